@@ -12,9 +12,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from .regime import Floats
-
-REACH = 1.5  # levels stay within this many standard deviations of 0, heavy tails aside
+from .regime import Floats, durations
 
 
 @dataclass(frozen=True)
@@ -31,8 +29,8 @@ def _log_uniform(rng: Generator, low: float, high: float) -> float:
 
 
 def _offset(level: Floats, sd: float, room: float) -> Floats:
-    """`level * sd`, with `sd` shrunk until `REACH` fits in `room`, and the tails clipped to it."""
-    return np.clip(level * min(sd, room / REACH), -room, room)
+    """`level * sd`, with both `sd` and the result limited to the `room` that the support leaves."""
+    return np.clip(level * min(sd, room), -room, room)
 
 
 def _real(rng: Generator, level: Floats, setting: Setting) -> NDArray:
@@ -61,8 +59,7 @@ def _positive(rng: Generator, level: Floats, setting: Setting) -> NDArray:
     # log(x) has sd near 1 / sqrt(shape).
     scale = _log_uniform(rng, 500, 2000) if setting.far else 1
     offset = _offset(level, 1 / math.sqrt(setting.shape), room=8)
-    draws = scale * np.exp(offset) * rng.standard_gamma(setting.shape, level.shape)
-    return np.maximum(draws, np.finfo(np.float64).tiny)  # a small shape can underflow to 0
+    return durations(rng, scale * np.exp(offset), setting.shape)
 
 
 EMITTERS: dict[str, Callable[[Generator, Floats, Setting], NDArray]] = {

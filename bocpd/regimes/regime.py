@@ -13,6 +13,8 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
 
 MAX_VALUES = 10**9  # 8 GB of float64
+LARGEST = 1e15  # limit on parameters: counts up to here are exact in float64
+SMALLEST_SHAPE = 1e-6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,11 +89,17 @@ def wander(rng: np.random.Generator, n: int, spacing: int) -> Floats:
     return np.interp(np.arange(n) / spacing, np.arange(len(knots)), knots)
 
 
+def durations(rng: np.random.Generator, scale: Floats, shape: float) -> Floats:
+    """Gamma draws, kept above 0, to which a small shape can underflow."""
+    return np.maximum(rng.gamma(shape, scale), np.finfo(np.float64).tiny)
+
+
 def punch_gaps(rng: np.random.Generator, data: Floats, share: float, length: int) -> None:
     """Set about `share` of `data` to NaN: half as single values, half as runs of about `length`."""
     singles, starts, lengths = rng.spawn(3)
-    data[singles.random(data.shape) < share / 2] = np.nan
-    first = np.flatnonzero(starts.random(len(data)) < share / (2 * length))
+    each = 1 - math.sqrt(1 - share)  # the two kinds overlap: 1 - share = (1 - each)^2
+    data[singles.random(data.shape) < each] = np.nan
+    first = np.flatnonzero(starts.random(len(data)) < 1 - (1 - each) ** (1 / length))
     for start, size in zip(first, lengths.uniform(0.5, 1.5, len(first)) * length, strict=True):
         data[start : start + round(size)] = np.nan
 

@@ -5,9 +5,11 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from .emitters import EMITTERS, REACH, SUPPORTS, Setting
+from .emitters import EMITTERS, SUPPORTS, Setting
 from .regime import (
+    LARGEST,
     MAX_VALUES,
+    SMALLEST_SHAPE,
     Floats,
     Regime,
     Segments,
@@ -19,6 +21,8 @@ from .regime import (
     punch_gaps,
     wander,
 )
+
+REACH = 1.5  # levels stay within this many standard deviations of 0, heavy tails aside
 
 # Levels in standard deviations, of shape (n, dim), and the true segments.
 Path = tuple[Floats, Segments]
@@ -90,8 +94,8 @@ def stream(
     check_choice("stream", name, STREAMS)
     check_choice("support", support, SUPPORTS)
     check_integer("n", n)
-    check_integer("n_trials", n_trials, high=2**53)
-    check_number("shape", shape, 1e-6, 1e15)
+    check_integer("n_trials", n_trials, high=LARGEST)
+    check_number("shape", shape, SMALLEST_SHAPE, LARGEST)
     check_integer("dim", dim, high=MAX_VALUES // n)
     if dim > 1 and support != "real":
         raise ValueError(f"dim is {dim} with support {support!r}: only 'real' has several columns")
