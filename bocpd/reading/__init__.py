@@ -1,0 +1,6 @@
+"""Read a series from CSV, TSV, a bare column of numbers or .npy. Importing this loads pandas."""
+
+from .options import ReadingWarning
+from .series import read_series
+
+__all__ = ["ReadingWarning", "read_series"]

@@ -1,0 +1,256 @@
+import io
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from bocpd.reading import ReadingWarning, read_series, source
+
+pytestmark = pytest.mark.filterwarnings("error::bocpd.reading.ReadingWarning")
+
+NAN = np.nan
+CLEAN = "date,Débit\n2024-01-12,1.5\n2024-01-13,\n2024-01-14,-1250.25\n"
+EXPECTED = pd.Series([1.5, NAN, -1250.25], pd.date_range("2024-01-12", periods=3), name="Débit")
+
+
+def read(data, **options):
+    return read_series(io.BytesIO(data.encode() if isinstance(data, str) else data), **options)
+
+
+def npy(array):
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
+
+
+def assert_clean(series):
+    assert_array_equal(series.to_numpy(), EXPECTED.to_numpy(), strict=True)
+    assert list(series.index) == list(EXPECTED.index)
+    assert series.name == EXPECTED.name
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN,
+        CLEAN.rstrip(),
+        *(CLEAN.encode(codec) for codec in ("utf-8-sig", "utf-16", "utf-32", "cp1252")),
+        *(CLEAN.replace("\n", end) for end in ("\r\n", "\r", "\r\r\n", "\n\n", "\n,\n", ",\n")),
+        *(CLEAN.replace(",", mark) for mark in ("\t", ";", "|", ", ")),
+        *(CLEAN.replace(",\n", f",{word}\n") for word in ("NA", "NaN", "Null", "#N/A", " - ")),
+        CLEAN.replace(",\n", "\n"),
+        CLEAN.replace(",\n", ",NA\n").replace(",", "   "),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", ";").replace(".", ",").replace("1250", "1.250"),
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        *(CLEAN.replace("-1250.25", v) for v in ('"-1,250.25"', "(1250.25)", "\u22121 250.25")),
+        CLEAN.replace("1.5", "$1.5").replace("-1250", "-$1250"),
+    ],
+)
+def test_other_spellings_give_the_clean_answer(data):
+    assert_clean(read(data))
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%Y/%m/%d", "%Y%m%d", "%d-%b-%y", '"%B %d, %Y"'],
+)
+def test_date_spellings(spelling):
+    text = CLEAN
+    for day in EXPECTED.index:
+        text = text.replace(f"{day:%Y-%m-%d}", f"{day:{spelling}}")
+    assert_clean(read(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("River flow\n" + CLEAN, r"line 1 \('River flow'\) above"),
+        ("Flow, daily\nStation,17\n\n" + CLEAN, "line 1 .* to line 2 above"),
+        (CLEAN.replace("t\n", "t\n,m3/s\n"), "line 2 .* units"),
+        (CLEAN + "Total,-1248.75\n", "line 5 .* total"),
+        (CLEAN + "\nSource: a gauge, 2024\n", "line 6 .* footnote"),
+    ],
+)
+def test_lines_around_the_table_are_reported(text, message):
+    with pytest.warns(ReadingWarning, match=message):
+        assert_clean(read(text))
+
+
+def test_lines_skipped_on_request_are_not_reported():
+    assert_clean(read("a,b\n1,2\n" + CLEAN + "x,3\n", skip_rows=2, skip_footer=1))
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "values"),
+    [
+        ("1\n", {}, [1]),
+        ("3\n1\n2\n", {}, [3, 1, 2]),
+        ("NA\n1\n2\n", {}, [NAN, 1, 2]),
+        ('v\n""\n1\n""\n\n', {}, [NAN, 1, NAN]),
+        ("2019\n1\n2\n", {"header": True}, [1, 2]),
+        ("v\n1,5\n7,25\n", {}, [1.5, 7.25]),
+        ("1,5\n7\n", {}, [1.5, 7]),
+        ("1,5\n7,25\n", {"decimal": ","}, [1.5, 7.25]),
+        ("1,5\n7,25\n", {"delimiter": ",", "columns": [2]}, [5, 25]),
+        ("v\n1,234\n987\n", {"decimal": "."}, [1234, 987]),
+        ("v\n1.234\n987\n", {"decimal": ","}, [1234, 987]),
+        ("v\n1.234\n2.345\n", {}, [1.234, 2.345]),
+        ("Price, USD\n1.5\n2.5\n", {}, [1.5, 2.5]),
+        ("v\ntrue\nFALSE\nNA\n", {}, [1, 0, NAN]),
+        ("v\n1\n\n2\n", {"blank_rows": "skip"}, [1, 2]),
+        ("v\n1\n\n2\n", {"blank_rows": "missing"}, [1, NAN, 2]),
+        (",0\n0,1.5\n1,2.5\n", {}, [1.5, 2.5]),
+        ("No,v\n1,7\n2,5\n", {}, [7, 5]),
+        ("name,v\nfoo,\nbar,1\nbaz,\n", {}, [NAN, 1, NAN]),
+        ("Week 1\nWeek 2\n", {}, [1, 2]),
+        ("# t v\n1 2.5\n2 3.5\n3 1\n", {"columns": "v"}, [2.5, 3.5, 1]),
+        ('d,note,v\n2024-01-01,"a,\n\nb",1\n2024-01-02,,2\n', {}, [1, 2]),
+        ("Дата;Цена\n1;2\n2;3\n3;1\n".encode("cp1251"), {}, [2, 3, 1]),
+        ("t;Цена\n1;2\n2;3\n".encode("cp1251"), {"encoding": "cp1251", "columns": "цена"}, [2, 3]),
+    ],
+)
+def test_values(text, options, values):
+    assert_array_equal(read(text, **options), values)
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "values"),
+    [
+        ("v\n1\n\n2\n", "line 3.*--blank-rows", [1, NAN, 2]),
+        ("v\n1\n\n2\n\n3\n\n4\n", "after every value", [1, 2, 3, 4]),
+        ("v\n1\n2\n3\n4\n10\n", "line 6.*--skip-footer", [1, 2, 3, 4, 10]),
+        ("year,v\n2003,1\n2002,5\n2001,2\n", "line 3.*backward", [1, 5, 2]),
+        ("d,v\n2024-01-01,1\n2024-01-01,5\n", "line 3.*does not advance", [1, 5]),
+        ("d,v\n2024-01-01,1\n,5\n2024-01-03,2\n", "line 3.*no time label", [1, 5, 2]),
+        ("d,v\n13/2/20,1\n2/13/20,2\n", "line 3.*as written", [1, 2]),
+    ],
+)
+def test_doubts_are_reported(text, message, values):
+    with pytest.warns(ReadingWarning, match=message):
+        assert_array_equal(read(text), values)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("", {}, "no data rows"),
+        ("date,v\n", {}, "no numbers"),
+        (b"PK\x03\x04\x00\x00\x01", {}, "neither text nor .npy"),
+        ("1,5\n7,25\n", {}, "line 1: '1,5'.*--decimal.*--delimiter"),
+        ('v\n"1,234"\n987\n', {}, "line 2: '1,234'.*--decimal"),
+        ("t;v\n1;1.000\n2;2.000\n", {}, "line 2: '1.000'.*--decimal"),
+        ("t;v\n1;1,5\n2;2.5\n", {}, "line 3: '2.5'.*--decimal"),
+        ("v\n1\noops\n2\n", {}, "line 3: 'oops'"),
+        ("v\n1\n2\noops\n", {}, "line 4: 'oops'"),
+        ("v\noops\n1\n2\n", {}, r"line 2 \('oops'\).*--skip-rows 1"),
+        ("1.2.3\n1\n2\n", {}, "line 1.*'1.2.3'"),
+        ("v\n1\n1_0\n2\n", {}, "line 3: '1_0'"),
+        ("v\n1\n1e999\n", {}, "line 3.*not finite"),
+        ("v\n5%\n0.06\n", {}, "line 3.*one unit"),
+        ("v\ntrue\n2\n", {}, "line 3.*neither true nor false"),
+        ("2024-01-01,x\n2024-01-02,3\n2024-01-03,4\n", {}, "line 1.*--header or --no-header"),
+        (CLEAN.replace("1.5", "1,5"), {}, "line 2.*3 cells"),
+        (CLEAN.replace("2024-01-13,", "7"), {}, "line 3.*1 cell,"),
+        ("t,v\n1,5\n2\n3,1\n", {}, "line 3.*1 cell,"),
+        (CLEAN.replace("1.5", '"1.5'), {}, "line 2.*quote"),
+        (CLEAN + "Celkem,3\n", {}, "line 5: 'Celkem'.*not a date"),
+        ("a,b\n5,1\n2,7\n3,3\n", {}, "--column: 1 'a', 2 'b'"),
+        ("id,v\n1,5 kg\n2,6 kg\n3,7 kg\n", {}, "--column: 1 'id', 2 'v'"),
+        ("aa,AA\n5,1\n2,7\n", {"columns": ["Aa"]}, "fits several"),
+        (CLEAN, {"columns": ["flow"]}, "--column 'flow'.*1 'date', 2 'Débit'"),
+        (CLEAN, {"columns": [2], "time": 2}, "chosen twice"),
+        (CLEAN, {"decimal": ";"}, "--decimal"),
+        (CLEAN, {"delimiter": ";;"}, "--delimiter"),
+        (CLEAN, {"encoding": "ascii"}, "--encoding"),
+        (npy(np.array([{}])), {}, "Python objects"),
+        (npy(np.ones(9))[:-8], {}, "damaged"),
+        (npy(np.ones((2, 2, 2))), {}, "shape"),
+        (npy(np.ones(3, complex)), {}, "real numbers"),
+        (npy(np.array([1, np.inf])), {}, "row 1.*not finite"),
+    ],
+)
+def test_faults_get_one_line_that_names_the_cause(text, options, message):
+    with pytest.raises(ValueError, match=message) as caught:
+        read(text, **options)
+    assert "\n" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("cells", "labels"),
+    [
+        (["1871", "1872", "1875"], [1871, 1872, 1875]),
+        (["0.0", "0.5", "1.0"], [0, 0.5, 1]),
+        (["Jan-20", "Feb-20"], ["Jan-20", "Feb-20"]),
+        (["2020Q1", "2020Q2"], ["2020Q1", "2020Q2"]),
+        (["10:00", "11:00"], ["10:00", "11:00"]),
+        (
+            ["2020-03-28T10:00+01:00", "2020-03-29T10:00+02:00"],
+            pd.to_datetime(["2020-03-28T09:00Z", "2020-03-29T08:00Z"]),
+        ),
+    ],
+)
+def test_labels(cells, labels):
+    assert list(read("x,v\n" + "".join(f"{cell},7\n" for cell in cells)).index) == list(labels)
+
+
+def test_a_clock_column_joins_the_dates():
+    series = read("day,hour,v\n2020-01-01,10:00,1\n2020-01-01,11:30,2\n")
+    assert series.index[1] == pd.Timestamp("2020-01-01 11:30")
+
+
+def test_the_order_of_day_and_month_is_not_guessed():
+    text = "d,v\n01/02/2024,1\n01/03/2024,2\n"
+    with pytest.warns(ReadingWarning, match="line 2: '01/02/2024'.*--day-first"):
+        assert read(text).index[0] == "01/02/2024"
+    assert read(text, day_first=True).index[0] == pd.Timestamp("2024-02-01")
+    assert read(text, day_first=False).index[0] == pd.Timestamp("2024-01-02")
+
+
+def test_several_columns_give_a_frame_in_the_order_asked():
+    frame = read("Year, Flow ,rain\n1990,5,1\n1991,2,\n", columns=["3", " FLOW"])
+    assert list(frame.columns) == ["rain", "Flow"]
+    assert list(frame.index) == [1990, 1991]
+    assert_array_equal(frame, [[1, 5], [NAN, 2]])
+
+
+def test_npy_from_a_path(tmp_path):
+    table = np.array([[3, 1], [2, 8], [5, 4]], dtype=">i2")
+    np.save(tmp_path / "x.npy", table)
+    series = read_series(tmp_path / "x.npy", columns=[2])
+    assert_array_equal(series.to_numpy(), [1.0, 8.0, 4.0], strict=True)
+    assert isinstance(series.index, pd.RangeIndex)
+
+
+def test_npy_with_named_fields():
+    days = EXPECTED.index.to_numpy().astype("M8[D]")
+    assert_clean(read(npy(np.rec.fromarrays([days, EXPECTED.to_numpy()], names="date,Débit"))))
+
+
+def test_bad_sources(tmp_path, monkeypatch):
+    with pytest.raises(ValueError, match=r"cannot read .*absent"):
+        read_series(tmp_path / "absent.csv")
+    with pytest.raises(TypeError, match="binary stream"):
+        read_series(io.StringIO("1\n"))
+    monkeypatch.setattr(source, "MAX_BYTES", 2**20)
+    stream = io.BytesIO(b"1\n" * 2**22)
+    with pytest.raises(ValueError, match="limit of 1 MiB"):
+        read_series(stream)
+    assert stream.tell() < 2**22
+
+
+@pytest.mark.parametrize(
+    ("sep", "decimal"), [(",", "."), (";", ","), (";", "."), ("\t", ","), ("\t", "."), ("|", ",")]
+)
+def test_what_pandas_writes_comes_back_bit_for_bit(sep, decimal):
+    rng = np.random.default_rng(0)
+    for n, header, scale in itertools.product([8, 300], [True, False], [1e-9, 1, 1e6]):
+        days = pd.date_range("2020-01-01", periods=n, freq="7h")
+        for index in (days, np.arange(n), [f"Lot {i}, 'b'" for i in range(n)]):
+            series = pd.Series(rng.normal(size=n) * scale, index=index, name="v")
+            series[rng.random(n) < 0.15] = NAN
+            back = read(series.to_csv(sep=sep, decimal=decimal, header=header))
+            assert_array_equal(back, series)
+            assert list(back.index) == list(series.index)
