@@ -32,8 +32,8 @@ _DATE = re.compile(
     re.I,
 )
 _TIME_NAME = re.compile(
-    r"|t|i|n|no|nr|#|id|idx|index|row|rownames|obs|unnamed: 0|sample|step|period|epoch|frame|day|week"
-    r"|month|quarter|year|yr|jahr|date|datum|ds|time|datetime|timestamp|ts|zeit|label|name"
+    r"|t|i|n|no|nr|#|id|idx|index|row|rownames|obs|unnamed: 0|sample|step|period|epoch|frame|day"
+    r"|week|month|quarter|year|yr|jahr|date|datum|ds|time|datetime|timestamp|ts|zeit|label|name"
 )
 
 

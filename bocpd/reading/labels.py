@@ -75,7 +75,7 @@ def _parse_dates(column: Column, day_first: bool | None) -> pd.DatetimeIndex | N
     for spelling in ("ISO8601", "mixed"):
         with suppress(ValueError, OverflowError):
             return _to_dates(cells, spelling)
-    failed = pd.to_datetime(cells, format="mixed", errors="coerce", utc=True).isna()
+    failed = np.asarray(pd.to_datetime(cells, format="mixed", errors="coerce", utc=True).isna())
     i = int((failed & (np.array(cells, dtype=object) != "")).argmax())
     warn(
         f"{column.describe(i)} cannot be placed in time, so the labels stay as written: "
@@ -118,7 +118,7 @@ def _find_day_first(column: Column, parts: list[re.Match[str] | None]) -> bool |
 def _check_order(column: Column, labels: pd.Index) -> None:
     if column.kind == "text" or pd.api.types.is_string_dtype(labels):
         return
-    known = np.flatnonzero(~labels.isna())
+    known = np.flatnonzero(labels.notna())
     times = labels[known]
     if times.is_monotonic_increasing and times.is_unique:
         return

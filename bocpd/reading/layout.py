@@ -96,6 +96,8 @@ def _find_start(rows: Rows, kinds: list[Kind], options: Options) -> tuple[int | 
         if set(typed) == {"text"} and not _is_garbled(row) and not _is_units(rows, i, kinds):
             if options.header is False:
                 return None, i
+            if len(kinds) == 1 and _is_prose(row) and not rows.widths[i + 1] and not options.header:
+                break  # a title set apart from a bare column
             return _check_header(rows, i, kinds, options), i + 1
         if any(row) or len(row) == len(kinds) == 1:
             start = i
@@ -116,6 +118,10 @@ def _find_start(rows: Rows, kinds: list[Kind], options: Options) -> tuple[int | 
     return None, start
 
 
+def _is_prose(row: list[str]) -> bool:
+    return bool(re.search(r"^[#*`]|: |(\S+ +){2}", row[0]))
+
+
 def _is_garbled(row: list[str]) -> bool:
     """Whether the row is more like mistyped numbers (1.2.3, <5, #DIV/0!) than names."""
     return all(re.match(r"[-+<>~=.' ]*\d(?!.*[^\W\d_]{3})|#[A-Z/0]+[!?]", cell) for cell in row)
@@ -130,7 +136,7 @@ def _check_header(rows: Rows, i: int, kinds: list[Kind], options: Options) -> in
         return i
     if options.skip_rows is not None:
         raise ValueError(f"{rows.describe(i)} is not a data row: correct it, or raise --skip-rows")
-    if above[0].startswith("#") or len(above[0].split()) > 2 or ":" in above[0]:
+    if _is_prose(above):
         return i
     raise ValueError(
         f"{rows.describe(i)} is either the header or a bad value under {rows.describe(i - 1)}: "
@@ -164,9 +170,11 @@ def _is_footer(row: list[str], kinds: list[Kind], apart: bool) -> bool:
         return False
     if _TOTAL.fullmatch(row[0]) or _is_title(row, kinds):
         return True
+    if re.match(r"[#*] |(source|note)s?:", row[0], re.I):
+        return True
     if _is_garbled(row[:1]) or {"number", "date"} & set(_typed(row, kinds)):
         return False
-    return apart or bool(re.search(r"^[#*]|: |(\S+ +){3}", row[0]))
+    return apart or (_is_prose(row) and kinds[0] != "text")
 
 
 def _check_widths(body: Rows, width: int, kinds: list[Kind]) -> None:
