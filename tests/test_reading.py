@@ -107,6 +107,8 @@ def test_lines_skipped_on_request_are_not_reported():
         ("name,v\nfoo,\nbar,1\nbaz,\n", {}, [NAN, 1, NAN]),
         ("lot a;x;y;61,51\nlot b;x;y;65,2\n", {}, [61.51, 65.2]),
         ("2024-01-01,1,a;b\n2024-01-02,2,c;d\n", {}, [1, 2]),
+        ("1,5\n7,25\n", {"decimal": ".", "columns": 2}, [5, 25]),
+        ("1,500\n7,250\n", {"decimal": "."}, [1500, 7250]),
         ("Week 1\nWeek 2\n", {}, [1, 2]),
         ("# t v\n1 2.5\n2 3.5\n3 1\n", {"columns": "v"}, [2.5, 3.5, 1]),
         ('d,note,v\n2024-01-01,"a,\n\nb",1\n2024-01-02,,2\n', {}, [1, 2]),

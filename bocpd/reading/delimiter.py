@@ -75,6 +75,8 @@ def _is_bare_column(head: list[str], mark: str, options: Options) -> bool | None
     padded = any(re.match(r"0\d", cell) for cells in numbers for cell in cells[1:])
     if counts and not named:
         return False
-    if options.decimal is not None or padded or (named and not counts) or (uneven and not names):
+    if padded or (named and not counts) or (uneven and not names):
         return True
+    if options.decimal is not None:  # the mark is not the decimal one, so it may part thousands
+        return all(re.match(r"\d{3}", cells[-1]) for cells in numbers if cells[1:])
     return None

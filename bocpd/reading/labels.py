@@ -56,6 +56,8 @@ def _parse_dates(column: Column, day_first: bool | None) -> pd.DatetimeIndex | N
     if _YEAR_FIRST.match(column.cells[0]) and not {"now", "today"}.intersection(column.cells):
         with suppress(ValueError):
             return pd.DatetimeIndex(pd.to_datetime(column.cells, format="ISO8601", cache=False))
+    if len(fits := _parse_uniform(column.cells, day_first)) == 1:
+        return fits[0]
     cells = [cell.strip() for cell in column.cells]
     cells = ["" if cell.lower() in MISSING else cell for cell in cells]
     for i, cell in enumerate(cells):
@@ -82,6 +84,21 @@ def _parse_dates(column: Column, day_first: bool | None) -> pd.DatetimeIndex | N
         "correct it, or check --day-first/--month-first"
     )
     return None
+
+
+def _parse_uniform(cells: np.ndarray, day_first: bool | None) -> list[pd.DatetimeIndex]:
+    """The quick way for dates all spelt like 31/01/2024 10:00: one result per order that fits."""
+    first = _YEAR_LAST.fullmatch(cells[0])
+    if first is None or {"now", "today"}.intersection(cells):
+        return []
+    year = "%Y" if len(first[4]) == 4 else "%y"
+    clock = {1: " %H:%M", 2: " %H:%M:%S"}.get(first[5].count(":"), "")
+    fits = []
+    for order in (True, False) if day_first is None else (day_first,):
+        spelling = first[2].join(("%d", "%m", year) if order else ("%m", "%d", year)) + clock
+        with suppress(ValueError):
+            fits.append(pd.DatetimeIndex(pd.to_datetime(cells, format=spelling, cache=False)))
+    return fits
 
 
 def _to_dates(cells: list[str], spelling: str) -> pd.DatetimeIndex:
