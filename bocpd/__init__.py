@@ -1,0 +1,72 @@
+"""Bayesian online changepoint detection: a vector engine, its reference, and a workbench."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from bocpd_kernels import simd_level
+
+from .alarms import Changepoint, OnlineChangeDetector
+from .filter import BOCPD
+from .hazard import ConstantHazard, DurationHazard, Hazard
+from .models import (
+    AutoregressiveNIG,
+    BernoulliBeta,
+    BinomialBeta,
+    CustomPair,
+    GammaGamma,
+    GaussianNIG,
+    LinearTrendNIG,
+    Model,
+    MultivariateNIW,
+    PoissonGamma,
+    StudentTNG,
+)
+
+if TYPE_CHECKING:
+    from . import metrics, regimes
+    from .offline import Segmentation, detect
+
+# Names that load on first use, with their modules, so that `import bocpd` stays quick.
+_LAZY = {
+    "Segmentation": "offline",
+    "detect": "offline",
+    "metrics": "metrics",
+    "regimes": "regimes",
+}
+
+__all__ = [
+    "BOCPD",
+    "AutoregressiveNIG",
+    "BernoulliBeta",
+    "BinomialBeta",
+    "Changepoint",
+    "ConstantHazard",
+    "CustomPair",
+    "DurationHazard",
+    "GammaGamma",
+    "GaussianNIG",
+    "Hazard",
+    "LinearTrendNIG",
+    "Model",
+    "MultivariateNIW",
+    "OnlineChangeDetector",
+    "PoissonGamma",
+    "Segmentation",
+    "StudentTNG",
+    "detect",
+    "metrics",
+    "regimes",
+    "simd_level",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'bocpd' has no attribute {name!r}")
+    module = import_module(f".{_LAZY[name]}", __name__)
+    globals()[name] = value = module if name == _LAZY[name] else getattr(module, name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_LAZY})

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..regimes.regime import Indices, check_integer
+from ..checks import Indices, check_integer
 from .inputs import MAX_INDEX, indices
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..regimes.regime import Floats, Indices
+from ..checks import Floats, Indices
 
 # One annotator's changepoints, or a sequence or mapping of several annotators'.
 Truth = Iterable[int] | Iterable[Iterable[int]] | Mapping[object, Iterable[int]]

@@ -8,7 +8,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..regimes.regime import Floats, Indices, check_integer, check_number
+from ..checks import Floats, Indices, check_integer, check_number
 from .inputs import forecasts, indices, vector
 
 MAX_BINS = 10**6

@@ -6,7 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from ..regimes.regime import Indices, check_integer
+from ..checks import Indices, check_integer
 from .inputs import MAX_INDEX, Truth, annotators, indices
 
 

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from .regime import Floats, durations
+from ..checks import Floats
+from .regime import durations
 
 
 @dataclass(frozen=True)

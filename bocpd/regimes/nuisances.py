@@ -7,7 +7,8 @@ import math
 
 import numpy as np
 
-from .regime import LARGEST, Regime, check_integer, check_number, generators, punch_gaps, wander
+from ..checks import check_integer, check_number
+from .regime import LARGEST, Regime, generators, punch_gaps, wander
 from .shifts import check_size, mean_shift, rate_path, square_wave
 
 

@@ -5,7 +5,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from .regime import Floats, Regime, check_integer, generators
+from ..checks import Floats, check_integer
+from .regime import Regime, generators
 
 
 class DrawsSegments(Protocol):

@@ -2,17 +2,13 @@
 
 import hashlib
 import math
-from collections.abc import Collection
 from dataclasses import dataclass
-from numbers import Integral, Real
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.int64]
+from ..checks import Floats, Indices, check_integer
 
-MAX_VALUES = 10**9  # 8 GB of float64
 LARGEST = 1e15  # limit on parameters: counts up to here are exact in float64
 SMALLEST_SHAPE = 1e-6
 
@@ -113,24 +109,3 @@ def seeds(seed: int, count: int) -> list[np.random.SeedSequence]:
 def generators(seed: int, count: int) -> list[np.random.Generator]:
     """One generator for each of `seeds`."""
     return [np.random.default_rng(child) for child in seeds(seed, count)]
-
-
-def check_number(name: str, value: object, low: float, high: float) -> None:
-    """Refuse anything but a number from `low` to `high`."""
-    if isinstance(value, bool) or not isinstance(value, Real):
-        raise TypeError(f"{name} must be a number, not {value!r}")
-    if not low <= value <= high:  # type: ignore[operator]
-        raise ValueError(f"{name} is {value}: give a value from {low:,} to {high:,}")
-
-
-def check_integer(name: str, value: object, low: int = 1, high: float = MAX_VALUES) -> None:
-    """Refuse anything but an integer from `low` to `high`."""
-    if not isinstance(value, Integral):
-        raise TypeError(f"{name} must be an integer, not {value!r}")
-    check_number(name, value, low, high)
-
-
-def check_choice(name: str, value: str, choices: Collection[str]) -> None:
-    """Refuse anything but one of `choices`."""
-    if value not in choices:
-        raise ValueError(f"unknown {name} {value!r}: choose one of {', '.join(choices)}")

@@ -6,18 +6,8 @@ Segment lengths average `segment_length`: half of it, plus a geometric excess.
 import numpy as np
 from numpy.random import Generator
 
-from .regime import (
-    LARGEST,
-    SMALLEST_SHAPE,
-    Floats,
-    Regime,
-    Segments,
-    alternate,
-    check_integer,
-    check_number,
-    durations,
-    generators,
-)
+from ..checks import Floats, check_integer, check_number
+from .regime import LARGEST, SMALLEST_SHAPE, Regime, Segments, alternate, durations, generators
 
 
 def square_wave(n: int, seed: int, segment_length: int) -> tuple[Floats, Segments, Generator]:

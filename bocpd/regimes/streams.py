@@ -5,18 +5,14 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
+from ..checks import MAX_VALUES, Floats, check_choice, check_integer, check_number
 from .emitters import EMITTERS, SUPPORTS, Setting
 from .regime import (
     LARGEST,
-    MAX_VALUES,
     SMALLEST_SHAPE,
-    Floats,
     Regime,
     Segments,
     alternate,
-    check_choice,
-    check_integer,
-    check_number,
     generators,
     punch_gaps,
     wander,

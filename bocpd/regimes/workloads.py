@@ -7,7 +7,8 @@ import numpy as np
 from numpy.random import PCG64, RandomState
 from numpy.typing import NDArray
 
-from .regime import Regime, Segments, check_choice, check_integer, seeds
+from ..checks import check_choice, check_integer
+from .regime import Regime, Segments, seeds
 
 SEGMENT_LENGTH = 150
 

@@ -1,0 +1,143 @@
+"""Alarms: one event for each change in a stream."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from bocpd_reference import Alarm, Stats
+
+from .checks import check_instance, check_number
+from .filter import BOCPD
+from .observations import PLAIN_NUMBERS
+
+
+@dataclass(frozen=True)
+class Changepoint:
+    """A change, as it was known when the alarm went off.
+
+    Attributes:
+        index: The onset: the likeliest first step of the new segment.
+        detected_at: The step that raised the alarm.
+        probability: That a segment has begun since the previous alarm.
+        interval: The first and last step of a 95% credible interval for the onset.
+        before: The estimated mean of an observation before the onset; a tuple for vectors.
+        after: The same since the onset.
+        estimates_before: All of the model's estimates by name, such as `sd` or `slope`.
+        estimates_after: The same since the onset.
+        metadata: What the caller passed with the observation at `detected_at`.
+    """
+
+    index: int
+    detected_at: int
+    probability: float
+    interval: tuple[int, int]
+    before: Any
+    after: Any
+    estimates_before: dict[str, Any] = field(repr=False, hash=False)
+    estimates_after: dict[str, Any] = field(repr=False, hash=False)
+    metadata: Any = field(default=None, hash=False)
+
+
+def _plain(value: Any) -> Any:
+    if type(value) is float:
+        return value
+    return tuple(np.ravel(value).tolist()) if np.ndim(value) else float(value)
+
+
+class OnlineChangeDetector:
+    """Raises an alarm when the segments that began after the previous alarm hold more than
+    `threshold` of the posterior. It needs no cooldown, and its memory is bounded.
+
+    Args:
+        bocpd: The filter to start from. It is copied, and steps count on from its own.
+        threshold: Above 0 and below 1. Lower values give earlier alarms, and more false ones.
+    """
+
+    def __init__(self, bocpd: BOCPD, threshold: float = 0.99) -> None:
+        check_instance("the filter", bocpd, BOCPD, "BOCPD(model, hazard)")
+        if check_number("threshold", threshold, 0, 1) in (0, 1):
+            raise ValueError(f"threshold is {threshold}: give a probability above 0 and below 1")
+        self._threshold = float(threshold)
+        self._filter = copy.copy(bocpd)
+        self._backend = self._filter._backend
+        self._backend.arm(self._threshold)
+        self._quick, self._handle = self._backend.quick_step(), self._backend.handle
+        self._estimates = bocpd.model.estimates
+
+    @property
+    def threshold(self) -> float:
+        """The posterior probability of a change at which it raises an alarm."""
+        return self._threshold
+
+    @property
+    def steps(self) -> int:
+        """Steps taken so far, missing ones included."""
+        return self._backend.steps
+
+    def __repr__(self) -> str:
+        return f"OnlineChangeDetector({self._filter!r}, threshold={self.threshold})"
+
+    def _named(self, stats: Stats) -> dict[str, Any]:
+        return {name: _plain(value) for name, value in self._estimates(stats).items()}
+
+    def _changepoint(self, a: Alarm, metadata: Any) -> Changepoint:
+        before, after = self._named(a.before), self._named(a.after)
+        means = before.get("mean"), after.get("mean")
+        interval = a.earliest, a.latest
+        return Changepoint(
+            a.onset, a.detected_at, a.probability, interval, *means, before, after, metadata
+        )
+
+    def update(self, x: Any, metadata: Any = None) -> Changepoint | None:
+        """Take in one observation, and return the change that it confirms, if any."""
+        if type(x) in PLAIN_NUMBERS:
+            try:
+                outcome = self._quick(self._handle, x)
+                if not outcome:
+                    return None
+                if outcome > 0:
+                    return self._changepoint(self._backend.take_alarm(), metadata)
+            except OverflowError:  # an int beyond any float, which the checks below explain
+                pass
+        alarms = self._backend.atomically(self._backend.watch, self._filter._one_step(x))
+        return self._changepoint(alarms[0], metadata) if alarms else None
+
+    def batch_update(self, data: Any, metadata: Sequence[Any] | None = None) -> list[Changepoint]:
+        """`update` for each step of `data`. `metadata`, if given, has one item a step.
+
+        A batch that is refused, or stopped by Ctrl-C, leaves the detector as it was.
+        """
+        values = self._filter.model.checked(data)
+        if metadata is not None and len(metadata) != len(values):
+            raise ValueError(f"metadata has {len(metadata)} items: give {len(values)}, one a step")
+        labels = getattr(metadata, "iloc", metadata)
+
+        def work(xs: Any) -> list[Changepoint]:
+            first = self.steps
+            return [
+                self._changepoint(a, None if labels is None else labels[a.detected_at - first])
+                for a in self._backend.watch(xs)
+            ]
+
+        return self._backend.atomically(work, values)
+
+    def _blank(self) -> BOCPD:
+        f = self._filter
+        return BOCPD(f.model, f.hazard, max_hypotheses=f.max_hypotheses, backend=f.backend)
+
+    def reset(self) -> None:
+        """Forget all the data."""
+        fresh = OnlineChangeDetector(self._blank(), self.threshold)
+        with self._backend.locked():
+            self._backend.restore(fresh._backend.state())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self._filter.__getstate__() | {"threshold": self.threshold}
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        arguments = dict(saved)
+        threshold, state = arguments.pop("threshold"), arguments.pop("state")
+        OnlineChangeDetector.__init__(self, BOCPD(**arguments), threshold)
+        self._backend.restore(state)

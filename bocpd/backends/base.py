@@ -1,0 +1,130 @@
+"""What the public classes ask of a backend. Data arrives checked."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any
+
+from bocpd_kernels import lib
+from bocpd_reference import Alarm, Smoothed, Stats
+
+from ..checks import Floats, Indices
+from ..hazard import Hazard
+from ..models import Model
+
+State = dict[str, Floats]
+BUSY_MESSAGE = "another thread is using this filter: give each thread its own copy, or use a lock"
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Everything that defines a filter. A `budget` of `None` is exact."""
+
+    model: Model
+    hazard: Hazard
+    budget: int | None
+    tolerance: float
+    """Neighbours whose merge costs no more than this are merged even under budget."""
+
+    @property
+    def age_weight(self) -> float:
+        """The cost of merging runs whose starts are one step apart, due to the hazard alone."""
+        return 1000 / self.hazard.spread**2
+
+    def check_room(self, steps: int) -> None:
+        """Refuse an exact filter that would hold too many runs."""
+        if self.budget is None and steps > lib.BOCPD_MAX_RUNS:
+            raise ValueError(
+                f"exact mode keeps a run length for each of {steps:,} steps, over the limit of "
+                f"{lib.BOCPD_MAX_RUNS:,}: set max_hypotheses, for instance to its default of 256"
+            )
+
+
+@dataclass(frozen=True)
+class Belief:
+    """The runs that a filter holds, oldest first."""
+
+    starts: Indices
+    log_probabilities: Floats
+    stats: Stats
+    past: Floats
+    """The last `model.lags` observations."""
+
+
+class Backend(ABC):
+    """One filter's state. Hold `locked()` around every call but `quick_step`."""
+
+    handle: Any = None
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+
+    def quick_step(self) -> Callable[[Any, float], float]:
+        """A function of `handle` and one unchecked number that does `run`'s or `watch`'s work.
+
+        It returns a negative number, and changes nothing, where the general path is needed.
+        """
+        return lambda handle, x: -1
+
+    def take_alarm(self) -> Alarm:
+        """The alarm for which an armed `quick_step` returned 1."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def locked(self) -> AbstractContextManager[None]:
+        """Exclusive use, or a `RuntimeError` if another thread has it."""
+
+    @property
+    @abstractmethod
+    def steps(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def log_evidence(self) -> float: ...
+
+    @property
+    @abstractmethod
+    def map_start(self) -> int: ...
+
+    @abstractmethod
+    def belief(self) -> Belief: ...
+
+    @abstractmethod
+    def run(self, xs: Floats) -> Floats:
+        """Each step's change probability."""
+
+    @abstractmethod
+    def arm(self, threshold: float) -> None:
+        """Begin the alarm rule. From then on call `watch`, not `run`."""
+
+    @abstractmethod
+    def watch(self, xs: Floats) -> list[Alarm]: ...
+
+    @abstractmethod
+    def state(self) -> State:
+        """A copy of everything that changes."""
+
+    @abstractmethod
+    def restore(self, state: State) -> None:
+        """Go back to a `state()`, or raise `ValueError` and change nothing."""
+
+    @abstractmethod
+    def smooth(self, xs: Floats) -> Smoothed:
+        """Offline inference on one or more steps, by a fresh backend."""
+
+    @abstractmethod
+    def fold(self, xs: Floats, first: Indices, last: Indices) -> Stats:
+        """The statistics of each run `xs[first[k]:last[k]]`."""
+
+    def atomically(self, work: Callable[[Floats], Any], xs: Floats) -> Any:
+        """`work(xs)` under the lock. If it fails or is interrupted, the state is as before."""
+        with self.locked():
+            self.settings.check_room(self.steps + len(xs))
+            before = self.state() if len(xs) > 1 else None
+            try:
+                return work(xs)
+            except BaseException:
+                if before is not None:
+                    self.restore(before)
+                raise

@@ -1,0 +1,188 @@
+"""The C backend. cffi releases the GIL in every call."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from typing import Any
+
+import numpy as np
+from bocpd_kernels import doubles, ffi, lib
+from bocpd_reference import Alarm, Smoothed, Stats
+from bocpd_reference.runs import nearest
+
+from ..checks import Floats, Indices
+from ..hazard import LONGEST_TABLE
+from ..models import KernelModel
+from .base import BUSY_MESSAGE, Backend, Belief, Settings, State
+from .native import NativeModel, hazard_table, integers
+
+_MOST_BYTES = 4 * 2**30
+_OWN_COLUMNS = 10  # the engine's arrays for each run, beside the model's statistics
+
+
+def _out_of_memory() -> MemoryError:
+    return MemoryError("no memory for more run lengths: lower max_hypotheses")
+
+
+class _Lock:
+    """The flag that the one-call steps take in C."""
+
+    def __init__(self, handle: Any) -> None:
+        self.handle = handle
+
+    def __enter__(self) -> None:
+        if not lib.bocpd_lock(self.handle):
+            raise RuntimeError(BUSY_MESSAGE)
+
+    def __exit__(self, *error: object) -> None:
+        lib.bocpd_unlock(self.handle)
+
+
+class KernelBackend(Backend):
+    """Owns one `bocpd_filter`."""
+
+    def __init__(self, settings: Settings, model: KernelModel) -> None:
+        super().__init__(settings)
+        self.native = NativeModel(model)
+        self.width = self.native.pointer.n_stats + _OWN_COLUMNS
+        self._check_memory(self.width * (settings.budget or 0))
+        rate, budget = settings.hazard.constant_rate, settings.budget or 0
+        raw = lib.bocpd_new(
+            self.native.pointer, rate, budget, settings.tolerance, settings.age_weight
+        )
+        if not raw:
+            raise _out_of_memory()
+        self.handle = ffi.gc(raw, lib.bocpd_free)
+        self.lock = _Lock(self.handle)
+        self.table: Any = ()
+        self.alarm: Any = None
+
+    def _check_memory(self, numbers: int) -> None:
+        if 8 * numbers > _MOST_BYTES:
+            raise ValueError(
+                f"max_hypotheses={self.settings.budget} needs {8 * numbers / 2**30:,.0f} GiB here, "
+                f"over the limit of {_MOST_BYTES >> 30}: use fewer, such as the default of 256"
+            )
+
+    def quick_step(self) -> Callable[[Any, float], float]:
+        return lib.bocpd_watch if self.alarm else lib.bocpd_update
+
+    def locked(self) -> AbstractContextManager[None]:
+        return self.lock
+
+    @property
+    def steps(self) -> int:
+        return lib.bocpd_steps(self.handle)
+
+    @property
+    def log_evidence(self) -> float:
+        return lib.bocpd_log_evidence(self.handle)
+
+    @property
+    def map_start(self) -> int:
+        return lib.bocpd_map_start(self.handle)
+
+    def belief(self) -> Belief:
+        out = np.empty((2 + self.native.pointer.n_stats, lib.bocpd_count(self.handle)))
+        lib.bocpd_read(self.handle, doubles(out[0]), doubles(out[1]), doubles(out[2:]))
+        past = np.array(ffi.unpack(lib.bocpd_window(self.handle) + 1, self.native.model.lags))
+        return Belief(nearest(out[0]), out[1], self.native.model.decode(out[2:]), past)
+
+    def _grow_table(self) -> None:
+        rows = max(len(self.table) // 2, 1024)  # four numbers a row, so this doubles it
+        table = doubles(hazard_table(self.settings.hazard, rows))
+        self.retired, self.table = self.table, table  # C reads the old one until the next line
+        lib.bocpd_set_hazard(self.handle, table, rows, rows >= LONGEST_TABLE)
+
+    def _slices(self, xs: Floats, out: Floats | None) -> Iterator[None]:
+        """Step through `xs`, yielding whenever C returns: at alarms, and to let Ctrl-C through."""
+        n, dim, done = len(xs), self.native.pointer.dim, 0
+        if not self.settings.budget:
+            self._check_memory(self.width * (self.steps + n))
+        source, target = doubles(xs), None if out is None else doubles(out)
+        while done < n:
+            into = ffi.NULL if target is None else target + done
+            taken = lib.bocpd_run(self.handle, source + done * dim, n - done, into)
+            if taken == lib.BOCPD_NEEDS_HAZARD:
+                self._grow_table()
+            elif taken < 0:
+                raise _out_of_memory()
+            else:
+                done += taken
+                yield
+
+    def _advance(self, xs: Floats, out: Floats | None = None) -> None:
+        for _ in self._slices(xs, out):
+            pass
+
+    def run(self, xs: Floats) -> Floats:
+        out = np.empty(len(xs))
+        self._advance(xs, out)
+        return out
+
+    def arm(self, threshold: float) -> None:
+        self.alarm = lib.bocpd_arm(self.handle, threshold)
+        if not self.alarm:
+            raise _out_of_memory()
+
+    def _read_alarm(self) -> Alarm:
+        a, decode, n = self.alarm, self.native.model.decode, self.width - _OWN_COLUMNS
+        before, after = decode(ffi.unpack(a.before, n)), decode(ffi.unpack(a.after, n))
+        return Alarm(a.onset, a.detected_at, a.earliest, a.latest, a.probability, before, after)
+
+    def take_alarm(self) -> Alarm:
+        try:
+            return self._read_alarm()
+        finally:
+            lib.bocpd_unlock(self.handle)
+
+    def watch(self, xs: Floats) -> list[Alarm]:
+        slices = self._slices(xs, None)
+        return [self._read_alarm() for _ in slices if self.alarm.detected_at == self.steps - 1]
+
+    def state(self) -> State:
+        vector = np.empty(lib.bocpd_state_size(self.handle))
+        lib.bocpd_export(self.handle, doubles(vector))
+        return {"vector": vector}
+
+    def restore(self, state: State) -> None:
+        vector = np.ascontiguousarray(state.get("vector", ()), dtype=np.float64)
+        failure = lib.bocpd_import(self.handle, doubles(vector), vector.size)
+        if failure == lib.BOCPD_NO_MEMORY:
+            raise _out_of_memory()
+        if failure:
+            raise ValueError("the saved state is damaged, or does not belong to this model")
+
+    def fold(self, xs: Floats, first: Indices, last: Indices) -> Stats:
+        return self.native.fold(xs, first, last)
+
+    def smooth(self, xs: Floats) -> Smoothed:
+        """Keeps a checkpoint for each chunk, and replays it with a trace on the way back."""
+        n, handle = len(xs), self.handle
+        runs = min(n, self.settings.budget or n)
+        # Checkpoints and one chunk's trace take least memory together at sqrt(n width) steps.
+        chunk = max(int(np.sqrt(n * self.width)), 1024)
+        self._check_memory(runs * (chunk + n // chunk * self.width))
+        firsts, parents, checkpoints = range(0, n, chunk), np.zeros(n, dtype=np.int64), []
+        for first in firsts:
+            checkpoints.append(self.state())
+            lib.bocpd_record(handle, integers(parents), first == firsts[-1])
+            self._advance(xs[first : first + chunk])
+
+        log_evidence, no_change = self.log_evidence, lib.bocpd_no_change_probability(handle)
+        starts = [lib.bocpd_best_last_start(handle)]
+        while starts[-1]:
+            starts.append(parents[starts[-1]])
+
+        mass, probability = np.zeros(runs + 8), np.empty(n)
+        final = np.exp(self.belief().log_probabilities)
+        mass[: len(final)] = final
+        for first in reversed(firsts):
+            checkpoint, out = checkpoints.pop(), probability[first : first + chunk]
+            if first != firsts[-1]:
+                self.restore(checkpoint)
+                lib.bocpd_record(handle, ffi.NULL, True)
+                self._advance(xs[first : first + chunk])
+            lib.bocpd_unwind(handle, doubles(mass), doubles(out), len(out))
+        probability[0] = 0
+        changepoints = np.array(starts[-2::-1], dtype=np.int64)
+        return Smoothed(probability, changepoints, log_evidence, no_change)

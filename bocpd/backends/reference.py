@@ -1,0 +1,116 @@
+"""The NumPy backend."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from bocpd_reference import Alarm, AlarmRule, Filter, Merge, Smoothed, Stats, smooth
+from bocpd_reference.runs import Runs, nearest
+
+from ..checks import Floats, Indices
+from .base import BUSY_MESSAGE, Backend, Belief, Settings, State
+
+_MOST_CELLS = 2**29  # the smoother keeps one number for each run at each step
+
+
+def _section(state: State, prefix: str) -> State:
+    return {key.removeprefix(prefix): v for key, v in state.items() if key.startswith(prefix)}
+
+
+class ReferenceBackend(Backend):
+    """Wraps `bocpd_reference`."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        budget = settings.budget
+        self.pair = settings.model.reference()
+        self.reduction = Merge(budget, settings.tolerance, settings.age_weight) if budget else None
+        self.filter = Filter(self.pair, settings.hazard.log_rates, self.reduction)
+        self.rule: AlarmRule | None = None
+        self.lock = threading.Lock()
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        if not self.lock.acquire(blocking=False):
+            raise RuntimeError(BUSY_MESSAGE)
+        try:
+            yield
+        finally:
+            self.lock.release()
+
+    @property
+    def steps(self) -> int:
+        return self.filter.t
+
+    @property
+    def log_evidence(self) -> float:
+        return self.filter.log_evidence
+
+    @property
+    def map_start(self) -> int:
+        return int(nearest(self.filter.runs.start)[self.filter.runs.likeliest()])
+
+    def belief(self) -> Belief:
+        runs = self.filter.runs
+        return Belief(nearest(runs.start), runs.log_weight, runs.stats, self.filter.past)
+
+    def run(self, xs: Floats) -> Floats:
+        return np.array([self.filter.update(x) for x in xs], dtype=np.float64)
+
+    def arm(self, threshold: float) -> None:
+        self.rule = AlarmRule(self.filter, threshold)
+
+    def watch(self, xs: Floats) -> list[Alarm]:
+        return [alarm for x in xs if self.rule and (alarm := self.rule.update(x))]
+
+    def state(self) -> State:
+        f, rule = self.filter, self.rule
+        state = {"t": f.t, "log_evidence": f.log_evidence, "past": f.past}
+        sections = {"runs.": f.runs.columns(), "stats.": f.runs.stats}
+        if rule:
+            shape = self.settings.model.observation_shape
+            state |= {"last": rule.last, "pending": np.reshape(rule.pending, (-1, *shape))}
+            sections["settled."] = rule.settled
+        state |= {prefix + k: v for prefix, part in sections.items() for k, v in part.items()}
+        return {key: np.array(value, dtype=np.float64) for key, value in state.items()}
+
+    def _check(self, state: State) -> None:
+        """The same arrays as a fresh state, of the same shapes but for the number of runs."""
+        own, count = self.state(), np.size(state.get("runs.start"))
+        for key in own.keys() | state.keys():
+            sound = key in own and key in state
+            if sound:
+                shape, value = own[key].shape, state[key]
+                if key.startswith(("runs.", "stats.", "pending")):
+                    shape = (*(value.shape[:1] if key == "pending" else [count]), *shape[1:])
+                gaps = key in ("past", "pending")
+                sound = value.shape == shape and bool(gaps or np.isfinite(value).all())
+            if not sound:
+                raise ValueError(f"the saved state's {key} is damaged, or not of this model")
+
+    def restore(self, state: State) -> None:
+        self._check(state)
+        f, rule = self.filter, self.rule
+        f.t, f.log_evidence, f.past = int(state["t"]), float(state["log_evidence"]), state["past"]
+        f.runs = Runs(**_section(state, "runs."), stats=_section(state, "stats."))
+        if rule:
+            rule.last, rule.pending = int(state["last"]), list(state["pending"])
+            rule.settled = _section(state, "settled.")
+
+    def smooth(self, xs: Floats) -> Smoothed:
+        if len(xs) * min(len(xs), self.settings.budget or len(xs)) > _MOST_CELLS:
+            raise ValueError(
+                f"the reference backend would need over 4 GiB for {len(xs):,} steps at "
+                f"max_hypotheses={self.settings.budget}: use fewer of either, or backend='c'"
+            )
+        return smooth(self.pair, self.settings.hazard.log_rates, xs, self.reduction)
+
+    def fold(self, xs: Floats, first: Indices, last: Indices) -> Stats:
+        pair = self.pair
+        padded = np.concatenate([np.full((pair.lags, *xs.shape[1:]), np.nan), xs])
+        runs = [
+            pair.fold(pair.fresh(), padded[a : b + pair.lags])
+            for a, b in zip(first, last, strict=True)
+        ]
+        return {name: np.concatenate([run[name] for run in runs]) for name in runs[0]}

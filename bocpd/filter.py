@@ -1,0 +1,135 @@
+"""The online filter."""
+
+from typing import Any
+
+import numpy as np
+
+from .backends import DEFAULT_BUDGET, open_backend
+from .backends.base import State
+from .checks import Floats, Indices
+from .hazard import Hazard
+from .models import Model
+from .observations import PLAIN_NUMBERS, as_step
+
+
+class BOCPD:
+    """The posterior over run lengths, updated one observation at a time.
+
+    The run length counts the earlier steps in the current segment, so 0 says that the latest
+    observation opened one. NaN, `None`, `pandas.NA` and masked values are missing steps.
+
+    Args:
+        model: Such as `GaussianNIG.from_data(sample)`.
+        hazard: Such as `ConstantHazard(250)`.
+        max_hypotheses: The most run lengths to hold; similar ones are merged. `None` is exact,
+            at a cost that grows with every step.
+        backend: `"c"`, or `"reference"` for the slow NumPy twin.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        hazard: Hazard,
+        *,
+        max_hypotheses: int | None = DEFAULT_BUDGET,
+        backend: str = "c",
+    ) -> None:
+        self._backend = open_backend(model, hazard, max_hypotheses, backend)
+        self._backend_name = backend
+        self._quick, self._handle = self._backend.quick_step(), self._backend.handle
+
+    @property
+    def model(self) -> Model:
+        """The observation model, with its prior."""
+        return self._backend.settings.model
+
+    @property
+    def hazard(self) -> Hazard:
+        """The prior on segment lengths."""
+        return self._backend.settings.hazard
+
+    @property
+    def max_hypotheses(self) -> int | None:
+        """The most run lengths that it holds."""
+        return self._backend.settings.budget
+
+    @property
+    def backend(self) -> str:
+        """`"c"` or `"reference"`."""
+        return self._backend_name
+
+    def __repr__(self) -> str:
+        return (
+            f"BOCPD({self.model!r}, {self.hazard!r}, max_hypotheses={self.max_hypotheses}, "
+            f"backend={self.backend!r})"
+        )
+
+    def update(self, x: Any) -> float:
+        """Take in one observation, and return the probability that it opened a segment."""
+        if type(x) in PLAIN_NUMBERS:
+            try:
+                probability = self._quick(self._handle, x)
+                if probability >= 0:
+                    return probability
+            except OverflowError:  # an int beyond any float, which the checks below explain
+                pass
+        return float(self._backend.atomically(self._backend.run, self._one_step(x))[0])
+
+    def _one_step(self, x: Any) -> Floats:
+        model, position = self.model, self._backend.steps
+        step = as_step(x, model.observation_shape, type(model).__name__, position)
+        model.support.check(step, type(model).__name__, position)
+        return step
+
+    def batch_update(self, data: Any) -> Floats:
+        """`update` for each step of `data`, with the same bits.
+
+        A batch that is refused, or stopped by Ctrl-C, leaves the filter as it was.
+        """
+        return self._backend.atomically(self._backend.run, self.model.checked(data))
+
+    def posterior(self) -> tuple[Indices, Floats]:
+        """Run lengths, ascending, and their probabilities.
+
+        A merged entry stands for a range of run lengths, and is listed at their mean.
+        """
+        with self._backend.locked():
+            belief, steps = self._backend.belief(), self._backend.steps
+        return steps - 1 - belief.starts[::-1], np.exp(belief.log_probabilities[::-1])
+
+    @property
+    def steps(self) -> int:
+        """Steps taken so far, missing ones included."""
+        return self._backend.steps
+
+    @property
+    def map_run_length(self) -> int:
+        """The most probable run length; 0 before any data. A merged entry competes with the
+        probability of its likeliest member, not their sum."""
+        with self._backend.locked():
+            steps = self._backend.steps
+            return steps and steps - 1 - self._backend.map_start
+
+    @property
+    def log_evidence(self) -> float:
+        """The log probability, or density, of all the data so far."""
+        with self._backend.locked():
+            return self._backend.log_evidence
+
+    def reset(self) -> None:
+        """Forget all the data."""
+        fresh = open_backend(self.model, self.hazard, self.max_hypotheses, self.backend)
+        with self._backend.locked():
+            self._backend.restore(fresh.state())
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._backend.locked():
+            state = self._backend.state()
+        names = "model", "hazard", "max_hypotheses", "backend"
+        return {name: getattr(self, name) for name in names} | {"state": state}
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        arguments = dict(saved)
+        state: State = arguments.pop("state")
+        BOCPD.__init__(self, **arguments)
+        self._backend.restore(state)

@@ -1,0 +1,116 @@
+"""What every observation model provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from bocpd_reference import Pair, Stats
+
+from ..checks import Floats, check_number
+from ..observations import REAL, Support, as_series
+
+# Limits that keep every product in the kernels inside a double's range.
+LOCATION = (-1e100, 1e100)
+PSEUDOCOUNT = (1e-30, 1e30)
+SCALE = (1e-100, 1e100)
+VARIANCE = (1e-200, 1e200)
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """How to run a model in C: the kernel's name, its prior statistics and its constants."""
+
+    name: str
+    prior: Sequence[float]
+    constants: Sequence[float] = ()
+
+
+class Model(ABC):
+    """An observation model: a likelihood, and a prior for each segment's parameters."""
+
+    @property
+    def support(self) -> Support:
+        """The values that it can explain."""
+        return REAL
+
+    @property
+    def observation_shape(self) -> tuple[int, ...]:
+        """`()` for one number a step."""
+        return ()
+
+    lags: int = 0
+    """Earlier observations that each step depends on."""
+
+    @abstractmethod
+    def reference(self) -> Pair:
+        """The same model in plain NumPy."""
+
+    def estimates(self, stats: Stats) -> Stats:
+        """Named point estimates from a run's statistics. `mean` is that of an observation."""
+        return stats
+
+    def checked(self, data: Any) -> Floats:
+        """`data` as a float64 array of steps, or an error that names the first bad value."""
+        values = as_series(data, self.observation_shape, type(self).__name__)
+        self.support.check(values, type(self).__name__)
+        return values
+
+
+class CustomPair(Model, Pair):
+    """Base class for a conjugate pair of your own, in NumPy alone.
+
+    Write `prior_stats`, `update_stats` and `predictive_logpdf`. It runs on the reference backend.
+    """
+
+    def reference(self) -> Pair:
+        return self
+
+
+class KernelModel(Model):
+    """A frozen dataclass of hyperparameters, with a C kernel and a reference twin."""
+
+    limits: ClassVar[Mapping[str, tuple[float, float]]]
+    """The range of each hyperparameter that is one number."""
+
+    def __post_init__(self) -> None:
+        for name, (low, high) in self.limits.items():
+            self._set(name, check_number(name, getattr(self, name), low, high))
+
+    def _set(self, name: str, value: Any) -> None:
+        object.__setattr__(self, name, value)
+
+    @abstractmethod
+    def kernel(self) -> Kernel:
+        """What the C engine needs."""
+
+    @abstractmethod
+    def decode(self, columns: Any) -> Stats:
+        """The reference's statistics from the kernel's, each a number or an array of runs."""
+
+    @abstractmethod
+    def draw_segment(self, rng: np.random.Generator, length: int, past: Floats) -> Floats:
+        """Draw parameters from the prior, and then `length` observations to follow `past`."""
+
+    @classmethod
+    @abstractmethod
+    def random(cls, rng: np.random.Generator) -> Self:
+        """Random hyperparameters of about unit scale, for cross-checks."""
+
+    def _hyperparameters(self, stats: Stats) -> dict[str, Any]:
+        return {f"{name}0": value for name, value in stats.items()}
+
+    def posterior(self, data: Any) -> Self:
+        """The conjugate update: this model with the hyperparameters that follow `data`."""
+        from ..backends.native import NativeModel  # the backends build on the models
+
+        values = self.checked(data)
+        stats = NativeModel(self).fold(values, np.array([0]), np.array([len(values)]))
+        one = {name: column[0] for name, column in stats.items()}
+        return replace(self, **self._hyperparameters(one))  # type: ignore[type-var]
+
+
+def log_uniform(rng: np.random.Generator, low: float = 0.1, high: float = 10.0) -> float:
+    """A draw whose logarithm is uniform."""
+    return float(low * (high / low) ** rng.random())

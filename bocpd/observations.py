@@ -1,0 +1,136 @@
+"""Turns what users pass into checked float64 arrays, with NaN for a missing step."""
+
+import sys
+from dataclasses import dataclass
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from bocpd_kernels import doubles, ffi, lib
+
+from .checks import Floats, NotNumericError
+
+LARGEST_VALUE = 1e100  # so that squares, and sums of them, stay finite
+LARGEST_COUNT = 1e15  # whole numbers are exact in float64 up to 9e15
+
+PLAIN_NUMBERS = frozenset(
+    {float, int, bool, *(np.dtype(code).type for code in "?efd" + np.typecodes["AllInteger"])}
+)
+"""Types that can go straight to C as one observation."""
+
+
+def _position(flat: int, shape: tuple[int, ...], first: int) -> str:
+    step, *column = np.unravel_index(flat, shape) if shape else (0,)
+    return f"position {first + step}" + "".join(f", column {c}" for c in column)
+
+
+def _from_objects(items: np.ndarray, first: int) -> Floats:
+    missing = (None, np.ma.masked, getattr(sys.modules.get("pandas"), "NA", None))
+    out = np.empty(items.size)
+    for i, item in enumerate(items.flat):
+        if type(item) is float:
+            out[i] = item
+        elif isinstance(item, Real | Decimal | np.bool_) and not isinstance(item, np.timedelta64):
+            out[i] = item if abs(int(item) if isinstance(item, int) else 0) < 1e308 else np.inf
+        elif any(item is marker for marker in missing):
+            out[i] = np.nan
+        else:
+            raise NotNumericError(
+                f"{item!r} at {_position(i, items.shape, first)} is a {type(item).__name__}: "
+                "give real numbers, in rows of equal length, and None or NaN for a missing step"
+            )
+    return out.reshape(items.shape)
+
+
+def as_floats(data: Any, first: int = 0) -> Floats:
+    """`data` as a contiguous float64 array. Errors count positions from `first`."""
+    if type(data) is not np.ndarray:
+        data = _as_array(data)
+    if data.dtype.kind in "fiub":
+        return np.asarray(data, dtype=np.float64, order="C")
+    if data.dtype.kind in "mM":
+        raise NotNumericError(
+            f"the data has dtype {data.dtype}: divide durations by a unit, "
+            "such as np.timedelta64(1, 's'), and keep dates in the index"
+        )
+    return _from_objects(data.astype(object), first)
+
+
+def _as_array(data: Any) -> np.ndarray:
+    if isinstance(data, list | tuple):
+        # Anything else is looked at item by item: NumPy would turn [1, "a"] into two strings.
+        kinds = set(map(type, data))
+        return np.array(data, dtype=None if kinds <= PLAIN_NUMBERS else object)
+    if hasattr(data, "filled") and isinstance(data, np.ma.MaskedArray):
+        return np.where(
+            np.ma.getmaskarray(data), np.nan if data.dtype.kind in "fiub" else None, data
+        )
+    if hasattr(data, "iloc") and all(t.kind in "fiub" for t in np.atleast_1d(data.dtypes)):
+        return data.to_numpy(dtype=np.float64, na_value=np.nan)
+    array = np.asarray(data)
+    if array.ndim == 0 and np.iterable(data) and not isinstance(data, str):
+        raise TypeError(f"the data is a {type(data).__name__}: give a list, an array or a Series")
+    return array
+
+
+@dataclass(frozen=True)
+class Support:
+    """The values that a model can explain."""
+
+    name: str
+    """The kind of measurement: real, count, binary, trials or positive."""
+    lower: float
+    upper: float
+    integral: bool
+    """Whether the model gives a probability mass to whole numbers, rather than a density."""
+    remedy: str
+
+    def native(self) -> Any:
+        return ffi.new("bocpd_support *", (self.lower, self.upper, self.integral))
+
+    def check(self, values: Floats, owner: str, first: int = 0) -> None:
+        """Refuse the first value outside the support."""
+        bad = lib.bocpd_find_invalid(self.native(), doubles(values), values.size)
+        if bad >= 0:
+            value = float(values.flat[bad])
+            remedy = "use NaN for a missing step" if np.isinf(value) else self.remedy
+            raise ValueError(
+                f"{owner} cannot take {repr(value).removesuffix('.0')} at "
+                f"{_position(bad, values.shape, first)}: {remedy}"
+            )
+
+
+REAL = Support(
+    "real",
+    -LARGEST_VALUE,
+    LARGEST_VALUE,
+    False,
+    "values must be within 1e100 of zero; rescale the data, or use NaN for a missing step",
+)
+
+
+def as_series(data: Any, shape: tuple[int, ...], owner: str, first: int = 0) -> Floats:
+    """`data` as an array of shape `(steps, *shape)`."""
+    values = as_floats(data, first)
+    if values.shape == (0,):
+        return values.reshape(0, *shape)
+    if values.ndim == 1 and shape == (1,):
+        return values[:, None]
+    if values.ndim == 0 or values.shape[1:] != shape:
+        wanted = f"(steps, {shape[0]})" if shape else "(steps,)"
+        hint = "; pick one column, or use MultivariateNIW" if values.ndim == 2 and not shape else ""
+        raise ValueError(f"{owner} needs data of shape {wanted}, not {values.shape}{hint}")
+    return values
+
+
+def as_step(x: Any, shape: tuple[int, ...], owner: str, position: int) -> Floats:
+    """One observation as a series of one step. One missing value stands for a missing row."""
+    row = as_floats(x, position)
+    if row.shape != shape and not (row.ndim == 0 and (shape == (1,) or np.isnan(row))):
+        wanted = f"a row of {shape[0]} values" if shape else "one number"
+        raise ValueError(
+            f"{owner} takes {wanted} at position {position}, not shape {row.shape}; "
+            "give several steps to batch_update"
+        )
+    return np.full((1, *shape), row)

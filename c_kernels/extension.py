@@ -1,0 +1,34 @@
+"""The cffi extension, in API mode. setup.py names `builder`."""
+
+from pathlib import Path
+
+from cffi import FFI
+
+# Relative, because setuptools wants paths from the project's root.
+SOURCE = Path("c_kernels/src")
+
+# No -march=native, which would not run elsewhere, and no -ffast-math, which would flush
+# subnormals in the whole process.
+FLAGS = [
+    "-std=gnu11",
+    "-O2",
+    "-ffp-contract=fast",
+    "-fno-math-errno",
+    "-fno-wrapv",
+    "-fvisibility=hidden",
+    "-Wall",
+    "-Wextra",
+    "-Wno-unused-parameter",
+]
+
+builder = FFI()
+builder.cdef((SOURCE / "api.h").read_text())
+builder.set_source(
+    "bocpd_kernels._native",
+    '#include <stdbool.h>\n#include <stdint.h>\n#include "api.h"',
+    sources=sorted(path.as_posix() for path in SOURCE.rglob("*.c")),
+    depends=sorted(path.as_posix() for path in SOURCE.rglob("*.h")),
+    include_dirs=[SOURCE.as_posix()],
+    libraries=["m"],
+    extra_compile_args=FLAGS,
+)

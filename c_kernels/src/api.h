@@ -1,0 +1,100 @@
+/* What Python calls. cffi parses this file, so it holds declarations and integer constants only.
+ * The caller owns every array. Nothing here but bocpd_update, bocpd_watch and bocpd_lock is
+ * thread-safe: hold the lock around any other call on a shared filter. */
+
+#define BOCPD_MAX_WIDTH 64      /* columns of an observation, or lags */
+#define BOCPD_MAX_RUNS 1000000  /* run lengths that a filter may hold */
+
+/* Failures, as negative results. The filter stays as it was before the failed step. */
+#define BOCPD_NO_MEMORY -1
+#define BOCPD_BUSY -2
+#define BOCPD_INVALID -3
+#define BOCPD_NEEDS_HAZARD -4 /* a run has outgrown the hazard table */
+#define BOCPD_FULL -5         /* an exact filter has reached BOCPD_MAX_RUNS */
+
+typedef struct bocpd_filter bocpd_filter;
+
+typedef struct {
+    double lower, upper;
+    bool integral;
+} bocpd_support;
+
+typedef struct {
+    int pair;          /* from bocpd_find_pair */
+    int level;         /* below bocpd_level_count() */
+    int dim, lags;     /* a step reads (lags + 1) * dim values, oldest first */
+    int n_stats, n_constants;
+    double *prior;     /* n_stats */
+    double *constants; /* n_constants */
+    bocpd_support support;
+} bocpd_model;
+
+typedef struct {
+    int64_t onset, detected_at, earliest, latest;
+    double probability;
+    double *before, *after; /* n_stats each, owned by the filter */
+} bocpd_alarm;
+
+/* Instruction sets that this CPU runs, lowest first. */
+int bocpd_level_count(void);
+const char *bocpd_level_name(int level);
+const char *bocpd_compiler(void);
+
+/* The named math routine on n points: out = f(a, b). False if there is no such routine. */
+bool bocpd_math(int level, const char *name, const double *a, const double *b, double *out, int64_t n);
+
+/* The pair's index, or -1. */
+int bocpd_find_pair(const char *name);
+/* Fills in the entries of prior and constants that the kernel derives. Call it once. */
+void bocpd_prepare(bocpd_model *model);
+/* Position of the first value outside the support, or -1. NaN is inside. */
+int64_t bocpd_find_invalid(const bocpd_support *support, const double *values, int64_t n);
+/* Row k of out: the statistics after steps [first[k], last[k]) of xs, from the prior.
+ * xs starts with model->lags steps of history, which are not counted. */
+int bocpd_fold(const bocpd_model *model, const double *xs, const int64_t *first, const int64_t *last,
+               int64_t segments, double *out);
+
+/* budget 0 is exact. hazard 0 asks for a table. The model must outlive the filter. NULL if out of memory. */
+bocpd_filter *bocpd_new(const bocpd_model *model, double hazard, int budget, double tolerance,
+                        double age_weight);
+void bocpd_free(bocpd_filter *f);
+/* Row d - 1 holds h(d) and 1 - h(d), each as mantissa and exponent. The table is borrowed.
+ * If it is final, its last row serves all older runs. */
+void bocpd_set_hazard(bocpd_filter *f, const double *table, int64_t rows, bool final);
+bool bocpd_lock(bocpd_filter *f);
+void bocpd_unlock(bocpd_filter *f);
+
+/* One checked, locked step of a scalar model: the change probability, or a failure. */
+double bocpd_update(bocpd_filter *f, double x);
+/* Up to n steps of checked data; stops after an alarm, and after some milliseconds so that Python
+ * sees signals. Returns the steps taken, or a failure if none. out may be NULL. */
+int64_t bocpd_run(bocpd_filter *f, const double *xs, int64_t n, double *out);
+
+int64_t bocpd_steps(const bocpd_filter *f);
+int bocpd_count(const bocpd_filter *f);
+double bocpd_log_evidence(const bocpd_filter *f);
+int64_t bocpd_map_start(const bocpd_filter *f);
+/* Oldest run first: mean starts, natural log probabilities, and n_stats rows of statistics. */
+void bocpd_read(const bocpd_filter *f, double *starts, double *log_probabilities, double *stats);
+const double *bocpd_window(const bocpd_filter *f);
+
+/* The whole state as one vector. Import checks it, and changes nothing unless it returns 0. */
+int64_t bocpd_state_size(const bocpd_filter *f);
+void bocpd_export(const bocpd_filter *f, double *state);
+int bocpd_import(bocpd_filter *f, const double *state, int64_t size);
+
+/* Starts the alarm rule, which fills the record returned. NULL if out of memory. */
+bocpd_alarm *bocpd_arm(bocpd_filter *f, double threshold);
+/* bocpd_update for an armed filter: 0 if quiet, a failure, or 1 on an alarm. An alarm leaves the
+ * lock held, so that the record can be read. */
+int bocpd_watch(bocpd_filter *f, double x);
+
+/* Offline. Later steps write parents[t], the best previous start given a start at t, unless it is
+ * NULL, and keep a trace for bocpd_unwind if asked. */
+void bocpd_record(bocpd_filter *f, int64_t *parents, bool trace);
+int64_t bocpd_best_last_start(const bocpd_filter *f);
+double bocpd_no_change_probability(const bocpd_filter *f);
+/* Runs the trace backward over its n steps. mass holds the smoothed probability of each run at
+ * the end, and then at the beginning; it needs room for the most runs held, plus 8. */
+void bocpd_unwind(bocpd_filter *f, double *mass, double *out, int64_t n);
+extern double bocpd_tune[16];

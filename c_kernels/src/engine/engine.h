@@ -1,0 +1,15 @@
+/* The whole engine at one instruction set. The including file defines LANES, ENGINE and LEVEL. */
+#include "../math/probe.h"
+#include "step.h"
+
+static int find_pair(const char *name) {
+    for (size_t i = 0; i < sizeof PAIRS / sizeof *PAIRS; i++)
+        if (!strcmp(PAIRS[i]->name, name)) return (int)i;
+    return -1;
+}
+
+static void prepare(bocpd_model *model) {
+    if (PAIRS[model->pair]->prior_stats) PAIRS[model->pair]->prior_stats(model);
+}
+
+const engine ENGINE = {LEVEL, find_pair, prepare, run, fold, unwind, probe};

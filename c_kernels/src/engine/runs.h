@@ -1,0 +1,64 @@
+/* Vector views of a filter's runs, and the arithmetic on their weights. */
+#pragma once
+#include "../pairs/registry.h"
+
+INLINE vec *vectors(const bocpd_filter *f, int k) { return (vec *)field(f, k); }
+INLINE const pair *pair_of(const bocpd_filter *f) { return PAIRS[f->model->pair]; }
+
+/* The statistics of up to BLOCK of `total` vectors, from vector `first` on. */
+INLINE block stats_block(const bocpd_filter *f, int first, int total) {
+    int left = total - first;
+    return (block){field(f, STATS) + first * LANES, f->stride, left < BLOCK ? left : BLOCK};
+}
+
+/* Writes `value` to entry i of a column and `spare` to the lanes after it. Whole-vector stores
+ * forward to the loads that follow; scalar ones would stall them. */
+INLINE void put_last(double *column, int i, vec value, vec spare) {
+    vec *at = (vec *)column + (unsigned)i / LANES, lane = lane_numbers() - (unsigned)i % LANES;
+    *at = CHOOSE(lane < 0, *at, CHOOSE(lane > 0, spare, value));
+}
+
+/* Gives the lanes past the last run no weight. */
+INLINE void clear_spare(bocpd_filter *f) {
+    int last = f->count - 1;
+    put_last(field(f, EXPONENT), last, splat(field(f, EXPONENT)[last]), splat(DEAD));
+    put_last(field(f, WEIGHT), last, splat(field(f, WEIGHT)[last]), splat(0));
+}
+
+/* Sums wide numbers, relative to their largest exponent. Writes the terms as plain numbers. */
+INLINE double wide_sum(int n, const vec *m, const vec *e, vec *terms, double *top) {
+    vec most = splat(DEAD), sum = {0};
+    for (int v = 0; v < n; v++) most = vmax(e[v], most);
+    *top = max_lanes(most);
+    for (int v = 0; v < n; v++) sum += terms[v] = narrow((wide){m[v], e[v]}, splat(*top));
+    return sum_lanes(sum);
+}
+
+/* Rare: the observation was so surprising that the plain weights left their range. */
+static __attribute__((noinline)) void rebase(bocpd_filter *f) {
+    const int n = vectors_for(f->count);
+    vec *e = vectors(f, EXPONENT);
+    double top;
+    f->total = wide_sum(n, vectors(f, MANTISSA), e, vectors(f, WEIGHT), &top);
+    for (int v = 0; v < n; v++) e[v] = vmax(e[v] - top, splat(DEAD));
+    f->offset += top;
+}
+
+/* weight *= factor 2^(power - shift) for one block. Returns the lanes' sums of the new weights. */
+INLINE vec reweigh(bocpd_filter *f, int first, int n, vec *factor, const vec *power, vec shift) {
+    vec *m = vectors(f, MANTISSA) + first, *e = vectors(f, EXPONENT) + first;
+    vec *weight = vectors(f, WEIGHT) + first, sum = {0}, bias = shift + (0x1p52 + 1023);
+    for (int v = 0; power && v < n; v++) {
+        vec k = vround(power[v]);
+        factor[v] *= exp2_reduced(power[v] - k);
+        e[v] += k;
+    }
+    for (int v = 0; v < n; v++) {
+        vec product = m[v] * factor[v];
+        wide w = {mantissa(product), e[v] + (top_bits((bits)product) - bias)};
+        m[v] = w.m;
+        e[v] = w.e;
+        sum += weight[v] = w.m * power_of_two(w.e);
+    }
+    return sum;
+}

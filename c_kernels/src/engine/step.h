@@ -1,0 +1,86 @@
+/* The recursion, for every model and vector width:
+ *   w_t(0)     = p(x_t | nothing) sum_r w_{t-1}(r) h(r + 1)
+ *   w_t(r + 1) = p(x_t | the r + 1 steps before it) w_{t-1}(r) (1 - h(r + 1)) */
+#pragma once
+#include "merge.h"
+#include "trace.h"
+#include "watch.h"
+
+enum { SLICE = 1 << 25 }; /* statistics updated before control returns to Python */
+
+/* Appends a run at the prior. The spare lanes get the prior too, and no weight. */
+INLINE void open_run(bocpd_filter *f, wide born, double peak) {
+    const int i = f->count++, n_stats = f->model->n_stats;
+    const double *prior = f->model->prior;
+    const size_t stride = f->stride;
+    double *at = f->columns + (i & -LANES);
+    const vec lane = lane_numbers() - (i & (LANES - 1)), t = splat((double)f->t);
+    const vec own[STATS] = {
+        [MANTISSA] = born.m, [EXPONENT] = CHOOSE(lane > 0, splat(DEAD), born.e),
+        [START] = t,         [PEAK] = splat(peak),                               [ORIGIN] = t,
+    };
+    /* Whole-vector stores forward to the loads that follow; scalar ones would stall them. */
+#pragma GCC unroll 8
+    for (int k = 0; k < STATS; k++, at += stride)
+        if (k != WEIGHT) *(vec *)at = CHOOSE(lane < 0, *(vec *)at, own[k]);
+    for (int k = 0; k < n_stats; k++, at += stride) *(vec *)at = CHOOSE(lane < 0, *(vec *)at, splat(prior[k]));
+}
+
+/* Multiplies each weight by its predictive density, which is 1 for a missing step. */
+INLINE void observe(bocpd_filter *f, const double *window) {
+    const pair *kernel = pair_of(f);
+    const int n = vectors_for(f->count);
+    const bool present = complete(window, window_size(f->model));
+    const vec shift = exponent(splat(f->total)); /* keeps the total near 1 */
+    vec sum = {0}, factor[BLOCK], power[BLOCK];
+    for (int first = 0; first < n; first += BLOCK) {
+        block runs = stats_block(f, first, n);
+        bool scaled = present && kernel->observe(f->model, window, runs, factor, power);
+        for (int v = 0; !present && v < runs.vectors; v++) factor[v] = splat(1);
+        if (kernel->advance) kernel->advance(runs);
+        sum += reweigh(f, first, runs.vectors, factor, scaled ? power : NULL, shift);
+    }
+    f->offset += shift[0];
+    f->total = sum_lanes(sum);
+    if (!(f->total > 0x1p-100 && f->total < 0x1p100)) rebase(f);
+}
+
+/* Everything that can fail, before anything changes. */
+INLINE int make_room(bocpd_filter *f) {
+    if (!hazard_covers(f)) return BOCPD_NEEDS_HAZARD;
+    if (f->tracing && reserve_trace(f)) return BOCPD_NO_MEMORY;
+    return f->count < f->capacity || f->count == f->budget ? 0 : bocpd_reserve(f, f->count + 1);
+}
+
+INLINE void step(bocpd_filter *f, const double *x) {
+    if (f->budget && f->t >= f->budget && (!((f->t - f->budget) & (f->period - 1)) || f->count == f->budget))
+        reduce(f);
+
+    turnover turn = {{splat(1), splat(0)}, NULL, 1};
+    if (f->count) turn = end_segments(f);
+    if (f->tracing) trace_step(f, turn);
+    open_run(f, turn.born, f->parents && f->count ? choose_parent(f, turn) : 1);
+
+    const int lags = f->model->lags;
+    if (lags) {
+        const int dim = f->model->dim;
+        for (int i = 0; i < lags * dim; i++) f->window[i] = f->window[i + dim];
+        for (int i = 0; i < dim; i++) f->window[lags * dim + i] = x[i];
+    }
+    observe(f, lags ? f->window : x);
+    f->t++;
+}
+
+static int64_t run(bocpd_filter *f, const double *xs, int64_t n, double *out) {
+    int64_t done = 0;
+    for (int64_t work = 0; done < n && work < SLICE; xs += f->model->dim) {
+        int failure = make_room(f);
+        if (failure) return done ? done : failure;
+        step(f, xs);
+        if (out) out[done] = f->t > 1 ? field(f, WEIGHT)[f->count - 1] / f->total : 0;
+        done++;
+        work += (int64_t)f->count * width(f);
+        if (f->watch && watch(f, xs)) break;
+    }
+    return done;
+}

@@ -1,0 +1,37 @@
+/* The alarm rule: the runs that began after the last alarm hold more than the threshold. */
+#pragma once
+#include "runs.h"
+
+/* One run along n steps of xs, which begins with model->lags steps of history. */
+static void fold(const bocpd_model *model, double *stats, const double *xs, int64_t n, double *lanes) {
+    const pair *kernel = PAIRS[model->pair];
+    block run = {lanes, LANES, 1};
+    vec factor, power;
+    for (int k = 0; k < model->n_stats; k++) *column(run, k) = splat(stats[k]);
+    for (; n > 0; n--, xs += model->dim) {
+        if (complete(xs, window_size(model))) kernel->observe(model, xs, run, &factor, &power);
+        if (kernel->advance) kernel->advance(run);
+    }
+    for (int k = 0; k < model->n_stats; k++) stats[k] = (*column(run, k))[0];
+}
+
+/* Called after each step. True if it raised an alarm. */
+INLINE bool watch(bocpd_filter *f, const double *x) {
+    watcher *w = f->watch;
+    const int dim = f->model->dim;
+    if (w->held == PENDING) bocpd_settle(f, PENDING / 4);
+    double *slot = w->pending + (f->model->lags + w->held++) * dim;
+    for (int i = 0; i < dim; i++) slot[i] = x[i];
+
+    const double *start = field(f, START), boundary = w->last + 0.5;
+    vec earlier = {0};
+    for (int v = 0; v * LANES < f->count && start[v * LANES] < boundary; v++)
+        earlier += CHOOSE(vectors(f, START)[v] < boundary, vectors(f, WEIGHT)[v], splat(0));
+    double later = f->total - sum_lanes(earlier);
+    if (!(later > w->threshold * f->total) || start[f->count - 1] < boundary) return false;
+
+    int first = 0;
+    while (start[first] < boundary) first++;
+    bocpd_raise(f, first, later / f->total);
+    return true;
+}

@@ -1,0 +1,139 @@
+/* A filter's memory, and the calls that step and read it. */
+#include "filter.h"
+
+double bocpd_tune[16] = {10, 20, 10, 4, 0.5, 0.1};
+
+bocpd_filter *bocpd_new(const bocpd_model *model, double hazard, int budget, double tolerance,
+                        double age_weight) {
+    bocpd_filter *f = malloc(sizeof *f);
+    if (!f) return NULL;
+    *f = (bocpd_filter){
+        .model = model, .busy = ATOMIC_FLAG_INIT, .total = 1, .unbroken = 1,
+        .hazard = hazard, .odds = hazard / (1 - hazard),
+        .budget = budget, .period = 1, .tolerance = tolerance, .age_weight = age_weight,
+    };
+    while (f->period < 16 && 16 * f->period <= budget) f->period *= 2;
+    f->window = malloc(window_size(model) * sizeof(double));
+    f->pairs = malloc(2 * GATHERED * width(f) * sizeof(double));
+    if (!f->window || !f->pairs || bocpd_reserve(f, 1)) {
+        bocpd_free(f);
+        return NULL;
+    }
+    for (int i = 0; i < window_size(model); i++) f->window[i] = NAN;
+    return f;
+}
+
+void bocpd_free(bocpd_filter *f) {
+    if (!f) return;
+    free(f->columns);
+    free(f->pairs);
+    free(f->window);
+    free(f->watch);
+    free(f->trace);
+    free(f);
+}
+
+int bocpd_reserve(bocpd_filter *f, int runs) {
+    if (runs <= f->capacity) return 0;
+    if (runs > BOCPD_MAX_RUNS) return BOCPD_FULL;
+    int capacity = 256, limit = f->budget ? f->budget : BOCPD_MAX_RUNS;
+    while (capacity < runs) capacity *= 2;
+    if (capacity > limit) capacity = limit;
+    /* An odd number of cache lines, so that the columns do not compete for one cache set. */
+    size_t stride = ((size_t)(capacity / PAD + 2) | 1) * PAD;
+    size_t bytes = (width(f) + SCRATCH) * stride * sizeof(double);
+    double *columns = aligned_alloc(PAD * sizeof(double), bytes);
+    if (!columns) return BOCPD_NO_MEMORY;
+    memset(columns, 0, bytes);
+    for (int k = 0; f->columns && k < width(f); k++)
+        memcpy(columns + k * stride, field(f, k), f->count * sizeof(double));
+    free(f->columns);
+    f->columns = columns;
+    f->scratch = columns + width(f) * stride;
+    f->stride = stride;
+    f->capacity = capacity;
+    return 0;
+}
+
+void bocpd_set_hazard(bocpd_filter *f, const double *table, int64_t rows, bool final) {
+    f->table = table;
+    f->rows = rows;
+    f->final = final;
+}
+
+bool bocpd_lock(bocpd_filter *f) { return !atomic_flag_test_and_set_explicit(&f->busy, memory_order_acquire); }
+void bocpd_unlock(bocpd_filter *f) { atomic_flag_clear_explicit(&f->busy, memory_order_release); }
+
+int64_t bocpd_run(bocpd_filter *f, const double *xs, int64_t n, double *out) {
+    return bocpd_engine(f->model->level)->run(f, xs, n, out);
+}
+
+/* Holds the lock on success. */
+static int checked_step(bocpd_filter *f, double x, double *probability) {
+    if (f->model->dim != 1 || !supported(&f->model->support, x)) return BOCPD_INVALID;
+    if (!bocpd_lock(f)) return BOCPD_BUSY;
+    int64_t result = bocpd_run(f, &x, 1, probability);
+    if (result > 0) return 0;
+    bocpd_unlock(f);
+    return (int)result;
+}
+
+double bocpd_update(bocpd_filter *f, double x) {
+    double probability;
+    int failure = checked_step(f, x, &probability);
+    if (failure) return failure;
+    bocpd_unlock(f);
+    return probability;
+}
+
+int bocpd_watch(bocpd_filter *f, double x) {
+    int failure = checked_step(f, x, NULL);
+    if (failure) return failure;
+    if (f->watch->alarm.detected_at == f->t - 1) return 1;
+    bocpd_unlock(f);
+    return 0;
+}
+
+int64_t bocpd_steps(const bocpd_filter *f) { return f->t; }
+int bocpd_count(const bocpd_filter *f) { return f->count; }
+const double *bocpd_window(const bocpd_filter *f) { return f->window; }
+
+/* A constant hazard's 1 - h is common to all runs, so the weights leave it out. */
+double bocpd_log_evidence(const bocpd_filter *f) {
+    return f->t ? (f->offset + log2(f->total)) * M_LN2 + (f->t - 1) * log1p(-f->hazard) : 0;
+}
+
+int bocpd_likeliest(const bocpd_filter *f, int first) {
+    const double *weight = field(f, WEIGHT), *peak = field(f, PEAK);
+    int best = first;
+    for (int i = first + 1; i < f->count; i++)
+        if (weight[i] * peak[i] > weight[best] * peak[best]) best = i;
+    return best;
+}
+
+int64_t bocpd_map_start(const bocpd_filter *f) { return nearest(field(f, START)[bocpd_likeliest(f, 0)]); }
+
+void bocpd_read(const bocpd_filter *f, double *starts, double *log_probabilities, double *stats) {
+    int scale;
+    const double total = frexp(f->total, &scale);
+    for (int i = 0; i < f->count; i++) {
+        starts[i] = field(f, START)[i];
+        log_probabilities[i] = log(field(f, MANTISSA)[i] / total) + (field(f, EXPONENT)[i] - scale) * M_LN2;
+    }
+    for (int k = 0; stats && k < f->model->n_stats; k++)
+        memcpy(stats + (size_t)k * f->count, field(f, STATS + k), f->count * sizeof(double));
+}
+
+void bocpd_record(bocpd_filter *f, int64_t *parents, bool trace) {
+    f->parents = parents;
+    f->tracing = trace;
+    f->traced = 0;
+}
+
+int64_t bocpd_best_last_start(const bocpd_filter *f) { return (int64_t)field(f, ORIGIN)[bocpd_likeliest(f, 0)]; }
+
+double bocpd_no_change_probability(const bocpd_filter *f) { return f->unbroken * field(f, WEIGHT)[0] / f->total; }
+
+void bocpd_unwind(bocpd_filter *f, double *mass, double *out, int64_t n) {
+    bocpd_engine(f->model->level)->unwind(f, mass, out, n);
+}

@@ -1,0 +1,115 @@
+/* The filter's state, which is the same at every instruction set. */
+#pragma once
+#include <float.h>
+#include <math.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "api.h"
+
+extern double bocpd_tune[16];
+#define AVERAGING_PENALTY bocpd_tune[0]
+#define DEAD (-1e300) /* the exponent of a zero weight */
+
+enum {
+    PAD = 8,        /* lanes in the widest vector */
+    PENDING = 4096, /* observations that the alarm rule holds back */
+};
+
+/* One array for each of these, oldest run first, and then one for each of the model's statistics. */
+enum {
+    MANTISSA, /* the weight is MANTISSA 2^EXPONENT */
+    EXPONENT,
+    WEIGHT, /* the same as a plain number, which may underflow to 0 */
+    START,  /* the step at which the run began; the weighted mean if merged */
+    PEAK,   /* the share of the weight on its best start, or offline on its best segmentation */
+    ORIGIN, /* that start */
+    STATS,
+};
+
+/* Working arrays, each as long as a column. */
+enum { ENDING, COST, RANKED, INDEXES, SCRATCH };
+
+typedef struct {
+    double threshold;
+    int64_t last;    /* only later starts can raise the next alarm */
+    int held;        /* observations in `pending`, after its model->lags of history */
+    double *pending; /* the latest observations, which may yet belong to the next segment */
+    double *settled; /* statistics of the current segment, up to `pending` */
+    double *lanes;   /* room to fold one run */
+    bocpd_alarm alarm;
+} watcher;
+
+struct bocpd_filter {
+    const bocpd_model *model;
+    atomic_flag busy;
+
+    int64_t t;       /* steps taken */
+    double total;    /* the sum of WEIGHT */
+    double offset;   /* powers of two taken out of the weights so far */
+    double unbroken; /* the share of the oldest entry that began at step 0 */
+    int count, capacity;
+    size_t stride;
+    double *columns, *scratch;
+    double *pairs;  /* two blocks of gathered runs, for merging */
+    double *window; /* the last model->lags + 1 observations */
+
+    double hazard, odds; /* h and h / (1 - h) if constant; else 0 */
+    const double *table;
+    int64_t rows;
+    bool final;
+
+    int budget, period;
+    double tolerance, age_weight;
+
+    watcher *watch;
+    int64_t *parents;
+    bool tracing;
+    double *trace; /* a stack: see engine/trace.h */
+    size_t traced, trace_capacity;
+};
+
+/* What is compiled once for each instruction set. */
+typedef struct {
+    const char *name;
+    int (*find_pair)(const char *name);
+    void (*prepare)(bocpd_model *model);
+    int64_t (*run)(bocpd_filter *f, const double *xs, int64_t n, double *out);
+    void (*fold)(const bocpd_model *model, double *stats, const double *xs, int64_t n, double *lanes);
+    void (*unwind)(bocpd_filter *f, double *mass, double *out, int64_t n);
+    bool (*probe)(const char *name, const double *a, const double *b, double *out, int64_t n);
+} engine;
+
+extern const engine bocpd_baseline, bocpd_avx2, bocpd_avx512;
+const engine *bocpd_engine(int level);
+
+enum { GATHERED = 32 }; /* pairs merged at a time */
+
+/* Room for `runs` runs: 0, or a failure. */
+int bocpd_reserve(bocpd_filter *f, int runs);
+/* The entry from `first` on with the most weight on one start. */
+int bocpd_likeliest(const bocpd_filter *f, int first);
+/* Fills the alarm record from the entries from `first` on, and begins the next segment. */
+void bocpd_raise(bocpd_filter *f, int first, double probability);
+/* Moves the oldest n pending observations into the settled statistics. */
+void bocpd_settle(bocpd_filter *f, int n);
+
+static inline double *field(const bocpd_filter *f, int k) { return f->columns + k * f->stride; }
+static inline double *scratch(const bocpd_filter *f, int k) { return f->scratch + k * f->stride; }
+static inline int width(const bocpd_filter *f) { return STATS + f->model->n_stats; }
+static inline int window_size(const bocpd_model *model) { return (model->lags + 1) * model->dim; }
+static inline int64_t nearest(double start) { return (int64_t)(start + 0.5); }
+
+static inline bool supported(const bocpd_support *support, double x) {
+    if (x >= support->lower && x <= support->upper) return !support->integral || x == (double)(int64_t)x;
+    return x != x;
+}
+
+static inline bool complete(const double *window, int size) {
+    bool missing = false;
+    for (int i = 0; i < size; i++) missing |= window[i] != window[i];
+    return !missing;
+}

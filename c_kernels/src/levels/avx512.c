@@ -1,0 +1,9 @@
+#include "../filter.h"
+
+#ifdef __x86_64__
+#define LANES 8
+#define ENGINE bocpd_avx512
+#define LEVEL "avx512"
+#define FEATURES "avx512f,avx512dq,avx2,fma"
+#include "targeted.h"
+#endif

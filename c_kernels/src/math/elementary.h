@@ -1,0 +1,72 @@
+/* Vector log2 and exp2. `bocpd validate` measures the worst error of each against mpmath. */
+#pragma once
+#include "coefficients.h"
+#include "simd.h"
+
+#define LOG2_E 1.4426950408889634
+#define TWO_PI 6.283185307179586
+
+/* The top 12 bits of a word, as a double, plus 2^52. */
+INLINE vec top_bits(bits word) { return (vec)((word >> 52) | (bits)splat(0x1p52)); }
+
+/* x = mantissa(x) 2^exponent(x) for a positive normal x, with the mantissa in [1, 2). */
+INLINE vec mantissa(vec x) { return (vec)(((bits)x & ((1ull << 52) - 1)) | (bits)splat(1)); }
+INLINE vec exponent(vec x) { return top_bits((bits)x) - (0x1p52 + 1023); }
+
+/* 2^k for a whole k: 0 below -1022, and saturating at 2^600. */
+INLINE vec power_of_two(vec k) {
+    return (vec)((bits)(vmin(vmax(k, splat(-1023)), splat(600)) + (0x1p52 + 1023)) << 52);
+}
+
+/* 2^r on [-1/2, 1/2]. Two interleaved Horner chains halve the latency. */
+INLINE vec exp2_reduced(vec r) {
+    const double *c = EXP2_SERIES;
+    vec z = r * r;
+    vec odd = (((c[8] * z + c[6]) * z + c[4]) * z + c[2]) * z + c[0];
+    vec even = (((c[9] * z + c[7]) * z + c[5]) * z + c[3]) * z + c[1];
+    return (even * r + odd) * r + 1;
+}
+
+/* 2^x for x up to 600. */
+INLINE vec vexp2(vec x) {
+    vec k = vround(x);
+    return exp2_reduced(x - k) * power_of_two(k);
+}
+
+/* A quotient written as 2^k (1 + s) / (1 - s), with |s| <= 0.2. */
+typedef struct {
+    vec k, s;
+} reduced;
+
+/* Takes k from the bit patterns, so the quotient may lie outside a double's range.
+ * Sets *scaled to -2^k den: the bias that makes k unsigned lands in the sign bit. */
+INLINE vec ratio_exponent(vec num, vec den, vec *scaled) {
+    bits biased = (bits)num - (bits)den + ((1ull << 63) | (1ull << 51));
+    *scaled = (vec)((bits)den + (biased & ~((1ull << 52) - 1)));
+    return top_bits(biased) - (0x1p52 + 2048);
+}
+
+/* (base + extra) / base, for extra >= 0. */
+INLINE reduced reduce_growth(vec base, vec extra) {
+    vec scaled, num = base + extra, k = ratio_exponent(num, base, &scaled);
+    return (reduced){k, ((base + scaled) + extra) / (num - scaled)};
+}
+
+INLINE vec log2_reduced(reduced q) {
+    const double *c = LOG2_SERIES;
+    vec z = q.s * q.s, z2 = z * z;
+    vec even = ((c[6] * z2 + c[4]) * z2 + c[2]) * z2 + c[0];
+    vec odd = ((c[7] * z2 + c[5]) * z2 + c[3]) * z2 + c[1];
+    return (odd * z + even) * q.s + q.k;
+}
+
+/* log2(1 + extra / base) for extra >= 0, with one division. */
+INLINE vec log2_growth(vec base, vec extra) { return log2_reduced(reduce_growth(base, extra)); }
+
+/* log2(num / den). Near 1 it is as accurate as the caller's difference = num - den. */
+INLINE vec log2_ratio(vec num, vec den, vec difference) {
+    vec scaled, k = ratio_exponent(num, den, &scaled);
+    return log2_reduced((reduced){k, CHOOSE(k == 0, difference, num + scaled) / (num - scaled)});
+}
+
+INLINE vec vlog2(vec x) { return log2_ratio(x, splat(1), x - 1); }

@@ -1,0 +1,58 @@
+/* Ratios of gamma functions in Loader's saddle-point form. A difference of lgamma values would
+ * lose 3e-4 at counts of 1e9. */
+#pragma once
+#include "elementary.h"
+
+/* Stirling's series, within 3e-17 for a >= 10. */
+INLINE vec stirling_series(vec a) {
+    vec r = 1 / a, z = r * r, z2 = z * z;
+    vec even = ((1. / 156 * z2 + 1. / 1188) * z2 + 1. / 1260) * z2 + 1. / 12;
+    vec odd = (691. / 360360 * z2 + 1. / 1680) * z2 + 1. / 360;
+    return (even - odd * z) * (r * LOG2_E);
+}
+
+/* Climbs to a + 10 by Gamma(a + 1) = a Gamma(a). */
+static __attribute__((noinline)) vec stirling_small(vec a) {
+    vec top = a + 10, cube = top * top * top, ends = (a + 1) * (a + 9);
+    vec rising = ends * (ends + 7) * (ends + 12) * (ends + 15) * (a + 5); /* (a+1)...(a+9) */
+    vec ninth = cube * cube * cube;
+    return stirling_series(top) + (a + 0.5) * log2_growth(a, splat(10)) +
+           log2_ratio(ninth, rising, ninth - rising) - 10 * LOG2_E;
+}
+
+/* log2 of Gamma(a) / (sqrt(2 pi / a) (a / e)^a), for a > 0. */
+INLINE vec stirling_error(vec a) {
+    vec large = stirling_series(vmax(a, splat(10)));
+    if (!ANY(a < 10)) return large;
+    return CHOOSE(a < 10, stirling_small(vmin(a, splat(10))), large);
+}
+
+/* log2 of Gamma(a + k) / (Gamma(a) a^k). */
+INLINE vec log2_rising_excess(vec a, double k) {
+    return (a + (k - 0.5)) * log2_growth(a, splat(k)) - k * LOG2_E + stirling_error(a + k) -
+           stirling_error(a);
+}
+
+/* (Gamma(a + 1/2) / Gamma(a))^2. Kernels carry it forward by g(a + 1/2) = a^2 / g(a). */
+INLINE vec half_step_squared(vec a) { return a * vexp2(2 * log2_rising_excess(a, 0.5)); }
+
+/* a log2(a / (a - excess)) + b log2(b / (b + excess)), where the expected counts are
+ * a - excess = n p and b + excess = n q. The first-order terms cancel, so both use one excess. */
+INLINE vec deviance(vec a, vec b, vec np, vec nq, vec excess) {
+    return a * log2_ratio(a, np, excess) + b * log2_ratio(b, nq, -excess);
+}
+
+/* log2 of Gamma(a + b) / (Gamma(a) Gamma(b)), less its Stirling approximation. */
+INLINE vec stirling_split(vec a, vec b) {
+    return stirling_error(a + b) - stirling_error(a) - stirling_error(b);
+}
+
+/* The product of (a + j) scale over j < n, two factors at a time:
+ * (a + j)(a + n - 1 - j) = a (a + n - 1) + j (n - 1 - j). */
+INLINE vec scaled_rising(vec a, vec scale, int n) {
+    vec square = scale * scale, ends = a * (a + (n - 1)) * square;
+    vec product = splat(1);
+    if (n & 1) product = (a + (n >> 1)) * scale;
+    for (int j = 0; j < n >> 1; j++) product *= ends + (double)(j * (n - 1 - j)) * square;
+    return product;
+}

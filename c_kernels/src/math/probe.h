@@ -1,0 +1,20 @@
+/* The math routines by name, so that their errors can be measured from Python. */
+#pragma once
+#include "gamma.h"
+
+static bool probe(const char *name, const double *as, const double *bs, double *out, int64_t n) {
+    for (int64_t i = 0; i < n; i++) {
+        vec a = splat(as[i]), b = splat(bs[i]), y;
+        if (!strcmp(name, "exp2")) y = vexp2(a);
+        else if (!strcmp(name, "log2")) y = vlog2(a);
+        else if (!strcmp(name, "log2_growth")) y = log2_growth(a, b);
+        else if (!strcmp(name, "log2_ratio")) y = log2_ratio(a, b, a - b);
+        else if (!strcmp(name, "stirling_error")) y = stirling_error(a);
+        else if (!strcmp(name, "log2_rising_excess")) y = log2_rising_excess(a, bs[i]);
+        else if (!strcmp(name, "half_step_squared")) y = half_step_squared(a);
+        else if (!strcmp(name, "rising")) y = scaled_rising(a, splat(1), (int)bs[i]);
+        else return false;
+        out[i] = y[i % LANES];
+    }
+    return true;
+}

@@ -1,0 +1,73 @@
+/* One vector type for every instruction set. The including file defines LANES. */
+#pragma once
+
+#define INLINE static inline __attribute__((always_inline, unused))
+
+typedef double vec __attribute__((vector_size(8 * LANES), aligned(8)));
+typedef uint64_t bits __attribute__((vector_size(8 * LANES)));
+
+INLINE vec splat(double x) { return x - (vec){0}; }
+INLINE int vectors_for(int n) { return (int)(((unsigned)n + LANES - 1) / LANES); }
+
+INLINE vec lane_numbers(void) {
+    static const double numbers[8] = {0, 1, 2, 3, 4, 5, 6, 7};
+    return *(const vec *)numbers;
+}
+
+/* Comparisons give a mask type of the compiler's choosing, hence the macros. */
+#define CHOOSE(mask, yes, no) choose_bits((bits)(mask), yes, no)
+#define ANY(mask) any_bits((bits)(mask))
+
+INLINE vec choose_bits(bits mask, vec yes, vec no) {
+    return (vec)((mask & (bits)yes) | (~mask & (bits)no));
+}
+
+/* vmax and vmin return b when a is NaN. */
+#if LANES == 8
+INLINE vec vmax(vec a, vec b) { return _mm512_max_pd(a, b); }
+INLINE vec vmin(vec a, vec b) { return _mm512_min_pd(a, b); }
+INLINE vec vsqrt(vec a) { return _mm512_sqrt_pd(a); }
+INLINE vec vround(vec a) { return _mm512_roundscale_pd(a, _MM_FROUND_NO_EXC); }
+INLINE bool any_bits(bits mask) { return _mm512_movepi64_mask((__m512i)mask); }
+#elif LANES == 4
+INLINE vec vmax(vec a, vec b) { return _mm256_max_pd(a, b); }
+INLINE vec vmin(vec a, vec b) { return _mm256_min_pd(a, b); }
+INLINE vec vsqrt(vec a) { return _mm256_sqrt_pd(a); }
+INLINE vec vround(vec a) { return _mm256_round_pd(a, _MM_FROUND_NO_EXC); }
+INLINE bool any_bits(bits mask) { return _mm256_movemask_pd((__m256d)mask); }
+#elif defined(__x86_64__)
+INLINE vec vmax(vec a, vec b) { return _mm_max_pd(a, b); }
+INLINE vec vmin(vec a, vec b) { return _mm_min_pd(a, b); }
+INLINE vec vsqrt(vec a) { return _mm_sqrt_pd(a); }
+INLINE bool any_bits(bits mask) { return _mm_movemask_pd((__m128d)mask); }
+/* SSE2 has no rounding instruction. Adding 2^52 drops the fraction; larger values have none. */
+INLINE vec vround(vec a) {
+    bits sign = (bits)a & (1ull << 63);
+    vec shift = (vec)(sign | (bits)splat(0x1p52));
+    return CHOOSE((vec)((bits)a ^ sign) < 0x1p52, (a + shift) - shift, a);
+}
+#else
+INLINE vec vmax(vec a, vec b) { return vmaxnmq_f64(a, b); }
+INLINE vec vmin(vec a, vec b) { return vminnmq_f64(a, b); }
+INLINE vec vsqrt(vec a) { return vsqrtq_f64(a); }
+INLINE vec vround(vec a) { return vrndnq_f64(a); }
+INLINE bool any_bits(bits mask) { return mask[0] | mask[1]; }
+#endif
+
+INLINE double sum_lanes(vec a) {
+    double half[2] = {a[0], a[1]};
+    for (int i = 2; i < LANES; i++) half[i & 1] += a[i];
+    return half[0] + half[1];
+}
+
+INLINE double max_lanes(vec a) {
+    double top = a[0];
+    for (int i = 1; i < LANES; i++) top = a[i] > top ? a[i] : top;
+    return top;
+}
+
+INLINE vec gather(const double *from, const int *index) {
+    vec out = {0};
+    for (int i = 0; i < LANES; i++) out[i] = from[index[i]];
+    return out;
+}

@@ -1,0 +1,50 @@
+/* What the engine asks of a conjugate pair. Each call serves a block of runs. */
+#pragma once
+#include "math/gamma.h"
+#include "math/wide.h"
+
+enum { BLOCK = 256 / LANES }; /* the most vectors in a block */
+
+/* Statistic k of the runs is the array at base + k * stride. Spare lanes hold valid statistics. */
+typedef struct {
+    double *base;
+    size_t stride;
+    int vectors;
+} block;
+
+INLINE vec *column(block runs, int k) { return (vec *)(runs.base + k * runs.stride); }
+
+typedef struct {
+    const char *name;
+
+    /* Completes model->prior and model->constants. Optional. */
+    void (*prior_stats)(bocpd_model *model);
+
+    /* predictive_logpdf and update_stats in one pass, since they share most of their arithmetic.
+     * The density of x is factor 2^power, with factor within 2^-1000 and 2^1000.
+     * Returns false if it needs no power and left it unwritten. */
+    bool (*observe)(const bocpd_model *model, const double *x, block runs, vec *factor, vec *power);
+
+    /* Time moves on by a step, observed or not. Optional. */
+    void (*advance)(block runs);
+
+    /* How far apart two posteriors are: about their symmetric Kullback-Leibler divergence. */
+    void (*distance)(const bocpd_model *model, block a, block b, vec *out);
+
+    /* Replaces a by one posterior for the mixture (1 - share) a + share b. It may overwrite b. */
+    void (*merge)(const bocpd_model *model, block a, block b, const vec *share);
+} pair;
+
+/* (a - b)^2 / (a b), which is about log(a / b)^2 for close values. */
+INLINE vec gap(vec a, vec b) { return (a - b) / a * ((a - b) / b); }
+
+/* The same with one division, for counts, whose product cannot overflow. */
+INLINE vec count_gap(vec a, vec b) { return (a - b) * (a - b) / (a * b); }
+
+INLINE vec mix(vec a, vec b, vec share) { return a + share * (b - a); }
+
+/* The second pass of a Student-t density: power = -order log2(quotient). Short passes keep the
+ * pipelines fuller than one long dependency chain does. */
+INLINE void finish_power(int vectors, const reduced *quotient, vec *order_then_power) {
+    for (int v = 0; v < vectors; v++) order_then_power[v] *= -log2_reduced(quotient[v]);
+}

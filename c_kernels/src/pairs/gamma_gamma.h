@@ -1,0 +1,41 @@
+/* Gamma data of known shape k, Gamma prior on the rate. Compound gamma predictive:
+ *   p(x) = Gamma(alpha + k) / (Gamma(alpha) Gamma(k)) x^(k - 1) beta^alpha / (beta + x)^(alpha + k)
+ * The constants are k and stirling_error(k). */
+#include "../families/gamma.h"
+
+static void durations_prior(bocpd_model *model) {
+    model->constants[1] = stirling_error(splat(model->constants[0]))[0];
+}
+
+static bool durations_observe(const bocpd_model *model, const double *x, block runs, vec *factor,
+                              vec *power) {
+    vec *alpha = column(runs, 0), *beta = column(runs, 1), value = splat(*x);
+    const double k = model->constants[0];
+    if (k == 1) {
+        reduced growth[BLOCK];
+        for (int v = 0; v < runs.vectors; v++) {
+            vec a = alpha[v], b = beta[v];
+            growth[v] = reduce_growth(b, value);
+            factor[v] = a / (b + value);
+            power[v] = a;
+            alpha[v] = a + 1;
+            beta[v] = b + value;
+        }
+        finish_power(runs.vectors, growth, power);
+        return true;
+    }
+    /* Far below beta only x^(k - 1) still varies, and x / beta could underflow. */
+    const double lifted = *x > 1e-150 ? *x : 1e-150;
+    const double known = (lifted > *x ? (k - 1) * log2(*x / lifted) : 0) - model->constants[1];
+    for (int v = 0; v < runs.vectors; v++) {
+        factor[v] = vsqrt(k / TWO_PI * alpha[v] / (alpha[v] + k)) * (1 / lifted);
+        power[v] = log2_beta_kernel(alpha[v], splat(k), beta[v], splat(lifted)) + known;
+        alpha[v] += k;
+        beta[v] += value;
+    }
+    return true;
+}
+
+static const pair gamma_gamma = {
+    "gamma_gamma", durations_prior, durations_observe, NULL, gamma_distance, gamma_merge,
+};

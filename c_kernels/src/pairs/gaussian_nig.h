@@ -1,0 +1,42 @@
+/* Normal data, Normal-Inverse-Gamma prior. With d = x - mu and e = kappa d^2 / (2 (kappa + 1)):
+ *   p(x) = sqrt(g kappa / (2 pi beta (kappa + 1))) (1 + e / beta)^-(alpha + 1/2)
+ * where g = half_step_squared(alpha) has a column of its own. */
+#include "../families/normal_gamma.h"
+
+static void gaussian_prior(bocpd_model *model) {
+    model->prior[NG_STATS] = half_step_squared(splat(model->prior[NG_ALPHA]))[0];
+}
+
+static bool gaussian_observe(const bocpd_model *model, const double *x, block runs, vec *factor,
+                             vec *power) {
+    vec *alpha = column(runs, NG_ALPHA), *beta = column(runs, NG_BETA), *mu = column(runs, NG_MU);
+    vec *kappa = column(runs, NG_KAPPA), *g = column(runs, NG_STATS), value = splat(*x);
+    reduced growth[BLOCK];
+    vec extra[BLOCK];
+    for (int v = 0; v < runs.vectors; v++) {
+        vec a = alpha[v], b = beta[v], k = kappa[v], gv = g[v], d = value - mu[v];
+        /* One division serves 1 / g, 1 / beta and 1 / (kappa + 1). */
+        vec spread = (k + 1) * b, all = 1 / (spread * gv), inverse = all * gv, move = d * (inverse * b);
+        extra[v] = 0.5 * k * d * move;
+        factor[v] = vsqrt(gv * k * (1 / TWO_PI) * inverse);
+        g[v] = a * a * (all * spread);
+        mu[v] += move;
+        kappa[v] = k + 1;
+        power[v] = alpha[v] = a + 0.5;
+    }
+    for (int v = 0; v < runs.vectors; v++) {
+        growth[v] = reduce_growth(beta[v], extra[v]);
+        beta[v] += extra[v];
+    }
+    finish_power(runs.vectors, growth, power);
+    return true;
+}
+
+static void gaussian_merge(const bocpd_model *model, block a, block b, const vec *share) {
+    normal_gamma_merge(model, a, b, share);
+    for (int v = 0; v < a.vectors; v++) column(a, NG_STATS)[v] = half_step_squared(column(a, NG_ALPHA)[v]);
+}
+
+static const pair gaussian_nig = {
+    "gaussian_nig", gaussian_prior, gaussian_observe, NULL, normal_gamma_distance, gaussian_merge,
+};

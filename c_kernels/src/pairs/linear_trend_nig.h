@@ -1,0 +1,24 @@
+/* x = level + slope * time + noise. Time counts from the step about to be observed, so runs with
+ * different starts share coordinates and can merge. Rows are (1, time, x). */
+#include "../families/regression.h"
+
+static bool trend_observe(const bocpd_model *model, const double *x, block runs, vec *factor, vec *power) {
+    return regression_observe(3, (double[]){1, 0, *x}, runs, factor, power);
+}
+
+/* Only the mean of time moves. */
+static void trend_advance(block runs) {
+    for (int v = 0; v < runs.vectors; v++) column(runs, SCATTER + 1)[v] -= 1;
+}
+
+static void trend_distance(const bocpd_model *model, block a, block b, vec *out) {
+    scatter_distance(3, 1, a, b, out);
+}
+
+static void trend_merge(const bocpd_model *model, block a, block b, const vec *share) {
+    regression_merge(3, a, b, share);
+}
+
+static const pair linear_trend_nig = {
+    "linear_trend_nig", regression_prior, trend_observe, trend_advance, trend_distance, trend_merge,
+};

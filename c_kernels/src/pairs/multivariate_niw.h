@@ -1,0 +1,45 @@
+/* Normal vectors of d values, Normal-Inverse-Wishart prior with nu = 2 alpha. Rows are (1, x), so
+ * the pivots are kappa and then those of Psi. With w = kappa / (kappa + 1), a = alpha + (1 - d) / 2
+ * and q = w (x - mu)' Psi^-1 (x - mu):
+ *   p(x) = Gamma(a + d/2) / Gamma(a) (w / pi)^(d/2) |Psi|^(-1/2) (1 + q)^-(alpha + 1/2) */
+#include "../families/scatter.h"
+
+static bool multivariate_observe(const bocpd_model *model, const double *x, block runs, vec *factor,
+                                 vec *power) {
+    const int d = model->dim, side = d + 1;
+    vec *alpha = column(runs, 0), q[BLOCK];
+    for (int v = 0; v < runs.vectors; v++) {
+        vec z[MAX_SIDE], a = alpha[v] + 0.5 * (1 - d), sum = {0};
+        z[0] = splat(1);
+        for (int i = 0; i < d; i++) z[i + 1] = splat(x[i]);
+        vec shrink = rotate_in(runs, v, side, 0, z, splat(1)), w = shrink, unit = a * w * (2 / TWO_PI);
+        wide square = {splat(1), splat(0)}; /* (a w / pi)^d / |Psi| */
+        for (int i = 1; i < side; i++) {
+            vec r = 1 / column(runs, pivot_column(side, i))[v];
+            square = widen(square.m * unit * r, square.e);
+            sum += z[i] * z[i] * r;
+            w = rotate_in(runs, v, side, i, z, w);
+        }
+        q[v] = shrink * sum;
+        factor[v] = vsqrt(square.m);
+        power[v] = 0.5 * square.e;
+    }
+    for (int v = 0; v < runs.vectors; v++) power[v] += log2_rising_excess(alpha[v] + 0.5 * (1 - d), 0.5 * d);
+    for (int v = 0; v < runs.vectors; v++) {
+        alpha[v] += 0.5;
+        power[v] -= alpha[v] * log2_growth(splat(1), q[v]);
+    }
+    return true;
+}
+
+static void multivariate_distance(const bocpd_model *model, block a, block b, vec *out) {
+    scatter_distance(model->dim + 1, model->dim, a, b, out);
+}
+
+static void multivariate_merge(const bocpd_model *model, block a, block b, const vec *share) {
+    scatter_merge(model->dim + 1, a, b, share);
+}
+
+static const pair multivariate_niw = {
+    "multivariate_niw", NULL, multivariate_observe, NULL, multivariate_distance, multivariate_merge,
+};

@@ -1,0 +1,72 @@
+/* A mixture of student_t_ng over nu. Each nu has its statistics and then its posterior
+ * probability, as a wide number. */
+#include "student_t_ng.h"
+
+enum { GRID_M = NG_STATS, GRID_E, GRID_STATS };
+
+INLINE block grid_part(block runs, int j) {
+    runs.base += j * GRID_STATS * runs.stride;
+    return runs;
+}
+
+INLINE wide grid_weight(block part, int v) { return (wide){column(part, GRID_M)[v], column(part, GRID_E)[v]}; }
+
+INLINE void grid_put(block part, int v, wide w) {
+    column(part, GRID_M)[v] = w.m;
+    column(part, GRID_E)[v] = w.e;
+}
+
+static bool grid_observe(const bocpd_model *model, const double *x, block runs, vec *factor, vec *power) {
+    const int size = model->n_constants / 2;
+    vec top[BLOCK];
+    for (int v = 0; v < runs.vectors; v++) top[v] = splat(-INFINITY);
+    for (int j = 0; j < size; j++) {
+        block part = grid_part(runs, j);
+        bool scaled = student_step(model->constants + 2 * j, *x, part, factor, power);
+        for (int v = 0; v < runs.vectors; v++) {
+            wide w = grid_weight(part, v);
+            w = scaled ? wide_scale(w, factor[v], power[v]) : widen(w.m * factor[v], w.e);
+            grid_put(part, v, w);
+            top[v] = vmax(top[v], w.e);
+        }
+    }
+    for (int v = 0; v < runs.vectors; v++) {
+        vec sum = {0};
+        for (int j = 0; j < size; j++) sum += narrow(grid_weight(grid_part(runs, j), v), top[v]);
+        for (int j = 0; j < size; j++) {
+            column(grid_part(runs, j), GRID_M)[v] *= 1 / sum;
+            column(grid_part(runs, j), GRID_E)[v] -= top[v];
+        }
+        factor[v] = sum;
+        power[v] = top[v];
+    }
+    return true;
+}
+
+static void grid_distance(const bocpd_model *model, block a, block b, vec *out) {
+    for (int v = 0; v < a.vectors; v++) {
+        out[v] = splat(0);
+        for (int j = 0; j < model->n_constants / 2; j++) {
+            block pa = grid_part(a, j), pb = grid_part(b, j);
+            vec wa = narrow(grid_weight(pa, v), splat(0)), wb = narrow(grid_weight(pb, v), splat(0));
+            out[v] += 0.5 * (wa + wb) * normal_gamma_gap(pa, pb, v);
+        }
+    }
+}
+
+static void grid_merge(const bocpd_model *model, block a, block b, const vec *share) {
+    for (int j = 0; j < model->n_constants / 2; j++) {
+        block pa = grid_part(a, j), pb = grid_part(b, j);
+        for (int v = 0; v < a.vectors; v++) {
+            wide wa = grid_weight(pa, v), wb = grid_weight(pb, v);
+            vec given_nu, light = wb.m * share[v];
+            wb = widen(light, CHOOSE(light < DBL_MIN, splat(DEAD), wb.e));
+            grid_put(pa, v, wide_add(widen(wa.m * (1 - share[v]), wa.e), wb, &given_nu));
+            normal_gamma_match(pa, pb, v, given_nu);
+        }
+    }
+}
+
+static const pair student_t_grid = {
+    "student_t_grid", student_prior, grid_observe, NULL, grid_distance, grid_merge,
+};

@@ -1,0 +1,20 @@
+"""Bayesian online changepoint detection in plain NumPy: slow, and short enough to check by eye."""
+
+from .alarms import Alarm, AlarmRule
+from .filter import Filter
+from .offline import Smoothed, smooth
+from .pair import Pair, Stats
+from .reduction import Cap, Merge, TopK
+
+__all__ = [
+    "Alarm",
+    "AlarmRule",
+    "Cap",
+    "Filter",
+    "Merge",
+    "Pair",
+    "Smoothed",
+    "Stats",
+    "TopK",
+    "smooth",
+]

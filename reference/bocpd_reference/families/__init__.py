@@ -1,0 +1,1 @@
+"""Posterior families that several pairs share: their distances and merges."""

@@ -1,0 +1,97 @@
+"""The recursion of Adams and MacKay (2007), where run length 0 means that x_t opens a segment.
+
+w_0(0)     = p(x_0 | nothing)
+w_t(0)     = p(x_t | nothing) sum_r w_{t-1}(r) h(r + 1)
+w_t(r + 1) = p(x_t | the r + 1 steps before it) w_{t-1}(r) (1 - h(r + 1))
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .pair import Array, Pair
+from .reduction import Reduction, Transfer
+from .runs import DEAD, Runs, log_sum, nearest
+
+Hazard = Callable[[Array], tuple[Array, Array]]
+"""From the lengths `d` that segments have reached, `log h(d)` and `log(1 - h(d))`."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """What one step did, for offline inference."""
+
+    transfers: list[Transfer]
+    ending: Array
+    """P(each run is the one that ended | one did)."""
+    parent: int
+    """The best previous start, given a start here."""
+
+
+class Filter:
+    """The run-length posterior. With no `reduction` it is exact.
+
+    With `viterbi`, a run's peak follows its best segmentation rather than its best start.
+    """
+
+    def __init__(
+        self, pair: Pair, hazard: Hazard, reduction: Reduction | None = None, viterbi: bool = False
+    ) -> None:
+        self.pair, self.hazard, self.reduction, self.viterbi = pair, hazard, reduction, viterbi
+        self.t = 0
+        self.log_evidence = 0.0
+        self.past = np.full(pair.lags, np.nan)
+        self.runs = self._born(0.0, 0.0)[:0]
+
+    def _born(self, log_weight: float, log_peak: float) -> Runs:
+        own = np.array([[log_weight], [self.t], [log_peak], [self.t]])
+        return Runs(own[0], own[1], own[2], own[3], self.pair.fresh())
+
+    def _turn_over(self) -> tuple[Runs, Step]:
+        """Each run survives, or gives its weight to a new one."""
+        if self.t == 0:
+            return self._born(0.0, 0.0), Step([], np.empty(0), 0)
+        runs, transfers = self.runs, list[Transfer]()
+        if self.reduction:
+            runs, transfers = self.reduction(runs, self.t, self.pair)
+        log_end, log_survive = self.hazard(self.t - nearest(runs.start))
+        ending = np.maximum(runs.log_weight + log_end, DEAD)
+        ended = log_sum(ending)
+        best = np.argmax(ending + runs.log_peak)
+        log_peak = ending[best] - ended + runs.log_peak[best] if self.viterbi else 0.0
+        survivors = replace(runs, log_weight=np.maximum(runs.log_weight + log_survive, DEAD))
+        step = Step(transfers, np.exp(ending - ended), int(runs.origin[best]))
+        return survivors + self._born(ended, log_peak), step
+
+    def step(self, x: Any) -> Step:
+        """Take in one observation. NaN is a missing step, whose predictive is 1."""
+        runs, step = self._turn_over()
+        if self.pair.lags:
+            x = np.append(self.past, x)
+        joint = runs.log_weight
+        if not np.isnan(x).any():
+            joint = joint + self.pair.predictive_logpdf(runs.stats, x)
+        top = joint.max()  # taken out first, as a huge value would round the sum away
+        if not np.isfinite(top):
+            raise ValueError(
+                f"the predictive log density of {x} at step {self.t} is {top}; "
+                "check the pair's predictive_logpdf, and that the data suits it"
+            )
+        rest = log_sum(joint - top)
+        stats = self.pair.absorb(runs.stats, x)
+        self.runs = replace(runs, log_weight=np.maximum(joint - top - rest, DEAD), stats=stats)
+        self.log_evidence += float(top + rest)
+        self.past = x[1:] if self.pair.lags else self.past
+        self.t += 1
+        return step
+
+    def update(self, x: Any) -> float:
+        """Take in one observation, and return the probability that it opened a segment."""
+        self.step(x)
+        return float(np.exp(self.runs.log_weight[-1])) if self.t > 1 else 0.0
+
+    def posterior(self) -> tuple[Array, Array]:
+        """Run lengths, ascending, and their probabilities."""
+        return self.t - 1 - nearest(self.runs.start)[::-1], np.exp(self.runs.log_weight)[::-1]

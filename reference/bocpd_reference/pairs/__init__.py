@@ -1,0 +1,1 @@
+"""One conjugate pair a file."""

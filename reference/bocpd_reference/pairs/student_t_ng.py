@@ -1,0 +1,22 @@
+"""Student-t data as a scale mixture of Normals. Not exactly conjugate."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..families.normal_gamma import NormalGammaPrior, weighted_update
+from ..pair import Stats
+
+
+@dataclass(frozen=True)
+class StudentTNG(NormalGammaPrior):
+    """Each observation is weighted once, by its expected precision."""
+
+    nu: Any
+
+    def degrees_of_freedom(self, stats: Stats) -> Any:
+        return self.nu
+
+    def update_stats(self, stats: Stats, x: float) -> Stats:
+        d, beta = x - stats["mu"], stats["beta"]
+        w = (self.nu + 1) * beta / (self.nu * beta + d**2 * stats["alpha"])
+        return weighted_update(stats, x, w)
