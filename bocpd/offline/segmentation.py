@@ -1,15 +1,28 @@
 """The result of `detect`."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from bocpd_reference import Stats
 
 from ..backends import SMOOTHER_TOLERANCE, open_backend
 from ..checks import Floats, Indices
 from ..hazard import Hazard
 from ..models import Model
+from . import tables
+from .estimates import estimate
+from .intervals import Located, locate
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+_LISTED = 10  # changepoints in a repr
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Segmentation:
     """Where a series changes, and how sure that is.
 
@@ -22,16 +35,71 @@ class Segmentation:
         hazard: The prior on segment lengths.
         data: The series that was segmented, with NaN for missing steps.
         index: The input's pandas index, or `None`.
+        columns: The names of the data's columns, or `None` to number them.
     """
 
     changepoints: Indices
-    probability: Floats = field(repr=False)
+    probability: Floats
     any_change: float
     log_evidence: float
     model: Model
     hazard: Hazard
-    data: Floats = field(repr=False)
-    index: Any = field(repr=False)
+    data: Floats
+    index: Any
+    columns: Any = None
+
+    def __repr__(self) -> str:
+        count = len(self.changepoints)
+        listed = [*map(str, self.changepoints[:_LISTED]), *["..."] * (count > _LISTED)]
+        return (
+            f"Segmentation({count:,} changepoint{'s' * (count != 1)} in {len(self.data):,} steps: "
+            f"[{', '.join(listed)}], any_change={self.any_change:.3g}, "
+            f"log_evidence={self.log_evidence:.6g}, model={self.model!r}, hazard={self.hazard!r})"
+        )
+
+    @property
+    def bounds(self) -> Indices:
+        """0, the changepoints and the length: segment `j` is `data[bounds[j]:bounds[j + 1]]`."""
+        return np.r_[0, self.changepoints, len(self.data)]
+
+    @cached_property
+    def estimates(self) -> Stats:
+        """The model's estimates by name, each an array with one row a segment."""
+        return estimate(self.data, self.bounds, self.model, self.hazard)
+
+    @cached_property
+    def _located(self) -> Located:
+        return locate(self.probability, self.changepoints)
+
+    @property
+    def intervals(self) -> Indices:
+        """For each changepoint, the first and last index of a 95% credible interval."""
+        return self._located.intervals
+
+    @cached_property
+    def changes(self) -> "pd.DataFrame":
+        """One row a changepoint.
+
+        The columns are `index`, `label`, `probability` (that there is a change near here),
+        `earliest` and `latest` (its interval), `quantity` (the estimate that changed most), and
+        that quantity's `before`, `after`, `size` and `direction`. With vector observations,
+        `column` says whose it is.
+        """
+        return tables.changes(self.bounds, self._located, self.estimates, self.index, self.columns)
+
+    @cached_property
+    def segments(self) -> "pd.DataFrame":
+        """One row a segment: `start`, `end` (exclusive), `length` and the model's estimates.
+
+        With a pandas index, `start_label` and `end_label` name its first and last step.
+        """
+        return tables.segments(self.bounds, self.estimates, self.index, self.columns)
+
+    def plot(self, axes: Any = None) -> "Figure":
+        """Draw the data with its segments above the change probability, on two `axes` if given."""
+        from ..plots import plot_result  # the plots build on the results
+
+        return plot_result(self, axes)
 
 
 def segment(

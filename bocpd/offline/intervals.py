@@ -1,0 +1,53 @@
+"""Where each changepoint may lie, and whether it is real, from the smoothed probabilities."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..checks import Floats, Indices
+
+LEVEL = 0.95
+_REACH = 10.0
+"""A change whose step has probability p is sought within this many times 1 / p steps. For a shift
+of d sd, p is about d^2 / 2, and 99% of location errors are under 20 / d^2."""
+
+
+@dataclass(frozen=True)
+class Located:
+    """One row for each changepoint."""
+
+    intervals: Indices
+    """The first and last step of its credible interval."""
+    probability: Floats
+    """The smoothed probability summed over its neighbourhood, at most 1."""
+
+
+def locate(probability: Floats, changepoints: Indices) -> Located:
+    """Give each changepoint a neighbourhood, and take the central 95% of the mass in it.
+
+    A neighbourhood grows both ways until it holds one whole change. It stops sooner at its reach,
+    which keeps out diffuse mass, and halfway to the next changepoint.
+    """
+    at, n = changepoints, len(probability)
+    below = np.zeros(n + 1)  # below[t] is the mass of the steps before t
+    np.cumsum(probability, out=below[1:])
+    borders = np.r_[1, (at[:-1] + at[1:]) // 2 + 1, n]
+
+    def window(radius: Indices) -> tuple[Indices, Indices]:
+        return np.maximum(at - radius, borders[:-1]), np.minimum(at + radius + 1, borders[1:])
+
+    short = np.full(len(at), -1)
+    radius = np.ceil(_REACH / np.maximum(probability[at], 1 / n)).astype(np.int64)
+    while (radius - short > 1).any():
+        middle = (short + radius + 1) // 2
+        first, end = window(middle)
+        whole = below[end] - below[first] >= 1
+        short, radius = np.where(whole, short, middle), np.where(whole, middle, radius)
+
+    first, end = window(radius)
+    mass = below[end] - below[first]
+    tail = mass * (1 - LEVEL) / 2
+    earliest = np.searchsorted(below, below[first] + tail, side="right") - 1
+    latest = np.searchsorted(below, below[end] - tail, side="left") - 1
+    intervals = np.stack([earliest.clip(first, at), latest.clip(at, end - 1)], axis=1)
+    return Located(intervals, np.minimum(mass, 1))
