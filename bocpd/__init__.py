@@ -21,15 +21,19 @@ from .models import (
     PoissonGamma,
     StudentTNG,
 )
+from .saving import load
 
 if TYPE_CHECKING:
     from . import metrics, regimes
     from .offline import Segmentation, detect
+    from .offline.many import SeriesError, detect_many
 
 # Names that load on first use, with their modules, so that `import bocpd` stays quick.
 _LAZY = {
     "Segmentation": "offline",
+    "SeriesError": "offline.many",
     "detect": "offline",
+    "detect_many": "offline.many",
     "metrics": "metrics",
     "regimes": "regimes",
 }
@@ -52,8 +56,11 @@ __all__ = [
     "OnlineChangeDetector",
     "PoissonGamma",
     "Segmentation",
+    "SeriesError",
     "StudentTNG",
     "detect",
+    "detect_many",
+    "load",
     "metrics",
     "regimes",
     "simd_level",

@@ -11,6 +11,7 @@ from bocpd_reference import Alarm, Stats
 from .checks import check_instance, check_number
 from .filter import BOCPD
 from .observations import PLAIN_NUMBERS
+from .saving import Saveable
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def _plain(value: Any) -> Any:
     return tuple(np.ravel(value).tolist()) if np.ndim(value) else float(value)
 
 
-class OnlineChangeDetector:
+class OnlineChangeDetector(Saveable, kind="detector"):
     """Raises an alarm when the segments that began after the previous alarm hold more than
     `threshold` of the posterior. It needs no cooldown, and its memory is bounded.
 

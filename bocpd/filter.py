@@ -10,9 +10,10 @@ from .checks import Floats, Indices
 from .hazard import Hazard
 from .models import Model
 from .observations import PLAIN_NUMBERS, as_step
+from .saving import Saveable
 
 
-class BOCPD:
+class BOCPD(Saveable, kind="filter"):
     """The posterior over run lengths, updated one observation at a time.
 
     The run length counts the earlier steps in the current segment, so 0 says that the latest
