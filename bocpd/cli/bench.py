@@ -1,0 +1,65 @@
+"""`bocpd bench`."""
+
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+
+class Format(StrEnum):
+    """How to print the report."""
+
+    text = "text"
+    markdown = "markdown"
+    json = "json"
+
+
+def _check_target(option: str, path: Path | None, *suffixes: str) -> None:
+    """Before the run, which a late refusal would waste."""
+    if path and not path.parent.is_dir():
+        raise typer.BadParameter(f"there is no folder {path.parent}", param_hint=option)
+    if path and suffixes and path.suffix.lower() not in suffixes:
+        raise typer.BadParameter(f"end its name in {', '.join(suffixes)}", param_hint=option)
+
+
+def bench(
+    peers: Annotated[
+        bool, Option("--peers", help="Compare with Fast-BOCPD and changepoint-doctor.")
+    ] = False,
+    scaling: Annotated[
+        bool, Option("--scaling", help="Add long streams, detect, two cores and import time.")
+    ] = False,
+    model: Annotated[
+        list[str] | None, Option(help="Only this model, such as poisson. Repeat it for more.")
+    ] = None,
+    steps: Annotated[int, Option(help="Observations in a sample.")] = 100_000,
+    peer_steps: Annotated[int, Option(help="The most observations in a peer's sample.")] = 3000,
+    repeats: Annotated[int, Option(help="Samples of each figure.")] = 5,
+    seed: Annotated[int, Option(help="Seed of the data.")] = 0,
+    format: Annotated[Format, Option(help="How to print the report.")] = Format.text,
+    output: Annotated[Path | None, Option(dir_okay=False, help="Write it to this file.")] = None,
+    chart: Annotated[
+        Path | None, Option(dir_okay=False, help="Draw a chart in this .png, .svg or .pdf file.")
+    ] = None,
+) -> None:
+    """Measure observations a second for each model, with its error."""
+    from ..bench import TABLE, Report, Settings, run, tables
+
+    _check_target("--output", output)
+    _check_target("--chart", chart, ".png", ".svg", ".pdf")
+    models = tuple(dict.fromkeys(model or TABLE))
+    settings = Settings(models, steps, peer_steps, repeats, seed, peers)
+    report = run(settings, scaling=scaling, progress=partial(typer.echo, err=True))
+    writers = {"text": tables.as_text, "markdown": tables.as_markdown, "json": Report.to_json}
+    text = writers[format](report)
+    if output:
+        output.write_text(text + "\n", encoding="utf-8")
+    else:
+        typer.echo(text)
+    if chart:
+        from ..bench.chart import draw
+
+        draw(report).savefig(chart)
