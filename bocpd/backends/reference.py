@@ -88,6 +88,14 @@ class ReferenceBackend(Backend):
                 sound = value.shape == shape and bool(gaps or np.isfinite(value).all())
             if not sound:
                 raise ValueError(f"the saved state's {key} is damaged, or not of this model")
+        t, places = float(state["t"]), np.r_[state["runs.start"], state["runs.origin"]]
+        if (
+            not 0 <= state.get("last", 0) <= t <= 2**52
+            or (t > 0) != (count > 0)
+            or ((places < 0) | (places > t - 1)).any()
+            or len(state.get("pending", state["past"])) < self.pair.lags
+        ):
+            raise ValueError("the saved state's steps and run lengths do not fit together")
 
     def restore(self, state: State) -> None:
         self._check(state)

@@ -1,4 +1,4 @@
-"""The file: a prefix, a JSON header, little-endian float64 numbers, and the SHA-256 of all three."""
+"""The file: a prefix, a JSON header, little-endian float64 numbers, and their SHA-256."""
 
 import hashlib
 import json
@@ -61,9 +61,7 @@ def _replace(target: Path, parts: Iterable[Any]) -> None:
         os.replace(temporary, target)
     finally:
         temporary.unlink(missing_ok=True)
-    with suppress(
-        OSError
-    ):  # the rename is durable once its folder is, where a folder can be synced
+    with suppress(OSError):  # makes the rename durable, where a folder can be synced
         folder = os.open(target.parent, os.O_RDONLY)
         try:
             os.fsync(folder)
