@@ -106,6 +106,11 @@ def test_lines_skipped_on_request_are_not_reported():
         ("No,v\n1,7\n2,5\n", {}, [7, 5]),
         ("name,v\nfoo,\nbar,1\nbaz,\n", {}, [NAN, 1, NAN]),
         ("lot a;x;y;61,51\nlot b;x;y;65,2\n", {}, [61.51, 65.2]),
+        ("Jan 3, 2024;1,5\nJan 4, 2024;2,5\n", {}, [1.5, 2.5]),
+        ("Jan 3, 2024\t1,500.5\nJan 4, 2024\t2,500.5\n", {}, [1500.5, 2500.5]),
+        ('"t","v"\n"1","7"\n"2",""\n"3","4"', {}, [7, NAN, 4]),
+        ('t,"a ""v"""\n1,7\n2,4\n', {"columns": 'a "v"'}, [7, 4]),
+        ('t,2" by 4"\n1,7\n2,4\n', {"columns": '2" by 4"'}, [7, 4]),
         ("2024-01-01,1,a;b\n2024-01-02,2,c;d\n", {}, [1, 2]),
         ("1,5\n7,25\n", {"decimal": ".", "columns": 2}, [5, 25]),
         ("1,500\n7,250\n", {"decimal": "."}, [1500, 7250]),
@@ -198,6 +203,21 @@ def test_faults_get_one_line_that_names_the_cause(text, options, message):
 )
 def test_labels(cells, labels):
     assert list(read("x,v\n" + "".join(f"{cell},7\n" for cell in cells)).index) == list(labels)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["%d/%m/%Y %H:%M", "%-m/%-d/%y %-I:%M:%S %p", "%d %b %Y %H:%M:%S.%f", "%d.%m.%Y, %I:%M%p"],
+)
+def test_date_and_time_spellings(spelling):
+    times = pd.date_range("2024-01-11", periods=40, freq="173min")
+    assert list(read("d;v\n" + "".join(f"{t:{spelling}};7\n" for t in times)).index) == list(times)
+
+
+def test_a_bad_day_among_repeated_ones_is_found_at_its_line():
+    text = "d,v\n13/01/2024 9:00,1\n13/01/2024 10:00,2\n32/01/2024 9:00,3\n"
+    with pytest.warns(ReadingWarning, match="line 4: '32/01/2024'"):
+        assert read(text).index[2] == "32/01/2024 9:00"
 
 
 def test_a_clock_column_joins_the_dates():

@@ -1,6 +1,7 @@
 """Which character parts the cells, when a comma or a space may also lie within a number.
 
-General sniffers look for even rows, and so take the decimal comma of 3|70,92 for the delimiter.
+csv.Sniffer, CleverCSV and DuckDB look for even rows, and so part Jan 3, 2024;1,5 at its commas or
+stumble on a footnote.
 """
 
 import re

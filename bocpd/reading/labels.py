@@ -2,11 +2,12 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from .cells import MISSING, MONTH, kind_of
+from .cells import CLOCK, MISSING, MONTH, kind_of
 from .column import Column
 from .options import warn
 from .values import parse_values
@@ -56,8 +57,36 @@ def _parse_dates(column: Column, day_first: bool | None) -> pd.DatetimeIndex | N
     if _YEAR_FIRST.match(column.cells[0]) and not {"now", "today"}.intersection(column.cells):
         with suppress(ValueError):
             return pd.DatetimeIndex(pd.to_datetime(column.cells, format="ISO8601", cache=False))
-    if len(fits := _parse_uniform(column.cells, day_first)) == 1:
-        return fits[0]
+    if column.lines is not None and (parts := _split_clock(column.cells)):
+        # A long file repeats its days and its times of day, so each is parsed only once.
+        days, times = parts
+        codes, distinct = pd.factorize(days)
+        lines = column.lines[np.unique(codes, return_index=True)[1]]
+        distinct = np.array([day.rstrip(",") for day in distinct], dtype=object)
+        dates = _parse_each(replace(column, cells=distinct, lines=lines), day_first)
+        return None if dates is None else dates.take(codes) + times
+    return _parse_each(column, day_first)
+
+
+def _split_clock(cells: np.ndarray) -> tuple[np.ndarray, pd.TimedeltaIndex] | None:
+    """Each cell's day as text, and its time of day, if all end in a plain clock time or none."""
+    clock = CLOCK.search(cells[0])
+    if clock is None or clock.end() < len(cells[0]) or not clock[0].startswith(" "):
+        return None
+    spaces = clock[0].count(" ")
+    days = [cell.rsplit(" ", spaces)[0] for cell in cells]
+    codes, clocks = pd.factorize(np.fromiter(map(str.removeprefix, cells, days), object))
+    if not all(map(CLOCK.fullmatch, filter(None, clocks))) or ":" in "".join(days):
+        return None
+    dated = ["2000-01-01" + (clock or " 00:00") for clock in clocks]
+    for spelling in ("ISO8601", "%Y-%m-%d %I:%M:%S %p", "mixed"):
+        with suppress(ValueError):
+            times = pd.to_datetime(dated, format=spelling)
+            return np.array(days, dtype=object), (times - times.normalize()).take(codes)
+    return None
+
+
+def _parse_each(column: Column, day_first: bool | None) -> pd.DatetimeIndex | None:
     cells = [cell.strip() for cell in column.cells]
     cells = ["" if cell.lower() in MISSING else cell for cell in cells]
     for i, cell in enumerate(cells):
@@ -84,21 +113,6 @@ def _parse_dates(column: Column, day_first: bool | None) -> pd.DatetimeIndex | N
         "correct it, or check --day-first/--month-first"
     )
     return None
-
-
-def _parse_uniform(cells: np.ndarray, day_first: bool | None) -> list[pd.DatetimeIndex]:
-    """The quick way for dates all spelt like 31/01/2024 10:00: one result per order that fits."""
-    first = _YEAR_LAST.fullmatch(cells[0])
-    if first is None or {"now", "today"}.intersection(cells):
-        return []
-    year = "%Y" if len(first[4]) == 4 else "%y"
-    clock = {1: " %H:%M", 2: " %H:%M:%S"}.get(first[5].count(":"), "")
-    fits = []
-    for order in (True, False) if day_first is None else (day_first,):
-        spelling = first[2].join(("%d", "%m", year) if order else ("%m", "%d", year)) + clock
-        with suppress(ValueError):
-            fits.append(pd.DatetimeIndex(pd.to_datetime(cells, format=spelling, cache=False)))
-    return fits
 
 
 def _to_dates(cells: list[str], spelling: str) -> pd.DatetimeIndex:

@@ -56,17 +56,30 @@ def split_rows(text: str, options: Options) -> Rows:
         lines = [" ".join(line.removeprefix("# ").split()) for line in lines]
 
     numbers = np.arange(len(lines)) + skipped + 1
-    if '"' in text:
+    joined = _without_quotes("\n".join(lines), delimiter)
+    if joined is None:
         cells, widths, ends = _split_quoted(lines, delimiter, skipped)
         numbers = numbers[np.r_[0, ends[:-1]]]
     else:  # the same result, three times sooner
-        cells = delimiter.join(lines).split(delimiter)
+        cells = joined.replace("\n", delimiter).split(delimiter)
         widths = np.fromiter(map(str.count, lines, repeat(delimiter)), int, len(lines)) + 1
     starts = np.cumsum(widths) - widths
     if (widths == 1).any():
         filled = np.fromiter(map(bool, map(str.strip, lines)), bool, len(lines))
         widths[(widths == 1) & ~filled[numbers - skipped - 1]] = 0
     return Rows(np.fromiter(cells, object, len(cells)), starts, widths, numbers, delimiter)
+
+
+def _without_quotes(text: str, delimiter: str) -> str | None:
+    """The text less its quotes, if each pair only wraps a whole cell and so protects nothing."""
+    parts = text.split('"')
+    pairs, inside = len(parts) // 2, "".join(parts[1::2])
+    if not pairs:
+        return text
+    if len(parts) % 2 == 0 or delimiter in inside or "\n" in inside:
+        return None
+    head = f"\n{text[: len(text) - len(parts[-1]) + 1]}\n".replace(delimiter, "\n")
+    return "".join(parts) if head.count('\n"') == head.count('"\n') == pairs else None
 
 
 def _split_quoted(
