@@ -24,9 +24,10 @@ from .models import (
 from .saving import load
 
 if TYPE_CHECKING:
-    from . import metrics, regimes
+    from . import metrics, regimes, workbench
     from .offline import Segmentation, detect
     from .offline.many import SeriesError, detect_many
+    from .workbench import check_pair, compare, fit, study
 
 # Names that load on first use, with their modules, so that `import bocpd` stays quick.
 _LAZY = {
@@ -36,6 +37,11 @@ _LAZY = {
     "detect_many": "offline.many",
     "metrics": "metrics",
     "regimes": "regimes",
+    "check_pair": "workbench",
+    "compare": "workbench",
+    "fit": "workbench",
+    "study": "workbench",
+    "workbench": "workbench",
 }
 
 __all__ = [
@@ -58,12 +64,17 @@ __all__ = [
     "Segmentation",
     "SeriesError",
     "StudentTNG",
+    "check_pair",
+    "compare",
     "detect",
     "detect_many",
+    "fit",
     "load",
     "metrics",
     "regimes",
     "simd_level",
+    "study",
+    "workbench",
 ]
 
 

@@ -128,3 +128,15 @@ def map_in_order(
         finally:
             stop.set()
             pool.shutdown(wait=False)
+
+
+def map_or_raise(
+    function: Callable[[Item], Result], items: Iterable[Item], *, workers: int | None = None
+) -> list[Result]:
+    """`map_in_order` on threads, for work that is of no use if any item fails."""
+    results = []
+    for result in map_in_order(function, items, workers=workers):
+        if isinstance(result, Failure):
+            raise result.error
+        results.append(result)
+    return results

@@ -1,0 +1,107 @@
+"""What the experiments share: their size, their figures' style, and where their findings go.
+
+Under `run.py` the findings go into a page. In a notebook or a plain run they are shown at once.
+"""
+
+import io
+import textwrap
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+import matplotlib.pyplot as plt
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from PIL import Image
+
+from bocpd.workbench import Table
+
+T = TypeVar("T")
+
+# Okabe and Ito's colours. Markers differ too, so that no series relies on colour alone.
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9"]
+MARKERS = ["o", "s", "^", "D", "v", "P", "X"]
+
+plt.rcParams.update(
+    {
+        "figure.constrained_layout.use": True,
+        "font.size": 9,
+        "axes.titlesize": 10,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "legend.frameon": False,
+        "lines.markersize": 4,
+    }
+)
+
+
+@dataclass
+class Page:
+    """A write-up in the making."""
+
+    name: str
+    folder: Path
+    small: bool
+    blocks: list[str] = field(default_factory=list)
+
+
+page: Page | None = None
+
+
+def size(full: T, small: T) -> T:
+    """`small` under `run.py --small`, and otherwise `full`."""
+    return small if page and page.small else full
+
+
+def say(markdown: str) -> None:
+    """Report some text."""
+    (page.blocks.append if page else print)(textwrap.dedent(markdown).strip())
+
+
+def show(table: Table) -> None:
+    """Report a table."""
+    say(table.to_markdown() if page else repr(table))
+
+
+def claim(holds: object, statement: str) -> None:
+    """Stop if the results no longer support a statement. A small run is too noisy to tell."""
+    if size(not holds, False):
+        raise AssertionError(f"the results do not support this any more: {statement}")
+
+
+def figure(fig: Figure, name: str, caption: str) -> None:
+    """Report a figure, as a PNG of 64 colours."""
+    if page is None:
+        plt.show()
+    else:
+        file, buffer = f"{page.name[:2]}-{name}.png", io.BytesIO()
+        fig.savefig(buffer, format="png", dpi=110)
+        image = Image.open(buffer).convert("RGB").quantize(64, Image.Quantize.FASTOCTREE)
+        image.save(page.folder / file, optimize=True)
+        say(f"![{caption.split('.')[0]}]({file})")
+    plt.close(fig)
+    say(f"*{caption}*")
+
+
+def style(k: int) -> dict[str, str]:
+    """The colour and marker of series `k`."""
+    return {"color": COLOURS[k], "marker": MARKERS[k]}
+
+
+def band(ax: Axes, x: object, summary: pd.DataFrame, k: int, label: str) -> None:
+    """Series `k`: a line through `mean`, in a band from `low` to `high`."""
+    ax.plot(x, summary["mean"], label=label, **style(k))
+    ax.fill_between(x, summary["low"], summary["high"], color=COLOURS[k], alpha=0.2, linewidth=0)
+
+
+def plus_minus(row: pd.Series, spec: str = ".2f") -> str:
+    """A summary's mean, with the half-width of its interval."""
+    half = row["high"] - row["mean"]
+    return f"{row['mean']:{spec.replace('.', 'z.')}} ± {half:{spec.lstrip('+')}}"
+
+
+def listing(items: object) -> str:
+    """`a, b and c`, or `none`."""
+    *rest, last = [*map(str, items)] or ["none"]
+    return f"{', '.join(rest)} and {last}" if rest else last
