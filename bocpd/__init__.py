@@ -24,18 +24,21 @@ from .models import (
 from .saving import load
 
 if TYPE_CHECKING:
-    from . import metrics, regimes, workbench
+    from . import metrics, plots, regimes, workbench
+    from .forecast import Forecast
     from .offline import Segmentation, detect
     from .offline.many import SeriesError, detect_many
     from .workbench import check_pair, compare, fit, study
 
 # Names that load on first use, with their modules, so that `import bocpd` stays quick.
 _LAZY = {
+    "Forecast": "forecast",
     "Segmentation": "offline",
     "SeriesError": "offline.many",
     "detect": "offline",
     "detect_many": "offline.many",
     "metrics": "metrics",
+    "plots": "plots",
     "regimes": "regimes",
     "check_pair": "workbench",
     "compare": "workbench",
@@ -53,6 +56,7 @@ __all__ = [
     "ConstantHazard",
     "CustomPair",
     "DurationHazard",
+    "Forecast",
     "GammaGamma",
     "GaussianNIG",
     "Hazard",
@@ -71,6 +75,7 @@ __all__ = [
     "fit",
     "load",
     "metrics",
+    "plots",
     "regimes",
     "simd_level",
     "study",

@@ -1,6 +1,6 @@
 """The online filter."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from .hazard import Hazard
 from .models import Model
 from .observations import PLAIN_NUMBERS, as_step
 from .saving import Saveable
+
+if TYPE_CHECKING:
+    from .forecast import Forecast
 
 
 class BOCPD(Saveable, kind="filter"):
@@ -97,6 +100,15 @@ class BOCPD(Saveable, kind="filter"):
         with self._backend.locked():
             belief, steps = self._backend.belief(), self._backend.steps
         return steps - 1 - belief.starts[::-1], np.exp(belief.log_probabilities[::-1])
+
+    def predict(self) -> "Forecast":
+        """The next observation's distribution, mixed over run lengths and a possible change."""
+        from .forecast import look_ahead  # needs SciPy
+
+        with self._backend.locked():
+            steps = self._backend.steps
+            belief = self._backend.belief() if steps else None
+        return look_ahead(self.model, self.hazard, belief, steps)
 
     @property
     def steps(self) -> int:

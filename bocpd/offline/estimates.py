@@ -32,15 +32,17 @@ def by_column(values: Floats) -> Floats:
     return values[:, None] if values.ndim == 1 else values
 
 
-def level(estimates: Stats, steps_after_last: Any) -> Floats:
+def _level(estimates: Stats, steps_after_last: Any) -> Floats:
     """Each segment's mean, some steps after its last one, by column. Only a trend's moves."""
     drift = estimates["slope"] * steps_after_last if "slope" in estimates else 0
     return by_column(estimates["mean"] + drift)
 
 
-def spread_name(estimates: Stats) -> str | None:
-    """The estimate that measures noise, if there is one."""
-    return next((name for name in _SPREADS if name in estimates), None)
+def fitted(estimates: Stats, bounds: Indices) -> Floats:
+    """Its segment's mean at every step, by column."""
+    lengths = np.diff(bounds)
+    each = {k: estimates[k].repeat(lengths, axis=0) for k in ("mean", "slope") if k in estimates}
+    return _level(each, np.arange(1, bounds[-1] + 1) - bounds[1:].repeat(lengths))
 
 
 @dataclass(frozen=True)
@@ -55,8 +57,8 @@ class Differences:
 
 def _candidates(estimates: Stats, lengths: Indices) -> dict[str, tuple[Floats, Floats, Floats]]:
     """For each quantity: before, after, and about sqrt(2 KL) a step for that change alone."""
-    before, after = level(estimates, 1)[:-1], level(estimates, 1 - lengths)[1:]
-    name = spread_name(estimates)
+    before, after = _level(estimates, 1)[:-1], _level(estimates, 1 - lengths)[1:]
+    name = next((name for name in _SPREADS if name in estimates), None)
     if name is None:
         return {"mean": (before, after, after - before)}
 

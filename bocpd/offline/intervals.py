@@ -4,12 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..backends import open_backend
 from ..checks import Floats, Indices
+from ..hazard import Hazard
+from ..models import Model
 
 LEVEL = 0.95
 _REACH = 10.0
 """A change whose step has probability p is sought within this many times 1 / p steps. For a shift
 of d sd, p is about d^2 / 2, and 99% of location errors are under 20 / d^2."""
+_SLACK = 0.2
+"""A vague change shares its neighbourhood with diffuse mass, which would crowd out its tails."""
+_LOCAL_BUDGET = 32
+_CERTAIN = 1 - 1e-4
 
 
 @dataclass(frozen=True)
@@ -18,8 +25,10 @@ class Located:
 
     intervals: Indices
     """The first and last step of its credible interval."""
-    probability: Floats
-    """The smoothed probability summed over its neighbourhood, at most 1."""
+    first: Indices
+    """The first step of its neighbourhood."""
+    mass: Floats
+    """The expected number of changes in its neighbourhood."""
 
 
 def locate(probability: Floats, changepoints: Indices) -> Located:
@@ -36,12 +45,13 @@ def locate(probability: Floats, changepoints: Indices) -> Located:
     def window(radius: Indices) -> tuple[Indices, Indices]:
         return np.maximum(at - radius, borders[:-1]), np.minimum(at + radius + 1, borders[1:])
 
+    enough = 1 + _SLACK * (1 - probability[at]) ** 2
     short = np.full(len(at), -1)
     radius = np.ceil(_REACH / np.maximum(probability[at], 1 / n)).astype(np.int64)
     while (radius - short > 1).any():
         middle = (short + radius + 1) // 2
         first, end = window(middle)
-        whole = below[end] - below[first] >= 1
+        whole = below[end] - below[first] >= enough
         short, radius = np.where(whole, short, middle), np.where(whole, middle, radius)
 
     first, end = window(radius)
@@ -50,4 +60,31 @@ def locate(probability: Floats, changepoints: Indices) -> Located:
     earliest = np.searchsorted(below, below[first] + tail, side="right") - 1
     latest = np.searchsorted(below, below[end] - tail, side="left") - 1
     intervals = np.stack([earliest.clip(first, at), latest.clip(at, end - 1)], axis=1)
-    return Located(intervals, np.minimum(mass, 1))
+    return Located(intervals, first, mass)
+
+
+def confirm(
+    located: Located,
+    probability: Floats,
+    bounds: Indices,
+    data: Floats,
+    model: Model,
+    hazard: Hazard,
+) -> Floats:
+    """The probability of a change in each neighbourhood, as the lower of two upper estimates.
+
+    The mass counts a pair of changes twice, and so often passes 1. The other estimate filters the
+    two segments on their own, and asks whether any run from before the neighbourhood survives.
+    """
+    own = probability[bounds[1:-1]]
+    sure = np.minimum(located.mass, 1)
+    engine = open_backend(model, hazard, _LOCAL_BUDGET, "c")
+    fresh = engine.state()
+    for j in np.flatnonzero(own < _CERTAIN):
+        begin = max(bounds[j] - model.lags, 0)
+        engine.restore(fresh)
+        engine.run(data[begin : bounds[j + 2]])
+        belief = engine.belief()
+        unbroken = belief.log_probabilities[belief.starts < located.first[j] - begin]
+        sure[j] = min(sure[j], 1 - np.exp(unbroken).sum())
+    return np.maximum(sure, own)

@@ -13,7 +13,7 @@ from ..hazard import Hazard
 from ..models import Model
 from . import tables
 from .estimates import estimate
-from .intervals import Located, locate
+from .intervals import Located, confirm, locate
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -85,7 +85,11 @@ class Segmentation:
         that quantity's `before`, `after`, `size` and `direction`. With vector observations,
         `column` says whose it is.
         """
-        return tables.changes(self.bounds, self._located, self.estimates, self.index, self.columns)
+        bounds = self.bounds
+        sure = confirm(self._located, self.probability, bounds, self.data, self.model, self.hazard)
+        return tables.changes(
+            bounds, sure, self.intervals, self.estimates, self.index, self.columns
+        )
 
     @cached_property
     def segments(self) -> "pd.DataFrame":

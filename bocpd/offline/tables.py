@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from bocpd_reference import Stats
 
-from ..checks import Indices
+from ..checks import Floats, Indices
 from .estimates import differences
-from .intervals import Located
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,7 +17,12 @@ def _labels(index: Any, positions: Indices) -> Any:
 
 
 def changes(
-    bounds: Indices, located: Located, estimates: Stats, index: Any, columns: Any
+    bounds: Indices,
+    probability: Floats,
+    intervals: Indices,
+    estimates: Stats,
+    index: Any,
+    columns: Any,
 ) -> "pd.DataFrame":
     """One row a changepoint."""
     import pandas as pd
@@ -28,9 +32,9 @@ def changes(
     table = {
         "index": at,
         "label": _labels(index, at),
-        "probability": located.probability,
-        "earliest": located.intervals[:, 0],
-        "latest": located.intervals[:, 1],
+        "probability": probability,
+        "earliest": intervals[:, 0],
+        "latest": intervals[:, 1],
     }
     if estimates["mean"].ndim > 1:
         table["column"] = _labels(None if columns is None else pd.Index(columns), most.column)

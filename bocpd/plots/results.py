@@ -1,0 +1,126 @@
+"""The data with its segments, and change probabilities."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
+
+from ..checks import Floats, check_instance
+from ..observations import Support, as_series
+from ..offline.estimates import by_column, fitted
+from ..offline.segmentation import Segmentation
+from .canvas import (
+    BLUE,
+    GREY,
+    ORANGE,
+    VERMILION,
+    axes_or_new,
+    borders,
+    literal,
+    new_axes,
+    time_axis,
+)
+from .thinning import SLIVERS, thin_line
+
+_CROWD = 100  # more changepoints than this would hide the data, so they become ticks above it
+_PROBABILITIES = Support("real", 0, 1, False, "probabilities are from 0 to 1")
+
+
+def _legend(ax: Axes) -> None:
+    ax.legend(
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        borderaxespad=0,
+        ncols=4,
+        frameon=False,
+        fontsize="small",
+    )
+
+
+def _height(result: Segmentation) -> float:
+    check_instance("result", result, Segmentation, "bocpd.detect(data)")
+    return max(3.2, 0.4 * result.data[0].size)
+
+
+def _stack(ax: Axes, data: Floats, means: Floats, names: Any) -> tuple[Floats, Floats]:
+    """Give each column a strip of its own, scaled to its range, the first on top."""
+    both = [f.reduce(v) for f in (np.fmin, np.fmax) for v in (data, means)]
+    low, high = np.fmin.reduce(both), np.fmax.reduce(both)
+    strips = -np.arange(data.shape[1])
+    ax.set_yticks(strips, [literal(name) for name in (-strips if names is None else names)])
+    centre, span = (low + high) / 2, np.where(high > low, high - low, 1) / 0.9
+    return (data - centre) / span + strips, (means - centre) / span + strips
+
+
+def _mark_changes(ax: Axes, x: Floats, result: Segmentation) -> None:
+    at, along = x[result.changepoints], ax.get_xaxis_transform()
+    style: dict[str, Any] = {"color": VERMILION, "label": "changepoint", "transform": along}
+    if len(at) > _CROWD:
+        _, apart = np.unique(np.round((at - x[0]) / (x[-1] - x[0]) * SLIVERS), return_index=True)
+        ax.vlines(at[apart], 0.97, 1, linewidth=0.6, **style)
+    elif len(at):
+        ax.vlines(at, 0, 1, linewidth=0.9, linestyle="--", **style)
+        spans = borders(x)[result.intervals + np.array([0, 1])]
+        boxes = [[(a, 0), (a, 1), (b, 1), (b, 0)] for a, b in spans]
+        bands = PolyCollection(boxes, facecolor=ORANGE, alpha=0.3, zorder=0.5, transform=along)
+        bands.set_label("95% interval")
+        ax.add_collection(bands, autolim=False)
+
+
+def plot_segments(result: Segmentation, ax: Axes | None = None) -> Axes:
+    """The data, each segment's mean, and each changepoint with its credible interval."""
+    ax = axes_or_new(ax, _height(result))
+    x = time_axis(ax, result.index, len(result.data))
+    data, means = by_column(result.data), fitted(result.estimates, result.bounds)
+    if data.shape[1] > 1:
+        data, means = _stack(ax, data, means, result.columns)
+    elif result.columns is not None:
+        ax.set_ylabel(literal(result.columns[0]))
+    for j in range(data.shape[1]):
+        thin_line(ax, x, data[:, j], color=GREY, linewidth=0.6)
+        label = None if j else "segment mean"
+        thin_line(ax, x, means[:, j], color=BLUE, linewidth=1.6, zorder=3, label=label)
+    _mark_changes(ax, x, result)
+    _legend(ax)
+    return ax
+
+
+def plot_probability(source: Any, ax: Axes | None = None) -> Axes:
+    """Each step's change probability, from a `Segmentation` or from `BOCPD.batch_update`.
+
+    For a `Segmentation`, a dot gives each changepoint's own probability, wherever exactly it lies.
+    """
+    result = source if isinstance(source, Segmentation) else None
+    if result:
+        probability, index = result.probability, result.index
+    else:
+        probability = as_series(source, (), "plot_probability")
+        _PROBABILITIES.check(probability, "plot_probability")
+        index = source.index if hasattr(source, "iloc") else None
+    if not len(probability):
+        raise ValueError("there are no probabilities to plot: give at least one")
+    ax = axes_or_new(ax, 2)
+    x = time_axis(ax, index, len(probability))
+    thin_line(ax, x, probability, color=BLUE, linewidth=0.9, label="at this step")
+    if result and 0 < len(result.changepoints) <= _CROWD:
+        at, sure = x[result.changepoints], result.changes["probability"]
+        ax.plot(at, sure, "o", color=VERMILION, markersize=3.5, label="near here")
+        _legend(ax)
+    ax.set(ylim=(-0.03, 1.07), ylabel="P(change)")
+    return ax
+
+
+def plot_result(result: Segmentation, axes: Any = None) -> Figure:
+    """`plot_segments` above `plot_probability`, on a pair of `axes` if given."""
+    height = _height(result)
+    pair = new_axes(height, 1.4) if axes is None else [*np.ravel(axes)]
+    if len(pair) != 2:
+        raise ValueError(f"axes has {len(pair)}: give two, or use bocpd.plots.plot_segments on one")
+    top, bottom = (axes_or_new(ax, height) for ax in pair)
+    plot_segments(result, top)
+    plot_probability(result, bottom)
+    if top.get_shared_x_axes().joined(top, bottom):
+        top.set_xlabel("")
+    return top.figure.figure

@@ -1,0 +1,78 @@
+"""The filter's posterior over run lengths, through time, as a heat map."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
+
+from ..backends import DEFAULT_BUDGET
+from ..checks import Floats, Indices
+from ..filter import BOCPD
+from ..hazard import Hazard
+from ..models import Model
+from ..offline.segmentation import Segmentation
+from .canvas import axes_or_new, borders, time_axis
+
+_COLUMNS, _ROWS = 1000, 200
+_FAINTEST = 1e-4
+
+
+def _cuts(count: int, most: int) -> Indices:
+    """The borders of at most `most` equal groups of whole numbers, which cover 0 to `count`."""
+    width = -(-count // most)
+    return np.arange(0, count + width, width)
+
+
+def binned(lengths: Indices, probabilities: Floats, cuts: Indices) -> Floats:
+    """The probability between `cuts`. An entry's is spread halfway to each of its neighbours."""
+    reach = np.r_[lengths[0], (lengths[:-1] + lengths[1:] + 1) / 2, lengths[-1] + 1]
+    return np.diff(np.interp(cuts, reach, np.r_[0, probabilities.cumsum()]))
+
+
+def plot_run_lengths(
+    source: Any,
+    model: Model | None = None,
+    hazard: Hazard | None = None,
+    ax: Axes | None = None,
+    *,
+    max_hypotheses: int | None = DEFAULT_BUDGET,
+) -> Axes:
+    """Filter `source`, and draw P(run length | the data so far) at up to 1,000 steps.
+
+    Args:
+        source: The data, or a `Segmentation`, which supplies the model and hazard too.
+        model: As for `BOCPD`.
+        hazard: As for `BOCPD`.
+        ax: The axes to draw on.
+        max_hypotheses: As for `BOCPD`.
+    """
+    if isinstance(source, Segmentation):
+        data, index = source.data, source.index
+        model, hazard = model or source.model, hazard or source.hazard
+    else:
+        data, index = source, source.index if hasattr(source, "iloc") else None
+    if model is None or hazard is None:
+        raise TypeError("plot_run_lengths needs a model and a hazard, or the result of detect")
+    f = BOCPD(model, hazard, max_hypotheses=max_hypotheses)
+    values = model.checked(data)
+    if not len(values):
+        raise ValueError("there is no data to plot: give at least one observation")
+
+    columns, posteriors = np.minimum(_cuts(len(values), _COLUMNS), len(values)), []
+    for first, end in pairwise(columns):
+        f.batch_update(values[first:end])
+        posteriors.append(f.posterior())
+    longest = max(lengths[np.searchsorted(p.cumsum(), 0.99)] for lengths, p in posteriors)
+    rows = _cuts(int(1.05 * longest) + 2, _ROWS)
+    image = np.stack([binned(*posterior, rows) for posterior in posteriors], axis=1)
+
+    ax = axes_or_new(ax, 3)
+    x = borders(time_axis(ax, index, len(values)))[columns]
+    style: dict[str, Any] = {"norm": LogNorm(_FAINTEST, 1), "cmap": "Blues", "rasterized": True}
+    mesh = ax.pcolormesh(x, rows - 0.5, np.ma.masked_less(image, _FAINTEST), **style)
+    # An inset takes no width from the axes, which so stay in line with those above and below.
+    ax.figure.colorbar(mesh, cax=ax.inset_axes((1.01, 0, 0.015, 1)), label="probability")
+    ax.set_ylabel("run length")
+    return ax

@@ -1,0 +1,205 @@
+import pickle
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import bocpd
+from bocpd.forecast.cdfs import QUICK
+from bocpd.models import PAIRS
+from bocpd.regimes import from_prior
+
+HAZARD = bocpd.ConstantHazard(30)
+HAZARDS = {"constant": HAZARD, "duration": bocpd.DurationHazard(stats.randint(3, 12))}
+EXTREMES = {
+    "huge counts": (bocpd.PoissonGamma(1, 1e-9), lambda rng: rng.poisson(1e9, 60)),
+    "many trials": (bocpd.BinomialBeta(1, 1, 10**6), lambda rng: rng.binomial(10**6, 0.3, 60)),
+    "rare hits": (bocpd.BinomialBeta(0.5, 0.5, 10**6), lambda rng: rng.binomial(10**6, 1e-5, 60)),
+    "large offset": (bocpd.GaussianNIG(1e6, 1, 1, 1), lambda rng: rng.normal(1e6, 1, 60)),
+    "tiny scale": (bocpd.GaussianNIG(0, 1, 1, 1e-80), lambda rng: rng.normal(0, 1e-40, 60)),
+    "spike at zero": (bocpd.GammaGamma(1, 1, 0.05), lambda rng: rng.gamma(0.05, 1, 60)),
+}
+
+
+def after(model, data, hazard=HAZARD, **options):
+    f = bocpd.BOCPD(model, hazard, **options)
+    f.batch_update(data)
+    return f
+
+
+def drawn(name, n):
+    model = PAIRS[name](np.random.default_rng(1))
+    return model, from_prior(model, HAZARD, n, seed=2).data
+
+
+def assert_scores_each_step(f, data, tolerance):
+    for x in data:
+        expected, before = f.predict().logpdf(x), f.log_evidence
+        f.update(x)
+        assert f.log_evidence - before == pytest.approx(expected, abs=tolerance)
+
+
+def assert_quantiles_invert_cdf(forecast):
+    for q in 1e-4, 0.025, 0.5, 0.9, 0.9999:
+        x = forecast.quantile(q)
+        if forecast.model.support.integral:
+            assert x % 1 == 0
+            assert forecast.cdf(x - 1) < q <= forecast.cdf(x)
+        else:
+            assert forecast.cdf(x) == pytest.approx(q, abs=1e-8)
+
+
+@pytest.mark.parametrize("backend", ["c", "reference"])
+@pytest.mark.parametrize("hazard", HAZARDS)
+@pytest.mark.parametrize("name", PAIRS)
+def test_log_density_is_the_step_in_evidence(name, hazard, backend):
+    model, data = drawn(name, 25)
+    data[[9, 10]] = np.nan
+    assert_scores_each_step(bocpd.BOCPD(model, HAZARDS[hazard], backend=backend), data, 1e-8)
+
+
+@pytest.mark.parametrize("name", PAIRS)
+def test_log_density_is_close_across_merges(name):
+    model, data = drawn(name, 640)
+    assert_scores_each_step(after(model, data[:600]), data[600:], 0.02)
+
+
+@pytest.mark.parametrize("name", PAIRS)
+def test_quantiles_invert_the_cdf(name):
+    assert_quantiles_invert_cdf(after(*drawn(name, 50)).predict())
+
+
+@pytest.mark.parametrize("case", EXTREMES)
+def test_extreme_scales(case):
+    model, draw = EXTREMES[case]
+    f = bocpd.BOCPD(model, HAZARD)
+    assert_quantiles_invert_cdf(f.predict())
+    assert_scores_each_step(f, draw(np.random.default_rng(0)), 1e-7)
+    assert_quantiles_invert_cdf(f.predict())
+
+
+@pytest.mark.parametrize("name", [name for name in PAIRS if name != "multivariate_niw"])
+def test_cdf_accumulates_the_density(name):
+    forecast = after(*drawn(name, 50)).predict()
+    low, high = forecast.interval(0.6)
+    if forecast.model.support.integral:
+        mass, low = np.exp(forecast.logpdf(np.arange(low, high + 1))).sum(), low - 1
+    else:
+        nodes, weights = np.polynomial.legendre.leggauss(40)
+        half = (high - low) / 2
+        mass = half * weights @ np.exp(forecast.logpdf(low + half * (nodes + 1)))
+    assert forecast.cdf(high) - forecast.cdf(low) == pytest.approx(mass, abs=1e-5)
+
+
+@pytest.mark.parametrize("n", [1, 7, 300, 513, 600, 20_000])
+def test_beta_binomial_cdf_matches_the_sum_of_its_terms(n):
+    sizes = [0.01, 1, 30, 250, 260, 5000, 1e6]
+    a, b = (v.ravel() for v in np.meshgrid(sizes, sizes))
+    exact = stats.betabinom.pmf(np.arange(n)[:, None], n, a, b).cumsum(axis=0)
+    cdf = QUICK["betabinom"](np.full(len(a), float(n)), a, b)
+    for k in {*np.linspace(0, n - 1, 41).astype(int), *np.clip([255, 256, n - 257], 0, n - 1)}:
+        np.testing.assert_allclose(cdf(float(k)), exact[k], rtol=0, atol=1e-5)
+
+
+@pytest.mark.parametrize("mean", [1.1e5, 1e9])
+def test_negative_binomial_cdf_matches_scipy_at_huge_counts(mean):
+    exposure = np.array([1e-6, 1, 2, 500])
+    n, p = mean * exposure, exposure / (1 + exposure)
+    for k in np.round(mean + np.sqrt(mean) * np.arange(-5, 6)):
+        exact = stats.nbinom.cdf(k, n, p)
+        np.testing.assert_allclose(QUICK["nbinom"](n, p)(k), exact, rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize("name", [name for name in PAIRS if not name.startswith("student")])
+def test_intervals_cover_on_data_from_the_model(name):
+    model, data = drawn(name, 260)
+    f, inside, claimed = after(model, data[:10]), [], []
+    for x in data[10:]:
+        forecast = f.predict()
+        low, high = forecast.interval(0.8)
+        inside.append((low <= x) & (x <= high))
+        claimed.append(forecast.cdf(high) - forecast.cdf(low - model.support.integral))
+        f.update(x)
+    assert np.min(claimed) > 0.8 - 1e-8
+    assert np.mean(inside) == pytest.approx(np.mean(claimed), abs=0.075)  # three standard errors
+
+
+def test_mean_mixes_the_run_with_a_fresh_start():
+    forecast = after(bocpd.PoissonGamma(2, 1), [10], bocpd.ConstantHazard(4)).predict()
+    assert forecast.has_mean
+    assert forecast.mean == pytest.approx(0.75 * 12 / 2 + 0.25 * 2)
+
+
+def test_a_trend_is_carried_forward():
+    line = 2.0 * np.arange(100) + np.random.default_rng(0).normal(0, 0.1, 100)
+    forecast = after(bocpd.LinearTrendNIG.from_data(line), line).predict()
+    assert forecast.quantile(0.5) == pytest.approx(200, abs=0.2)
+
+
+@pytest.mark.parametrize(
+    ("model", "median"), [(bocpd.StudentTNG(5, 1, 1, 1, nu=1), 5), (bocpd.GammaGamma(1, 3), 3)]
+)
+def test_a_median_stands_in_for_a_missing_mean(model, median):
+    forecast = bocpd.BOCPD(model, HAZARD).predict()
+    assert not forecast.has_mean
+    assert forecast.mean == pytest.approx(median)
+    assert after(model, [4.0] * 50).predict().mean == pytest.approx(4, abs=0.3)
+
+
+def test_missing_lags_are_explained():
+    f = after(bocpd.AutoregressiveNIG(0, 1, 1, 1, order=3), [1, 2, 3, None, 1])
+    assert not f.predict().ready
+    with pytest.raises(ValueError, match="give 2 more observed values"):
+        f.predict().interval()
+    f.batch_update([1, 2])
+    assert f.predict().ready
+
+
+def test_vectors_have_marginal_quantiles():
+    forecast = bocpd.BOCPD(bocpd.MultivariateNIW([0, 10], 1, 5, [2, 8]), HAZARD).predict()
+    exact = stats.t(4, [0, 10], [1, 2]).ppf([[0.1], [0.5], [0.7]])
+    np.testing.assert_allclose(forecast.quantile([0.1, 0.5, 0.7]), exact, rtol=0, atol=1e-9)
+    np.testing.assert_allclose(forecast.mean, [0, 10], rtol=0, atol=1e-12)
+    assert forecast.logpdf(np.zeros((5, 2))).shape == (5,)
+    with pytest.raises(ValueError, match="rows of 2"):
+        forecast.logpdf([1, 2, 3])
+
+
+def test_edges_and_bad_arguments():
+    forecast = after(bocpd.BinomialBeta(1, 1, 5), [2, 3]).predict()
+    assert forecast.interval(1) == (0, 5)
+    assert forecast.cdf([-1, 5, np.inf]).tolist() == [0, 1, 1]
+    assert forecast.logpdf([-1, 0.5, 6, np.inf, None]).tolist() == [*[-np.inf] * 4, 0]
+    with pytest.raises(ValueError, match="level is 95"):
+        forecast.interval(95)
+    with pytest.raises(ValueError, match="q is nan"):
+        forecast.quantile([0.5, np.nan])
+
+
+def test_a_forecast_outlives_updates_and_pickles():
+    f = after(bocpd.GaussianNIG(0, 1, 1, 1), [0.1, 0.2])
+    forecast, expected = f.predict(), f.predict().interval()
+    f.update(50)
+    assert forecast.interval() == expected
+    assert pickle.loads(pickle.dumps(forecast)).interval() == expected
+
+
+class KnownNoise(bocpd.CustomPair):
+    def prior_stats(self):
+        return {"total": 0.0, "count": 1.0}
+
+    def update_stats(self, s, x):
+        return {"total": s["total"] + x, "count": s["count"] + 1}
+
+    def predictive_logpdf(self, s, x):
+        return self.predictive(s, None).logpdf(x)
+
+    def predictive(self, s, past):
+        return stats.norm(s["total"] / s["count"], scale=np.sqrt(1 + 1 / s["count"]))
+
+
+def test_custom_pair():
+    f = bocpd.BOCPD(KnownNoise(), HAZARD)
+    assert f.predict().quantile(0.9) == pytest.approx(stats.norm.ppf(0.9) * 2**0.5)
+    assert_scores_each_step(f, [0.5, 3, 2], 1e-12)
+    assert_quantiles_invert_cdf(f.predict())
