@@ -1,0 +1,78 @@
+"""The oracle: a sum over every segmentation of a short series, with no recursion."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from itertools import combinations, pairwise
+from typing import Any
+
+import numpy as np
+from mpmath import mp
+from scipy import stats
+
+from ..checks import Floats, check_integer
+from .cases import Case, Filtered
+from .findings import Errors, absolute
+from .marginals import Big, log_marginal
+
+MOST_POINTS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Enumerated:
+    """The true answers for one case.
+
+    Attributes:
+        segmentations: The posterior probability of each tuple of changepoints.
+    """
+
+    filtered: Filtered
+    segmentations: dict[tuple[int, ...], float]
+
+    def offline_errors(
+        self, probability: Floats, changepoints: Iterable[int], any_change: float
+    ) -> Errors:
+        """Gaps make ties, so a segmentation's error is how much less probable it is than the best."""
+        true = np.zeros(len(self.filtered.posterior))
+        for cuts, share in self.segmentations.items():
+            true[list(cuts)] += share
+        chosen = self.segmentations.get(tuple(changepoints), 0.0)
+        return {
+            "probability": absolute(probability, true),
+            "any change": absolute(any_change, 1 - self.segmentations[()]),
+            "best segmentation": 1 - chosen / max(self.segmentations.values()),
+        }
+
+
+def _length_prior(hazard: Any, n: int) -> tuple[list[float], list[float]]:
+    """`P(D = d)` and `P(D >= d)` at index `d`, from SciPy and not from the hazard's own rates."""
+    lengths = stats.geom(1 / hazard.lambda_) if hazard.constant_rate else hazard.distribution
+    d, positive = np.arange(n + 1), lengths.sf(0)
+    return (lengths.pmf(d) / positive).tolist(), (lengths.sf(d - 1) / positive).tolist()
+
+
+def enumerate_segmentations(case: Case, digits: int = 50) -> Enumerated:
+    """Weigh each segmentation of each prefix of the data by its prior and its marginal likelihoods."""
+    n = check_integer("the number of points", len(case.data), 1, MOST_POINTS)
+    exactly, at_least = _length_prior(case.hazard, n)
+
+    @cache
+    def likelihood(first: int, last: int) -> Big:
+        return mp.exp(log_marginal(case.model, case.data, first, last))
+
+    def joint(cuts: tuple[int, ...], end: int) -> Big:
+        starts = (0, *cuts)
+        closed = mp.fprod(exactly[b - a] * likelihood(a, b) for a, b in pairwise(starts))
+        return closed * at_least[end - starts[-1]] * likelihood(starts[-1], end)
+
+    posterior, evidence = np.zeros((n, n)), np.empty(n)
+    with mp.workdps(digits):
+        for t in range(n):
+            every = (cuts for k in range(t + 1) for cuts in combinations(range(1, t + 1), k))
+            weights = {cuts: joint(cuts, t + 1) for cuts in every}
+            total = mp.fsum(weights.values())
+            shares = {cuts: float(weight / total) for cuts, weight in weights.items()}
+            evidence[t] = mp.log(total)
+            for cuts, share in shares.items():
+                posterior[t, t - max(cuts, default=0)] += share
+    return Enumerated(Filtered(np.append(0, posterior[1:, 0]), posterior, evidence), shares)

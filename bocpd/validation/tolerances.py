@@ -1,0 +1,36 @@
+"""Every check's quantities, and the most error that each may show."""
+
+AGAINST_REFERENCE = "C against the reference, in exact mode"
+FILTERING = "Filtering against enumeration"
+SMOOTHING = "Offline results against enumeration"
+WITHIN_BUDGET = "Default against exact: up to max_hypotheses steps"
+WORKLOAD = "Default against exact: benchmark workloads"
+NEAR_PRIOR = "Default against exact: stationary, drifting, heavy-tailed, subtle"
+FAR_FROM_PRIOR = "Default against exact: far from the prior"
+PEAKED_HAZARD = "Default against exact: sharply peaked DurationHazard"
+ELEMENTARY = "Vector exp2 and log2 against mpmath"
+GAMMA = "Vector gamma functions against mpmath"
+
+_EXACT = {"change probability": 1e-10, "posterior": 1e-10, "relative evidence": 1e-10}
+
+
+def _bounded(probability: float, evidence: float) -> dict[str, float]:
+    return {"change probability": probability, "evidence a step": evidence, "mean run length": 0.05}
+
+
+TOLERANCES: dict[str, dict[str, float]] = {
+    AGAINST_REFERENCE: _EXACT,
+    FILTERING: _EXACT,
+    SMOOTHING: {"probability": 1e-10, "any change": 1e-10, "best segmentation": 1e-10},
+    WITHIN_BUDGET: {"change probability": 1e-9, "relative evidence": 1e-9},
+    WORKLOAD: _bounded(2e-3, 2e-4),
+    NEAR_PRIOR: _bounded(5e-3, 2e-4),
+    FAR_FROM_PRIOR: _bounded(5e-3, 2e-3),
+    PEAKED_HAZARD: _bounded(1e-2, 2e-3),
+    ELEMENTARY: {"whole range": 1e-15, "edges": 1e-15},
+    # These add up logarithms as large as 150, whose last place is 3e-14.
+    GAMMA: {"whole range": 1e-13, "edges": 1e-13},
+}
+
+RUN_LENGTH_SHARE = 0.999
+"""The share of steps at which the mean run length must be within its tolerance."""
