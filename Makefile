@@ -70,7 +70,7 @@ asv: $(STAMP) $(STAMP)-bench ## Run asv, such as ARGS="continuous HEAD~1 HEAD"
 	"$(BIN)/asv" $(ARGS)
 
 performance: $(STAMP) $(STAMP)-peers ## Measure again the figures in the README and the docs
-	@"$(BIN)/python" -m benchmarks.pages $(ARGS)
+	@"$(BIN)/python" -m benchmarks.pages
 
 $(VENV)/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: set PYTHON")'

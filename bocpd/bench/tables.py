@@ -37,9 +37,9 @@ class Table:
         return "\n".join([*(f"| {' | '.join(cells)} |" for cells in lines), "", self.note]).strip()
 
 
-def _count(value: float) -> str:
-    """Three significant digits, which is more than a timing has."""
-    return f"{float(f'{value:.3g}'):,.0f}"
+def rate(spread: Spread) -> str:
+    """The median to three significant digits, which is more than a timing has."""
+    return f"{float(f'{spread.median:.3g}'):,.0f}"
 
 
 def _spread(spread: Spread, unit: str = "x") -> str:
@@ -57,7 +57,7 @@ def throughput(report: Report) -> Table:
     rows = []
     for online, batch in zip(report.rows("online"), report.rows("batch"), strict=True):
         case = CASES[batch.model]
-        rates = _count(online.rate.median), _count(batch.rate.median)
+        rates = rate(online.rate), rate(batch.rate)
         errors = f"{batch.error.probability:.1e}", f"{batch.error.evidence:.1e}"
         rows.append([case.label, *rates, *errors, f"{case.published:,}" if case.published else "-"])
     steps = report.settings.steps
@@ -76,8 +76,8 @@ def comparison(report: Report, key: str) -> Table:
     rows = [
         [
             CASES[m.model].label,
-            _count(m.rate.median),
-            _count(m.peer_rate.median),
+            rate(m.rate),
+            rate(m.peer_rate),
             _spread(m.ratio),
             f"{m.error.probability:.1e}",
         ]

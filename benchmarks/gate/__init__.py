@@ -1,0 +1,1 @@
+"""The regression gate: the working tree against a baseline commit."""

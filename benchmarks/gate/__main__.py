@@ -1,0 +1,35 @@
+"""Compare the working tree with the baseline. Exits 1 on a regression, and 2 if it cannot tell."""
+
+import argparse
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+from . import builds
+from .tools import CC, GateError, require
+from .verdict import GATED, compare, report
+
+
+def main(arguments: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser("python -m benchmarks.gate", description=__doc__)
+    parser.add_argument("--baseline", help="a commit, instead of the one in benchmarks/baseline")
+    parser.add_argument("--only", default="", help="only the benchmarks with this in their names")
+    options = parser.parse_args(arguments)
+    try:
+        if not (names := [name for name in GATED if options.only in name]):
+            raise GateError(f"no benchmark has {options.only!r} in its name: {', '.join(GATED)}")
+        require("valgrind", "git", "tar", CC[0])
+        commit = builds.resolve(options.baseline)
+        print(f"Building {commit[:12]} and the working tree", flush=True)
+        with ThreadPoolExecutor(2) as pool:
+            before, after = pool.submit(builds.of_commit, commit), pool.submit(builds.of_tree)
+        print(f"Measuring {len(names)} benchmarks", flush=True)
+        rows = compare(before.result(), after.result(), names)
+    except GateError as error:
+        print(f"The gate could not run: {error}", file=sys.stderr)
+        return 2
+    print(report(rows))
+    return int(any(row.failed for row in rows))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

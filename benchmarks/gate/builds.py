@@ -1,0 +1,91 @@
+"""Installed copies of a commit and of the working tree, built alike."""
+
+import hashlib
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from .tools import CC, GateError, output
+
+ROOT = Path(__file__).resolve().parents[2]
+BASELINE = ROOT / "benchmarks" / "baseline"
+CACHE = ROOT / ".gate"
+
+
+@dataclass(frozen=True)
+class Build:
+    """A folder that holds the three packages."""
+
+    folder: Path
+
+    def environment(self, **more: str) -> dict[str, str]:
+        """For a process that imports this build, and repeats its work exactly."""
+        fixed = {"PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+        paths = {"PYTHONPATH": f"{self.folder}{os.pathsep}{ROOT}", "PYTHONSAFEPATH": "1"}
+        return {**os.environ, **fixed, **paths, **more}
+
+
+def resolve(revision: str | None = None, repository: Path = ROOT, file: Path = BASELINE) -> str:
+    """The commit that `revision` names, or else the one in the baseline file."""
+    if revision is None:
+        revision = file.read_text().strip() if file.is_file() else ""
+    if not revision:
+        raise GateError(f"no baseline is named: run `git rev-parse HEAD > {file}`")
+    ask = "git", "-C", repository, "rev-parse"
+    shallow = output("find the git history", *ask, "--is-shallow-repository").strip() == "true"
+    try:
+        return output("", *ask, "--verify", "--end-of-options", f"{revision}^{{commit}}").strip()
+    except GateError:
+        remedy = "it is shallow, so run `git fetch --unshallow`"
+        raise GateError(
+            f"the baseline {revision!r} is not a commit in this clone: "
+            + (remedy if shallow else f"fetch it, or name another in {file}")
+        ) from None
+
+
+def install(name: str, fill: Callable[[Path], object], folder: Path) -> Build:
+    """Build the sources that `fill` writes to an empty folder."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        source, target = Path(scratch, "source"), Path(scratch, "target")
+        source.mkdir()
+        fill(source)
+        pip = sys.executable, "-m", "pip", "install", "--no-deps", "--no-build-isolation"
+        output(f"build {name}", *pip, "--no-cache-dir", "--target", target, source)
+        target.rename(folder)  # so that an interrupted build is never taken for a whole one
+    return Build(folder)
+
+
+def copy_tree(destination: Path) -> None:
+    """Tracked files and new ones, with their uncommitted edits."""
+    listing = "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"
+    for name in output("list the working tree", *listing, cwd=ROOT).split("\0"):
+        if (ROOT / name).is_file():
+            (destination / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(ROOT / name, destination / name)
+
+
+def of_commit(commit: str) -> Build:
+    """Kept between runs, for as long as the toolchain stays the same."""
+    compiler = output("run the C compiler", *CC, "--version")
+    packages = output("list the packages", sys.executable, "-m", "pip", "list", "--format=freeze")
+    flags = [os.environ.get(name) for name in ("CC", "CFLAGS", "CPPFLAGS", "LDFLAGS")]
+    key = hashlib.sha256(repr((commit, compiler, packages, flags, sys.version)).encode())
+    folder = CACHE / key.hexdigest()[:12]
+
+    def export(source: Path) -> None:
+        archive = source.with_suffix(".tar")
+        output("export the baseline", "git", "archive", "-o", archive, commit, cwd=ROOT)
+        output("unpack the baseline", "tar", "-xf", archive, "-C", source)
+
+    return Build(folder) if folder.is_dir() else install("the baseline", export, folder)
+
+
+def of_tree() -> Build:
+    """The working tree as it is now."""
+    return install("the working tree", copy_tree, CACHE / "working-tree")

@@ -1,0 +1,36 @@
+"""Other programs, and what to say when they fail."""
+
+import os
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+from typing import Any
+
+CC = shlex.split(os.environ.get("CC") or "cc")
+
+
+class GateError(Exception):
+    """The comparison could not be made. That is never a pass."""
+
+
+def require(*programs: str) -> None:
+    """Refuse to start without these."""
+    if missing := [program for program in programs if not shutil.which(program)]:
+        raise GateError(f"{', '.join(missing)} not found: install it, or put it on PATH")
+
+
+def output(purpose: str, *command: str | Path, **options: Any) -> str:
+    """What a command prints, if it succeeds."""
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    if done.returncode:
+        tail = "\n".join((done.stdout + done.stderr).splitlines()[-30:])
+        raise GateError(f"could not {purpose} (status {done.returncode}):\n{tail}")
+    return done.stdout
+
+
+def shared_library(source: Path, folder: Path, *flags: str) -> Path:
+    """Compile one C file for ctypes."""
+    library = folder / f"{source.stem}.so"
+    output(f"compile {source.name}", *CC, "-O2", "-shared", "-fPIC", *flags, source, "-o", library)
+    return library

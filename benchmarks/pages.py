@@ -1,0 +1,80 @@
+"""Measure again, and rewrite the figures in the README and docs/performance.md."""
+
+import re
+import sys
+from collections.abc import Mapping
+
+from bocpd_kernels import LEVELS
+
+from bocpd.bench import CASES, Report, Settings, chart, run, tables
+from bocpd.bench.tables import Table
+from bocpd.bench.throughput import COMPARISONS
+
+from . import limit
+from .gate.builds import ROOT
+from .gate.tools import GateError, require
+
+README, PAGE = ROOT / "README.md", ROOT / "docs" / "performance.md"
+
+
+def replace_blocks(text: str, blocks: Mapping[str, str]) -> str:
+    """Put each block between its `<!-- name -->` and `<!-- /name -->`."""
+    for name, block in blocks.items():
+        opening, closing = f"<!-- {name} -->", f"<!-- /{name} -->"
+        found = re.search(f"{opening}.*?{closing}", text, re.DOTALL)
+        if not found:
+            raise GateError(f"a page lacks the markers {opening} and {closing}: add them")
+        text = f"{text[: found.start()]}{opening}\n\n{block}\n\n{closing}{text[found.end() :]}"
+    return text
+
+
+def _headline(report: Report) -> str:
+    rows = []
+    for online, batch in zip(report.rows("online"), report.rows("batch"), strict=True):
+        cells = [f"{tables.rate(m.rate)} ({m.ratio.median:.0f}x)" for m in (online, batch)]
+        rows.append([CASES[batch.model].label, *cells, f"{batch.error.probability:.1e}"])
+    note = (
+        "In brackets: the ratio to Fast-BOCPD in the same run. The error is the largest in change "
+        f"probability, against the exact filter. One core of: {report.machine}."
+    )
+    return Table("", ["model", "online, obs/s", "batch, obs/s", "error"], rows, note).markdown()
+
+
+def _machine(report: Report) -> str:
+    machine = report.machine
+    versions = ", ".join(f"{name} {version}" for name, version in machine.versions.items())
+    return (
+        f"{machine.cpu}, {machine.cores} cores, {machine.simd}, {machine.system}, "
+        f"{machine.compiler}; {versions}; commit `{machine.commit}`."
+    )
+
+
+def main() -> None:
+    if "avx2" not in LEVELS:
+        raise GateError("the arithmetic limit needs AVX2: use `bocpd bench --peers --scaling` here")
+    require("valgrind", "objdump")
+    replace_blocks(README.read_text(), {"throughput": ""})  # refuse before the long run
+    report = run(Settings(peers=True), scaling=True, progress=lambda line: print(line, flush=True))
+    print("Counting instructions", flush=True)
+    figures = {
+        "throughput": tables.throughput(report),
+        "targets": tables.targets(report),
+        **{key: tables.comparison(report, key) for key in COMPARISONS},
+        "scaling": tables.scaling(report),
+        "cells": limit.table(),
+    }
+    blocks = {name: table.markdown() for name, table in figures.items()}
+    for path, own in (
+        (PAGE, blocks | {"machine": _machine(report)}),
+        (README, {"throughput": _headline(report)}),
+    ):
+        path.write_text(replace_blocks(path.read_text(), own))
+    chart.draw(report).savefig(PAGE.with_suffix(".png"))
+    print(tables.as_text(report), figures["cells"].text(), sep="\n\n")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except GateError as error:
+        sys.exit(str(error))

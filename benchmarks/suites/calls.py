@@ -1,0 +1,143 @@
+"""Short, repeatable calls over the whole public interface, for the gate and both suites."""
+
+import io
+import pickle
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+from itertools import cycle
+from typing import Any
+
+import bocpd
+
+from .tree import cases
+
+STEPS = 1500  # one cycle of the Gaussian workload's means
+LONG_STEPS = 7500  # for profiles, in which the first, unmerged steps should weigh little
+GAUSSIAN = cases.CASES["gaussian"]
+
+Call = Callable[[], object]
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """One call to measure.
+
+    Attributes:
+        prepare: Makes the call, which may be used any number of times.
+        repeats: Calls in one instruction count, for those whose cost varies from call to call.
+        gated: False if it is long, or other libraries or threads do most of the work.
+    """
+
+    prepare: Callable[[], Call]
+    repeats: int = 1
+    gated: bool = True
+
+
+def _data(n: int = STEPS) -> Any:
+    return GAUSSIAN.series(n).data
+
+
+def _whole(interface: Any, case: Any, n: int, regime: str = "table") -> Call:
+    data = case.series(n, regime).data
+    return lambda: interface(case, data)()
+
+
+def _used() -> Any:
+    used = GAUSSIAN.filter()
+    used.batch_update(_data(400))
+    return used
+
+
+def _one_at_a_time(method: Callable[[Any], object], items: Any) -> Call:
+    stream = cycle(items)
+    return lambda: method(next(stream))
+
+
+def _update() -> Call:
+    return _one_at_a_time(_used().update, _data().tolist())
+
+
+def _watch() -> Call:
+    return _one_at_a_time(bocpd.OnlineChangeDetector(_used()).update, _data().tolist())
+
+
+def _small_batch() -> Call:
+    return _one_at_a_time(_used().batch_update, _data().reshape(-1, 10))
+
+
+def _alarm_batch() -> Call:
+    data = _data()
+    return lambda: bocpd.OnlineChangeDetector(GAUSSIAN.filter()).batch_update(data)
+
+
+def _duration_hazard() -> Call:
+    lengths = import_module("scipy.stats").nbinom(5, 5 / cases.MEAN_LENGTH, loc=1)
+    warm = bocpd.BOCPD(GAUSSIAN.model(), bocpd.DurationHazard(lengths))
+    return partial(warm.batch_update, _data(600))
+
+
+def _predict(question: Callable[[Any], object]) -> Call:
+    used = _used()
+    return lambda: question(used.predict())
+
+
+def _round_trip() -> Call:
+    used = _used()
+    return lambda: pickle.loads(pickle.dumps(used))
+
+
+def _read() -> Call:
+    read_series = import_module("bocpd.reading").read_series
+    text = "step,value\n" + "".join(f"{t},{x:.4f}\n" for t, x in enumerate(_data()))
+    return lambda: read_series(io.BytesIO(text.encode()))
+
+
+def _many() -> Call:
+    given, series = GAUSSIAN.filter(), list(_data(16 * STEPS).reshape(16, -1))
+    return partial(bocpd.detect_many, series, model=given.model, hazard=given.hazard, workers=2)
+
+
+def _plot() -> Call:
+    result = cases.detect(GAUSSIAN, _data())()
+    pyplot = import_module("matplotlib.pyplot")
+    pyplot.switch_backend("agg")
+
+    def draw() -> None:
+        figure = result.plot()
+        figure.savefig(io.BytesIO(), format="png")
+        pyplot.close(figure)
+
+    return draw
+
+
+_RUNS = {
+    "batch": (cases.batch, STEPS),
+    "online": (cases.online, STEPS),
+    "exact": (cases.exact, 200),
+    "stationary": (cases.batch, 800, "stationary"),
+    "long": (cases.batch, LONG_STEPS),
+}
+
+BENCHMARKS = {
+    f"{run}/{name}": Benchmark(partial(_whole, interface, case, *size), gated=run != "long")
+    for run, (interface, *size) in _RUNS.items()
+    for name, case in cases.CASES.items()
+} | {
+    "filter/construct": Benchmark(lambda: GAUSSIAN.filter, 20),
+    "filter/update": Benchmark(_update, 600),
+    "filter/batch_of_10": Benchmark(_small_batch, 60),
+    "filter/duration_hazard": Benchmark(_duration_hazard),
+    "filter/posterior": Benchmark(lambda: _used().posterior, 20),
+    "filter/pickle": Benchmark(_round_trip, 10),
+    "alarms/update": Benchmark(_watch, 600),
+    "alarms/batch": Benchmark(_alarm_batch),
+    "predict/mean": Benchmark(partial(_predict, lambda p: p.mean), 3),
+    "predict/quantile": Benchmark(partial(_predict, lambda p: p.quantile(0.95))),
+    "detect/given": Benchmark(partial(_whole, cases.detect, GAUSSIAN, STEPS)),
+    "detect/nothing_given": Benchmark(lambda: partial(bocpd.detect, _data(500))),
+    "detect/many": Benchmark(_many, gated=False),
+    "detect/plot": Benchmark(_plot, gated=False),
+    "read/csv": Benchmark(_read, gated=False),
+}
