@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from bocpd_kernels import lib
@@ -47,9 +48,14 @@ class Belief:
 
     starts: Indices
     log_probabilities: Floats
-    stats: Stats
+    decode: Callable[[], Stats]
     past: Floats
     """The last `model.lags` observations."""
+
+    @cached_property
+    def stats(self) -> Stats:
+        """Decoded on first use, which can cost a linear solve a run."""
+        return self.decode()
 
 
 class Backend(ABC):

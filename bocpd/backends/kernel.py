@@ -85,7 +85,7 @@ class KernelBackend(Backend):
         out = np.empty((2 + self.native.pointer.n_stats, lib.bocpd_count(self.handle)))
         lib.bocpd_read(self.handle, doubles(out[0]), doubles(out[1]), doubles(out[2:]))
         past = np.array(ffi.unpack(lib.bocpd_window(self.handle) + 1, self.native.model.lags))
-        return Belief(nearest(out[0]), out[1], self.native.model.decode(out[2:]), past)
+        return Belief(nearest(out[0]), out[1], lambda: self.native.model.decode(out[2:]), past)
 
     def _grow_table(self) -> None:
         rows = max(len(self.table) // 2, 1024)  # four numbers a row, so this doubles it

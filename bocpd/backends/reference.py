@@ -53,7 +53,7 @@ class ReferenceBackend(Backend):
 
     def belief(self) -> Belief:
         runs = self.filter.runs
-        return Belief(nearest(runs.start), runs.log_weight, runs.stats, self.filter.past)
+        return Belief(nearest(runs.start), runs.log_weight, lambda: runs.stats, self.filter.past)
 
     def run(self, xs: Floats) -> Floats:
         return np.array([self.filter.update(x) for x in xs], dtype=np.float64)
