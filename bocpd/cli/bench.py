@@ -8,6 +8,8 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from .options import check_target
+
 
 class Format(StrEnum):
     """How to print the report."""
@@ -15,14 +17,6 @@ class Format(StrEnum):
     text = "text"
     markdown = "markdown"
     json = "json"
-
-
-def _check_target(option: str, path: Path | None, *suffixes: str) -> None:
-    """Before the run, which a late refusal would waste."""
-    if path and not path.parent.is_dir():
-        raise typer.BadParameter(f"there is no folder {path.parent}", param_hint=option)
-    if path and suffixes and path.suffix.lower() not in suffixes:
-        raise typer.BadParameter(f"end its name in {', '.join(suffixes)}", param_hint=option)
 
 
 def bench(
@@ -48,8 +42,8 @@ def bench(
     """Measure observations a second for each model, with its error."""
     from ..bench import TABLE, Report, Settings, run, tables
 
-    _check_target("--output", output)
-    _check_target("--chart", chart, ".png", ".svg", ".pdf")
+    check_target("--output", output)
+    check_target("--chart", chart, ".png", ".svg", ".pdf")
     models = tuple(dict.fromkeys(model or TABLE))
     settings = Settings(models, steps, peer_steps, repeats, seed, peers)
     report = run(settings, scaling=scaling, progress=partial(typer.echo, err=True))

@@ -28,7 +28,7 @@ class SeriesError(ValueError):
 
 
 @overload
-def detect_many(  # type: ignore[overload-overlap]
+def detect_many(
     series: Mapping[Any, Any],
     *,
     executor: Executor | None = None,

@@ -93,7 +93,7 @@ def _find_start(rows: Rows, kinds: list[Kind], options: Options) -> tuple[int | 
         typed = _typed(row, kinds)
         if _is_title(row, kinds):
             break
-        if set(typed) == {"text"} and not _is_garbled(row) and not _is_units(rows, i, kinds):
+        if set(typed) == {"text"} and not is_garbled(row) and not _is_units(rows, i, kinds):
             if options.header is False:
                 return None, i
             if len(kinds) == 1 and _is_prose(row) and not rows.widths[i + 1] and not options.header:
@@ -122,7 +122,7 @@ def _is_prose(row: list[str]) -> bool:
     return bool(re.search(r"^[#*`]|: |(\S+ +){2}", row[0]))
 
 
-def _is_garbled(row: list[str]) -> bool:
+def is_garbled(row: list[str]) -> bool:
     """Whether the row is more like mistyped numbers (1.2.3, <5, #DIV/0!) than names."""
     return all(re.match(r"[-+<>~=.' ]*\d(?!.*[^\W\d_]{3})|#[A-Z/0]+[!?]", cell) for cell in row)
 
@@ -172,7 +172,7 @@ def _is_footer(row: list[str], kinds: list[Kind], apart: bool) -> bool:
         return True
     if re.match(r"[#*] |(source|note)s?:", row[0], re.I):
         return True
-    if _is_garbled(row[:1]) or {"number", "date"} & set(_typed(row, kinds)):
+    if is_garbled(row[:1]) or {"number", "date"} & set(_typed(row, kinds)):
         return False
     return apart or (_is_prose(row) and kinds[0] != "text")
 

@@ -3,6 +3,8 @@
 import warnings
 from dataclasses import dataclass
 
+_DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+
 
 class ReadingWarning(UserWarning):
     """The file was read, but a line was left out or its meaning is in doubt."""
@@ -32,6 +34,8 @@ class Options:
     skip_footer: int | None
 
     def __post_init__(self) -> None:
+        if self.delimiter in _DELIMITER_NAMES:
+            object.__setattr__(self, "delimiter", _DELIMITER_NAMES[self.delimiter])
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
             raise ValueError(
                 f"--delimiter must be one character, 'tab' or 'space', not {self.delimiter!r}"

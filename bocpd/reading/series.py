@@ -16,8 +16,6 @@ from .rows import split_rows
 from .source import NPY_MAGIC, Source, decode, load_array, read_bytes
 from .values import decimal_shown, parse_values
 
-_DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
-
 
 def read_series(
     source: Source,
@@ -57,7 +55,6 @@ def read_series(
     Warns:
         ReadingWarning: A line was left out, or its meaning is in doubt.
     """
-    delimiter = _DELIMITER_NAMES.get(delimiter or "", delimiter)
     options = Options(
         delimiter, decimal, header, day_first, encoding, blank_rows, skip_rows, skip_footer
     )

@@ -72,7 +72,7 @@ def _from_text(column: Column, decimal: str | None, hint: str | None) -> np.ndar
             )
         raise ValueError(
             f"{column.describe(i)} is not a finite number: correct it, leave it empty for a "
-            "missing step, or check --column and --skip-footer"
+            "missing step, or check --column"
         )
     text = "\n".join(cells)
     for separator in GROUPING + ("," if mark == "." else "."):

@@ -70,7 +70,7 @@ def parse(text: bytes, numbers: Floats) -> tuple[str, dict[str, Any]]:
             shape = [check_integer("an array's length", n, 0) for n in contents[:32]]
             first, used = used, used + math.prod(shape)
             return numbers[first:used].astype(np.float64).reshape(shape)
-        make = (_RECORDS | {"dict": dict, "DurationHazard": _duration_hazard})[tag]
+        make: Any = (_RECORDS | {"dict": dict, "DurationHazard": _duration_hazard})[tag]
         return make(**{name: decode(member) for name, member in contents.items()})
 
     header = json.loads(text)
@@ -84,7 +84,7 @@ def _describe(distribution: Any) -> dict[str, Any]:
     """A SciPy distribution as its name or its table of values, and its arguments."""
     from scipy import stats
 
-    family = getattr(distribution, "dist", distribution)
+    family: Any = getattr(distribution, "dist", distribution)
     if type(family) is type(stats.rv_discrete(values=([1], [1]))):
         described = {"family": [family.xk, family.pk]}
     elif type(family) is type(getattr(stats, family.name, None)):

@@ -1,0 +1,310 @@
+"""Run this file as a script to write the fixtures of the current format version."""
+
+import copy
+import errno
+import hashlib
+import json
+import os
+import pickle
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+from bocpd_kernels import LEVELS, forced
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
+
+import bocpd
+from bocpd.models import PAIRS
+from bocpd.saving import container
+
+DATA = Path(__file__).parent / "data"
+CONSTANT = bocpd.ConstantHazard(60)
+GAUSSIAN = bocpd.GaussianNIG(0, 1, 1, 1)
+BACKENDS = ["c", "reference"]
+STEPS = np.random.default_rng(0).normal(size=400) + np.repeat([0, 9] * 4, 50)
+
+
+def case(pair, steps=160):
+    """A model, and four segments from its prior with a few steps missing."""
+    rng = np.random.default_rng(3)
+    model = PAIRS[pair](rng)
+    data = np.concatenate([model.draw_segment(rng, steps // 4, np.empty(0)) for _ in range(4)])
+    data[rng.random(steps) < 0.05] = np.nan
+    return model, data
+
+
+def through_file(thing, folder):
+    thing.save(folder / "state")
+    return bocpd.load(folder / "state")
+
+
+def fed(thing, data):
+    thing.batch_update(data)
+    return thing
+
+
+@pytest.fixture
+def saved(tmp_path):
+    fed(bocpd.BOCPD(GAUSSIAN, CONSTANT), STEPS[:3]).save(tmp_path / "state")
+    return tmp_path / "state"
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("pair", PAIRS)
+def test_every_way_of_copying_continues_bit_for_bit(pair, backend, tmp_path):
+    model, data = case(pair, 100)
+    f = bocpd.BOCPD(model, CONSTANT, max_hypotheses=32, backend=backend)
+    detector = fed(bocpd.OnlineChangeDetector(f, 0.6), data[:61])
+    f.batch_update(data[:61])
+    for original in f, detector:
+        twins = [through_file(original, tmp_path), pickle.loads(pickle.dumps(original))]
+        twins += [copy.copy(original), copy.deepcopy(original)]
+        expected = list(original.batch_update(data[61:]))
+        for twin in twins:
+            assert list(twin.batch_update(data[61:])) == expected
+            assert_array_equal(*(flat_state(thing) for thing in (twin, original)))
+
+
+def flat_state(thing):
+    return np.concatenate([np.ravel(v) for v in thing.__getstate__()["state"].values()])
+
+
+@pytest.mark.parametrize("cut", [0, 1, 20, 170, 330])
+def test_a_self_calibrating_detector_resumes_at_any_stage(cut, tmp_path):
+    detector = fed(bocpd.OnlineChangeDetector(), STEPS[:cut])
+    twin = through_file(detector, tmp_path)
+    expected = detector.batch_update(STEPS[cut:])
+    assert expected
+    assert twin.batch_update(STEPS[cut:]) == expected
+
+
+@pytest.mark.parametrize("pair", PAIRS)
+def test_another_simd_level_continues_within_rounding(pair, tmp_path):
+    model, data = case(pair)
+    f = fed(bocpd.BOCPD(model, CONSTANT, max_hypotheses=32), data[:90])
+    f.save(tmp_path / "state")
+    expected = f.batch_update(data[90:])
+    for level in LEVELS:
+        with forced(level):
+            found = bocpd.load(tmp_path / "state").batch_update(data[90:])
+        assert_allclose(found, expected, rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize(
+    "distribution",
+    [
+        stats.nbinom(np.int64(5), 0.1),
+        stats.poisson(mu=40, loc=2),
+        stats.rv_discrete(values=([30, 50, 70], [0.2, 0.5, 0.3])),
+        stats.rv_discrete(values=([30, 50], [0.4, 0.6]))(loc=5),
+    ],
+)
+def test_duration_hazards(distribution, backend, tmp_path):
+    hazard = bocpd.DurationHazard(distribution)
+    f = fed(bocpd.BOCPD(GAUSSIAN, hazard, max_hypotheses=None, backend=backend), STEPS[:60])
+    twin = through_file(f, tmp_path)
+    assert_array_equal(twin.batch_update(STEPS[60:120]), f.batch_update(STEPS[60:120]))
+
+
+def test_code_of_the_users_own_is_sent_to_pickle(tmp_path):
+    class Coin(bocpd.CustomPair):
+        def prior_stats(self):
+            return {"n": 1.0}
+
+        def update_stats(self, stats, x):
+            return stats
+
+        def predictive_logpdf(self, stats, x):
+            return 0 * stats["n"]
+
+    class Imitation(type(stats.poisson)): ...
+
+    class Tweaked(bocpd.GaussianNIG): ...
+
+    class Logged(bocpd.BOCPD): ...
+
+    for name, f in {
+        "Coin": bocpd.BOCPD(Coin(), CONSTANT),
+        "Imitation": bocpd.BOCPD(GAUSSIAN, bocpd.DurationHazard(Imitation(name="poisson")(9))),
+        "Tweaked": bocpd.BOCPD(Tweaked(0, 1, 1, 1), CONSTANT),
+        "Logged": Logged(GAUSSIAN, CONSTANT),
+    }.items():
+        with pytest.raises(TypeError, match=f"{name} .* use pickle"):
+            f.save(tmp_path / "state")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_failed_write_leaves_the_old_file_and_no_other(saved, monkeypatch):
+    def full_disk(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    before = saved.read_bytes()
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(OSError, match=r"No space.*state"):
+        bocpd.BOCPD(GAUSSIAN, CONSTANT).save(saved)
+    assert saved.read_bytes() == before
+    assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_saving_keeps_links_and_permissions_and_spares_what_is_no_file(saved, tmp_path):
+    fresh, link, pipe = bocpd.BOCPD(GAUSSIAN, CONSTANT), tmp_path / "link", tmp_path / "pipe"
+    saved.chmod(0o600)
+    link.symlink_to(saved)
+    fresh.save(str(link))
+    assert link.is_symlink()
+    assert (bocpd.load(saved).steps, saved.stat().st_mode & 0o777) == (0, 0o600)
+    os.mkfifo(pipe)
+    for target in pipe, tmp_path:
+        with pytest.raises(ValueError, match="folder or a device"):
+            fresh.save(target)
+
+
+def test_every_truncation_and_every_flipped_byte_is_refused(saved):
+    whole = saved.read_bytes()
+    for i in range(len(whole)):
+        saved.unlink()  # far quicker than truncating it
+        saved.write_bytes(whole[:i])
+        with pytest.raises(ValueError, match="truncated"):
+            bocpd.load(saved)
+        saved.unlink()
+        saved.write_bytes(whole[:i] + bytes([whole[i] ^ 1 << i % 8]) + whole[i + 1 :])
+        with pytest.raises(ValueError, match=r"damaged|truncated|not a saved"):
+            bocpd.load(saved)
+
+
+def sealed(text, version=container.VERSION, count=0):
+    body = container.PREFIX.pack(container.MAGIC, version, len(text), count) + text
+    return body + hashlib.sha256(body).digest()
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        (pickle.dumps(GAUSSIAN), "not a saved filter"),
+        (sealed(b"{}", version=2), "version 2.*upgrade"),
+        (sealed(b"{}", count=2**60), "limit"),
+        (sealed(b"{}") + b"\0", "67 bytes in place of 66"),
+        (sealed(b"[" * 10**5), "no valid state"),
+        (sealed(b'{"kind":"filter","state":{"eval":{}}}'), "'eval' is missing or unknown"),
+        (
+            sealed(b'{"state":{"DurationHazard":{"family":"test","args":[],"kwds":{"dict":{}}}}}'),
+            "no discrete",
+        ),
+    ],
+    ids=range(7),
+)
+def test_other_files_get_a_clear_error(contents, message, saved):
+    saved.write_bytes(contents)
+    with pytest.raises(ValueError, match=message):
+        bocpd.load(saved)
+
+
+ODD_NUMBERS = [0, -1, 0.5, 1, 2, 33, 5000, 1e-310, 1e15, 2.0**52, 1e300, -1e300, np.inf, np.nan]
+ODD_MEMBERS = [*ODD_NUMBERS, 10**400, None, True, "c", [], [[1]], {}, {"array": [10**9] * 3}]
+
+
+def alter(tree, rng):
+    """Replace or remove one member, at a random depth."""
+    key = rng.choice(list(tree)) if isinstance(tree, dict) else rng.integers(len(tree))
+    if isinstance(tree[key], dict | list) and tree[key] and rng.random() < 0.9:
+        alter(tree[key], rng)
+    elif rng.random() < 0.1:
+        del tree[key]
+    else:
+        tree[key] = ODD_MEMBERS[rng.integers(len(ODD_MEMBERS))]
+
+
+def fuzz(thing, data, path, rounds, seed=0):
+    """Altered files with right checksums either are refused, or load and go on without a crash."""
+    rng, loaded = np.random.default_rng(seed), 0
+    thing.save(path)
+    text, original = container.read(path)
+    for _ in range(rounds):
+        header, numbers = json.loads(text), original.copy()
+        if rng.random() < 0.3:
+            alter(header, rng)
+        else:
+            first = rng.integers(min(len(numbers), rng.choice([12, 10**9])))
+            numbers[first : first + rng.choice([1, 1, 8])] = rng.choice(ODD_NUMBERS)
+        encoded = json.dumps(header).encode()
+        body = container.PREFIX.pack(container.MAGIC, 1, len(encoded), len(numbers))
+        body += encoded + numbers.tobytes()
+        path.unlink()
+        path.write_bytes(body + hashlib.sha256(body).digest())
+        with suppress(ValueError), np.errstate(all="ignore"):
+            twin = bocpd.load(path)
+            loaded += 1
+            twin.batch_update(data)
+    return loaded
+
+
+@pytest.mark.parametrize("pair", PAIRS)
+@pytest.mark.parametrize(("backend", "rounds"), [("c", 100), ("reference", 10)])
+def test_altered_states_never_crash(pair, backend, rounds, tmp_path):
+    model, data = case(pair, 60)
+    f = bocpd.BOCPD(model, CONSTANT, max_hypotheses=16, backend=backend)
+    detector = fed(bocpd.OnlineChangeDetector(f, 0.6), data[:30])
+    assert 0 < fuzz(detector, data[30:], tmp_path / "state", rounds) < rounds
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_altered_states_with_a_hazard_table_never_crash(backend, tmp_path):
+    hazard = bocpd.DurationHazard(stats.nbinom(5, 0.1))
+    f = fed(bocpd.BOCPD(GAUSSIAN, hazard, max_hypotheses=8, backend=backend), STEPS[:30])
+    assert 0 < fuzz(f, STEPS[30:45], tmp_path / "state", 40) < 40
+
+
+@pytest.mark.parametrize("cut", [5, 230])
+def test_altered_self_calibrating_states_never_crash(cut, tmp_path):
+    detector = fed(bocpd.OnlineChangeDetector(), STEPS[:cut])
+    assert 0 < fuzz(detector, STEPS[cut:], tmp_path / "state", 100) < 100
+
+
+CUT = 90
+
+
+def write_fixtures():
+    folder = DATA / f"v{container.VERSION}"
+    folder.mkdir(parents=True, exist_ok=True)
+    series = {"detector": STEPS}
+    for pair in PAIRS:
+        model, series[pair] = case(pair)
+        fed(bocpd.BOCPD(model, CONSTANT), series[pair][:CUT]).save(folder / f"{pair}.bocpd")
+    hazard = bocpd.DurationHazard(stats.nbinom(5, 0.1))
+    for name, detector in {
+        "c": bocpd.OnlineChangeDetector(bocpd.BOCPD(GAUSSIAN, hazard)),
+        "reference": bocpd.OnlineChangeDetector(bocpd.BOCPD(GAUSSIAN, hazard, backend="reference")),
+        "calibrating": bocpd.OnlineChangeDetector(),
+    }.items():
+        fed(detector, STEPS[: 2 * CUT]).save(folder / f"detector_{name}.bocpd")
+    np.savez_compressed(folder / "series.npz", **series)
+
+
+@pytest.mark.parametrize("pair", PAIRS)
+def test_version_1_filters_continue_like_an_unbroken_run(pair):
+    old, data = bocpd.load(DATA / f"v1/{pair}.bocpd"), np.load(DATA / "v1/series.npz")[pair]
+    unbroken = bocpd.BOCPD(old.model, old.hazard, max_hypotheses=None)
+    assert (old.model.kernel().name, old.steps) == (pair, CUT)
+    expected = unbroken.batch_update(data)[CUT:]
+    assert_allclose(old.batch_update(data[CUT:]), expected, rtol=0, atol=1e-9)
+    assert_allclose(old.log_evidence, unbroken.log_evidence, rtol=1e-9)
+
+
+@pytest.mark.parametrize("name", ["c", "reference", "calibrating"])
+def test_version_1_detectors_continue_like_an_unbroken_run(name):
+    old = bocpd.load(DATA / f"v1/detector_{name}.bocpd")
+    data, unbroken = np.load(DATA / "v1/series.npz")["detector"], copy.copy(old)
+    unbroken.reset()
+    expected = fed(unbroken, data[: 2 * CUT]).batch_update(data[2 * CUT :])
+    found = old.batch_update(data[2 * CUT :])
+    assert [a.index for a in found] == [a.index for a in expected] == [200, 250, 300, 350]
+    for value in "probability", "before", "after":
+        pair = ([getattr(a, value) for a in alarms] for alarms in (found, expected))
+        assert_allclose(*pair, rtol=0, atol=1e-2)
+
+
+if __name__ == "__main__":
+    write_fixtures()
