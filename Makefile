@@ -66,8 +66,8 @@ microbench: $(STAMP) $(STAMP)-test $(STAMP)-bench ## The cost of single calls, b
 	"$(BIN)/python" -m pytest benchmarks/test_calls.py --benchmark-columns=median,iqr,rounds $(ARGS)
 
 asv: $(STAMP) $(STAMP)-bench ## Run asv, such as ARGS="continuous HEAD~1 HEAD"
-	@test -f ~/.asv-machine.json || "$(BIN)/asv" machine --yes
-	"$(BIN)/asv" $(ARGS)
+	@test -f ~/.asv-machine.json || "$(BIN)/asv" machine --yes >/dev/null
+	PATH="$(BIN):$$PATH" asv $(ARGS)
 
 performance: $(STAMP) $(STAMP)-peers ## Measure again the figures in the README and the docs
 	@"$(BIN)/python" -m benchmarks.pages
