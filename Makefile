@@ -11,7 +11,7 @@ C_FLAGS = $(if $(WERROR),CFLAGS="$(CFLAGS) -Werror")
 export OPENBLAS_NUM_THREADS = 1
 
 .PHONY: help install bench bench-peers test lint sanitize docs experiments gate gate-check \
-	microbench asv performance
+	microbench asv performance clang neon installs
 .NOTPARALLEL:
 
 help: ## List the targets. ARGS="..." goes to the command that a target runs
@@ -49,6 +49,15 @@ sanitize: $(SANITIZED)/$(EXTENSION) $(STAMP)-test ## The tests under ASan and UB
 		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:malloc_context_size=0 && \
 	"$(BIN)/python" -c 'import bocpd_kernels as k; assert "$(SANITIZED)" in k.__file__' && \
 	"$(BIN)/python" -m pytest -n auto --capture=sys -m "not no_asan" $(ARGS)
+
+clang: $(STAMP) ## Build the engine with Clang under -Werror, and check it against the reference
+	"$(BIN)/python" tests/portability/cross_check.py clang
+
+neon: $(STAMP) ## The same for AArch64, with a cross compiler and qemu-user
+	"$(BIN)/python" tests/portability/cross_check.py aarch64-linux-gnu-gcc qemu-aarch64
+
+installs: ## Install the last commit in every supported way; ARGS names the interpreters
+	tests/portability/installs.sh $(ARGS)
 
 docs: $(STAMP) $(STAMP)-docs ## Build the manual into site/
 	"$(BIN)/mkdocs" build --strict $(ARGS)

@@ -1,0 +1,6 @@
+"""The cffi extension. `src/api.h` declares the members of `lib`."""
+
+from typing import Any
+
+ffi: Any
+lib: Any

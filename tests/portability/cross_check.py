@@ -1,0 +1,102 @@
+"""Build the engine with a given compiler under -Werror, and check every pair at every level.
+
+Exact mode is held to the NumPy reference, and the default budget to the exact filter.
+Run it from the project's root.
+"""
+
+import argparse
+import math
+import runpy
+import shlex
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from bocpd_reference import Merge
+
+from bocpd import BOCPD
+from bocpd.backends import DEFAULT_BUDGET, open_backend
+from bocpd.backends.native import hazard_table
+from bocpd.models import PAIRS
+from bocpd.parallel import map_or_raise
+from bocpd.validation import tolerances
+from bocpd.validation.cases import random_cases
+
+EXACT = tolerances.TOLERANCES[tolerances.AGAINST_REFERENCE]
+BOUNDED = tolerances.TOLERANCES[tolerances.FAR_FROM_PRIOR]
+
+
+def build(compiler, folder):
+    extension = runpy.run_path("c_kernels/extension.py")
+    source = extension["SOURCE"]
+    command = [*compiler, *extension["FLAGS"], "-Werror", f"-I{source}"]
+    files = [*source.rglob("*.c"), Path(__file__).with_name("driver.c")]
+    objects = {file: folder / f"{file.stem}.o" for file in files}
+    if any(map_or_raise(lambda f: subprocess.call([*command, "-c", f, "-o", objects[f]]), files)):
+        sys.exit(f"{shlex.join(compiler)} does not build the engine cleanly")
+    link = [*compiler, "-static", *objects.values(), "-lm", "-o", folder / "driver"]
+    subprocess.run(link, check=True)
+    return folder / "driver"
+
+
+def drive(driver, level, case, budget):
+    """The change probabilities and the log evidence, as the driver finds them."""
+    model, hazard, steps = case.model, case.hazard, len(case.data)
+    kernel, support = model.kernel(), model.support
+    m = open_backend(model, hazard, budget, "c").settings.merging or Merge(0)
+    table = np.empty(0) if hazard.constant_rate else hazard_table(hazard, steps)
+    header = [math.prod(model.observation_shape), model.lags]
+    header += [len(kernel.prior), len(kernel.constants)]
+    header += [support.lower, support.upper, support.integral, hazard.constant_rate]
+    header += [len(table), steps, m.budget, m.tolerance, m.age_weight, m.far_weight]
+    numbers = np.r_[header, kernel.prior, kernel.constants, table.ravel(), case.data.ravel()]
+    out = subprocess.check_output([*driver, kernel.name, str(level)], input=numbers.tobytes())
+    return np.frombuffer(out)[:-1], np.frombuffer(out)[-1]
+
+
+def worst_errors(driver, levels, cases, budget, backend):
+    """One row a level: the change probability's error, and the evidence's, relative if exact."""
+    errors = []
+    for case in cases:
+        true = BOCPD(case.model, case.hazard, max_hypotheses=None, backend=backend)
+        expected = true.batch_update(case.data)
+        unit = len(case.data) if budget else max(abs(true.log_evidence), 1)
+        found = [drive(driver, level, case, budget) for level in range(len(levels))]
+        errors.append(
+            [[np.abs(p - expected).max(), abs(e - true.log_evidence) / unit] for p, e in found]
+        )
+    return np.max(errors, axis=0)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("compiler", type=shlex.split, help="such as aarch64-linux-gnu-gcc")
+    parser.add_argument("emulator", type=shlex.split, nargs="?", default="", help="qemu-aarch64")
+    arguments = parser.parse_args()
+    limits = [EXACT["change probability"], EXACT["relative evidence"]]
+    limits += [BOUNDED["change probability"], BOUNDED["evidence a step"]]
+    passed = True
+    with tempfile.TemporaryDirectory() as folder:
+        driver = [*arguments.emulator, build(arguments.compiler, Path(folder))]
+        levels = subprocess.check_output(driver, text=True).split()
+        worst = partial(worst_errors, driver, levels)
+        print(f"{'':26} exact: probability, evidence; default: probability, evidence")
+        for pair in PAIRS:
+            exact = worst(random_cases(pair, 120, 4), None, "reference")
+            bounded = worst(random_cases(pair, 4 * DEFAULT_BUDGET, 1), DEFAULT_BUDGET, "c")
+            for level, errors in zip(levels, np.hstack([exact, bounded]), strict=True):
+                within = bool((errors <= limits).all())
+                passed &= within
+                print(
+                    f"{pair:19} {level:6}",
+                    *(f"{e:12.1e}" for e in errors),
+                    "" if within else "FAIL",
+                )
+    return not passed
+
+
+if __name__ == "__main__":
+    sys.exit(main())
