@@ -225,6 +225,8 @@ def read_stream(data, size, columns=()):
     [
         ("1.5\nNA\n-2", [None] * 3),
         ('\ufeffDébit\r\n"1.5"\r\n""\r\n-2\r\n', [None] * 3),
+        ("v\n1,5\nNA\n-2\n", [None] * 3),
+        ("Price, USD\n1.5\nNA\n-2\n", [None] * 3),
         ("time;v\né;1,5\n\nb;\nc;-2\n", ["é", "b", "c"]),
         ("t v\n7  1.5\n8 nan\n9 -2\n", ["7", "8", "9"]),
         ('"a,b",1.5\nb,\nc,-2\n', ["a,b", "b", "c"]),

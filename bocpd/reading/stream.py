@@ -52,7 +52,7 @@ class StreamReader:
         self.wanted, self.time, self.options = columns, time, options
         self.delimiter, self.blank_rows = options.delimiter, options.blank_rows
         self.decimal, self.line, self.width = options.decimal, 0, 0
-        self.names: list[str] = []
+        self.header: str | None = None
         self.columns: list[Column] = []
         self.label: Column | None = None
 
@@ -90,8 +90,8 @@ class StreamReader:
 
     def _misfit(self, text: str, cells: list[str]) -> ValueError:
         return ValueError(
-            f"line {self.line} ({show(text)}) has {len(cells)} cells, not {self.width}: "
-            "correct it, or check --delimiter, --decimal and --skip-rows"
+            f"line {self.line} ({show(text)}) has {len(cells)} cell{'s' * (len(cells) > 1)}, not "
+            f"{self.width}: correct it, or check --delimiter, --decimal, --header and --skip-rows"
         )
 
     def _split(self, text: str) -> list[str]:
@@ -120,27 +120,35 @@ class StreamReader:
         if not text.strip():
             warn(f"left out blank line {self.line} above the data: --skip-rows settles it")
             return None
-        if not self.width:
-            marks = [mark for mark in "\t;|," if mark in text and mark != self.options.decimal]
-            spaced = any(kind_of(word) == "number" for word in text.split()[1:])
-            self.delimiter = self.delimiter or (marks[0] if marks else " " if spaced else "\0")
-            cells = [cell.strip() for cell in self._split(text)]
-            self.width, kinds = len(cells), set(map(kind_of, cells))
-            named = kinds - {"missing"} == {"text"} and not is_garbled(cells)
-            if named if self.options.header is None else self.options.header:
-                self.names = cells
-                return None
+        self.delimiter = self.options.delimiter or self._mark(text)
         cells = self._split(text)
+        if self.header is None and self._is_header(cells):
+            self.header = text
+            return None
+        names = [f"column {j + 1}" for j in range(len(cells))]
+        if self.header:
+            names = [name.strip() for name in self._split(self.header.removeprefix("# "))]
+        self.width = len(names)
         if len(cells) != self.width:
             raise self._misfit(text, cells)
         table = []
         for j, cell in enumerate(cells):
             kind = kind_of(cell)
             kind = "number" if kind == "missing" or self.width == 1 else kind
-            name = self.names[j] if self.names else f"column {j + 1}"
-            table.append(self._column(j + 1, name, kind, cell))
+            table.append(self._column(j + 1, names[j], kind, cell))
         self.columns, self.label = choose(table, self.wanted, self.time)
         return cells
+
+    def _mark(self, text: str) -> str:
+        """The first delimiter that the line and any header share. NUL stands for none."""
+        lines = [line.strip(" ") for line in (text, self.header) if line]
+        marks = (mark for mark in "\t;|, " if all(mark in line for line in lines))
+        return next((mark for mark in marks if mark != self.decimal), "\0")
+
+    def _is_header(self, cells: list[str]) -> bool:
+        if self.options.header is not None:
+            return self.options.header
+        return set(map(kind_of, cells)) - {"missing"} == {"text"} and not is_garbled(cells)
 
     def _column(self, number: int, name: str, kind: Kind, cell: str) -> Column:
         return Column(number, name, kind, np.array([cell], dtype=object), np.array([self.line]))
