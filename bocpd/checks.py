@@ -21,7 +21,8 @@ def check_number(name: str, value: Any, low: float, high: float) -> float:
     """Refuse anything but a number from `low` to `high`."""
     if type(value) is not float and (isinstance(value, bool) or not isinstance(value, Real)):
         raise NotNumericError(f"{name} must be a number, not {value!r}")
-    if not low <= (value.item() if isinstance(value, np.generic) else value) <= high:
+    number: Any = value.item() if isinstance(value, np.generic) else value
+    if not low <= number <= high:
         raise ValueError(f"{name} is {value}: give a value from {low:,} to {high:,}")
     return float(value)
 

@@ -137,19 +137,15 @@ class DurationHazard(Hazard):
         rates = self._table(int(lengths.max()))[lengths - 1]
         return rates[:, 0], rates[:, 1]
 
-    def _quantile(self, share_above: Any) -> Any:
-        """Given a length of 1 or more."""
-        return self.distribution.isf(share_above * self.distribution.sf(0))
-
     @property
     def spread(self) -> float:
         """One over the highest probability of any one length."""
-        log_end, log_survive = self._table(_FIRST_TABLE).T
-        while log_survive.sum() > math.log(0.01) and len(log_end) < LONGEST_TABLE:
-            log_end, log_survive = self._table(2 * len(log_end)).T
-        rows = int(np.searchsorted(-np.cumsum(log_survive), -math.log(0.01))) + 1
-        log_mass = log_end[:rows] + np.append(0, np.cumsum(log_survive))[: len(log_end[:rows])]
-        return float(np.exp(-log_mass.max()))
+        rows = _FIRST_TABLE
+        while rows < LONGEST_TABLE and self._table(rows)[:rows, 1].sum() > math.log(0.01):
+            rows *= 2
+        log_end, log_survive = self._table(rows)[:rows].T
+        return float(np.exp(-np.max(log_end + np.append(0, np.cumsum(log_survive[:-1])))))
 
     def draw_length(self, rng: np.random.Generator) -> int:
-        return max(int(self._quantile(1 - rng.random())), 1)
+        above = (1 - rng.random()) * self.distribution.sf(0)  # given a length of 1 or more
+        return max(int(self.distribution.isf(above)), 1)

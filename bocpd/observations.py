@@ -63,9 +63,8 @@ def _as_array(data: Any) -> np.ndarray:
         kinds = set(map(type, data))
         return np.array(data, dtype=None if kinds <= PLAIN_NUMBERS else object)
     if hasattr(data, "filled") and isinstance(data, np.ma.MaskedArray):
-        return np.where(
-            np.ma.getmaskarray(data), np.nan if data.dtype.kind in "fiub" else None, data
-        )
+        gap: Any = np.nan if data.dtype.kind in "fiub" else None
+        return np.where(np.ma.getmaskarray(data), gap, data)
     if hasattr(data, "iloc") and all(t.kind in "fiub" for t in np.atleast_1d(data.dtypes)):
         return data.to_numpy(dtype=np.float64, na_value=np.nan)
     array = np.asarray(data)
@@ -108,6 +107,14 @@ REAL = Support(
     False,
     "values must be within 1e100 of zero; rescale the data, or use NaN for a missing step",
 )
+
+
+def near(centres: Any, variance: float, sds: float = 1e50) -> Support:
+    """Values close enough to the prior that no ratio to its variance can overflow."""
+    reach = sds * variance**0.5
+    low, high = max(min(centres) - reach, -LARGEST_VALUE), min(max(centres) + reach, LARGEST_VALUE)
+    remedy = f"values must be from {low:g} to {high:g}; use a prior of the data's scale"
+    return Support("real", low, high, False, f"{remedy}, or NaN for a missing step")
 
 
 def as_series(data: Any, shape: tuple[int, ...], owner: str, first: int = 0) -> Floats:

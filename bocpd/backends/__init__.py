@@ -1,6 +1,7 @@
 """The two implementations of the recursion, behind one interface."""
 
 from bocpd_kernels import lib
+from bocpd_reference import Merge
 
 from ..checks import check_choice, check_instance, check_integer
 from ..hazard import Hazard
@@ -10,30 +11,30 @@ from .kernel import KernelBackend
 from .reference import ReferenceBackend
 
 DEFAULT_BUDGET = 256
-FILTER_TOLERANCE = 0.01
-"""The cost under which runs merge at the default budget. It falls as the budget's square."""
-SMOOTHER_TOLERANCE = 0.001
-"""The same offline, where later data cannot move mass within a merged run."""
+
+
+def merging(model: Model, hazard: Hazard, budget: int, offline: bool) -> Merge:
+    """The merge rule's settings. Offline they are stricter, because later data cannot move
+    probability between the starts of a merged run."""
+    tolerance = (0.0035 if offline else 0.01) * min(DEFAULT_BUDGET / budget, 1) ** 2
+    # Merging under budget needs a distance that sees every difference between two runs.
+    if not (isinstance(model, KernelModel) and hazard.constant_rate):
+        tolerance = -1.0
+    return Merge(budget, tolerance, 30 / hazard.spread**2, 2000.0 if offline else 0.0)
 
 
 def open_backend(
-    model: Model,
-    hazard: Hazard,
-    max_hypotheses: int | None,
-    backend: str,
-    tolerance: float = FILTER_TOLERANCE,
+    model: Model, hazard: Hazard, max_hypotheses: int | None, backend: str, *, offline: bool = False
 ) -> Backend:
     """A fresh filter from a user's arguments. A model with no kernel runs on the reference."""
     check_instance("model", model, Model, "GaussianNIG.from_data(data)")
     check_instance("hazard", hazard, Hazard, "ConstantHazard(250)")
     check_choice("backend", backend, ("c", "reference"))
+    rule = None
     if max_hypotheses is not None:
-        max_hypotheses = check_integer("max_hypotheses", max_hypotheses, 2, lib.BOCPD_MAX_RUNS)
-        tolerance *= min(DEFAULT_BUDGET / max_hypotheses, 1) ** 2
-    # Merging under budget needs a distance that sees every difference between two runs.
-    if not (isinstance(model, KernelModel) and hazard.constant_rate):
-        tolerance = -1.0
-    settings = Settings(model, hazard, max_hypotheses, tolerance)
+        budget = check_integer("max_hypotheses", max_hypotheses, 2, lib.BOCPD_MAX_RUNS)
+        rule = merging(model, hazard, budget, offline)
+    settings = Settings(model, hazard, rule)
     if backend == "c" and isinstance(model, KernelModel):
         return KernelBackend(settings, model)
     return ReferenceBackend(settings)

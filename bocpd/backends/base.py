@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from bocpd_kernels import lib
-from bocpd_reference import Alarm, Smoothed, Stats
+from bocpd_reference import Alarm, Merge, Smoothed, Stats
+from bocpd_reference.runs import nearest
 
 from ..checks import Floats, Indices
 from ..hazard import Hazard
@@ -20,18 +21,15 @@ BUSY_MESSAGE = "another thread is using this filter: give each thread its own co
 
 @dataclass(frozen=True)
 class Settings:
-    """Everything that defines a filter. A `budget` of `None` is exact."""
+    """Everything that defines a filter. With no `merging` it is exact."""
 
     model: Model
     hazard: Hazard
-    budget: int | None
-    tolerance: float
-    """Neighbours whose merge costs no more than this are merged even under budget."""
+    merging: Merge | None
 
     @property
-    def age_weight(self) -> float:
-        """The cost of merging runs whose starts are one step apart, due to the hazard alone."""
-        return 1000 / self.hazard.spread**2
+    def budget(self) -> int | None:
+        return self.merging.budget if self.merging else None
 
     def check_room(self, steps: int) -> None:
         """Refuse an exact filter that would hold too many runs."""
@@ -46,11 +44,15 @@ class Settings:
 class Belief:
     """The runs that a filter holds, oldest first."""
 
-    starts: Indices
+    mean_starts: Floats
     log_probabilities: Floats
     decode: Callable[[], Stats]
     past: Floats
     """The last `model.lags` observations."""
+
+    @property
+    def starts(self) -> Indices:
+        return nearest(self.mean_starts)
 
     @cached_property
     def stats(self) -> Stats:

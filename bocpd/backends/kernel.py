@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 from bocpd_kernels import doubles, ffi, lib
-from bocpd_reference import Alarm, Smoothed, Stats
-from bocpd_reference.runs import nearest
+from bocpd_reference import Alarm, Merge, Smoothed, Stats
 
 from ..checks import Floats, Indices
 from ..hazard import LONGEST_TABLE
@@ -16,7 +15,7 @@ from .base import BUSY_MESSAGE, Backend, Belief, Settings, State
 from .native import NativeModel, hazard_table, integers
 
 _MOST_BYTES = 4 * 2**30
-_OWN_COLUMNS = 10  # the engine's arrays for each run, beside the model's statistics
+_OWN_COLUMNS = 11  # the engine's arrays for each run, beside the model's statistics
 
 
 def _out_of_memory() -> MemoryError:
@@ -45,10 +44,9 @@ class KernelBackend(Backend):
         self.native = NativeModel(model)
         self.width = self.native.pointer.n_stats + _OWN_COLUMNS
         self._check_memory(self.width * (settings.budget or 0))
-        rate, budget = settings.hazard.constant_rate, settings.budget or 0
-        raw = lib.bocpd_new(
-            self.native.pointer, rate, budget, settings.tolerance, settings.age_weight
-        )
+        m = settings.merging or Merge(0)
+        merging = ffi.new("bocpd_merging *", (m.budget, m.tolerance, m.age_weight, m.far_weight))
+        raw = lib.bocpd_new(self.native.pointer, settings.hazard.constant_rate, merging)
         if not raw:
             raise _out_of_memory()
         self.handle = ffi.gc(raw, lib.bocpd_free)
@@ -85,10 +83,10 @@ class KernelBackend(Backend):
         out = np.empty((2 + self.native.pointer.n_stats, lib.bocpd_count(self.handle)))
         lib.bocpd_read(self.handle, doubles(out[0]), doubles(out[1]), doubles(out[2:]))
         past = np.array(ffi.unpack(lib.bocpd_window(self.handle) + 1, self.native.model.lags))
-        return Belief(nearest(out[0]), out[1], lambda: self.native.model.decode(out[2:]), past)
+        return Belief(out[0], out[1], lambda: self.native.model.decode(out[2:]), past)
 
     def _grow_table(self) -> None:
-        rows = max(len(self.table) // 2, 1024)  # four numbers a row, so this doubles it
+        rows = max(len(self.table), 1024)  # two numbers a row, so this doubles it
         table = doubles(hazard_table(self.settings.hazard, rows))
         self.retired, self.table = self.table, table  # C reads the old one until the next line
         lib.bocpd_set_hazard(self.handle, table, rows, rows >= LONGEST_TABLE)

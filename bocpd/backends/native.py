@@ -57,7 +57,6 @@ class NativeModel:
 
 
 def hazard_table(hazard: Hazard, rows: int) -> Floats:
-    """For each length, `h` and `1 - h` as mantissa and exponent."""
-    bits = np.maximum(np.stack(hazard.log_rates(np.arange(1, rows + 1)), axis=1) / np.log(2), DEAD)
-    exponent = np.floor(bits)
-    return np.stack([np.exp2(bits - exponent), exponent], axis=2)
+    """For each length, log2 of `h` and of `1 - h`."""
+    rates = np.stack(hazard.log_rates(np.arange(1, rows + 1)), axis=1)
+    return np.maximum(rates / np.log(2), DEAD)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
-from bocpd_reference import Alarm, AlarmRule, Filter, Merge, Smoothed, Stats, smooth
+from bocpd_reference import Alarm, AlarmRule, Filter, Smoothed, Stats, smooth
 from bocpd_reference.runs import Runs, nearest
 
 from ..checks import Floats, Indices
@@ -23,10 +23,8 @@ class ReferenceBackend(Backend):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        budget = settings.budget
         self.pair = settings.model.reference()
-        self.reduction = Merge(budget, settings.tolerance, settings.age_weight) if budget else None
-        self.filter = Filter(self.pair, settings.hazard.log_rates, self.reduction)
+        self.filter = Filter(self.pair, settings.hazard.log_rates, settings.merging)
         self.rule: AlarmRule | None = None
         self.lock = threading.Lock()
 
@@ -53,7 +51,7 @@ class ReferenceBackend(Backend):
 
     def belief(self) -> Belief:
         runs = self.filter.runs
-        return Belief(nearest(runs.start), runs.log_weight, lambda: runs.stats, self.filter.past)
+        return Belief(runs.start, runs.log_weight, lambda: runs.stats, self.filter.past)
 
     def run(self, xs: Floats) -> Floats:
         return np.array([self.filter.update(x) for x in xs], dtype=np.float64)
@@ -77,7 +75,7 @@ class ReferenceBackend(Backend):
 
     def _check(self, state: State) -> None:
         """The same arrays as a fresh state, of the same shapes but for the number of runs."""
-        own, count = self.state(), np.size(state.get("runs.start"))
+        own, count = self.state(), np.size(state.get("runs.start", ()))
         for key in own.keys() | state.keys():
             sound = key in own and key in state
             if sound:
@@ -112,7 +110,7 @@ class ReferenceBackend(Backend):
                 f"the reference backend would need over 4 GiB for {len(xs):,} steps at "
                 f"max_hypotheses={self.settings.budget}: use fewer of either, or backend='c'"
             )
-        return smooth(self.pair, self.settings.hazard.log_rates, xs, self.reduction)
+        return smooth(self.pair, self.settings.hazard.log_rates, xs, self.settings.merging)
 
     def fold(self, xs: Floats, first: Indices, last: Indices) -> Stats:
         pair = self.pair

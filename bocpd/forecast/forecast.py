@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from bocpd_reference import Stats
+from bocpd_reference.filter import log_rates_at
 from bocpd_reference.runs import DEAD, log_sum
 
 from ..backends.base import Belief
@@ -135,7 +136,7 @@ def look_ahead(model: Model, hazard: Hazard, belief: Belief | None, steps: int) 
     if belief is None:
         return Forecast(model, 0, np.zeros(1), fresh, np.full(model.lags, np.nan))
     ends, survives = np.maximum(
-        belief.log_probabilities + np.array(hazard.log_rates(steps - belief.starts)), DEAD
+        belief.log_probabilities + log_rates_at(hazard.log_rates, steps - belief.mean_starts), DEAD
     )
     stats = {name: np.concatenate([belief.stats[name], fresh[name]]) for name in fresh}
     return Forecast(model, steps, np.append(survives, log_sum(ends)), stats, belief.past)

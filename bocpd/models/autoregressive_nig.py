@@ -9,10 +9,10 @@ from bocpd_kernels import lib
 from bocpd_reference import Pair, Stats
 
 from ..checks import Floats, check_integer, check_numbers
-from ..observations import Support
+from ..observations import Support, near
 from .base import LOCATION, VARIANCE, Kernel, log_uniform
 from .scales import scales_of
-from .scatter import Regression, check_matrix, near
+from .scatter import Regression, check_matrix, root_of
 
 
 @dataclass(frozen=True)
@@ -69,13 +69,13 @@ class AutoregressiveNIG(Regression):
         return {
             "centre": self.lag_mean0 or [self.mu0] * self.order,
             "slopes": self.phi0,
-            "precision": self.phi_precision0 or unit,
+            "root": root_of(self.phi_precision0 or unit),
         }
 
     def _hyperparameters(self, stats: Stats) -> dict[str, Any]:
         return self._level_hyperparameters(stats) | {
             "phi0": stats["slopes"],
-            "phi_precision0": stats["precision"],
+            "phi_precision0": stats["root"].T @ stats["root"],
             "lag_mean0": stats["centre"],
         }
 

@@ -7,10 +7,10 @@ import numpy as np
 from bocpd_reference import Pair, Stats
 
 from ..checks import Floats
-from ..observations import REAL, Support
+from ..observations import REAL, Support, near
 from .base import LOCATION, PSEUDOCOUNT, Kernel, log_uniform
 from .scales import Scales, observed, robust_sd
-from .scatter import Regression, near
+from .scatter import Regression
 
 
 @dataclass(frozen=True)
@@ -58,11 +58,11 @@ class LinearTrendNIG(Regression):
         return replace(super().random(rng), **slope, time0=rng.normal())
 
     def _slope_prior(self) -> Stats:
-        return {"centre": [self.time0], "slopes": [self.slope0], "precision": [[self.slope_kappa0]]}
+        return {"centre": [self.time0], "slopes": [self.slope0], "root": [[self.slope_kappa0**0.5]]}
 
     def _hyperparameters(self, stats: Stats) -> dict[str, Any]:
         return self._level_hyperparameters(stats) | {
-            "slope_kappa0": stats["precision"][0, 0],
+            "slope_kappa0": stats["root"][0, 0] ** 2,
             "slope0": stats["slopes"][0],
             "time0": stats["centre"][0],
         }

@@ -9,10 +9,10 @@ from bocpd_kernels import lib
 from bocpd_reference import Pair, Stats
 
 from ..checks import Floats, check_numbers
-from ..observations import REAL, Support, as_floats
+from ..observations import REAL, Support, as_floats, near
 from .base import LOCATION, PSEUDOCOUNT, Kernel, KernelModel, log_uniform
 from .scales import Scales, observed
-from .scatter import check_matrix, factor, multiply, near, unpack
+from .scatter import check_matrix, inner_root, pack, root_of, unpack
 
 
 def _check_dimension(dim: int) -> None:
@@ -83,7 +83,7 @@ class MultivariateNIW(KernelModel):
         return cls(rng.normal(size=dim).tolist(), log_uniform(rng), dim + log_uniform(rng), psi)
 
     def kernel(self) -> Kernel:
-        rows = [value for i, row in enumerate(factor(self.psi0)) for value in row[i:]]
+        rows = pack(root_of(self.psi0))
         return Kernel("multivariate_niw", [self.nu0 / 2, self.kappa0, *self.mu0, *rows])
 
     def reference(self) -> Pair:
@@ -95,17 +95,20 @@ class MultivariateNIW(KernelModel):
 
     def decode(self, columns: Any) -> Stats:
         pivots, unit = unpack(columns, len(self.mu0) + 1)
-        psi = multiply(pivots[..., 1:], unit[..., 1:, 1:])
         return {
             "mu": unit[..., 0, 1:],
             "kappa": pivots[..., 0][()],
             "nu": 2 * columns[0],
-            "psi": psi,
+            "root": inner_root(pivots, unit, slice(1, None)),
         }
 
     def estimates(self, stats: Stats) -> Stats:
         df = np.asarray(stats["nu"] - len(self.mu0) + 1)[..., None]
-        return {"mean": stats["mu"], "sd": np.sqrt(np.linalg.diagonal(stats["psi"]) / df)}
+        return {"mean": stats["mu"], "sd": np.linalg.norm(stats["root"], axis=-2) / np.sqrt(df)}
+
+    def _hyperparameters(self, stats: Stats) -> dict[str, Any]:
+        root = stats.pop("root")
+        return super()._hyperparameters(stats) | {"psi0": root.T @ root}
 
     def draw_segment(self, rng: np.random.Generator, length: int, past: Floats) -> Floats:
         from scipy.stats import invwishart

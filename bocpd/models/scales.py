@@ -49,7 +49,7 @@ class Scales:
         return cls(centre, min(max(spread, 3 * noise), 1e14 * noise), noise)
 
     def normal_gamma(self) -> tuple[float, float, float, float]:
-        """`mu0, kappa0, alpha0, beta0`: noise worth two observations, and levels over the spread."""
+        """`mu0, kappa0, alpha0, beta0`: noise worth two observations, levels over the spread."""
         return self.centre, (self.noise / self.spread) ** 2, 1.0, self.noise**2
 
 

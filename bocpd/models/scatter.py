@@ -7,7 +7,6 @@ import numpy as np
 from bocpd_reference import Stats
 
 from ..checks import Floats, check_numbers
-from ..observations import LARGEST_VALUE, Support
 from .base import VARIANCE
 from .families import NormalGammaPrior
 
@@ -15,7 +14,7 @@ Matrix = tuple[tuple[float, ...], ...]
 
 
 def check_matrix(name: str, value: Any, size: int) -> Matrix:
-    """A positive definite matrix, given whole, as its diagonal, or as a multiple of the identity."""
+    """A positive definite matrix, given whole, by its diagonal, or by one number for that."""
     if isinstance(value, str) or not np.iterable(value) or not any(map(np.iterable, value)):
         matrix = np.diag(check_numbers(name, value, *VARIANCE, size))
     else:
@@ -37,20 +36,14 @@ def check_matrix(name: str, value: Any, size: int) -> Matrix:
     return tuple(map(tuple, ((matrix + matrix.T) / 2).tolist()))
 
 
-def near(centres: Any, variance: float) -> Support:
-    """Values close enough to the prior that no regression coefficient can overflow."""
-    reach = 1e50 * variance**0.5
-    low, high = max(min(centres) - reach, -LARGEST_VALUE), min(max(centres) + reach, LARGEST_VALUE)
-    remedy = f"values must be from {low:g} to {high:g}; use a prior of the data's scale"
-    return Support("real", low, high, False, f"{remedy}, or NaN for a missing step")
+def root_of(matrix: Any) -> Floats:
+    """The upper triangular `R` with `R' R = matrix`."""
+    return np.linalg.cholesky(np.array(matrix)).T
 
 
-def factor(matrix: Any) -> Floats:
-    """`matrix = U' D U`, as the unit upper triangle `U` with `D` on its diagonal."""
-    root = np.linalg.cholesky(np.array(matrix)).T
-    packed = root / root.diagonal()[:, None]
-    np.fill_diagonal(packed, root.diagonal() ** 2)
-    return packed
+def pack(root: Floats) -> list[float]:
+    """`R' R = U' D U`, as the rows of the unit triangle `U` with `D` in place of its diagonal."""
+    return [v for i, row in enumerate(root) for v in (row[i] ** 2, *row[i + 1 :] / row[i])]
 
 
 def unpack(columns: Any, side: int) -> tuple[Floats, Floats]:
@@ -63,9 +56,9 @@ def unpack(columns: Any, side: int) -> tuple[Floats, Floats]:
     return pivots, unit
 
 
-def multiply(pivots: Floats, unit: Floats) -> Floats:
-    """`U' D U`."""
-    return unit.mT @ (pivots[..., None] * unit)
+def inner_root(pivots: Floats, unit: Floats, part: slice) -> Floats:
+    """`sqrt(D) U` for some of the variables."""
+    return np.sqrt(pivots[..., part, None]) * unit[..., part, part]
 
 
 class Regression(NormalGammaPrior):
@@ -73,7 +66,7 @@ class Regression(NormalGammaPrior):
 
     @abstractmethod
     def _slope_prior(self) -> Stats:
-        """`centre`, `slopes` and their `precision`, in units of the noise variance."""
+        """`centre`, `slopes` and the `root` of their precision, in units of the noise variance."""
 
     def _prior(self) -> Stats:
         level = super().decode(super()._columns())
@@ -81,9 +74,7 @@ class Regression(NormalGammaPrior):
 
     def _columns(self) -> list[float]:
         prior = self._prior()
-        rows = factor(prior["precision"])
-        rows = np.c_[rows, prior["slopes"] + np.triu(rows, 1) @ prior["slopes"]]
-        middle = [value for i, row in enumerate(rows) for value in row[i:]]
+        middle = pack(np.c_[prior["root"], prior["root"] @ prior["slopes"]])
         return [self.alpha0, self.kappa0, *prior["centre"], self.mu0, *middle, 2 * self.beta0, 0]
 
     def decode(self, columns: Any) -> Stats:
@@ -96,7 +87,7 @@ class Regression(NormalGammaPrior):
             "beta": pivots[..., -1] / 2,
             "centre": unit[..., 0, 1:-1],
             "slopes": np.linalg.solve(inner, unit[..., 1:-1, -1:])[..., 0],
-            "precision": multiply(pivots[..., 1:-1], inner),
+            "root": inner_root(pivots, unit, slice(1, -1)),
         }
 
     def _level_hyperparameters(self, stats: Stats) -> dict[str, Any]:
@@ -104,5 +95,5 @@ class Regression(NormalGammaPrior):
 
     def _draw_slopes(self, rng: np.random.Generator, sd: float) -> Floats:
         prior = self._prior()
-        root = np.linalg.cholesky(prior["precision"]).T
+        root = prior["root"]
         return prior["slopes"] + sd * np.linalg.solve(root, rng.normal(size=len(root)))

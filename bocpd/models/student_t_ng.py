@@ -8,6 +8,7 @@ import numpy as np
 from bocpd_reference import Pair, Stats
 
 from ..checks import Floats, check_number, check_numbers
+from ..observations import Support, near
 from .base import PSEUDOCOUNT, Kernel, log_uniform
 from .families import NormalGammaPrior
 from .scales import scales_of
@@ -38,13 +39,17 @@ class StudentTNG(NormalGammaPrior):
             if self.nu_prior is not None:
                 raise ValueError(f"nu_prior needs a grid, but nu is {self.nu}: give a list for nu")
             return
-        if (size := len(self.nu)) > MAX_GRID:  # type: ignore[arg-type]
+        if (size := len(self.nu)) > MAX_GRID:
             raise ValueError(f"nu has {size:,} values, over the limit of {MAX_GRID}: thin the grid")
         self._set("nu", check_numbers("nu", self.nu, *PSEUDOCOUNT))
         if self.nu_prior is not None:
             self._set("nu_prior", check_numbers("nu_prior", self.nu_prior, 0, 1e100, size))
             if not any(self.nu_prior):
                 raise ValueError("nu_prior is all zeros: give some nu a positive weight")
+
+    @property
+    def support(self) -> Support:
+        return near([self.mu0], self.beta0, 1e120)  # further out, w would underflow
 
     @property
     def is_grid(self) -> bool:

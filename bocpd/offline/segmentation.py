@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from bocpd_reference import Stats
 
-from ..backends import SMOOTHER_TOLERANCE, open_backend
+from ..backends import open_backend
 from ..checks import Floats, Indices
 from ..hazard import Hazard
 from ..models import Model
@@ -113,9 +113,10 @@ def segment(
     max_hypotheses: int | None,
     backend: str,
     index: Any,
+    columns: Any = None,
 ) -> Segmentation:
     """Smooth and segment one or more checked steps."""
-    engine = open_backend(model, hazard, max_hypotheses, backend, SMOOTHER_TOLERANCE)
+    engine = open_backend(model, hazard, max_hypotheses, backend, offline=True)
     engine.settings.check_room(len(values))
     found = engine.smooth(values)
     probability, any_change = (
@@ -131,4 +132,5 @@ def segment(
         hazard,
         values,
         index,
+        columns,
     )

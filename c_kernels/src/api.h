@@ -29,6 +29,14 @@ typedef struct {
     bocpd_support support;
 } bocpd_model;
 
+/* See engine/price.h. */
+typedef struct {
+    int budget;        /* the most runs to hold; 0 is exact */
+    double tolerance;  /* pairs that cost no more are merged even under budget */
+    double age_weight; /* the cost of a squared gap in age */
+    double far_weight; /* of a squared relative gap in age, while the prior is far from the data */
+} bocpd_merging;
+
 typedef struct {
     int64_t onset, detected_at, earliest, latest;
     double probability;
@@ -54,11 +62,10 @@ int64_t bocpd_find_invalid(const bocpd_support *support, const double *values, i
 int bocpd_fold(const bocpd_model *model, const double *xs, const int64_t *first, const int64_t *last,
                int64_t segments, double *out);
 
-/* budget 0 is exact. hazard 0 asks for a table. The model must outlive the filter. NULL if out of memory. */
-bocpd_filter *bocpd_new(const bocpd_model *model, double hazard, int budget, double tolerance,
-                        double age_weight);
+/* hazard 0 asks for a table. The model must outlive the filter. NULL if out of memory. */
+bocpd_filter *bocpd_new(const bocpd_model *model, double hazard, const bocpd_merging *merging);
 void bocpd_free(bocpd_filter *f);
-/* Row d - 1 holds h(d) and 1 - h(d), each as mantissa and exponent. The table is borrowed.
+/* Row d - 1 holds log2 of h(d) and of 1 - h(d), with -1e300 for log2 0. The table is borrowed.
  * If it is final, its last row serves all older runs. */
 void bocpd_set_hazard(bocpd_filter *f, const double *table, int64_t rows, bool final);
 bool bocpd_lock(bocpd_filter *f);
@@ -97,4 +104,3 @@ double bocpd_no_change_probability(const bocpd_filter *f);
 /* Runs the trace backward over its n steps. mass holds the smoothed probability of each run at
  * the end, and then at the beginning; it needs room for the most runs held, plus 8. */
 void bocpd_unwind(bocpd_filter *f, double *mass, double *out, int64_t n);
-extern double bocpd_tune[16];

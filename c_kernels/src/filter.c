@@ -1,18 +1,15 @@
 /* A filter's memory, and the calls that step and read it. */
 #include "filter.h"
 
-double bocpd_tune[16] = {10, 20, 10, 4, 0.5, 0.1};
-
-bocpd_filter *bocpd_new(const bocpd_model *model, double hazard, int budget, double tolerance,
-                        double age_weight) {
+bocpd_filter *bocpd_new(const bocpd_model *model, double hazard, const bocpd_merging *merging) {
     bocpd_filter *f = malloc(sizeof *f);
     if (!f) return NULL;
     *f = (bocpd_filter){
         .model = model, .busy = ATOMIC_FLAG_INIT, .total = 1, .unbroken = 1,
         .hazard = hazard, .odds = hazard / (1 - hazard),
-        .budget = budget, .period = 1, .tolerance = tolerance, .age_weight = age_weight,
+        .merging = *merging, .period = 1,
     };
-    while (f->period < 16 && 16 * f->period <= budget) f->period *= 2;
+    while (f->period < MAX_PERIOD && 16 * f->period <= merging->budget) f->period *= 2;
     f->window = malloc(window_size(model) * sizeof(double));
     f->pairs = malloc(2 * GATHERED * width(f) * sizeof(double));
     if (!f->window || !f->pairs || bocpd_reserve(f, 1)) {
@@ -36,7 +33,7 @@ void bocpd_free(bocpd_filter *f) {
 int bocpd_reserve(bocpd_filter *f, int runs) {
     if (runs <= f->capacity) return 0;
     if (runs > BOCPD_MAX_RUNS) return BOCPD_FULL;
-    int capacity = 256, limit = f->budget ? f->budget : BOCPD_MAX_RUNS;
+    int capacity = 256, limit = f->merging.budget ? f->merging.budget : BOCPD_MAX_RUNS;
     while (capacity < runs) capacity *= 2;
     if (capacity > limit) capacity = limit;
     /* An odd number of cache lines, so that the columns do not compete for one cache set. */

@@ -10,12 +10,11 @@
 
 #include "api.h"
 
-extern double bocpd_tune[16];
-#define AVERAGING_PENALTY bocpd_tune[0]
 #define DEAD (-1e300) /* the exponent of a zero weight */
 
 enum {
     PAD = 8,        /* lanes in the widest vector */
+    MAX_PERIOD = 16, /* steps between rounds of merging */
     PENDING = 4096, /* observations that the alarm rule holds back */
 };
 
@@ -31,7 +30,7 @@ enum {
 };
 
 /* Working arrays, each as long as a column. */
-enum { ENDING, COST, RANKED, INDEXES, SCRATCH };
+enum { ENDING, COST, DEFICITS, OLDER, ABSORBED, SCRATCH };
 
 typedef struct {
     double threshold;
@@ -62,8 +61,8 @@ struct bocpd_filter {
     int64_t rows;
     bool final;
 
-    int budget, period;
-    double tolerance, age_weight;
+    bocpd_merging merging;
+    int period;
 
     watcher *watch;
     int64_t *parents;

@@ -8,11 +8,10 @@ enum { BLOCK = 256 / LANES }; /* the most vectors in a block */
 /* Statistic k of the runs is the array at base + k * stride. Spare lanes hold valid statistics. */
 typedef struct {
     double *base;
-    size_t stride;
-    int vectors;
+    int stride, vectors; /* 16 bytes in all, so that it is passed in registers */
 } block;
 
-INLINE vec *column(block runs, int k) { return (vec *)(runs.base + k * runs.stride); }
+INLINE vec *column(block runs, int k) { return (vec *)(runs.base + (size_t)k * runs.stride); }
 
 typedef struct {
     const char *name;
@@ -47,4 +46,12 @@ INLINE vec mix(vec a, vec b, vec share) { return a + share * (b - a); }
  * pipelines fuller than one long dependency chain does. */
 INLINE void finish_power(int vectors, const reduced *quotient, vec *order_then_power) {
     for (int v = 0; v < vectors; v++) order_then_power[v] *= -log2_reduced(quotient[v]);
+}
+
+/* The same, and factor = sqrt(factor): the divider works while the polynomial is evaluated. */
+INLINE void finish_with_root(int vectors, const reduced *quotient, vec *order_then_power, vec *factor) {
+    for (int v = 0; v < vectors; v++) {
+        factor[v] = vsqrt(factor[v]);
+        order_then_power[v] *= -log2_reduced(quotient[v]);
+    }
 }

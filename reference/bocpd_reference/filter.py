@@ -19,6 +19,16 @@ Hazard = Callable[[Array], tuple[Array, Array]]
 """From the lengths `d` that segments have reached, `log h(d)` and `log(1 - h(d))`."""
 
 
+def log_rates_at(hazard: Hazard, ages: Array) -> Array:
+    """A merged run's age lies between two lengths. Its log rates are interpolated, or next to a
+    rate of 0 taken from the nearer length."""
+    below = np.floor(ages).astype(np.int64)
+    low, high = (np.maximum(hazard(lengths), DEAD) for lengths in (below, below + 1))
+    fraction = ages - below
+    nearer = np.where(fraction > 0.5, high, low)
+    return np.where(np.minimum(low, high) > DEAD, low + fraction * (high - low), nearer)
+
+
 @dataclass(frozen=True)
 class Step:
     """What one step did, for offline inference."""
@@ -49,29 +59,33 @@ class Filter:
         own = np.array([[log_weight], [self.t], [log_peak], [self.t]])
         return Runs(own[0], own[1], own[2], own[3], self.pair.fresh())
 
-    def _turn_over(self) -> tuple[Runs, Step]:
+    def _turn_over(self, missing: bool) -> tuple[Runs, Step]:
         """Each run survives, or gives its weight to a new one."""
         if self.t == 0:
             return self._born(0.0, 0.0), Step([], np.empty(0), 0)
         runs, transfers = self.runs, list[Transfer]()
         if self.reduction:
             runs, transfers = self.reduction(runs, self.t, self.pair)
-        log_end, log_survive = self.hazard(self.t - nearest(runs.start))
+        log_end, log_survive = log_rates_at(self.hazard, self.t - runs.start)
         ending = np.maximum(runs.log_weight + log_end, DEAD)
         ended = log_sum(ending)
         best = np.argmax(ending + runs.log_peak)
-        log_peak = ending[best] - ended + runs.log_peak[best] if self.viterbi else 0.0
+        # A change anywhere in a gap is as likely: break the tie toward the next observed step.
+        log_peak = (
+            ending[best] - ended + runs.log_peak[best] - 1e-8 * missing if self.viterbi else 0.0
+        )
         survivors = replace(runs, log_weight=np.maximum(runs.log_weight + log_survive, DEAD))
         step = Step(transfers, np.exp(ending - ended), int(runs.origin[best]))
         return survivors + self._born(ended, log_peak), step
 
     def step(self, x: Any) -> Step:
         """Take in one observation. NaN is a missing step, whose predictive is 1."""
-        runs, step = self._turn_over()
         if self.pair.lags:
             x = np.append(self.past, x)
+        missing = bool(np.isnan(x).any())
+        runs, step = self._turn_over(missing)
         joint = runs.log_weight
-        if not np.isnan(x).any():
+        if not missing:
             joint = joint + self.pair.predictive_logpdf(runs.stats, x)
         top = joint.max()  # taken out first, as a huge value would round the sum away
         if not np.isfinite(top):

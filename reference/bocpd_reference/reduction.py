@@ -74,6 +74,15 @@ def merge_pairs(runs: Runs, older: Array, pair: Pair) -> tuple[Runs, Transfer]:
     return (runs + merged)[np.delete(source, older + 1)], Transfer(into, shares)
 
 
+def _disjoint(cheap: Array) -> Array:
+    """The cheap pairs, oldest first, but for those that overlap one already taken."""
+    older: list[int] = []
+    for i in np.flatnonzero(cheap).tolist():
+        if not older or older[-1] != i - 1:
+            older.append(i)
+    return np.array(older, dtype=int)
+
+
 @dataclass(frozen=True)
 class Merge:
     """Merge neighbours in age: all that cost at most `tolerance`, and enough to fit `budget`."""
@@ -82,6 +91,8 @@ class Merge:
     tolerance: float = 0.0
     age_weight: float = 0.0
     """The cost of a squared step between two starts, for hazards that depend on age."""
+    far_weight: float = 0.0
+    """The cost of a squared relative gap in age, while the prior is far from the data."""
 
     @property
     def period(self) -> int:
@@ -89,27 +100,33 @@ class Merge:
         return 2 ** int(np.clip(np.log2(self.budget / 8), 0, 4))
 
     def costs(self, runs: Runs, t: int, pair: Pair) -> Array:
-        """For each entry and the next: their distance, over a leniency for light ones."""
+        """For each entry and the next: their distance, over a leniency for light ones.
+
+        A run's deficit is -log2 of its probability. The sag, which is how far the runs younger
+        than the heaviest fall below the newest, is small unless the prior is far from the data.
+        Then light runs revive, so it takes the leniency away.
+        """
+        deficit = -runs.log_weight / np.log(2)
+        young = (np.arange(len(runs)) >= np.argmin(deficit)) & (self.age_weight == 0)
+        sag = min(deficit[young].max() - deficit[-1], 1e30) if young.any() else 0.0
+        trust = 1 / (1 + (sag / 25) ** 4)
+        lighter = np.minimum(np.maximum(deficit[:-1], deficit[1:]), 1e60)
+        counted = np.where(young[:-1], np.minimum(lighter, 20) * trust, lighter / (1 + sag / 100))
+
         a, b = runs[:-1], runs[1:]
         with np.errstate(all="ignore"):
-            distance = pair.distance(a.stats, b.stats)
-        apart = (b.start - a.start) ** 2 * (0.1 / ((t - a.start) * (t - b.start)) + self.age_weight)
-        deficit = -np.minimum(a.log_weight, b.log_weight) / np.log(2)
-        young = np.arange(len(a)) >= np.argmax(runs.log_weight)
-        deficit = np.minimum(deficit, np.where(young, 20, 1e30))
-        return np.fmin(distance + apart, 1e100) / (1 + (deficit / 10) ** 4)
+            distance = np.fmin(pair.distance(a.stats, b.stats), 1e60)
+        apart, ages = (b.start - a.start) ** 2, (t - a.start) * (t - b.start)
+        timing = ((0.3 + self.far_weight * (1 - trust)) * apart + 10) / ages
+        return (distance + timing + self.age_weight * apart) / (1 + (counted / 7) ** 3)
 
     def choose(self, runs: Runs, t: int, pair: Pair) -> Array:
         """The older entry of each pair to merge in one pass."""
-        costs, limit = self.costs(runs, t, pair), self.tolerance
-        excess = len(runs) - (self.budget - self.period)
-        if excess > 0:
-            limit = max(limit, np.sort(costs)[excess - 1])
-        older: list[int] = []
-        for i in np.flatnonzero(costs <= limit):
-            if not older or older[-1] != i - 1:
-                older.append(i)
-        return np.array(older, dtype=int)
+        costs, excess = self.costs(runs, t, pair), len(runs) - (self.budget - self.period)
+        older = _disjoint(costs <= self.tolerance)
+        if len(older) < excess:
+            older = _disjoint(costs <= max(np.sort(costs)[excess - 1], self.tolerance))
+        return older
 
     def __call__(self, runs: Runs, t: int, pair: Pair) -> tuple[Runs, list[Transfer]]:
         transfers: list[Transfer] = []

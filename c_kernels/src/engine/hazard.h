@@ -9,24 +9,35 @@ typedef struct {
 } turnover;
 
 INLINE bool hazard_covers(const bocpd_filter *f) {
-    return f->odds || f->final || !f->count || f->t - nearest(field(f, START)[0]) <= f->rows;
+    return f->odds || f->final || !f->count || f->t - field(f, START)[0] + 1 <= f->rows;
+}
+
+/* A merged run's age lies between two rows. Its log rate is interpolated, or next to a rate of 0
+ * taken from the nearer row. */
+INLINE vec look_up(const double *table, const int *at, vec fraction) {
+    vec low = gather(table, at), high = gather(table + 2, at);
+    return CHOOSE(low + high > DEAD / 2, mix(low, high, fraction), CHOOSE(fraction > 0.5, high, low));
 }
 
 static turnover end_by_table(bocpd_filter *f) {
     const int n = vectors_for(f->count);
     vec *m = vectors(f, MANTISSA), *e = vectors(f, EXPONENT);
     vec *ending = (vec *)scratch(f, ENDING), *ending_e = (vec *)scratch(f, COST);
-    const double *table = f->table;
-    const vec t = splat((double)f->t), rows = splat((double)f->rows);
+    vec *survival = (vec *)scratch(f, DEFICITS);
+    const vec t = splat((double)f->t), last = splat(f->rows - 1.0);
     for (int v = 0; v < n; v++) {
-        vec age = t - vround(vectors(f, START)[v]);
-        vec row = 4 * (vmax(vmin(age, rows), splat(1)) - 1);
-        int at[LANES];
-        for (int i = 0; i < LANES; i++) at[i] = (int)row[i];
-        ending[v] = m[v] * gather(table, at);
-        ending_e[v] = e[v] + gather(table + 1, at);
-        m[v] *= gather(table + 2, at);
-        e[v] = vmax(e[v] + gather(table + 3, at), splat(DEAD));
+        vec position = vmin(vmax(t - 1 - vectors(f, START)[v], splat(0)), last);
+        vec row = vmin(vround(position - 0.499999), last - 1);
+        whole_numbers at = __builtin_convertvector(row + row, whole_numbers);
+        ending_e[v] = look_up(f->table, (const int *)&at, position - row);
+        survival[v] = look_up(f->table + 1, (const int *)&at, position - row);
+    }
+    for (int v = 0; v < n; v++) {
+        vec k = vround(ending_e[v]), j = vround(survival[v]);
+        ending[v] = m[v] * exp2_reduced(ending_e[v] - k);
+        ending_e[v] = e[v] + k;
+        m[v] *= exp2_reduced(survival[v] - j);
+        e[v] = vmax(e[v] + j, splat(DEAD));
     }
     double top, total = wide_sum(n, ending, ending_e, ending, &top);
     /* Where no run can end, every term is DEAD or below, and the sum may be 0. */

@@ -1,61 +1,22 @@
-/* Bounded work: neighbours in age merge when their posteriors are too close to tell apart. */
+/* Bounded work: neighbours in age merge when that costs little, or the budget is full. */
 #pragma once
-#include "runs.h"
+#include "price.h"
 
-/* The first entry with the most weight. */
-INLINE int heaviest(const bocpd_filter *f) {
-    const vec *weight = vectors(f, WEIGHT);
-    vec most = {0};
-    for (int v = 0; v < vectors_for(f->count); v++) most = vmax(most, weight[v]);
-    const double top = max_lanes(most);
-    int i = 0;
-    while (i < f->count - 1 && field(f, WEIGHT)[i] != top) i++;
-    return i;
-}
-
-/* cost[i], for entries i and i + 1, is their distance over a leniency that grows with the lighter
- * one's deficit in bits. A power of the deficit, unlike a floor on weights, keeps a distinct run
- * for as long as it might revive. Runs younger than the heaviest get only so much leniency: under
- * a prior far from the data they are all light, and one of them holds the next change. */
-static void price_pairs(bocpd_filter *f, vec *cost) {
-    const int n = vectors_for(f->count - 1);
-    for (int first = 0; first < n; first += BLOCK) {
-        block older = stats_block(f, first, n), younger = older;
-        younger.base++;
-        pair_of(f)->distance(f->model, older, younger, cost + first);
-    }
-    const double *start = field(f, START), *m = field(f, MANTISSA), *e = field(f, EXPONENT);
-    const vec t = splat((double)f->t), all = vlog2(splat(f->total)), age_weight = splat(f->age_weight);
-    vec young = lane_numbers() - heaviest(f);
-    for (int v = 0, i = 0; v < n; v++, i += LANES, young += LANES) {
-        vec a = *(const vec *)(start + i), b = *(const vec *)(start + i + 1);
-        vec apart = (b - a) * (b - a) * (bocpd_tune[5] / ((t - a) * (t - b)) + age_weight);
-        /* m - 1 stands for log2(m), within 0.09. */
-        vec deficit = all + 1 - vmin(*(const vec *)(e + i) + *(const vec *)(m + i),
-                                     *(const vec *)(e + i + 1) + *(const vec *)(m + i + 1));
-        deficit = vmin(deficit, CHOOSE(young >= 0, splat(bocpd_tune[1]), splat(1e30)));
-        vec leniency = 1 + vexp2(bocpd_tune[3] * vlog2(vmax(deficit, splat(1e-3)) / bocpd_tune[2]));
-        cost[v] = vmin(cost[v] + apart, splat(1e100)) / leniency;
-    }
-}
-
-/* The k-th smallest of n values, from 0, by Hoare's selection. Reorders them. */
-static double select_rank(double *values, int n, int k) {
-    for (int low = 0, high = n - 1; low < high;) {
-        double pivot = values[k];
-        int i = low, j = high;
-        while (i <= j) {
-            while (values[i] < pivot) i++;
-            while (values[j] > pivot) j--;
-            if (i > j) break;
-            double held = values[i];
-            values[i++] = values[j];
-            values[j--] = held;
+/* The rank-th smallest of n values, for a rank of at most MAX_PERIOD. */
+static double select_rank(const double *values, int n, int rank) {
+    /* An ascending list, into which each value below its last is inserted without a branch. */
+    double list[MAX_PERIOD];
+    for (int k = 0; k < rank; k++) list[k] = INFINITY;
+    for (int i = 0; i < n; i++) {
+        double x = values[i];
+        if (!(x < list[rank - 1])) continue;
+        for (int k = 0; k < rank; k++) {
+            double held = list[k];
+            list[k] = x < held ? x : held;
+            x = x < held ? held : x;
         }
-        if (j < k) low = i;
-        if (k < i) high = j;
     }
-    return values[k];
+    return list[rank - 1];
 }
 
 /* Merges entry older[k] with the next, for n <= GATHERED pairs, and leaves the result in its place. */
@@ -110,37 +71,60 @@ static void merge_pairs(bocpd_filter *f, const int *older, int n) {
     }
 }
 
+/* Takes disjoint pairs that cost at most `limit`, oldest first, 64 entries at a time. Lists the
+ * older entry of each, flags the younger ones in `absorbed`, and returns how many. */
+INLINE int choose_pairs(const double *cost, int count, double limit, int *older, uint64_t *absorbed) {
+    int pairs = 0;
+    uint64_t carry = 0;
+    for (int base = 0; base < count; base += 64) {
+        const int left = count - 1 - base;
+        uint64_t cheap = 0, taken = 0;
+        for (int i = 0; i < left && i < 64; i += LANES)
+            cheap |= (uint64_t)FLAGS(*(const vec *)(cost + base + i) <= limit) << i;
+        if (left < 64) cheap &= (1ull << left) - 1;
+        for (cheap &= ~carry; cheap;) {
+            uint64_t lowest = cheap & -cheap;
+            older[pairs++] = base + __builtin_ctzll(cheap);
+            taken |= lowest;
+            cheap &= ~(3 * lowest);
+        }
+        *absorbed++ = taken << 1 | carry;
+        carry = taken >> 63;
+    }
+    return pairs;
+}
+
+/* Closes the gaps that the absorbed entries leave. */
+INLINE void compact(bocpd_filter *f, int first, const uint64_t *absorbed) {
+    const size_t stride = f->stride;
+    const double *end = field(f, width(f));
+    const unsigned all = (1 << LANES) - 1;
+    for (int i = first & -LANES, gap = 0, count = f->count; i < count; i += LANES) {
+        unsigned gone = absorbed[i >> 6] >> (i & 63) & all;
+        for (double *at = f->columns + i; at < end; at += stride)
+            *(vec *)(at - gap) = compress(*(vec *)at, gone ^ all);
+        gap += __builtin_popcount(gone);
+    }
+}
+
 /* Merges disjoint pairs whose cost is within the tolerance, or among the `excess` lowest.
  * Returns how many. */
 static int merge_pass(bocpd_filter *f, int excess) {
-    double *cost = scratch(f, COST), limit = f->tolerance;
+    double *cost = scratch(f, COST);
+    int *older = (int *)scratch(f, OLDER);
+    uint64_t *absorbed = (uint64_t *)scratch(f, ABSORBED);
     const int count = f->count;
     price_pairs(f, (vec *)cost);
-    if (excess > 0) {
-        int cheap = 0;
-        for (int i = 0; i < count - 1; i++) cheap += cost[i] <= limit;
-        if (cheap < excess)
-            limit = select_rank(memcpy(scratch(f, RANKED), cost, count * sizeof(double)), count - 1, excess - 1);
-    }
-    cost[count - 1] = INFINITY;
-
-    int *older = (int *)scratch(f, INDEXES), *kept = older + f->stride, pairs = 0, left = 0;
-    for (int i = 0, absorbed = 0; i < count; i++) {
-        older[pairs] = kept[left] = i;
-        left += !absorbed;
-        absorbed = (cost[i] <= limit) & !absorbed;
-        pairs += absorbed;
+    int pairs = choose_pairs(cost, count, f->merging.tolerance, older, absorbed);
+    if (pairs < excess) {
+        double limit = select_rank(cost, count - 1, excess);
+        if (limit > f->merging.tolerance) pairs = choose_pairs(cost, count, limit, older, absorbed);
     }
     if (!pairs) return 0;
     for (int k = 0; k < pairs; k += GATHERED) merge_pairs(f, older + k, pairs - k < GATHERED ? pairs - k : GATHERED);
     if (f->tracing) f->trace[f->traced++] = -pairs;
-
-    for (int i = left; i < left + LANES; i++) kept[i] = count - 1;
-    for (int c = 0; c < width(f); c++) {
-        double *values = field(f, c);
-        for (int i = older[0] & -LANES; i < left; i += LANES) *(vec *)(values + i) = gather(values, kept + i);
-    }
-    f->count = left;
+    compact(f, older[0], absorbed);
+    f->count -= pairs;
     clear_spare(f);
     return pairs;
 }
@@ -148,8 +132,8 @@ static int merge_pass(bocpd_filter *f, int excess) {
 /* Leaves room for the next period's runs. A pass can only halve the count, so one that merged
  * many, as after a change, is repeated. */
 static __attribute__((noinline)) void reduce(bocpd_filter *f) {
-    const int room = f->budget - f->period;
+    const int room = f->merging.budget - f->period;
     int merged;
     do merged = f->count > 1 ? merge_pass(f, f->count - room) : 0;
-    while (merged && (f->count > room || merged > bocpd_tune[4] * f->count));
+    while (merged && (f->count > room || 2 * merged > f->count));
 }

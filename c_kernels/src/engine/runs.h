@@ -8,7 +8,7 @@ INLINE const pair *pair_of(const bocpd_filter *f) { return PAIRS[f->model->pair]
 /* The statistics of up to BLOCK of `total` vectors, from vector `first` on. */
 INLINE block stats_block(const bocpd_filter *f, int first, int total) {
     int left = total - first;
-    return (block){field(f, STATS) + first * LANES, f->stride, left < BLOCK ? left : BLOCK};
+    return (block){field(f, STATS) + first * LANES, (int)f->stride, left < BLOCK ? left : BLOCK};
 }
 
 /* Writes `value` to entry i of a column and `spare` to the lanes after it. Whole-vector stores

@@ -14,7 +14,7 @@ INLINE void open_run(bocpd_filter *f, wide born, double peak) {
     const double *prior = f->model->prior;
     const size_t stride = f->stride;
     double *at = f->columns + (i & -LANES);
-    const vec lane = lane_numbers() - (i & (LANES - 1)), t = splat((double)f->t);
+    const vec lane = lane_numbers() - (double)(i & (LANES - 1)), t = splat((double)f->t);
     const vec own[STATS] = {
         [MANTISSA] = born.m, [EXPONENT] = CHOOSE(lane > 0, splat(DEAD), born.e),
         [START] = t,         [PEAK] = splat(peak),                               [ORIGIN] = t,
@@ -27,10 +27,9 @@ INLINE void open_run(bocpd_filter *f, wide born, double peak) {
 }
 
 /* Multiplies each weight by its predictive density, which is 1 for a missing step. */
-INLINE void observe(bocpd_filter *f, const double *window) {
+INLINE void observe(bocpd_filter *f, const double *window, bool present) {
     const pair *kernel = pair_of(f);
     const int n = vectors_for(f->count);
-    const bool present = complete(window, window_size(f->model));
     const vec shift = exponent(splat(f->total)); /* keeps the total near 1 */
     vec sum = {0}, factor[BLOCK], power[BLOCK];
     for (int first = 0; first < n; first += BLOCK) {
@@ -49,25 +48,31 @@ INLINE void observe(bocpd_filter *f, const double *window) {
 INLINE int make_room(bocpd_filter *f) {
     if (!hazard_covers(f)) return BOCPD_NEEDS_HAZARD;
     if (f->tracing && reserve_trace(f)) return BOCPD_NO_MEMORY;
-    return f->count < f->capacity || f->count == f->budget ? 0 : bocpd_reserve(f, f->count + 1);
+    return f->count < f->capacity || f->count == f->merging.budget ? 0 : bocpd_reserve(f, f->count + 1);
 }
 
 INLINE void step(bocpd_filter *f, const double *x) {
-    if (f->budget && f->t >= f->budget && (!((f->t - f->budget) & (f->period - 1)) || f->count == f->budget))
-        reduce(f);
-
-    turnover turn = {{splat(1), splat(0)}, NULL, 1};
-    if (f->count) turn = end_segments(f);
-    if (f->tracing) trace_step(f, turn);
-    open_run(f, turn.born, f->parents && f->count ? choose_parent(f, turn) : 1);
+    /* Rounds keep the count under budget. The last test covers a state from elsewhere. */
+    const int budget = f->merging.budget;
+    if (budget && f->t >= budget && (!((f->t - budget) & (f->period - 1)) || f->count == budget)) reduce(f);
 
     const int lags = f->model->lags;
     if (lags) {
         const int dim = f->model->dim;
         for (int i = 0; i < lags * dim; i++) f->window[i] = f->window[i + dim];
         for (int i = 0; i < dim; i++) f->window[lags * dim + i] = x[i];
+        x = f->window;
     }
-    observe(f, lags ? f->window : x);
+    const bool present = complete(x, window_size(f->model));
+
+    turnover turn = {{splat(1), splat(0)}, NULL, 1};
+    if (f->count) turn = end_segments(f);
+    if (f->tracing) trace_step(f, turn);
+    double peak = 1;
+    /* A change anywhere in a gap is as likely: break the tie toward the next observed step. */
+    if (f->parents && f->count) peak = choose_parent(f, turn) * (present ? 1 : 1 - 1e-8);
+    open_run(f, turn.born, peak);
+    observe(f, x, present);
     f->t++;
 }
 

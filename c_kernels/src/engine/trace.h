@@ -33,8 +33,7 @@ INLINE double choose_parent(bocpd_filter *f, turnover turn) {
     vec *peak = vectors(f, PEAK), best = {0};
     /* The entry's number rides in the low bits, which breaks ties within 2e-10 toward the older. */
     const uint64_t low = (1 << 20) - 1;
-    bits tag;
-    for (int i = 0; i < LANES; i++) tag[i] = low - i;
+    bits tag = (bits)(0x1p52 + low - lane_numbers()) & low;
     for (int v = 0; v < n; v++, tag -= LANES)
         best = vmax(best, (vec)(((bits)(turn.ending[v] * peak[v]) & ~low) | tag));
     int entry = (int)(low - (((bits)splat(max_lanes(best)))[0] & low));

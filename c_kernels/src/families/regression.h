@@ -20,13 +20,13 @@ INLINE bool regression_observe(int side, const double *row, block runs, vec *fac
 #pragma GCC unroll 4
         for (int i = 0; i < side - 1; i++) w = rotate_in(runs, v, side, i, z, w);
         vec extra = w * z[side - 1] * z[side - 1];
-        factor[v] = vsqrt(g[v] * w / (TWO_PI / 2 * squares[v]));
+        factor[v] = g[v] * w / (TWO_PI / 2 * squares[v]);
         growth[v] = reduce_growth(squares[v], extra);
         squares[v] += extra;
         g[v] = a * a / g[v];
         power[v] = alpha[v] = a + 0.5;
     }
-    finish_power(runs.vectors, growth, power);
+    finish_with_root(runs.vectors, growth, power, factor);
     return true;
 }
 

@@ -5,6 +5,7 @@
 
 typedef double vec __attribute__((vector_size(8 * LANES), aligned(8)));
 typedef uint64_t bits __attribute__((vector_size(8 * LANES)));
+typedef int whole_numbers __attribute__((vector_size(4 * LANES)));
 
 INLINE vec splat(double x) { return x - (vec){0}; }
 INLINE int vectors_for(int n) { return (int)(((unsigned)n + LANES - 1) / LANES); }
@@ -16,7 +17,8 @@ INLINE vec lane_numbers(void) {
 
 /* Comparisons give a mask type of the compiler's choosing, hence the macros. */
 #define CHOOSE(mask, yes, no) choose_bits((bits)(mask), yes, no)
-#define ANY(mask) any_bits((bits)(mask))
+#define FLAGS(mask) flag_bits((bits)(mask)) /* bit i is lane i */
+#define ANY(mask) (FLAGS(mask) != 0)
 
 INLINE vec choose_bits(bits mask, vec yes, vec no) {
     return (vec)((mask & (bits)yes) | (~mask & (bits)no));
@@ -28,18 +30,18 @@ INLINE vec vmax(vec a, vec b) { return _mm512_max_pd(a, b); }
 INLINE vec vmin(vec a, vec b) { return _mm512_min_pd(a, b); }
 INLINE vec vsqrt(vec a) { return _mm512_sqrt_pd(a); }
 INLINE vec vround(vec a) { return _mm512_roundscale_pd(a, _MM_FROUND_NO_EXC); }
-INLINE bool any_bits(bits mask) { return _mm512_movepi64_mask((__m512i)mask); }
+INLINE unsigned flag_bits(bits mask) { return _mm512_movepi64_mask((__m512i)mask); }
 #elif LANES == 4
 INLINE vec vmax(vec a, vec b) { return _mm256_max_pd(a, b); }
 INLINE vec vmin(vec a, vec b) { return _mm256_min_pd(a, b); }
 INLINE vec vsqrt(vec a) { return _mm256_sqrt_pd(a); }
 INLINE vec vround(vec a) { return _mm256_round_pd(a, _MM_FROUND_NO_EXC); }
-INLINE bool any_bits(bits mask) { return _mm256_movemask_pd((__m256d)mask); }
+INLINE unsigned flag_bits(bits mask) { return _mm256_movemask_pd((__m256d)mask); }
 #elif defined(__x86_64__)
 INLINE vec vmax(vec a, vec b) { return _mm_max_pd(a, b); }
 INLINE vec vmin(vec a, vec b) { return _mm_min_pd(a, b); }
 INLINE vec vsqrt(vec a) { return _mm_sqrt_pd(a); }
-INLINE bool any_bits(bits mask) { return _mm_movemask_pd((__m128d)mask); }
+INLINE unsigned flag_bits(bits mask) { return _mm_movemask_pd((__m128d)mask); }
 /* SSE2 has no rounding instruction. Adding 2^52 drops the fraction; larger values have none. */
 INLINE vec vround(vec a) {
     bits sign = (bits)a & (1ull << 63);
@@ -51,23 +53,52 @@ INLINE vec vmax(vec a, vec b) { return vmaxnmq_f64(a, b); }
 INLINE vec vmin(vec a, vec b) { return vminnmq_f64(a, b); }
 INLINE vec vsqrt(vec a) { return vsqrtq_f64(a); }
 INLINE vec vround(vec a) { return vrndnq_f64(a); }
-INLINE bool any_bits(bits mask) { return mask[0] | mask[1]; }
+INLINE unsigned flag_bits(bits mask) { return (mask[0] & 1) | (mask[1] & 2); }
 #endif
 
 INLINE double sum_lanes(vec a) {
     double half[2] = {a[0], a[1]};
+#pragma GCC unroll 8
     for (int i = 2; i < LANES; i++) half[i & 1] += a[i];
     return half[0] + half[1];
 }
 
 INLINE double max_lanes(vec a) {
     double top = a[0];
+#pragma GCC unroll 8
     for (int i = 1; i < LANES; i++) top = a[i] > top ? a[i] : top;
     return top;
 }
 
-INLINE vec gather(const double *from, const int *index) {
-    vec out = {0};
-    for (int i = 0; i < LANES; i++) out[i] = from[index[i]];
-    return out;
+/* Scalar loads, which beat the gather instructions on most processors. */
+INLINE vec gather(const double *from, const int *at) {
+    return (vec){
+        from[at[0]], from[at[1]],
+#if LANES > 2
+        from[at[2]], from[at[3]],
+#endif
+#if LANES > 4
+        from[at[4]], from[at[5]], from[at[6]], from[at[7]],
+#endif
+    };
+}
+
+/* Moves the lanes whose bits are set in `keep` to the front. */
+INLINE vec compress(vec a, unsigned keep) {
+#if LANES == 8
+    return _mm512_mask_compress_pd(a, (__mmask8)keep, a);
+#elif LANES == 4
+#define LANE(i) (2ull * i | (2ull * i + 1) << 32)
+    static const bits orders[16] = {
+        [1] = {LANE(0)},  [3] = {LANE(0), LANE(1)},  [12] = {LANE(2), LANE(3)},
+        [2] = {LANE(1)},  [5] = {LANE(0), LANE(2)},  [7] = {LANE(0), LANE(1), LANE(2)},
+        [4] = {LANE(2)},  [6] = {LANE(1), LANE(2)},  [11] = {LANE(0), LANE(1), LANE(3)},
+        [8] = {LANE(3)},  [9] = {LANE(0), LANE(3)},  [13] = {LANE(0), LANE(2), LANE(3)},
+        [10] = {LANE(1), LANE(3)},                   [14] = {LANE(1), LANE(2), LANE(3)},
+        [15] = {LANE(0), LANE(1), LANE(2), LANE(3)},
+    };
+    return (vec)_mm256_permutevar8x32_epi32((__m256i)a, (__m256i)orders[keep]);
+#else
+    return CHOOSE((bits){0} + ((keep & 1ull) - 1), splat(a[1]), a);
+#endif
 }

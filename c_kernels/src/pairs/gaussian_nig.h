@@ -18,7 +18,7 @@ static bool gaussian_observe(const bocpd_model *model, const double *x, block ru
         /* One division serves 1 / g, 1 / beta and 1 / (kappa + 1). */
         vec spread = (k + 1) * b, all = 1 / (spread * gv), inverse = all * gv, move = d * (inverse * b);
         extra[v] = 0.5 * k * d * move;
-        factor[v] = vsqrt(gv * k * (1 / TWO_PI) * inverse);
+        factor[v] = gv * k * (1 / TWO_PI) * inverse;
         g[v] = a * a * (all * spread);
         mu[v] += move;
         kappa[v] = k + 1;
@@ -28,7 +28,7 @@ static bool gaussian_observe(const bocpd_model *model, const double *x, block ru
         growth[v] = reduce_growth(beta[v], extra[v]);
         beta[v] += extra[v];
     }
-    finish_power(runs.vectors, growth, power);
+    finish_with_root(runs.vectors, growth, power, factor);
     return true;
 }
 

@@ -5,7 +5,7 @@
 enum { GRID_M = NG_STATS, GRID_E, GRID_STATS };
 
 INLINE block grid_part(block runs, int j) {
-    runs.base += j * GRID_STATS * runs.stride;
+    runs.base += (size_t)j * GRID_STATS * runs.stride;
     return runs;
 }
 
@@ -43,13 +43,12 @@ static bool grid_observe(const bocpd_model *model, const double *x, block runs, 
     return true;
 }
 
+/* The largest over nu, since an improbable nu can revive too. */
 static void grid_distance(const bocpd_model *model, block a, block b, vec *out) {
     for (int v = 0; v < a.vectors; v++) {
         out[v] = splat(0);
         for (int j = 0; j < model->n_constants / 2; j++) {
-            block pa = grid_part(a, j), pb = grid_part(b, j);
-            vec wa = narrow(grid_weight(pa, v), splat(0)), wb = narrow(grid_weight(pb, v), splat(0));
-            out[v] += 0.5 * (wa + wb) * normal_gamma_gap(pa, pb, v);
+            out[v] = vmax(normal_gamma_gap(grid_part(a, j), grid_part(b, j), v), out[v]);
         }
     }
 }

@@ -1,7 +1,9 @@
 """Linear regression of y on u, centred, with a Normal-Inverse-Gamma prior.
 
 y = level + slopes . (u - centre) + noise,  noise ~ Normal(0, s^2),  s^2 ~ InvGamma(alpha, beta)
-level ~ Normal(mu, s^2 / kappa),  slopes ~ Normal(slopes, s^2 precision^-1)
+level ~ Normal(mu, s^2 / kappa),  slopes ~ Normal(slopes, s^2 (R' R)^-1)
+
+The precision is held as its triangular root R: as a sum of squares, one outlier would swamp it.
 """
 
 from abc import abstractmethod
@@ -15,20 +17,47 @@ from ..densities import log_student
 from ..pair import Array, Pair, Stats, mix
 from .gamma import gamma_distance
 
-AVERAGING_PENALTY = 10.0
+AVERAGING_PENALTY = 30.0
 """Averaging scatter matrices, unlike matching moments, ignores the spread between two runs."""
 
 
-def solve(matrices: Array, vectors: Array) -> Array:
-    return np.linalg.solve(matrices, vectors[..., None])[..., 0]
+def solve(root: Array, vectors: Array) -> Array:
+    """`R^-1 v` for each run."""
+    return np.linalg.solve(root, vectors[..., None])[..., 0]
 
 
-def times(matrices: Array, vectors: Array) -> Array:
-    return np.einsum("rij,rj->ri", matrices, vectors)
+def whiten(root: Array, vectors: Array) -> Array:
+    """`R'^-1 v`, whose squared length is `v' (R' R)^-1 v`. Reversed, `R'` is upper triangular."""
+    return solve(root.mT[:, ::-1, ::-1], vectors[:, ::-1])[:, ::-1]
 
 
-def outer(weights: Array, vectors: Array) -> Array:
-    return np.einsum("r,ri,rj->rij", weights, vectors, vectors)
+def times(root: Array, vectors: Array) -> Array:
+    return np.einsum("rij,rj->ri", root, vectors)
+
+
+def squared(vectors: Array) -> Array:
+    return np.vecdot(vectors, vectors)
+
+
+def root_of_sum(*terms: tuple[Any, Array]) -> Array:
+    """The root of `sum(weight A' A)`, for each run's matrices or row vectors `A`."""
+    rows = [
+        np.reshape(np.sqrt(w), (-1, 1, 1)) * (a if a.ndim == 3 else a[:, None]) for w, a in terms
+    ]
+    stack = np.concatenate(rows, axis=1)
+    largest_first = np.argsort(-np.abs(stack).max(axis=2, initial=0), axis=1)  # spares small rows
+    root = np.linalg.qr(np.take_along_axis(stack, largest_first[..., None], axis=1), mode="r")
+    return root * np.sign(np.linalg.diagonal(root))[..., None]
+
+
+def last_on_earlier(root: Array) -> Stats:
+    """From the root of a scatter matrix, the regression of its last variable on the others."""
+    earlier = root[:, :-1, :-1]
+    return {
+        "beta": root[:, -1, -1] ** 2 / 2,
+        "slopes": solve(earlier, root[:, :-1, -1]),
+        "root": earlier,
+    }
 
 
 def fitted(stats: Stats, u: Array) -> Array:
@@ -36,7 +65,7 @@ def fitted(stats: Stats, u: Array) -> Array:
 
 
 def pool(a: Stats, b: Stats, share: Array) -> tuple[Array, Array, Array]:
-    """For averaging natural parameters: kappa, b's share of it, and the weight of the means' gap."""
+    """The averaged kappa, b's share of it, and the weight of the gap between the two means."""
     kappa = mix(a["kappa"], b["kappa"], share)
     tilted = share * b["kappa"] / kappa
     return kappa, tilted, (1 - share) * a["kappa"] * tilted
@@ -46,7 +75,7 @@ def regression_distance(a: Stats, b: Stats) -> Array:
     """The gap in noise, plus how badly b's line fits a's data."""
     slopes = a["slopes"] - b["slopes"]
     misfit = a["kappa"] * (fitted(b, a["centre"]) - a["mu"]) ** 2
-    misfit = misfit + np.vecdot(slopes, times(a["precision"], slopes))
+    misfit = misfit + squared(times(a["root"], slopes))
     tau = (a["alpha"] / a["beta"] + b["alpha"] / b["beta"]) / 2
     return AVERAGING_PENALTY * (gamma_distance(a, b) + tau * misfit)
 
@@ -68,7 +97,7 @@ class Regression(Pair):
         """The predictive's degrees of freedom, centre and scale."""
         u = self.regressors(past)
         away = u - stats["centre"]
-        leverage = 1 / stats["kappa"] + np.vecdot(away, solve(stats["precision"], away))
+        leverage = 1 / stats["kappa"] + squared(whiten(stats["root"], away))
         scale = np.sqrt(stats["beta"] / stats["alpha"] * (1 + leverage))
         return 2 * stats["alpha"], fitted(stats, u), scale
 
@@ -85,15 +114,16 @@ class Regression(Pair):
         df, centre, scale = self._student(stats, window[:-1])
         error, away = window[-1] - centre, self.regressors(window[:-1]) - stats["centre"]
         shrink = kappa / (kappa + 1)
-        precision = stats["precision"] + outer(shrink, away)
+        root = root_of_sum((1, stats["root"]), (shrink, away))
+        gain = solve(root, whiten(root, away))
         return {
             "mu": stats["mu"] + (window[-1] - stats["mu"]) / (kappa + 1),
             "kappa": kappa + 1,
             "alpha": stats["alpha"] + 0.5,
             "beta": stats["beta"] * (1 + (error / scale) ** 2 / df),
             "centre": stats["centre"] + away / (kappa + 1)[:, None],
-            "slopes": stats["slopes"] + solve(precision, away) * (shrink * error)[:, None],
-            "precision": precision,
+            "slopes": stats["slopes"] + gain * (shrink * error)[:, None],
+            "root": root,
         }
 
     def distance(self, a: Stats, b: Stats) -> Array:
@@ -102,22 +132,19 @@ class Regression(Pair):
     def merge(self, a: Stats, b: Stats, share: Array) -> Stats:
         """The weighted mean of the natural parameters, which pools the two runs' data."""
         kappa, tilted, between = pool(a, b, share)
-        du, dy = b["centre"] - a["centre"], b["mu"] - a["mu"]
-        precision = mix(a["precision"], b["precision"], share) + outer(between, du)
-        cross = mix(times(a["precision"], a["slopes"]), times(b["precision"], b["slopes"]), share)
-        slopes = solve(precision, cross + (between * dy)[:, None] * du)
 
-        def beta_about_slopes(run: Stats) -> Array:
-            off = run["slopes"] - slopes
-            return run["beta"] + np.vecdot(off, times(run["precision"], off)) / 2
+        def with_target(run: Stats) -> Array:
+            """The root of the scatter of (u, y): `[[R, R slopes], [0, sqrt(2 beta)]]`."""
+            root = np.pad(run["root"], [(0, 0), (0, 1), (0, 1)])
+            root[:, :, -1] = np.c_[times(run["root"], run["slopes"]), np.sqrt(2 * run["beta"])]
+            return root
 
-        beta = mix(beta_about_slopes(a), beta_about_slopes(b), share)
+        away = np.c_[b["centre"] - a["centre"], b["mu"] - a["mu"]]
+        root = root_of_sum((1 - share, with_target(a)), (share, with_target(b)), (between, away))
         return {
             "mu": mix(a["mu"], b["mu"], tilted),
             "kappa": kappa,
             "alpha": mix(a["alpha"], b["alpha"], share),
-            "beta": beta + between * (dy - np.vecdot(slopes, du)) ** 2 / 2,
             "centre": mix(a["centre"], b["centre"], tilted),
-            "slopes": slopes,
-            "precision": precision,
+            **last_on_earlier(root),
         }

@@ -7,28 +7,26 @@ import numpy as np
 import scipy
 
 from ..densities import log_rising
-from ..families.regression import outer, pool, regression_distance, solve
+from ..families.regression import (
+    last_on_earlier,
+    pool,
+    regression_distance,
+    root_of_sum,
+    squared,
+    whiten,
+)
 from ..pair import Array, Pair, Stats, mix
 
 
 def _given_earlier(stats: Stats, j: int) -> Stats:
     """Column `j` as a regression on the columns before it."""
-    precision, cross = stats["psi"][:, :j, :j], stats["psi"][:, :j, j]
-    slopes = solve(precision, cross)
-    return {
-        "mu": stats["mu"][:, j],
-        "kappa": stats["kappa"],
-        "alpha": stats["nu"] / 2,
-        "beta": (stats["psi"][:, j, j] - np.vecdot(slopes, cross)) / 2,
-        "centre": stats["mu"][:, :j],
-        "slopes": slopes,
-        "precision": precision,
-    }
+    level = {"mu": stats["mu"][:, j], "centre": stats["mu"][:, :j], "kappa": stats["kappa"]}
+    return level | {"alpha": stats["nu"] / 2} | last_on_earlier(stats["root"][:, : j + 1, : j + 1])
 
 
 @dataclass(frozen=True)
 class MultivariateNIW(Pair):
-    """Multivariate t predictive with `nu - d + 1` degrees of freedom."""
+    """Multivariate t predictive with `nu - d + 1` degrees of freedom. `Psi = root' root`."""
 
     mu0: Array
     kappa0: float
@@ -36,7 +34,8 @@ class MultivariateNIW(Pair):
     psi0: Array
 
     def prior_stats(self) -> Stats:
-        return {"mu": self.mu0, "kappa": self.kappa0, "nu": self.nu0, "psi": self.psi0}
+        root = np.linalg.cholesky(self.psi0).T
+        return {"mu": self.mu0, "kappa": self.kappa0, "nu": self.nu0, "root": root}
 
     def update_stats(self, stats: Stats, x: Array) -> Stats:
         kappa, away = stats["kappa"], x - stats["mu"]
@@ -44,23 +43,24 @@ class MultivariateNIW(Pair):
             "mu": stats["mu"] + away / (kappa + 1)[:, None],
             "kappa": kappa + 1,
             "nu": stats["nu"] + 1,
-            "psi": stats["psi"] + outer(kappa / (kappa + 1), away),
+            "root": root_of_sum((1, stats["root"]), (kappa / (kappa + 1), away)),
         }
 
     def _student(self, stats: Stats) -> tuple[Array, Array]:
-        """The predictive's degrees of freedom and shape matrix."""
+        """The predictive's degrees of freedom, and the root of its shape matrix."""
         df = stats["nu"] - len(self.mu0) + 1
-        return df, stats["psi"] * ((1 + 1 / stats["kappa"]) / df)[:, None, None]
+        return df, stats["root"] * np.sqrt((1 + 1 / stats["kappa"]) / df)[:, None, None]
 
     def predictive_logpdf(self, stats: Stats, x: Array) -> Array:
-        (df, shape), d, away = self._student(stats), len(x), x - stats["mu"]
+        (df, root), d = self._student(stats), len(x)
         constant = log_rising(df / 2, d / 2) - d / 2 * np.log(np.pi * df)
-        square = np.vecdot(away, solve(shape, away))
-        return constant - np.linalg.slogdet(shape)[1] / 2 - (df + d) / 2 * np.log1p(square / df)
+        volume = np.log(np.linalg.diagonal(root)).sum(axis=1)
+        square = squared(whiten(root, x - stats["mu"]))
+        return constant - volume - (df + d) / 2 * np.log1p(square / df)
 
     def predictive(self, stats: Stats, past: Array) -> Any:
-        df, shape = self._student(stats)
-        return scipy.stats.t(df[:, None], stats["mu"], np.sqrt(np.linalg.diagonal(shape)))
+        df, root = self._student(stats)
+        return scipy.stats.t(df[:, None], stats["mu"], np.linalg.norm(root, axis=1))
 
     def distance(self, a: Stats, b: Stats) -> Array:
         chain = [(_given_earlier(a, j), _given_earlier(b, j)) for j in range(len(self.mu0))]
@@ -73,5 +73,7 @@ class MultivariateNIW(Pair):
             "mu": mix(a["mu"], b["mu"], tilted),
             "kappa": kappa,
             "nu": mix(a["nu"], b["nu"], share),
-            "psi": mix(a["psi"], b["psi"], share) + outer(between, b["mu"] - a["mu"]),
+            "root": root_of_sum(
+                (1 - share, a["root"]), (share, b["root"]), (between, b["mu"] - a["mu"])
+            ),
         }

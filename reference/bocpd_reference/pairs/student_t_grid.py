@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_softmax, logsumexp
 
-from ..pair import Array, Stats, mix
+from ..pair import Array, Stats
 from .student_t_ng import StudentTNG
 
 
@@ -34,8 +34,8 @@ class StudentTGrid(StudentTNG):
         return np.exp(stats["log_weight"])
 
     def distance(self, a: Stats, b: Stats) -> Array:
-        weight = mix(self.components(a), self.components(b), np.array(0.5))
-        return np.vecdot(weight, super().distance(a, b))
+        """The largest over nu, since an improbable nu can revive too."""
+        return super().distance(a, b).max(axis=1)
 
     def merge(self, a: Stats, b: Stats, share: Array) -> Stats:
         with np.errstate(divide="ignore"):

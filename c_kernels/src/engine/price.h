@@ -1,0 +1,61 @@
+/* The cost of merging each run with the next: their distance, over a leniency for light ones.
+ * docs/architecture.md gives the reasons; bocpd_reference.Merge.costs is the twin. */
+#pragma once
+#include "runs.h"
+
+#define AGE_GAP 0.3  /* times the squared relative gap in age */
+#define ROUNDING 10 /* over age^2: a merged start is reported to half a step */
+#define DEFICIT 7.0  /* bits of deficit at which the leniency is 2 */
+#define YOUNG_DEFICIT 20 /* the most that counts, for runs younger than the heaviest */
+#define YOUNG_SAG 25.0     /* bits of sag that halve the deficits of those runs */
+#define OLD_SAG 100       /* and of the older ones */
+
+/* Writes -log2 of each run's probability. Returns the first entry with the least. */
+INLINE int measure_deficits(const bocpd_filter *f, double *deficit) {
+    const vec *m = vectors(f, MANTISSA), *e = vectors(f, EXPONENT), all = vlog2(splat(f->total));
+    vec least = splat(INFINITY), where = {0}, entry = lane_numbers();
+    for (int v = 0; v < vectors_for(f->count); v++, entry += LANES) {
+        vec d = ((vec *)deficit)[v] = all - e[v] - log2_growth(splat(1), m[v] - 1);
+        where = CHOOSE(d < least, entry, where);
+        least = vmin(d, least);
+    }
+    return (int)-max_lanes(CHOOSE(least == -max_lanes(-least), -where, splat(-INFINITY)));
+}
+
+/* How far the lightest run from `first` on lies below the newest, in bits. It is small unless the
+ * prior is far from the data, and then light runs revive. */
+INLINE double measure_sag(const bocpd_filter *f, const double *deficit, int first) {
+    vec most = {0};
+    for (int i = first; i < f->count; i += LANES)
+        most = vmax(CHOOSE(lane_numbers() < f->count - i, *(const vec *)(deficit + i), most), most);
+    double sag = max_lanes(most) - deficit[f->count - 1];
+    return sag < 1e30 ? sag : 1e30;
+}
+
+static void price_pairs(bocpd_filter *f, vec *cost) {
+    const int n = vectors_for(f->count - 1);
+    for (int first = 0; first < n; first += BLOCK) {
+        block older = stats_block(f, first, n), younger = older;
+        younger.base++;
+        pair_of(f)->distance(f->model, older, younger, cost + first);
+    }
+    double *deficit = scratch(f, DEFICITS);
+    const int heaviest = measure_deficits(f, deficit);
+    /* Under a hazard that depends on age, a young run's weight says nothing about the prior. */
+    const int first_young = f->odds ? heaviest : f->count;
+    const double sag = f->odds ? measure_sag(f, deficit, heaviest) : 0;
+    const double square = sag * sag / (YOUNG_SAG * YOUNG_SAG), trust = 1 / (1 + square * square);
+    const double young_scale = trust / DEFICIT, old_scale = 1 / (DEFICIT * (1 + sag / OLD_SAG));
+    const double age_gap = AGE_GAP + f->merging.far_weight * (1 - trust), age_weight = f->merging.age_weight;
+
+    const double *start = field(f, START), t = (double)f->t;
+    vec young = lane_numbers() - first_young;
+    for (int v = 0, i = 0; v < n; v++, i += LANES, young += LANES) {
+        vec a = *(const vec *)(start + i), b = *(const vec *)(start + i + 1);
+        vec apart = (b - a) * (b - a), ages = (t - a) * (t - b);
+        vec d = vmax(*(const vec *)(deficit + i), *(const vec *)(deficit + i + 1));
+        d = CHOOSE(young >= 0, vmin(d, splat(YOUNG_DEFICIT)) * young_scale, vmin(d, splat(1e60)) * old_scale);
+        vec distance = vmin(cost[v], splat(1e60)) + age_weight * apart;
+        cost[v] = (distance * ages + (age_gap * apart + ROUNDING)) / (ages * (1 + d * d * d));
+    }
+}
