@@ -38,7 +38,7 @@ int main(int argc, char **argv) {
     model.prior = take(model.n_stats);
     model.constants = take(model.n_constants);
     const int64_t rows = h[ROWS], steps = h[STEPS];
-    const double *table = take(4 * rows), *data = take(steps * model.dim);
+    const double *table = take(2 * rows), *data = take(steps * model.dim);
 
     bocpd_prepare(&model);
     const bocpd_merging merging = {h[MERGING], h[MERGING + 1], h[MERGING + 2], h[MERGING + 3]};
