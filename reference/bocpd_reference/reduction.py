@@ -125,7 +125,8 @@ class Merge:
         costs, excess = self.costs(runs, t, pair), len(runs) - (self.budget - self.period)
         older = _disjoint(costs <= self.tolerance)
         if len(older) < excess:
-            older = _disjoint(costs <= max(np.sort(costs)[excess - 1], self.tolerance))
+            rank = min(excess + excess // 2, len(costs))  # some of the cheapest overlap
+            older = _disjoint(costs <= max(np.sort(costs)[rank - 1], self.tolerance))
         return older
 
     def __call__(self, runs: Runs, t: int, pair: Pair) -> tuple[Runs, list[Transfer]]:

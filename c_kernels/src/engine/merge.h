@@ -2,21 +2,24 @@
 #pragma once
 #include "price.h"
 
-/* The rank-th smallest of n values, for a rank of at most MAX_PERIOD. */
-static double select_rank(const double *values, int n, int rank) {
-    /* An ascending list, into which each value below its last is inserted without a branch. */
-    double list[MAX_PERIOD];
-    for (int k = 0; k < rank; k++) list[k] = INFINITY;
-    for (int i = 0; i < n; i++) {
-        double x = values[i];
-        if (!(x < list[rank - 1])) continue;
-        for (int k = 0; k < rank; k++) {
-            double held = list[k];
-            list[k] = x < held ? x : held;
-            x = x < held ? held : x;
-        }
-    }
-    return list[rank - 1];
+/* A limit that admits the `rank` lowest of n positive costs, and any that tie with them. It bisects
+ * on their bit patterns, which are in the same order. Overwrites the spare lanes. */
+static double limit_for_rank(double *cost, int n, int rank) {
+    put_last(cost, n - 1, splat(cost[n - 1]), splat(INFINITY));
+    union { double value; uint64_t pattern; } low = {0x1p-1022}, high = {0x1p1023}, middle = {0x1p-8};
+    do {
+        bits below = {0};
+        for (int v = 0; v < vectors_for(n); v++) below -= (bits)(((vec *)cost)[v] <= middle.value);
+        int admitted = 0;
+        for (int i = 0; i < LANES; i++) admitted += (int)below[i];
+        if (admitted == rank) return middle.value;
+        *(admitted > rank ? &high : &low) = middle;
+        /* The answer is nearly always close to the first guess, so stride out from there. */
+        uint64_t step = (high.pattern - low.pattern) / 2, most = 4ull << 52;
+        step = step < most ? step : most;
+        middle.pattern = admitted > rank ? high.pattern - step : low.pattern + step;
+    } while (high.pattern - low.pattern > 1);
+    return high.value;
 }
 
 /* Merges entry older[k] with the next, for n <= GATHERED pairs, and leaves the result in its place. */
@@ -107,7 +110,7 @@ INLINE void compact(bocpd_filter *f, int first, const uint64_t *absorbed) {
     }
 }
 
-/* Merges disjoint pairs whose cost is within the tolerance, or among the `excess` lowest.
+/* Merges disjoint pairs whose cost is within the tolerance, or about `excess` of the cheapest.
  * Returns how many. */
 static int merge_pass(bocpd_filter *f, int excess) {
     double *cost = scratch(f, COST);
@@ -117,7 +120,8 @@ static int merge_pass(bocpd_filter *f, int excess) {
     price_pairs(f, (vec *)cost);
     int pairs = choose_pairs(cost, count, f->merging.tolerance, older, absorbed);
     if (pairs < excess) {
-        double limit = select_rank(cost, count - 1, excess);
+        int rank = excess + excess / 2; /* some of the cheapest overlap */
+        double limit = limit_for_rank(cost, count - 1, rank < count - 1 ? rank : count - 1);
         if (limit > f->merging.tolerance) pairs = choose_pairs(cost, count, limit, older, absorbed);
     }
     if (!pairs) return 0;

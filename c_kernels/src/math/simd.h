@@ -88,7 +88,7 @@ INLINE vec compress(vec a, unsigned keep) {
 #if LANES == 8
     return _mm512_mask_compress_pd(a, (__mmask8)keep, a);
 #elif LANES == 4
-#define LANE(i) (2ull * i | (2ull * i + 1) << 32)
+#define LANE(i) (2 * i | (uint64_t)(2 * i + 1) << 32)
     static const bits orders[16] = {
         [1] = {LANE(0)},  [3] = {LANE(0), LANE(1)},  [12] = {LANE(2), LANE(3)},
         [2] = {LANE(1)},  [5] = {LANE(0), LANE(2)},  [7] = {LANE(0), LANE(1), LANE(2)},
@@ -99,6 +99,6 @@ INLINE vec compress(vec a, unsigned keep) {
     };
     return (vec)_mm256_permutevar8x32_epi32((__m256i)a, (__m256i)orders[keep]);
 #else
-    return CHOOSE((bits){0} + ((keep & 1ull) - 1), splat(a[1]), a);
+    return CHOOSE((bits){0} + ((uint64_t)(keep & 1) - 1), splat(a[1]), a);
 #endif
 }
