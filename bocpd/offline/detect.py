@@ -1,12 +1,49 @@
 """The offline entry point."""
 
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+from bocpd_kernels import lib
+
 from ..backends import DEFAULT_BUDGET
-from ..hazard import ConstantHazard, Hazard
-from ..models import GaussianNIG, Model, MultivariateNIW
-from ..observations import as_floats
+from ..checks import Floats, check_instance, check_number
+from ..defaults.choice import choose
+from ..defaults.columns import useful_columns
+from ..defaults.trials import default_hazard
+from ..hazard import Hazard
+from ..models import Model
+from ..observations import REAL, as_floats
 from .segmentation import Segmentation, segment
+
+_EMPTY = "the data is empty: give at least one observation"
+
+
+def _checked(data: Any) -> Floats:
+    """`data` as steps that some model can explain."""
+    values = as_floats(data)
+    if not values.size:
+        raise ValueError(_EMPTY)
+    if not 1 <= values.ndim <= 2 or values[0].size > lib.BOCPD_MAX_WIDTH:
+        raise ValueError(
+            f"the data has shape {values.shape}: give (steps,) or (steps, columns), with at most "
+            f"{lib.BOCPD_MAX_WIDTH} columns; detect_many treats columns as separate series"
+        )
+    REAL.check(values, "detect")
+    if np.isnan(values).all():
+        raise ValueError("every value is missing: give at least one observation")
+    return values
+
+
+def _narrowed(values: Floats, names: Any) -> tuple[Floats, Any, list[str]]:
+    """A copy of the useful columns, their names, and a note on each of the others."""
+    if values.ndim == 1 or values.shape[1] == 1:
+        return values.flatten(), names, []
+    kept, left_out = useful_columns(values)
+    labels = range(values.shape[1]) if names is None else names
+    notes = [f"column {labels[j]} left out ({why})" for j, why in left_out.items()]
+    names = [labels[j] for j in kept] if left_out else names
+    return np.array(values[:, kept if kept[1:] else kept[0]], order="C"), names, notes
 
 
 def detect(
@@ -18,15 +55,35 @@ def detect(
     max_hypotheses: int | None = DEFAULT_BUDGET,
     backend: str = "c",
 ) -> Segmentation:
-    """Find the changepoints of a whole series."""
-    values = as_floats(data)
-    if not values.size:
-        raise ValueError("the data is empty: give at least one observation")
-    if model is None:
-        if values.shape[1:] == (1,):
-            values = values[:, 0]
-        model = (MultivariateNIW if values.ndim == 2 else GaussianNIG).from_data(values)
-    values = model.checked(values).copy()
-    hazard = hazard or ConstantHazard(1 + max(len(values), 100) / sensitivity)
-    index = data.index if hasattr(data, "iloc") else None
-    return segment(values, model, hazard, max_hypotheses, backend, index)
+    """Find the changepoints of a whole series.
+
+    Args:
+        data: One value or one row a step. NaN, `None` and masked values are missing.
+        model: By default it is chosen from the data, and the result's `reason` says how.
+        hazard: By default a constant one, low enough to leave the series' own noise alone.
+        sensitivity: Multiplies the default hazard. Try 10 for more changes, or 0.1 for fewer.
+        max_hypotheses: The most run lengths to hold. `None` is exact.
+        backend: `"c"`, or `"reference"` for the slow NumPy twin.
+    """
+    sensitivity = check_number("sensitivity", sensitivity, 1e-6, 1e6)
+    if hazard is not None and sensitivity != 1:
+        raise ValueError(f"sensitivity={sensitivity:g} scales the default hazard: give only one")
+    index, names = (
+        (data.index, getattr(data, "columns", None)) if hasattr(data, "iloc") else (None, None)
+    )
+    if model is not None:
+        check_instance("model", model, Model, "GaussianNIG.from_data(data)")
+        values = model.checked(data).copy()
+        if not len(values):
+            raise ValueError(_EMPTY)
+        hazard = default_hazard(len(values), sensitivity) if hazard is None else hazard
+        return segment(values, model, hazard, max_hypotheses, backend, index, names)
+
+    values, names, notes = _narrowed(_checked(data), names)
+    choice = choose(values, sensitivity, stiffen=hazard is None)
+    values[choice.outliers] = np.nan
+    if count := len(choice.outliers):
+        notes.append(f"{count:,} outlier{'s' * (count != 1)} set aside")
+    hazard = choice.hazard if hazard is None else hazard
+    found = segment(values, choice.model, hazard, max_hypotheses, backend, index, names)
+    return replace(found, reason="; ".join([choice.reason, *notes]), outliers=choice.outliers)

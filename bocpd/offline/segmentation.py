@@ -1,6 +1,6 @@
 """The result of `detect`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -36,6 +36,8 @@ class Segmentation:
         data: The series that was segmented, with NaN for missing steps.
         index: The input's pandas index, or `None`.
         columns: The names of the data's columns, or `None` to number them.
+        reason: What `detect` took the series for, in words, if it chose the model.
+        outliers: The steps that it set aside as lone outliers. They are NaN in `data`.
     """
 
     changepoints: Indices
@@ -47,6 +49,8 @@ class Segmentation:
     data: Floats
     index: Any
     columns: Any = None
+    reason: str = ""
+    outliers: Indices = field(default_factory=lambda: np.empty(0, dtype=np.int64))
 
     def __repr__(self) -> str:
         count = len(self.changepoints)

@@ -1,0 +1,4 @@
+"""Models, priors and hazards that need no tuning.
+
+`choice` decides for a whole series, and `opening` for a stream.
+"""
