@@ -41,7 +41,7 @@ def _level(estimates: Stats, steps_after_last: Any) -> Floats:
 def fitted(estimates: Stats, bounds: Indices) -> Floats:
     """Its segment's mean at every step, by column."""
     lengths = np.diff(bounds)
-    each = {k: estimates[k].repeat(lengths, axis=0) for k in ("mean", "slope") if k in estimates}
+    each = {k: v.repeat(lengths, axis=0) for k, v in estimates.items() if k in ("mean", "slope")}
     return _level(each, np.arange(1, bounds[-1] + 1) - bounds[1:].repeat(lengths))
 
 

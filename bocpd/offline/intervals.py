@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..backends import open_backend
+from ..backends import DEFAULT_BUDGET, open_backend
 from ..checks import Floats, Indices
 from ..hazard import Hazard
 from ..models import Model
@@ -15,7 +15,6 @@ _REACH = 10.0
 of d sd, p is about d^2 / 2, and 99% of location errors are under 20 / d^2."""
 _SLACK = 0.2
 """A vague change shares its neighbourhood with diffuse mass, which would crowd out its tails."""
-_LOCAL_BUDGET = 32
 _CERTAIN = 1 - 1e-4
 
 
@@ -73,18 +72,14 @@ def confirm(
 ) -> Floats:
     """The probability of a change in each neighbourhood, as the lower of two upper estimates.
 
-    The mass counts a pair of changes twice, and so often passes 1. The other estimate filters the
-    two segments on their own, and asks whether any run from before the neighbourhood survives.
+    The mass counts a pair of changes twice, and so often passes 1. The other estimate filters up
+    to the next changepoint, and asks whether any run from before the neighbourhood survives.
     """
-    own = probability[bounds[1:-1]]
-    sure = np.minimum(located.mass, 1)
-    engine = open_backend(model, hazard, _LOCAL_BUDGET, "c")
-    fresh = engine.state()
+    own, sure = probability[bounds[1:-1]], np.minimum(located.mass, 1)
+    engine = open_backend(model, hazard, DEFAULT_BUDGET, "c")
     for j in np.flatnonzero(own < _CERTAIN):
-        begin = max(bounds[j] - model.lags, 0)
-        engine.restore(fresh)
-        engine.run(data[begin : bounds[j + 2]])
+        engine.run(data[engine.steps : bounds[j + 2]])
         belief = engine.belief()
-        unbroken = belief.log_probabilities[belief.starts < located.first[j] - begin]
+        unbroken = belief.log_probabilities[belief.starts < located.first[j]]
         sure[j] = min(sure[j], 1 - np.exp(unbroken).sum())
     return np.maximum(sure, own)

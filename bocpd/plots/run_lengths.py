@@ -25,10 +25,14 @@ def _cuts(count: int, most: int) -> Indices:
     return np.arange(0, count + width, width)
 
 
-def binned(lengths: Indices, probabilities: Floats, cuts: Indices) -> Floats:
-    """The probability between `cuts`. An entry's is spread halfway to each of its neighbours."""
+def binned(lengths: Indices, probabilities: Floats, cuts: Indices, steps: int = 1) -> Floats:
+    """The probability between `cuts`. An entry's is spread halfway to each of its neighbours.
+
+    It is averaged along each run's last `steps` steps, so that a wide column shows no dotted lines.
+    """
     reach = np.r_[lengths[0], (lengths[:-1] + lengths[1:] + 1) / 2, lengths[-1] + 1]
-    return np.diff(np.interp(cuts, reach, np.r_[0, probabilities.cumsum()]))
+    ago = np.linspace(0, steps - 1, min(steps, 32))[:, None]
+    return np.diff(np.interp(cuts + ago, reach, np.r_[0, probabilities.cumsum()]).mean(axis=0))
 
 
 def plot_run_lengths(
@@ -66,7 +70,7 @@ def plot_run_lengths(
         posteriors.append(f.posterior())
     longest = max(lengths[np.searchsorted(p.cumsum(), 0.99)] for lengths, p in posteriors)
     rows = _cuts(int(1.05 * longest) + 2, _ROWS)
-    image = np.stack([binned(*posterior, rows) for posterior in posteriors], axis=1)
+    image = np.stack([binned(*posterior, rows, columns[1]) for posterior in posteriors], axis=1)
 
     ax = axes_or_new(ax, 3)
     x = borders(time_axis(ax, index, len(values)))[columns]
