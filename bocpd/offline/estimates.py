@@ -68,7 +68,7 @@ def _candidates(estimates: Stats, lengths: Indices) -> dict[str, tuple[Floats, F
     pull = np.abs(1 - sum(lags.values(), np.zeros_like(sd)))  # a shift's share in the innovations
     found = {
         "mean": (before, after, (after - before) * np.maximum(pull[:-1], pull[1:]) / noise),
-        name: (sd[:-1], sd[1:], np.sqrt(2) * np.diff(np.log(sd), axis=0)),
+        name: (sd[:-1], sd[1:], np.sqrt(2) * (sd[1:] - sd[:-1]) / noise),
     } | {k: (phi[:-1], phi[1:], phi[1:] - phi[:-1]) for k, phi in lags.items()}
     if "slope" in estimates:
         # The root mean square gap that the slopes open over the shorter segment.
