@@ -137,7 +137,7 @@ def test_the_column_that_changed_is_named_whatever_its_units():
     frame = pd.DataFrame(noise(400, 2) * [1000, 1], columns=["big", "small"])
     frame["small"] += 4 * LATE
     model = bocpd.MultivariateNIW.from_data(frame)
-    result = segment(model.checked(frame), model, HAZARD, 256, "c", None, frame.columns)
+    result = bocpd.detect(frame, model=model, hazard=HAZARD)
     assert result.changes[["column", "direction"]].to_numpy().tolist() == [["small", "up"]]
     assert result.segments["mean_small"][1] == pytest.approx(4, abs=0.2)
 

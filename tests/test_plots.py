@@ -87,7 +87,7 @@ def test_user_text_is_not_mathtext(ax):
     index = pd.Index([rf"$\bad{i}$" for i in range(200)], name="$^$")
     frame = pd.DataFrame({"$_$": DATA, r"\$\bad$": DATA[::-1]}, index)
     result = bocpd.detect(frame, model=bocpd.MultivariateNIW.from_data(frame), hazard=HAZARD)
-    plots.plot_segments(replace(result, columns=frame.columns), ax)
+    plots.plot_segments(result, ax)
     render(ax.figure)
     assert r"\$\bad100\$" in [label.get_text() for label in ax.get_xticklabels()]
     assert ax.get_yticklabels()[0].get_text() == r"\$_\$"
@@ -110,6 +110,11 @@ def test_crowded_changepoints_become_ticks(ax):
     ticks = np.array(labelled(ax, "changepoint").get_segments())
     assert len(ticks) >= 119
     assert ticks[:, :, 1].min() > 0.9
+
+
+def test_outliers_set_aside_are_marked(ax):
+    plots.plot_segments(replace(detected(), outliers=np.array([5, 70])), ax)
+    assert labelled(ax, "outlier set aside").get_xdata().tolist() == [5, 70]
 
 
 def test_the_heat_map_is_the_posterior(ax):

@@ -55,9 +55,10 @@ class Segmentation:
     def __repr__(self) -> str:
         count = len(self.changepoints)
         listed = [*map(str, self.changepoints[:_LISTED]), *["..."] * (count > _LISTED)]
+        reason = f", reason={self.reason!r}" if self.reason else ""
         return (
             f"Segmentation({count:,} changepoint{'s' * (count != 1)} in {len(self.data):,} steps: "
-            f"[{', '.join(listed)}], any_change={self.any_change:.3g}, "
+            f"[{', '.join(listed)}], any_change={self.any_change:.3g}{reason}, "
             f"log_evidence={self.log_evidence:.6g}, model={self.model!r}, hazard={self.hazard!r})"
         )
 

@@ -83,6 +83,9 @@ def plot_segments(result: Segmentation, ax: Axes | None = None) -> Axes:
         label = None if j else "segment mean"
         thin_line(ax, x, means[:, j], color=BLUE, linewidth=1.6, zorder=3, label=label)
     _mark_changes(ax, x, result)
+    if len(outliers := x[result.outliers]):  # the result does not hold their values
+        style: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "markersize": 4}
+        ax.plot(outliers, np.full(len(outliers), 0.02), "kx", label="outlier set aside", **style)
     _legend(ax)
     return ax
 
