@@ -1,12 +1,13 @@
 """The alarm rule: the runs that began after the last alarm hold more than the threshold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from .filter import Filter
 from .pair import Stats, take
+from .reduction import Merge
 from .runs import nearest
 
 PENDING = 4096
@@ -46,6 +47,8 @@ class AlarmRule:
 
     def update(self, x: Any) -> Alarm | None:
         f = self.filter
+        if isinstance(f.reduction, Merge):  # mass carried across the last alarm would raise another
+            f.reduction = replace(f.reduction, barrier=self.last + 0.5)
         f.update(x)
         if len(self.pending) - f.pair.lags == PENDING:
             self._settle(PENDING // 4)

@@ -93,6 +93,8 @@ class Merge:
     """The cost of a squared step between two starts, for hazards that depend on age."""
     far_weight: float = 0.0
     """The cost of a squared relative gap in age, while the prior is far from the data."""
+    barrier: float = -1.0
+    """Runs that began before this merge with later ones only as a last resort."""
 
     @property
     def period(self) -> int:
@@ -118,7 +120,8 @@ class Merge:
             distance = np.fmin(pair.distance(a.stats, b.stats), 1e60)
         apart, ages = (b.start - a.start) ** 2, (t - a.start) * (t - b.start)
         timing = ((0.3 + self.far_weight * (1 - trust)) * apart + 10) / ages
-        return (distance + timing + self.age_weight * apart) / (1 + (counted / 7) ** 3)
+        cost = (distance + timing + self.age_weight * apart) / (1 + (counted / 7) ** 3)
+        return np.where((a.start < self.barrier) & (b.start >= self.barrier), 1e300, cost)
 
     def choose(self, runs: Runs, t: int, pair: Pair) -> Array:
         """The older entry of each pair to merge in one pass."""

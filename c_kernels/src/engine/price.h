@@ -57,5 +57,7 @@ static void price_pairs(bocpd_filter *f, vec *cost) {
         d = CHOOSE(young >= 0, vmin(d, splat(YOUNG_DEFICIT)) * young_scale, vmin(d, splat(1e60)) * old_scale);
         vec distance = vmin(cost[v], splat(1e60)) + age_weight * apart;
         cost[v] = (distance * ages + (age_gap * apart + ROUNDING)) / (ages * (1 + d * d * d));
+        /* Mass carried across the last alarm would raise another. */
+        if (f->watch) cost[v] = CHOOSE((a < f->watch->last + 0.5) & (b >= f->watch->last + 0.5), splat(1e300), cost[v]);
     }
 }
