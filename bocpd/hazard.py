@@ -93,6 +93,8 @@ class DurationHazard(Hazard):
             raise ValueError(
                 f"{self!r} gives no probability to whole lengths of 1 or more: check its parameters"
             )
+        if np.any(np.mod(getattr(family, "xk", 0), 1)):
+            raise ValueError(f"distribution has the values {family.xk}: give whole lengths")
         if self.distribution.sf(LONGEST_TABLE) > 0.5:
             raise ValueError(
                 f"most segments of {self!r} are longer than the limit of {LONGEST_TABLE:,} steps: "

@@ -32,7 +32,10 @@ def _from_objects(items: np.ndarray, first: int) -> Floats:
         if type(item) is float:
             out[i] = item
         elif isinstance(item, Real | Decimal | np.bool_) and not isinstance(item, np.timedelta64):
-            out[i] = item if abs(int(item) if isinstance(item, int) else 0) < 1e308 else np.inf
+            try:
+                out[i] = item
+            except OverflowError:  # an int or a fraction beyond any float
+                out[i] = np.inf
         elif any(item is marker for marker in missing):
             out[i] = np.nan
         else:
@@ -61,6 +64,8 @@ def _as_array(data: Any) -> np.ndarray:
     if isinstance(data, list | tuple):
         # Anything else is looked at item by item: NumPy would turn [1, "a"] into two strings.
         kinds = set(map(type, data))
+        if kinds - PLAIN_NUMBERS and np.ma.MaskedArray in kinds:  # NumPy would drop rows' masks
+            data = [_as_array(row) if np.ma.isMaskedArray(row) else row for row in data]
         return np.array(data, dtype=None if kinds <= PLAIN_NUMBERS else object)
     if hasattr(data, "filled") and isinstance(data, np.ma.MaskedArray):
         gap: Any = np.nan if data.dtype.kind in "fiub" else None
@@ -68,7 +73,7 @@ def _as_array(data: Any) -> np.ndarray:
     if hasattr(data, "iloc") and all(t.kind in "fiub" for t in np.atleast_1d(data.dtypes)):
         return data.to_numpy(dtype=np.float64, na_value=np.nan)
     array = np.asarray(data)
-    if array.ndim == 0 and np.iterable(data) and not isinstance(data, str):
+    if array.ndim == 0 and np.iterable(data) and not isinstance(data, str | bytes):
         raise TypeError(f"the data is a {type(data).__name__}: give a list, an array or a Series")
     return array
 
