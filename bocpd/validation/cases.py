@@ -48,7 +48,7 @@ def _hazard(rng: np.random.Generator, kind: int, mean: float) -> Hazard:
 
 
 def random_cases(pair: str, steps: int, count: int, seed: int = 0) -> Iterator[Case]:
-    """Random hyperparameters and hazards, with data drawn from them. Two cases in three have gaps."""
+    """Random hyperparameters and hazards, with data drawn from them. Two in three have gaps."""
     for k in range(count):
         rng = generator(pair, seed, steps, k)
         model, hazard = PAIRS[pair](rng), _hazard(rng, k, max(steps / 8, 3))

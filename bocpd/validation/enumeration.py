@@ -32,7 +32,7 @@ class Enumerated:
     def offline_errors(
         self, probability: Floats, changepoints: Iterable[int], any_change: float
     ) -> Errors:
-        """Gaps make ties, so a segmentation's error is how much less probable it is than the best."""
+        """Gaps make ties, so a segmentation's error is its shortfall in probability."""
         true = np.zeros(len(self.filtered.posterior))
         for cuts, share in self.segmentations.items():
             true[list(cuts)] += share
@@ -52,7 +52,7 @@ def _length_prior(hazard: Any, n: int) -> tuple[list[float], list[float]]:
 
 
 def enumerate_segmentations(case: Case, digits: int = 50) -> Enumerated:
-    """Weigh each segmentation of each prefix of the data by its prior and its marginal likelihoods."""
+    """Weigh each segmentation of each prefix by its prior and its marginal likelihoods."""
     n = check_integer("the number of points", len(case.data), 1, MOST_POINTS)
     exactly, at_least = _length_prior(case.hazard, n)
 

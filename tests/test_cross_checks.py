@@ -1,0 +1,113 @@
+"""Exact mode: C against the reference, both against enumeration, and splits against each other."""
+
+import copy
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from bocpd_kernels import LEVELS
+from numpy.testing import assert_allclose, assert_array_equal
+
+import bocpd
+from bocpd.validation.cases import Case, random_cases
+from bocpd.validation.exact import against_enumeration, against_reference
+
+
+def test_c_matches_the_reference(pair, assert_passed):
+    assert_passed(against_reference(pair, random_cases(pair, 100, 8, seed=1), LEVELS))
+
+
+@pytest.mark.parametrize(("points", "count"), [(1, 2), (2, 3), (6, 8), (10, 2)])
+def test_both_backends_match_enumeration(pair, points, count, assert_passed):
+    assert_passed(against_enumeration(pair, random_cases(pair, points, count, seed=1), LEVELS))
+
+
+@pytest.mark.parametrize("missing", [slice(0, 1), slice(0, 3), slice(4, 6), slice(0, 6)], ids=str)
+def test_gaps_at_the_ends_match_enumeration(pair, missing, assert_passed):
+    (case,) = random_cases(pair, 6, 1, seed=2)
+    case.data[missing] = np.nan
+    assert_passed(against_enumeration(pair, [case], LEVELS))
+
+
+def _variants():
+    """Hyperparameters and values at which a kernel takes another path."""
+    rng = np.random.default_rng(0)
+    for nu in (0.1, 1, 2, 3, 4, 5, 7, 8, 15, 16, 17, 31, 32, 33, 63, 64, 65, 1000, 2.5, 1e8):
+        yield bocpd.StudentTNG(0.5, 2, 3, 4, nu), rng.standard_t(2, 5)
+    yield bocpd.StudentTNG(0.5, 2, 3, 4, [3]), rng.standard_t(2, 5)
+    yield bocpd.StudentTNG(0.5, 2, 3, 4, [1, 2.5, 30], [1, 0, 3]), rng.standard_t(2, 5)
+    for low in range(0, 70, 5):
+        yield bocpd.PoissonGamma(1.5, 0.1), low + rng.permutation(5)
+    for trials in (1, 2, 3, 39, 40, 41, 1000):
+        yield bocpd.BinomialBeta(0.5, 2, trials), [0, trials, trials // 2, 1, trials - 1]
+    for shape in (0.01, 0.5, 1, 2, 3, 1000):
+        yield bocpd.GammaGamma(2, 3, shape), rng.gamma(2, size=5)
+    yield bocpd.GammaGamma(2, 3), [0, 1, 0, 0, 2]
+    for order in (1, 4):
+        yield bocpd.AutoregressiveNIG(0.5, 2, 3, 4, order), rng.normal(size=7)
+    yield bocpd.AutoregressiveNIG(1, 2, 3, 4, 2, [0.5, -0.2], [3, 9], [2, -1]), rng.normal(size=6)
+    for dim in (1, 9):
+        yield bocpd.MultivariateNIW([0.5] * dim, 2, dim - 0.5, 3), rng.normal(size=(3, dim))
+
+
+@pytest.mark.parametrize(("model", "data"), list(_variants()), ids=lambda v: type(v).__name__)
+def test_every_path_of_a_kernel_matches_enumeration(model, data, assert_passed):
+    case = Case(repr(model), model, bocpd.ConstantHazard(4), model.checked(data))
+    assert_passed(against_enumeration("variant", [case], LEVELS))
+
+
+def test_a_pair_without_a_closed_form_is_still_enumerated(assert_passed):
+    class Coin(bocpd.CustomPair):
+        def prior_stats(self):
+            return {"ones": 2.0, "all": 5.0}
+
+        def update_stats(self, stats, x):
+            return {"ones": stats["ones"] + x, "all": stats["all"] + 1}
+
+        def predictive_logpdf(self, stats, x):
+            return np.log((stats["ones"] if x else stats["all"] - stats["ones"]) / stats["all"])
+
+    case = Case("coin", Coin(), bocpd.ConstantHazard(4), np.array([1, 1, np.nan, 0, 0, 1]))
+    assert_passed(against_enumeration("coin", [case], LEVELS))
+    twin = replace(case, model=bocpd.BernoulliBeta(2, 3))
+    found, true = (bocpd.BOCPD(c.model, c.hazard).batch_update(c.data) for c in (case, twin))
+    assert_allclose(found, true, rtol=1e-12)
+
+
+def _summary(f):
+    return (*f.posterior(), f.log_evidence, f.map_run_length, f.steps)
+
+
+def _assert_any_split_gives_the_same_bits(case, **options):
+    whole, single, split = (bocpd.BOCPD(case.model, case.hazard, **options) for _ in range(3))
+    expected = whole.batch_update(case.data)
+    assert_array_equal([single.update(x) for x in case.data], expected)
+
+    cuts, found = np.sort(np.random.default_rng(0).integers(0, len(case.data), 12)), []
+    for k, piece in enumerate(np.split(case.data, np.r_[0, cuts])):
+        found.append(split.batch_update(piece))
+        split = pickle.loads(pickle.dumps(split)) if k % 2 else copy.deepcopy(split)
+    assert_array_equal(np.concatenate(found), expected)
+    np.testing.assert_equal(_summary(single), _summary(whole))
+    np.testing.assert_equal(_summary(split), _summary(whole))
+
+
+@pytest.mark.parametrize("budget", [None, 5, 256])
+def test_any_split_gives_the_same_bits(pair, level, budget):
+    for case in random_cases(pair, 600, 2):
+        _assert_any_split_gives_the_same_bits(case, max_hypotheses=budget)
+
+
+def test_any_split_gives_the_same_bits_on_the_reference(pair):
+    *_, case = random_cases(pair, 40, 2)
+    _assert_any_split_gives_the_same_bits(case, max_hypotheses=16, backend="reference")
+
+
+def test_a_reset_filter_gives_the_bits_of_a_fresh_one(pair, backend):
+    *_, case = random_cases(pair, 40, 2)
+    f = bocpd.BOCPD(case.model, case.hazard, max_hypotheses=16, backend=backend)
+    expected = f.batch_update(case.data)
+    f.reset()
+    assert (f.steps, f.log_evidence, f.map_run_length, len(f.posterior()[0])) == (0, 0, 0, 0)
+    assert_array_equal(f.batch_update(case.data), expected)

@@ -1,0 +1,85 @@
+"""Merging in C against its twin in the reference, and what any merge must preserve."""
+
+import numpy as np
+import pytest
+from bocpd_reference import Cap, Filter, TopK
+from numpy.testing import assert_allclose, assert_array_equal
+
+import bocpd
+from bocpd.backends import open_backend
+from bocpd.validation.cases import random_cases
+
+
+def _assert_same_belief(found, true, rtol):
+    assert_array_equal(found.starts, true.starts)
+    assert_allclose(found.log_probabilities, true.log_probabilities, rtol=rtol, atol=rtol)
+    assert found.stats.keys() == true.stats.keys()
+    for name, values in true.stats.items():
+        assert_allclose(found.stats[name], values, rtol=rtol, atol=rtol, err_msg=name)
+
+
+@pytest.mark.parametrize("budget", [2, 13, 128])
+def test_the_first_round_matches_the_reference(pair, level, budget):
+    for case in random_cases(pair, budget + 1, 2, seed=3):
+        c, twin = (open_backend(case.model, case.hazard, budget, b) for b in ("c", "reference"))
+        assert_allclose(c.run(case.data), twin.run(case.data), rtol=0, atol=1e-10)
+        assert len(twin.belief().starts) <= budget
+        _assert_same_belief(c.belief(), twin.belief(), rtol=1e-9)
+
+
+def test_many_rounds_match_the_reference(pair):
+    (case,) = random_cases(pair, 200, 1, seed=3)
+    c, twin = (open_backend(case.model, case.hazard, 32, b) for b in ("c", "reference"))
+    assert_allclose(c.run(case.data), twin.run(case.data), rtol=0, atol=1e-9)
+    assert c.log_evidence == pytest.approx(twin.log_evidence, rel=1e-10)
+    assert c.map_start == twin.map_start
+    _assert_same_belief(c.belief(), twin.belief(), rtol=1e-8)
+
+
+def test_smoothing_through_merges_matches_the_reference(pair):
+    (case,) = random_cases(pair, 120, 1, seed=3)
+    found, true = (
+        bocpd.detect(case.data, model=case.model, hazard=case.hazard, max_hypotheses=32, backend=b)
+        for b in ("c", "reference")
+    )
+    assert_allclose(found.probability, true.probability, rtol=0, atol=1e-9)
+    assert_array_equal(found.changepoints, true.changepoints)
+    assert found.any_change == pytest.approx(true.any_change, abs=1e-9)
+
+
+@pytest.mark.parametrize("budget", [2, 3, 9, 64])
+def test_the_budget_holds_and_no_mass_is_lost(pair, budget):
+    for case in random_cases(pair, 200, 2):
+        f = bocpd.BOCPD(case.model, case.hazard, max_hypotheses=budget)
+        for t, x in enumerate(case.data):
+            change = f.update(x)
+            lengths, probabilities = f.posterior()
+            assert len(lengths) <= budget
+            assert lengths[0] == 0
+            assert lengths[-1] <= t
+            assert (np.diff(lengths) > 0).all()
+            assert abs(probabilities.sum() - 1) < 1e-12
+            assert not t or abs(probabilities[0] - change) < 1e-12
+
+
+def test_a_merge_keeps_the_mean_run_length():
+    """With no data the hazard alone moves mass, so only the rounding of merged starts is lost."""
+    model, hazard, means = bocpd.GaussianNIG(0, 1, 1, 1), bocpd.ConstantHazard(300), []
+    for budget in (8, None):
+        f = bocpd.BOCPD(model, hazard, max_hypotheses=budget)
+        f.batch_update(np.full(1000, np.nan))
+        means.append(np.dot(*f.posterior()))
+    assert means[0] == pytest.approx(means[1], abs=0.5)
+
+
+@pytest.mark.parametrize(("reduction", "most"), [(TopK(10), 10), (Cap(10), 11)])
+def test_the_other_reductions_of_the_reference(reduction, most):
+    model, hazard = bocpd.GaussianNIG(0, 1, 1, 1), bocpd.ConstantHazard(100)
+    data = np.random.default_rng(0).normal(size=40)
+    f, exact = (Filter(model.reference(), hazard.log_rates, r) for r in (reduction, None))
+    found, true = ([each.update(x) for x in data] for each in (f, exact))
+    assert_allclose(found[:most], true[:most], rtol=1e-12)
+    lengths, probabilities = f.posterior()
+    assert len(lengths) == most
+    assert lengths[-1] == (10 if isinstance(reduction, Cap) else 39)
+    assert probabilities.sum() == pytest.approx(1, abs=1e-12)
