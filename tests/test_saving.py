@@ -237,7 +237,11 @@ def fuzz(thing, data, path, rounds, seed=0):
         with suppress(ValueError), np.errstate(all="ignore"):
             twin = bocpd.load(path)
             loaded += 1
-            twin.batch_update(data)
+            with suppress(ArithmeticError, TypeError):  # such as the root of a negative variance
+                twin.batch_update(data)
+            held = twin.__getstate__()
+            if "vector" in held.get("state", ()):  # its second number counts the runs
+                assert held["state"]["vector"][1] <= (held["max_hypotheses"] or np.inf)
     return loaded
 
 
