@@ -1,17 +1,22 @@
 """Alarms: one event for each change in a stream."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from bocpd_reference import Alarm, Stats
 
-from .checks import check_instance, check_number
+from .backends.base import Backend
+from .checks import Floats, check_instance, check_number
+from .defaults.stream import SelfCalibrating
 from .filter import BOCPD
-from .observations import PLAIN_NUMBERS
+from .models import Model
+from .observations import PLAIN_NUMBERS, REAL, as_series, as_step
 from .saving import Saveable
+
+_UNAIDED = "OnlineChangeDetector with no filter"
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,12 @@ class Changepoint:
     metadata: Any = field(default=None, hash=False)
 
 
+def _real(data: Any, first: int = 0) -> Floats:
+    values = as_series(data, (), _UNAIDED, first)
+    REAL.check(values, _UNAIDED, first)
+    return values
+
+
 def _plain(value: Any) -> Any:
     if type(value) is float:
         return value
@@ -52,20 +63,26 @@ class OnlineChangeDetector(Saveable, kind="detector"):
     `threshold` of the posterior. It needs no cooldown, and its memory is bounded.
 
     Args:
-        bocpd: The filter to start from. It is copied, and steps count on from its own.
+        bocpd: The filter to start from. It is copied, and steps count on from its own. With none,
+            it takes one number a step in any units: the prior comes from the first 20 values and
+            is renewed at each alarm, and a lone spike counts as a missing step.
         threshold: Above 0 and below 1. Lower values give earlier alarms, and more false ones.
     """
 
-    def __init__(self, bocpd: BOCPD, threshold: float = 0.99) -> None:
-        check_instance("the filter", bocpd, BOCPD, "BOCPD(model, hazard)")
+    def __init__(self, bocpd: BOCPD | None = None, threshold: float = 0.99) -> None:
         if check_number("threshold", threshold, 0, 1) in (0, 1):
             raise ValueError(f"threshold is {threshold}: give a probability above 0 and below 1")
         self._threshold = float(threshold)
         self._filter = copy.copy(bocpd)
-        self._backend = self._filter._backend
-        self._backend.arm(self._threshold)
+        self._backend: Backend | SelfCalibrating
+        self._estimates: Callable[[Stats], Stats]
+        if self._filter is None:
+            self._backend, self._estimates = SelfCalibrating(self._threshold), dict
+        else:
+            check_instance("the filter", bocpd, BOCPD, "BOCPD(model, hazard)")
+            self._backend, self._estimates = self._filter._backend, self._filter.model.estimates
+            self._backend.arm(self._threshold)
         self._quick, self._handle = self._backend.quick_step(), self._backend.handle
-        self._estimates = bocpd.model.estimates
 
     @property
     def threshold(self) -> float:
@@ -76,6 +93,11 @@ class OnlineChangeDetector(Saveable, kind="detector"):
     def steps(self) -> int:
         """Steps taken so far, missing ones included."""
         return self._backend.steps
+
+    @property
+    def model(self) -> Model | None:
+        """The model in use, or `None` while it waits for values from which to take a prior."""
+        return (self._filter or self._backend).model  # type: ignore[union-attr]
 
     def __repr__(self) -> str:
         return f"OnlineChangeDetector({self._filter!r}, threshold={self.threshold})"
@@ -99,10 +121,15 @@ class OnlineChangeDetector(Saveable, kind="detector"):
                 if not outcome:
                     return None
                 if outcome > 0:
-                    return self._changepoint(self._backend.take_alarm(), metadata)
+                    alarm = self._backend.take_alarm()
+                    return self._changepoint(alarm, metadata) if alarm else None
             except OverflowError:  # an int beyond any float, which the checks below explain
                 pass
-        alarms = self._backend.atomically(self._backend.watch, self._filter._one_step(x))
+        if self._filter:
+            step = self._filter._one_step(x)
+        else:
+            step = _real(as_step(x, (), _UNAIDED, self.steps), self.steps)
+        alarms = self._backend.atomically(self._backend.watch, step)
         return self._changepoint(alarms[0], metadata) if alarms else None
 
     def batch_update(self, data: Any, metadata: Sequence[Any] | None = None) -> list[Changepoint]:
@@ -110,7 +137,7 @@ class OnlineChangeDetector(Saveable, kind="detector"):
 
         A batch that is refused, or stopped by Ctrl-C, leaves the detector as it was.
         """
-        values = self._filter.model.checked(data)
+        values = self._filter.model.checked(data) if self._filter else _real(data)
         if metadata is not None and len(metadata) != len(values):
             raise ValueError(f"metadata has {len(metadata)} items: give {len(values)}, one a step")
         labels = getattr(metadata, "iloc", metadata)
@@ -124,9 +151,9 @@ class OnlineChangeDetector(Saveable, kind="detector"):
 
         return self._backend.atomically(work, values)
 
-    def _blank(self) -> BOCPD:
+    def _blank(self) -> BOCPD | None:
         f = self._filter
-        return BOCPD(f.model, f.hazard, max_hypotheses=f.max_hypotheses, backend=f.backend)
+        return f and BOCPD(f.model, f.hazard, max_hypotheses=f.max_hypotheses, backend=f.backend)
 
     def reset(self) -> None:
         """Forget all the data."""
@@ -135,10 +162,13 @@ class OnlineChangeDetector(Saveable, kind="detector"):
             self._backend.restore(fresh._backend.state())
 
     def __getstate__(self) -> dict[str, Any]:
-        return self._filter.__getstate__() | {"threshold": self.threshold}
+        if self._filter:
+            return self._filter.__getstate__() | {"threshold": self.threshold}
+        with self._backend.locked():
+            return {"state": self._backend.state(), "threshold": self.threshold}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         arguments = dict(saved)
         threshold, state = arguments.pop("threshold"), arguments.pop("state")
-        OnlineChangeDetector.__init__(self, BOCPD(**arguments), threshold)
+        OnlineChangeDetector.__init__(self, BOCPD(**arguments) if arguments else None, threshold)
         self._backend.restore(state)

@@ -19,8 +19,7 @@ FLOOR = 0.002
 """In a series that wanders: `beta0` as a share of the whole sum of squares."""
 REVERTS = 20
 """The independent observations that show a series to keep returning to one line."""
-_HEAVY = 1.5  # the `tails` at which Student-t noise takes over
-_SKEW = 3.0  # the most inflation that it needs, for noise that is skewed
+_SKEW = 3.0  # the most inflation that Student-t noise needs, for noise that is skewed
 _GROSS = 3 * FAR  # where even Student-t noise would sooner give a value its own segment
 _CHANGES_A_MISTAKE = 10  # with many changes, each ten may bring a whole series' false alarms
 
@@ -36,7 +35,7 @@ class Choice:
 
 
 def _noise_in_words(noise: Residuals) -> str:
-    kind = "heavy-tailed " * (noise.tails > _HEAVY)
+    kind = "heavy-tailed " * noise.heavy
     if noise.memory == 1:
         return f"independent {kind}noise"
     return f"{kind}noise with a memory of {noise.memory:.1f} steps"
@@ -103,7 +102,7 @@ def choose(values: Floats, sensitivity: float, stiffen: bool = True) -> Choice:
             model, dispersion, name = discrete
             hazard = stiffened(hazard, noise.memory * dispersion)
             return Choice(model, hazard, name + f", in {words}" * (noise.memory > 1), outliers)
-        heavy = noise.tails > _HEAVY or len(outliers) > 2 + len(x) / 200
+        heavy = noise.heavy or len(outliers) > 2 + len(x) / 200
         if heavy and levels.alpha == 1 and noise.memory < 2:  # ties would shrink its scale to 0
             hazard = stiffened(hazard, min(noise.inflation, _SKEW))
             reason = "levels in heavy-tailed noise"

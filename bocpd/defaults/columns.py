@@ -32,7 +32,8 @@ def useful_columns(table: Floats) -> tuple[list[int], dict[int, str]]:
         raise ValueError(
             "every row has a missing value: fill the gaps, or give the columns to detect_many"
         )
-    kept, lines = [], []
+    kept: list[int] = []
+    lines = []
     basis = np.empty((len(present), np.count_nonzero(rows)))
     for j in present:
         x = table[rows, j]

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..checks import Floats
+from ..checks import Floats, Indices
 
 FAR = 5.0
 """Noise sds beyond which a move is not noise."""
 MEDIAN_MOVE = 0.954
 """The median of `|x - x'|` for unit Gaussian noise."""
-_SHORTEST_FLAT = 3  # if every value lasts this many steps, there is no noise
+SHORTEST_FLAT = 3
+"""If every value lasts this many steps, there is no noise."""
 
 
 def middle(values: Floats) -> Floats:
@@ -34,6 +35,16 @@ def noise_of(moves: Floats) -> float:
     """The noise sd from successive differences, less the few large ones at changes."""
     unit = typical_move(moves)
     return unit and unit * root_mean_square(moves[np.abs(moves) <= FAR * unit] / unit) / 2**0.5
+
+
+def holds_of(moves: Floats) -> Indices:
+    """The length of each run of equal values, from their successive differences."""
+    return np.diff(np.flatnonzero(np.concatenate([[1], moves, [1]])))
+
+
+def usual_hold(holds: Indices) -> int:
+    """The upper quartile, which one flat stretch does not move."""
+    return int(np.sort(holds)[3 * (len(holds) - 1) // 4])
 
 
 @dataclass(frozen=True)
@@ -62,9 +73,8 @@ class Profile:
         away = x - centre
         reach, noise, hold = float(np.abs(away).max()), noise_of(moves), 1
         if not moves.all():
-            holds = np.sort(np.diff(np.flatnonzero(np.concatenate([[1], moves, [1]]))))
-            hold = int(holds[3 * (len(holds) - 1) // 4])
-            if holds[0] >= _SHORTEST_FLAT:
+            hold = usual_hold(holds := holds_of(moves))
+            if holds.min() >= SHORTEST_FLAT:
                 noise = min(noise, float(np.abs(moves[moves != 0]).min()) / 10)
         # Anything smaller is float64's rounding.
         noise = max(noise, 1e-13 * reach, 2 * math.ulp(abs(centre) + reach))

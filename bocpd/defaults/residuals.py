@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -30,6 +31,11 @@ class Residuals:
     variance: float = 0.0
     cyclic: bool = False
     surprise: float = -math.inf
+
+    @property
+    def heavy(self) -> bool:
+        """Whether the kurtosis exceeds 4."""
+        return self.tails > 1.5
 
     @property
     def inflation(self) -> float:
@@ -81,4 +87,5 @@ def residuals_of(columns: Floats, times: Indices, changepoints: Indices, lines: 
         found.append((memory, max((kurtosis - 1) / 2, 1.0), scale, variance, cyclic))
         power, lagged = squares.sum(), r[1:] @ r[:-1]
         surprise += n * math.log(scale * math.sqrt((power - lagged**2 / power) / n))
-    return Residuals(*map(max, zip(*found, strict=True)), surprise) if found else Residuals()
+    worst: list[Any] = [*map(max, zip(*found, strict=True)), surprise]
+    return Residuals(*worst) if found else Residuals()

@@ -1,0 +1,234 @@
+"""The alarm rule on a stream of unknown units."""
+
+import math
+import statistics
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from threading import Lock
+from typing import Any
+
+import numpy as np
+from bocpd_reference import Alarm
+
+from ..backends import DEFAULT_BUDGET, open_backend
+from ..backends.base import BUSY_MESSAGE, Backend, State
+from ..checks import Floats, check_numbers
+from ..hazard import ConstantHazard
+from ..models import Model
+from ..observations import REAL, as_series
+from .opening import OPENING, Calibration, calibrate, inflation_after, is_rounded
+from .profile import noise_of
+from .trials import stiffened
+
+HAZARD = ConstantHazard(250)
+_KEPT = 256  # the latest steps, from which the next segment is calibrated
+_MOST_WAITING = 2**16  # steps of an opening that is nearly all missing
+_FARTHEST = 1e6  # noise sds; nothing farther is any surer, and its square could overflow
+
+
+def _observed(*parts: Iterable[float]) -> Floats:
+    values = np.array([x for part in parts for x in part])
+    return values[values == values]
+
+
+class SelfCalibrating:
+    """Stands in for an armed backend. Each segment gets a filter with a prior of its own.
+
+    Attributes:
+        backlog: Steps that wait while there is no filter, or while the first may be a lone spike.
+        recent: The steps before them.
+        origin: The step at which the filter began or, if there is none, the backlog.
+        reported: The step that raised the last alarm. Only a later onset is news.
+        inflation: Multiplies the log odds against a change, for the noise's memory and tails.
+        astray: Whether the last observed value was outside the gate.
+        calm: Whether a value inside the gate can go straight to the filter.
+    """
+
+    handle = None
+    engine: Any
+    backlog: deque[float]
+    recent: deque[float]
+    origin: int
+    reported: int
+    inflation: float
+    astray: bool
+    calm: bool
+
+    def __init__(self, threshold: float) -> None:
+        self.threshold, self.lock = threshold, Lock()
+        none = np.empty(0)
+        self.restore({"numbers": np.array([0, 0, 0, 1.0]), "recent": none, "backlog": none})
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        if not self.lock.acquire(blocking=False):
+            raise RuntimeError(BUSY_MESSAGE)
+        try:
+            yield
+        finally:
+            self.lock.release()
+
+    def atomically(self, work: Callable[[Floats], Any], xs: Floats) -> Any:
+        """As a backend's."""
+        with self.locked():
+            if len(xs) <= 1:
+                return work(xs)
+            with ExitStack() as undo:
+                undo.callback(self.restore, self.state())
+                done = work(xs)
+                undo.pop_all()
+            return done
+
+    @property
+    def steps(self) -> int:
+        return self.origin + (self.engine.steps if self.engine else 0) + len(self.backlog)
+
+    @property
+    def model(self) -> Model | None:
+        return self.calibration.model if self.calibration else None
+
+    def _open(self, calibration: Calibration, inflation: float) -> Backend:
+        engine = open_backend(calibration.model, stiffened(HAZARD, inflation), DEFAULT_BUDGET, "c")
+        engine.arm(self.threshold)
+        return engine
+
+    def _use(self, calibration: Calibration | None, engine: Backend | None = None) -> None:
+        self.calibration, self.engine = calibration, engine
+        self.waiting = sum(x == x for x in self.backlog)
+        if calibration:
+            self.engine = engine or self._open(calibration, self.inflation)
+            self.low, self.high = calibration.gate
+            self.feed, self.pointer = self.engine.quick_step(), self.engine.handle
+
+    def quick_step(self) -> Callable[[Any, float], float]:
+        """As a backend's. An alarm leaves the lock held for `take_alarm`."""
+        acquire, release = self.lock.acquire, self.lock.release
+
+        def step(handle: Any, x: float) -> float:
+            x, outcome = float(x), -1.0
+            if acquire(False):
+                try:
+                    if self.calm and self.low <= x <= self.high:
+                        outcome = self.feed(self.pointer, x)
+                        if outcome >= 0:
+                            self.recent.append(x)
+                finally:
+                    if outcome <= 0:
+                        release()
+            return outcome
+
+        return step
+
+    def take_alarm(self) -> Alarm | None:
+        try:
+            return self._catch_up(self._turn())
+        finally:
+            self.lock.release()
+
+    def watch(self, xs: Floats) -> list[Alarm]:
+        alarms = []
+        for first in range(0, len(xs), _MOST_WAITING):
+            for x in xs[first : first + _MOST_WAITING].tolist():
+                if self.calm and self.low <= x <= self.high:
+                    self.recent.append(x)
+                    alarm = self._feed(x) and self._catch_up(self._turn())
+                else:
+                    alarm = self._queue(x)
+                if alarm:
+                    alarms.append(alarm)
+        return alarms
+
+    def _feed(self, x: float) -> bool:
+        """Whether the filter raises an alarm."""
+        if (outcome := self.feed(self.pointer, x)) < 0:
+            raise MemoryError("no memory for the filter's run lengths")
+        return outcome > 0
+
+    def _queue(self, x: float) -> Alarm | None:
+        self.backlog.append(x)
+        if not self.engine:
+            self.waiting += x == x
+            while self.backlog and (
+                len(self.backlog) > _MOST_WAITING or math.isnan(self.backlog[0])
+            ):
+                self.recent.append(self.backlog.popleft())
+                self.waiting -= not math.isnan(self.recent[-1])
+                self.origin += 1
+            if self.waiting >= OPENING:
+                self._calibrate(None)
+        return self._catch_up(None)
+
+    def _calibrate(self, before: Calibration | None) -> None:
+        self.astray = False
+        self._use(calibrate(_observed(self.backlog), _observed(self.recent, self.backlog), before))
+
+    def _catch_up(self, alarm: Alarm | None) -> Alarm | None:
+        """Feed the backlog to the filter. After an alarm the rest waits, as a step reports one."""
+        while self.calibration and self.backlog and not alarm:
+            x = fed = self.backlog[0]
+            if x < self.low or x > self.high:
+                if not self.astray and len(self.backlog) == 1:
+                    break
+                lone = not (
+                    self.astray or self.backlog[1] < self.low or self.backlog[1] > self.high
+                )
+                level, reach = self.calibration.level, _FARTHEST * self.calibration.unit
+                fed = math.nan if lone else min(max(x, level - reach), level + reach)
+            if x == x:
+                self.astray = not self.low <= x <= self.high
+            self.recent.append(self.backlog.popleft())
+            if self._feed(fed):
+                alarm = self._turn()
+        self.calm = bool(self.engine) and not (self.backlog or self.astray)
+        return alarm
+
+    def _turn(self) -> Alarm | None:
+        """Begin a segment at the onset of the filter's alarm. Return the alarm if it is news."""
+        a, old, now = self.engine.take_alarm(), self.calibration, self.steps - 1
+        assert old
+        onset, earliest, latest = (self.origin + t for t in (a.onset, a.earliest, a.latest))
+        seen, recent = self.origin + a.detected_at, list(self.recent)
+        # What looked constant may have been a quiet spell of rounded values: go over it again.
+        flicker = not old.noise and is_rounded(_observed(recent, self.backlog))
+        cut = 0 if flicker else max(len(recent) - (seen + 1 - onset), 0)
+        ended = np.array(recent[max(cut - a.onset, 0) : cut])
+        self.inflation = inflation_after(ended, old, self.inflation)
+        self.recent = deque(recent[:cut], _KEPT)
+        self.backlog.extendleft(reversed(recent[cut:]))
+        self.origin = now + 1 - len(self.backlog)
+        self._calibrate(old)
+        if flicker or onset <= self.reported:
+            return None
+        self.reported, x = seen, _observed(recent[cut:])
+        mean, scale = old.model.estimates(a.before).values()
+        before = after = {"mean": mean, "scale": scale if old.noise else 0.0}
+        if len(x):
+            after = {"mean": statistics.median(x.tolist()), "scale": noise_of(x[1:] - x[:-1])}
+        return Alarm(onset, now, earliest, latest, a.probability, before, after)
+
+    def state(self) -> State:
+        state = {
+            "numbers": np.array([self.origin, self.reported, self.astray, self.inflation]),
+            "recent": np.array(self.recent, dtype=float),
+            "backlog": np.array(self.backlog, dtype=float),
+        }
+        if c := self.calibration:
+            state |= {"calibration": np.array([c.level, c.noise, c.rounded])} | self.engine.state()
+        return state
+
+    def restore(self, state: State) -> None:
+        name = "the saved state"
+        origin, reported, astray, inflation = check_numbers(name, state["numbers"], 0, 2**52, 4)
+        recent, backlog = (as_series(state[key], (), name) for key in ("recent", "backlog"))
+        REAL.check(np.concatenate([recent, backlog]), name)
+        calibration = engine = None
+        if "calibration" in state:
+            level, noise, rounded = check_numbers(name, state["calibration"], -1e101, 1e101, 3)
+            calibration = Calibration(level, abs(noise), bool(rounded))
+            engine = self._open(calibration, inflation)
+            engine.restore(state)
+        self.origin, self.reported, self.inflation = int(origin), int(reported), inflation
+        self.recent, self.backlog = deque(recent.tolist(), _KEPT), deque(backlog.tolist())
+        self.astray, self.calm = bool(astray), False
+        self._use(calibration, engine)
