@@ -241,7 +241,7 @@ def fuzz(thing, data, path, rounds, seed=0):
                 twin.batch_update(data)
             held = twin.__getstate__()
             if "vector" in held.get("state", ()):  # its second number counts the runs
-                assert held["state"]["vector"][1] <= (held["max_hypotheses"] or np.inf)
+                assert held["state"]["vector"][1] <= (held.get("max_hypotheses") or np.inf)
     return loaded
 
 
