@@ -161,6 +161,7 @@ def test_compare(cli):
         ("compare flow.csv --model poisson", "", "no model can explain"),
         ("watch absent", "", "absent"),
         ("watch --threshold 1", "", "threshold"),
+        ("watch --column a --column b", "", "--model multivariate"),
         ("watch --lambda 9", "", "needs --model"),
         ("watch --state flow.csv", "", "not a saved"),
         ("watch --encoding hex", "1\n", "--encoding"),
@@ -236,6 +237,12 @@ def test_a_stream_reads_alike_however_it_is_cut(text, labels, size):
     values, found = read_stream(text, size)
     assert_array_equal(values, [1.5, np.nan, -2])
     assert found == labels
+
+
+@pytest.mark.parametrize("bad", ["inf", "1_0", "x"])
+def test_a_bad_line_late_in_a_stream_is_found(bad):
+    with pytest.raises(ValueError, match=f"line 41: '{bad}'"):
+        read_stream("1.5\n" * 40 + bad + "\n2\n", 16)
 
 
 def test_a_stream_of_vectors_and_a_blank_line():

@@ -8,6 +8,7 @@ import typer
 from typer import Option
 
 from ..hazard import ConstantHazard
+from ..text import one_line
 from .models import parse_model
 from .options import Format, Lambda, ModelText, check_target, reads_a_file
 from .output import as_csv, as_json, working
@@ -54,7 +55,9 @@ def detect(
             "any_change": result.any_change,
             "log_evidence": result.log_evidence,
             "model": repr(result.model),
-            "lambda": 1 / result.hazard.constant_rate,
+            "lambda": getattr(result.hazard, "lambda_", None),
+            "reason": result.reason,
+            "outliers": result.outliers.tolist(),
         }
         typer.echo(as_json(summary, indent=2))
     elif format == "csv":
@@ -78,13 +81,14 @@ def _records(result: "Segmentation") -> list[Any]:
 def _table(result: "Segmentation", changes: list[Any]) -> str:
     from ..workbench.tables import Table
 
-    count = len(changes)
+    count, steps = len(changes), len(result.data)
     summary = (
-        f"{count or 'No'} changepoint{'s' * (count != 1)} in {len(result.data):,} steps, by "
+        f"{count or 'No'} changepoint{'s' * (count != 1)} in {steps:,} step{'s' * (steps != 1)}, by "
         f"{type(result.model).__name__}. Probability of any change: {result.any_change:.3f}."
     )
+    notes = [summary, *[f"Model: {result.reason}."] * bool(result.reason)]
     if not changes:
-        return summary
+        return "\n".join(map(one_line, notes))
     numbered = type(result.index).__name__ == "RangeIndex"
     header = [name for name in changes[0] if not (numbered and name == "label")]
     formats = {"probability": ".3f", "before": ".6g", "after": ".6g", "size": "+.4g"}
@@ -92,4 +96,4 @@ def _table(result: "Segmentation", changes: list[Any]) -> str:
         ["" if row[k] is None else format(row[k], formats.get(k, "")) for k in header]
         for row in changes
     ]
-    return repr(Table(header, rows, [summary]))
+    return repr(Table(header, rows, notes))

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, BinaryIO, Literal
 
 import typer
 from typer import Argument, Option
@@ -42,6 +42,13 @@ def check_target(option: str, path: Path | None, *suffixes: str) -> None:
         raise typer.BadParameter(f"end its name in {', '.join(suffixes)}", param_hint=option)
 
 
+def standard_input(typed: bool) -> BinaryIO:
+    """`typed` allows a terminal, where a command would otherwise seem to hang."""
+    if sys.stdin is None or (sys.stdin.isatty() and not typed):
+        raise ValueError("there is no input: give a file, or pipe one in")
+    return sys.stdin.buffer
+
+
 def _read(
     file: Annotated[
         str | None,
@@ -62,11 +69,11 @@ def _read(
     skip_footer: Annotated[int | None, _reader(help="Lines below the table.")] = None,
 ) -> Any:
     options: dict[str, Any] = dict(locals(), columns=columns or ())
-    if options.pop("file") is None and sys.stdin.isatty():
-        raise ValueError("there is no input: give a file, or pipe one in")
+    del options["file"]
+    source = standard_input(typed=file == "-") if file is None or file == "-" else file
     from ..reading import read_series
 
-    return read_series(sys.stdin.buffer if file in (None, "-") else file, **options)
+    return read_series(source, **options)
 
 
 def reads_a_file(command: Callable[..., None]) -> Callable[..., None]:

@@ -11,11 +11,12 @@ from typing import Any
 
 import typer
 
+from ..text import one_line
+
 
 def tell(kind: str, message: object) -> None:
-    """One line on stderr, with nothing in it that could drive a terminal."""
-    text = "".join(c if c.isprintable() else " " for c in str(message))
-    typer.echo(f"bocpd: {kind}: {text}", err=True)
+    """One line on stderr."""
+    typer.echo(f"bocpd: {kind}: {one_line(str(message))}", err=True)
 
 
 def working(label: str) -> AbstractContextManager[Any]:
@@ -48,7 +49,7 @@ def _inert(cell: Any) -> Any:
     """A spreadsheet takes a cell for text if it opens with an apostrophe."""
     if not isinstance(cell, str):
         return _finite(cell)
-    text = "".join(c if c.isprintable() else " " for c in cell)
+    text = one_line(cell)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -91,6 +90,8 @@ def watch(
     options.check_target("--state", state)
     if mean_length is not None and model is None:
         raise ValueError("--lambda needs --model here, as the default detector sets its own")
+    if columns and columns[1:] and model is None and not (state and state.exists()):
+        raise ValueError("the default detector takes one --column: give --model multivariate")
     settings = {} if threshold is None else {"threshold": threshold}
     choice = None if model is None else parse_model(model)
     hazard = ConstantHazard(250 if mean_length is None else mean_length)
@@ -102,7 +103,7 @@ def watch(
             monitor.detector.save(state)
         return monotonic() + save_every
 
-    with open(sys.stdin.fileno() if file == "-" else file, "rb", closefd=file != "-") as stream:
+    with options.standard_input(typed=True) if file == "-" else open(file, "rb") as stream:
         source, due = _Input(stream.fileno()), save()  # a path that cannot be written fails now
         with source.catching_signals():
             try:

@@ -26,7 +26,7 @@ class Batch:
     """The steps that have arrived, with the line and the time label of each."""
 
     values: np.ndarray
-    lines: list[int]
+    lines: Sequence[int]
     labels: list[str | None]
 
 
@@ -59,6 +59,9 @@ class StreamReader:
     def batches(self, read: Callable[[int], bytes]) -> Iterator[Batch]:
         """`read(n)` gives up to `n` bytes. A bad line raises only after the steps before it."""
         for lines in _lines(read, self.options.encoding or "utf-8"):
+            if batch := self._plain(lines):
+                yield batch
+                continue
             values: list[float] = []
             numbers: list[int] = []
             labels: list[str | None] = []
@@ -76,6 +79,19 @@ class StreamReader:
                 yield Batch(np.reshape(values, shape), numbers, labels)
             if fault:
                 raise fault
+
+    def _plain(self, lines: list[str]) -> Batch | None:
+        """The quick way, for lines that each hold just a plain number."""
+        if self.width != 1 or self.decimal == "," or not lines or "_" in "".join(lines):
+            return None
+        try:
+            values = np.array(lines, dtype=object).astype(float)
+        except ValueError:
+            return None
+        if np.isinf(values).any():
+            return None
+        first, self.line = self.line + 1, self.line + len(lines)
+        return Batch(values, range(first, self.line + 1), [None] * len(lines))
 
     def _cells(self, text: str) -> list[str] | None:
         """A data row's cells, or `None` for any other line."""

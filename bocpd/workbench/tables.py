@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..text import one_line
+
 _MARKDOWN_MARKS = re.compile(r"[\\`*\[\]|~${}]|(?<![^\W_])_|_(?![^\W_])")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _LATEX = str.maketrans(
@@ -21,19 +23,14 @@ _LATEX = str.maketrans(
 )
 
 
-def _one_line(text: str) -> str:
-    """Line breaks would end a row, and control characters would drive a terminal."""
-    return "".join(c if c.isprintable() else " " for c in text)
-
-
 def markdown_text(text: str) -> str:
     """Markdown that renders as `text`."""
-    return _MARKDOWN_MARKS.sub(r"\\\g<0>", _one_line(text)).translate(_ENTITIES)
+    return _MARKDOWN_MARKS.sub(r"\\\g<0>", one_line(text)).translate(_ENTITIES)
 
 
 def latex_text(text: str) -> str:
     """LaTeX that typesets as `text`."""
-    return _one_line(text).translate(_LATEX)
+    return one_line(text).translate(_LATEX)
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,13 +74,13 @@ class Table:
         return "\n\n".join(["\n".join(lines), *map(latex_text, self.notes)])
 
     def __repr__(self) -> str:
-        cells = [list(map(_one_line, row)) for row in (self.header, *self.rows)]
+        cells = [list(map(one_line, row)) for row in (self.header, *self.rows)]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         pads = [str.rjust if right else str.ljust for right in self._numeric()]
         lines = [
             "  ".join(pad(c, w) for pad, c, w in zip(pads, row, widths, strict=True)).rstrip()
             for row in cells
         ]
-        return "\n".join([*lines, "", *map(_one_line, self.notes)]).rstrip()
+        return "\n".join([*lines, "", *map(one_line, self.notes)]).rstrip()
 
     _repr_markdown_ = to_markdown
