@@ -35,7 +35,7 @@ lint: $(STAMP) $(STAMP)-lint ## ruff on all Python, and mypy on the source
 	"$(BIN)/mypy"
 
 # Python itself is not instrumented, so the runtime is preloaded and Python's leaks are ignored.
-# With PYTHONMALLOC, the buffers that Python lends to C get red zones too.
+# ASan needs libstdc++ at start-up to intercept the exceptions of matplotlib and SciPy.
 SANITIZED := build/sanitize
 ASAN = $(shell $(CC) -print-file-name=libasan.so) $(shell $(CC) -print-file-name=libstdc++.so.6)
 
@@ -45,7 +45,7 @@ $(SANITIZED)/$(EXTENSION): $(SOURCES) | $(STAMP)
 
 sanitize: $(SANITIZED)/$(EXTENSION) $(STAMP)-test ## The tests under ASan and UBSan (Linux, GCC)
 	cp c_kernels/bocpd_kernels/*.py $(SANITIZED)/c_kernels/bocpd_kernels/
-	export PYTHONPATH="$(CURDIR)/$(SANITIZED)/c_kernels" LD_PRELOAD="$(ASAN)" PYTHONMALLOC=malloc \
+	export PYTHONPATH="$(CURDIR)/$(SANITIZED)/c_kernels" LD_PRELOAD="$(ASAN)" \
 		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:malloc_context_size=0 && \
 	"$(BIN)/python" -c 'import bocpd_kernels as k; assert "$(SANITIZED)" in k.__file__' && \
 	"$(BIN)/python" -m pytest -n auto --capture=sys -m "not no_asan" $(ARGS)

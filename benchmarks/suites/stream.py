@@ -21,7 +21,7 @@ def nanoseconds(prepare: Callable[[], Callable[[], object]], units: float) -> fl
         call, start = prepare(), time.thread_time()
         call()
         samples.append(time.thread_time() - start)
-    return 1e9 * statistics.median(samples) / units
+    return round(1e9 * statistics.median(samples) / units, 3)
 
 
 def unit(name: str) -> Callable[[Any], Any]:
