@@ -45,7 +45,7 @@ class KernelBackend(Backend):
         self.width = self.native.pointer.n_stats + _OWN_COLUMNS
         self._check_memory(self.width * (settings.budget or 0))
         m = settings.merging or Merge(0)
-        merging = ffi.new("bocpd_merging *", (m.budget, m.tolerance, m.age_weight, m.far_weight))
+        merging = ffi.new("bocpd_merging *", (m.budget, m.tolerance, m.age_weight, m.offline))
         raw = lib.bocpd_new(self.native.pointer, settings.hazard.constant_rate, merging)
         if not raw:
             raise _out_of_memory()

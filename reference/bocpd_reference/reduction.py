@@ -91,8 +91,8 @@ class Merge:
     tolerance: float = 0.0
     age_weight: float = 0.0
     """The cost of a squared step between two starts, for hazards that depend on age."""
-    far_weight: float = 0.0
-    """The cost of a squared relative gap in age, while the prior is far from the data."""
+    offline: bool = False
+    """Protect what smoothing needs too: later data cannot move mass within a merged run."""
     barrier: float = -1.0
     """Runs that began before this merge with later ones only as a last resort."""
 
@@ -119,8 +119,9 @@ class Merge:
         with np.errstate(all="ignore"):
             distance = np.fmin(pair.distance(a.stats, b.stats), 1e60)
         apart, ages = (b.start - a.start) ** 2, (t - a.start) * (t - b.start)
-        timing = ((0.3 + self.far_weight * (1 - trust)) * apart + 10) / ages
+        timing = ((0.3 + self.offline * 2000 * (1 - trust)) * apart + 10) / ages
         cost = (distance + timing + self.age_weight * apart) / (1 + (counted / 7) ** 3)
+        cost *= 1 + self.offline * (2**-lighter / 0.005) ** 2
         return np.where((a.start < self.barrier) & (b.start >= self.barrier), 1e300, cost)
 
     def choose(self, runs: Runs, t: int, pair: Pair) -> Array:

@@ -51,7 +51,7 @@ def drive(driver, level, case, budget):
     header = [math.prod(model.observation_shape), model.lags]
     header += [len(kernel.prior), len(kernel.constants)]
     header += [support.lower, support.upper, support.integral, hazard.constant_rate]
-    header += [len(table), steps, m.budget, m.tolerance, m.age_weight, m.far_weight]
+    header += [len(table), steps, m.budget, m.tolerance, m.age_weight, m.offline]
     numbers = np.r_[header, kernel.prior, kernel.constants, table.ravel(), case.data.ravel()]
     out = subprocess.check_output([*driver, kernel.name, str(level)], input=numbers.tobytes())
     return np.frombuffer(out)[:-1], np.frombuffer(out)[-1]

@@ -83,21 +83,19 @@ INLINE vec gather(const double *from, const int *at) {
     };
 }
 
-/* Moves the lanes whose bits are set in `keep` to the front. */
+/* Moves the lanes whose bits are set in `keep` to the front. The rest hold other lanes of a. */
 INLINE vec compress(vec a, unsigned keep) {
 #if LANES == 8
     return _mm512_mask_compress_pd(a, (__mmask8)keep, a);
 #elif LANES == 4
-#define LANE(i) (2 * i | (uint64_t)(2 * i + 1) << 32)
-    static const bits orders[16] = {
-        [1] = {LANE(0)},  [3] = {LANE(0), LANE(1)},  [12] = {LANE(2), LANE(3)},
-        [2] = {LANE(1)},  [5] = {LANE(0), LANE(2)},  [7] = {LANE(0), LANE(1), LANE(2)},
-        [4] = {LANE(2)},  [6] = {LANE(1), LANE(2)},  [11] = {LANE(0), LANE(1), LANE(3)},
-        [8] = {LANE(3)},  [9] = {LANE(0), LANE(3)},  [13] = {LANE(0), LANE(2), LANE(3)},
-        [10] = {LANE(1), LANE(3)},                   [14] = {LANE(1), LANE(2), LANE(3)},
-        [15] = {LANE(0), LANE(1), LANE(2), LANE(3)},
+#define ORDER(a, b, c, d) {2 * a, 2 * a + 1, 2 * b, 2 * b + 1, 2 * c, 2 * c + 1, 2 * d, 2 * d + 1}
+    static const int orders[16][8] = {
+        ORDER(0, 1, 2, 3), ORDER(0, 1, 2, 3), ORDER(1, 0, 2, 3), ORDER(0, 1, 2, 3),
+        ORDER(2, 0, 1, 3), ORDER(0, 2, 1, 3), ORDER(1, 2, 0, 3), ORDER(0, 1, 2, 3),
+        ORDER(3, 0, 1, 2), ORDER(0, 3, 1, 2), ORDER(1, 3, 0, 2), ORDER(0, 1, 3, 2),
+        ORDER(2, 3, 0, 1), ORDER(0, 2, 3, 1), ORDER(1, 2, 3, 0), ORDER(0, 1, 2, 3),
     };
-    return (vec)_mm256_permutevar8x32_epi32((__m256i)a, (__m256i)orders[keep]);
+    return (vec)_mm256_permutevar8x32_epi32((__m256i)a, _mm256_loadu_si256((const void *)orders[keep]));
 #else
     return CHOOSE((bits){0} + ((uint64_t)(keep & 1) - 1), splat(a[1]), a);
 #endif
