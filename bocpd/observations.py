@@ -51,7 +51,8 @@ def as_floats(data: Any, first: int = 0) -> Floats:
     if type(data) is not np.ndarray:
         data = _as_array(data)
     if data.dtype.kind in "fiub":
-        return np.asarray(data, dtype=np.float64, order="C")
+        values = np.asarray(data, dtype=np.float64, order="C")
+        return values if values.flags.aligned else values.copy()  # such as a view of a message
     if data.dtype.kind in "mM":
         raise NotNumericError(
             f"the data has dtype {data.dtype}: divide durations by a unit, "
