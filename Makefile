@@ -48,7 +48,7 @@ sanitize: $(SANITIZED)/$(EXTENSION) $(STAMP)-test ## The tests under ASan and UB
 	export PYTHONPATH="$(CURDIR)/$(SANITIZED)/c_kernels" LD_PRELOAD="$(ASAN)" \
 		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:malloc_context_size=0 && \
 	"$(BIN)/python" -c 'import bocpd_kernels as k; assert "$(SANITIZED)" in k.__file__' && \
-	"$(BIN)/python" -m pytest -n auto --capture=sys -m "not no_asan" $(ARGS)
+	"$(BIN)/python" -m pytest -n auto --capture=sys $(ARGS)
 
 clang: $(STAMP) ## Build the engine with Clang under -Werror, and check it against the reference
 	"$(BIN)/python" tests/portability/cross_check.py clang

@@ -26,7 +26,8 @@ from .saving import load
 if TYPE_CHECKING:
     from . import metrics, plots, regimes, workbench
     from .forecast import Forecast
-    from .offline import Segmentation, detect
+    from .offline import Segmentation
+    from .offline.detect import detect
     from .offline.many import SeriesError, detect_many
     from .workbench import check_pair, compare, fit, study
 
