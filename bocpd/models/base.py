@@ -108,7 +108,13 @@ class KernelModel(Model):
         values = self.checked(data)
         stats = NativeModel(self).fold(values, np.array([0]), np.array([len(values)]))
         one = {name: column[0] for name, column in stats.items()}
-        return replace(self, **self._hyperparameters(one))  # type: ignore[type-var]
+        try:
+            return replace(self, **self._hyperparameters(one))  # type: ignore[type-var]
+        except ValueError as error:
+            raise ValueError(
+                "the data is so far from the prior's scale that the posterior leaves the limits "
+                f"on hyperparameters: rescale it, or set its outliers to NaN ({error})"
+            ) from None
 
 
 def log_uniform(rng: np.random.Generator, low: float = 0.1, high: float = 10.0) -> float:

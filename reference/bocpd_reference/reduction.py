@@ -121,7 +121,7 @@ class Merge:
         apart, ages = (b.start - a.start) ** 2, (t - a.start) * (t - b.start)
         timing = ((0.3 + self.offline * 2000 * (1 - trust)) * apart + 10) / ages
         cost = (distance + timing + self.age_weight * apart) / (1 + (counted / 7) ** 3)
-        cost *= 1 + self.offline * (2**-lighter / 0.005) ** 2
+        cost *= 1 + (self.offline or self.age_weight > 0) * (2**-lighter / 0.005) ** 2
         return np.where((a.start < self.barrier) & (b.start >= self.barrier), 1e300, cost)
 
     def choose(self, runs: Runs, t: int, pair: Pair) -> Array:
