@@ -70,6 +70,16 @@ def claim(holds: object, statement: str) -> None:
         raise AssertionError(f"the results do not support this any more: {statement}")
 
 
+class Skipped(SystemExit):
+    """Ends an experiment that lacks its input. Its page stays as it is."""
+
+
+def skip(remedy: str) -> None:
+    """Say that the experiment was skipped, and stop it."""
+    print(f"Skipped{f' {page.name}' if page else ''}: {remedy}.", flush=True)
+    raise Skipped(0)
+
+
 def figure(fig: Figure, name: str, caption: str) -> None:
     """Report a figure, as a PNG of 64 colours."""
     if page is None:

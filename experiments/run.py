@@ -67,7 +67,10 @@ def main() -> None:
         for script in SCRIPTS:
             if not parts or any(part in script.stem for part in parts):
                 began = time.perf_counter()
-                write_up(script, folder, args.small)
+                try:
+                    write_up(script, folder, args.small)
+                except report.Skipped:
+                    continue
                 print(f"{script.stem}: {time.perf_counter() - began:.1f} s", flush=True)
         write_index(folder)
 
