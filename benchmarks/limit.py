@@ -11,9 +11,9 @@ from pathlib import Path
 from bocpd_kernels import forced
 
 from bocpd.bench import CASES, cases
-from bocpd.bench.tables import Table
 from bocpd.bench.throughput import ERROR_STEPS
 from bocpd.bench.timing import Job, Spread, interleave
+from bocpd.workbench import Table
 
 from .gate import builds, measure
 from .gate.tools import output, require, shared_library
@@ -105,8 +105,8 @@ def table() -> Table:
         *("instructions a cell", "of them arithmetic", "limit, ns a cell", "distance"),
     ]
     rates = ", ".join(f"{unit} {time:.3f}" for unit, time in peak.items())
-    return Table("Cost of a cell", header, rows, f"Peak rates, in ns an instruction: {rates}.")
+    return Table(header, rows, [f"Peak rates, in ns an instruction: {rates}."])
 
 
 if __name__ == "__main__":
-    print(table().text())
+    print(table())

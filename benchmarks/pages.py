@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from bocpd_kernels import LEVELS
 
 from bocpd.bench import CASES, Report, Settings, chart, run, tables
-from bocpd.bench.tables import Table
 from bocpd.bench.throughput import COMPARISONS
+from bocpd.workbench import Table
 
 from . import limit
 from .gate.builds import ROOT
@@ -37,7 +37,10 @@ def _headline(report: Report) -> str:
         "In brackets: the ratio to Fast-BOCPD in the same run. The error is the largest in change "
         f"probability, against the exact filter. One core of: {report.machine}."
     )
-    return Table("", ["model", "online, obs/s", "batch, obs/s", "error"], rows, note).markdown()
+    return (
+        Table(["model", "online, obs/s", "batch, obs/s", "error"], rows).to_markdown()
+        + f"\n\n{note}"
+    )
 
 
 def _machine(report: Report) -> str:
@@ -63,14 +66,14 @@ def main() -> None:
         "scaling": tables.scaling(report),
         "cells": limit.table(),
     }
-    blocks = {name: table.markdown() for name, table in figures.items()}
+    blocks = {name: table.to_markdown() for name, table in figures.items()}
     for path, own in (
         (PAGE, blocks | {"machine": _machine(report)}),
         (README, {"throughput": _headline(report)}),
     ):
         path.write_text(replace_blocks(path.read_text(), own))
     chart.draw(report).savefig(PAGE.with_suffix(".png"))
-    print(tables.as_text(report), figures["cells"].text(), sep="\n\n")
+    print(tables.as_text(report), figures["cells"], sep="\n\n")
 
 
 if __name__ == "__main__":

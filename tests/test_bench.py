@@ -34,8 +34,7 @@ def made_up(ratios):
         for name, ratio in zip(TABLE, ratios, strict=False)
         for rates in [([1e4 * ratio], [1e4], [ratio])]
     ]
-    machine = replace(Machine.current(), versions={"python": "3", "fast-bocpd": "1"})
-    return Report(machine, Settings(TABLE[: len(ratios)]), tuple(measurements))
+    return Report(Machine.current(), Settings(TABLE[: len(ratios)]), tuple(measurements))
 
 
 def test_every_kernel_and_workload_has_a_case():

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
-from bocpd.bench.tables import Table
+from bocpd.workbench import Table
 
 from ..suites.calls import BENCHMARKS
 from . import measure
@@ -85,7 +85,7 @@ def compare(before: Build, after: Build, names: Sequence[str] = GATED) -> list[R
 
 def percent(ratio: float | None) -> str:
     """A ratio as a change."""
-    return "-" if ratio is None else f"{ratio - 1:+.1%}"
+    return "" if ratio is None else f"{ratio - 1:+.1%}"
 
 
 def report(rows: Sequence[Row]) -> str:
@@ -93,7 +93,7 @@ def report(rows: Sequence[Row]) -> str:
     cells = [
         [
             row.name,
-            *(f"{count:,}" if count else "-" for count in (row.before, row.after)),
+            *(f"{count:,}" if count else "" for count in (row.before, row.after)),
             *(percent(row.instructions), percent(row.time), row.verdict),
         ]
         for row in rows
@@ -106,4 +106,4 @@ def report(rows: Sequence[Row]) -> str:
     reasons = [f"{row.name} ({row.verdict}): {row.reason}" for row in rows if row.reason]
     failed = ", ".join(row.name for row in rows if row.failed)
     decision = f"The gate failed: {failed}" if failed else "The gate passed."
-    return "\n".join([Table(title, header, cells).text(), *reasons, "", decision])
+    return "\n".join([title, str(Table(header, cells)), *reasons, "", decision])

@@ -95,11 +95,11 @@ def given_model(settings: Settings) -> Iterator[Finding]:
     one_pass = Job(partial(cases.batch, _GAUSSIAN, data["stationary"]))
     for regime, word in _REGIMES.items():
         times = _times(settings, Job(partial(cases.detect, _GAUSSIAN, data[regime])), one_pass)
-        what = f"`detect` with a model, {word}, against a stationary `batch_update`"
+        what = f"detect with a model, {word}, against a stationary batch_update"
         yield Finding(what, Spread.of_ratios(*times), "x", 4)
     n = LONGER * settings.steps
     peak = Spread.of([_in_a_fresh_process(_detect_peak, n, settings.seed)])
-    yield Finding(f"peak memory of `detect` with a model, {n:,} points", peak, " MB", 1500)
+    yield Finding(f"peak memory of detect with a model, {n:,} points", peak, " MB", 1500)
 
 
 def nothing_given(settings: Settings) -> Iterator[Finding]:
@@ -107,7 +107,7 @@ def nothing_given(settings: Settings) -> Iterator[Finding]:
     for n, calls in (500, 10), (settings.steps, 1):
         data = _GAUSSIAN.series(n, seed=settings.seed).data
         ratio = _ratio(settings, partial(bocpd.detect, data), cases.detect(_GAUSSIAN, data), calls)
-        yield Finding(f"`detect` with nothing given against a model, {n:,} points", ratio, "x", 10)
+        yield Finding(f"detect with nothing given against a model, {n:,} points", ratio, "x", 10)
 
 
 def two_cores(settings: Settings) -> Iterator[Finding]:
@@ -117,7 +117,7 @@ def two_cores(settings: Settings) -> Iterator[Finding]:
     given = _GAUSSIAN.filter()
     work = partial(bocpd.detect_many, series, model=given.model, hazard=given.hazard)
     ratio = _ratio(settings, partial(work, workers=1), partial(work, workers=2))
-    what = f"`detect_many` on 2 cores against 1, {count} series of {n:,}"
+    what = f"detect_many on 2 cores against 1, {count} series of {n:,}"
     yield Finding(what, ratio, "x", 1.8, at_least=True)
 
 
@@ -129,7 +129,7 @@ def import_time(settings: Settings) -> Iterator[Finding]:
         return float(subprocess.check_output([sys.executable, "-c", code]))
 
     extra = Spread.of(1000 * seconds() for _ in range(settings.repeats))
-    yield Finding("`import bocpd` after `import numpy`", extra, " ms", 100)
+    yield Finding("import bocpd after import numpy", extra, " ms", 100)
 
 
 STUDIES = {

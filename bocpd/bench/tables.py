@@ -1,40 +1,10 @@
 """A report as text or Markdown."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-
+from ..workbench.tables import Table
 from .cases import CASES
 from .report import Report
 from .throughput import COMPARISONS, ERROR_STEPS
 from .timing import Spread
-
-
-@dataclass(frozen=True)
-class Table:
-    """Cells of our own text. The first column names the row, and the others align right."""
-
-    title: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    note: str = ""
-
-    def _padded(self) -> list[list[str]]:
-        lines = [self.header, *self.rows]
-        first, *widths = (max(3, *map(len, column)) for column in zip(*lines, strict=True))
-        rule = ["-" * first, *("-" * width for width in widths)]
-        lines.insert(1, rule)
-        return [[name.ljust(first), *map(str.rjust, cells, widths)] for name, *cells in lines]
-
-    def text(self) -> str:
-        """Aligned columns under the title."""
-        lines = ["  ".join(cells) for cells in self._padded()]
-        return "\n".join([self.title, *lines, self.note]).strip()
-
-    def markdown(self) -> str:
-        """The table and its note, without the title."""
-        lines = self._padded()
-        lines[1][1:] = [rule[:-1] + ":" for rule in lines[1][1:]]
-        return "\n".join([*(f"| {' | '.join(cells)} |" for cells in lines), "", self.note]).strip()
 
 
 def rate(spread: Spread) -> str:
@@ -59,16 +29,14 @@ def throughput(report: Report) -> Table:
         case = CASES[batch.model]
         rates = rate(online.rate), rate(batch.rate)
         errors = f"{batch.error.probability:.1e}", f"{batch.error.evidence:.1e}"
-        rows.append([case.label, *rates, *errors, f"{case.published:,}" if case.published else "-"])
-    steps = report.settings.steps
-    return Table(
-        f"Observations a second, over {steps:,} steps",
-        ["model", "online", "batch", "error", "evidence error", "published"],
-        rows,
-        f"Errors are against the exact reference on the first {min(steps, ERROR_STEPS):,} steps:\n"
-        "the largest in change probability, and that in log evidence a step.\n"
-        "Published is Fast-BOCPD's own online figure from another machine, as context only.",
-    )
+        rows.append([case.label, *rates, *errors, f"{case.published:,}" if case.published else ""])
+    steps = min(report.settings.steps, ERROR_STEPS)
+    notes = [
+        f"Errors are against the exact reference, on the first {steps:,} steps.",
+        "They are the largest in change probability, and that in log evidence a step.",
+        "Published: Fast-BOCPD's own online figure from another machine, as context only.",
+    ]
+    return Table(["model", "online", "batch", "error", "evidence error", "published"], rows, notes)
 
 
 def comparison(report: Report, key: str) -> Table:
@@ -84,9 +52,7 @@ def comparison(report: Report, key: str) -> Table:
         for m in report.rows(key)
         if m.ratio and m.peer_rate
     ]
-    title, peer = COMPARISONS[key].title, COMPARISONS[key].peer.name
-    header = ["model", "obs/s", peer, "ratio (range)", "error"]
-    return Table(f"{title}, against {peer} {report.machine.versions[peer]}", header, rows)
+    return Table(["model", "obs/s", COMPARISONS[key].peer.name, "ratio (range)", "error"], rows)
 
 
 def targets(report: Report) -> Table:
@@ -94,7 +60,7 @@ def targets(report: Report) -> Table:
     rows = []
     for summary in report.summaries():
         goal = COMPARISONS[summary.comparison]
-        mean = f"{goal.geometric_mean}x" if goal.geometric_mean else "-"
+        mean = f"{goal.geometric_mean}x" if goal.geometric_mean else ""
         rows.append(
             [
                 f"{goal.title}, {goal.peer.name}",
@@ -104,7 +70,7 @@ def targets(report: Report) -> Table:
             ]
         )
     header = ["comparison", "lowest", "target", "geometric mean", "target", "result"]
-    return Table("Ratios beside their targets", header, rows)
+    return Table(header, rows)
 
 
 def scaling(report: Report) -> Table:
@@ -118,21 +84,24 @@ def scaling(report: Report) -> Table:
         ]
         for f in report.scaling
     ]
-    return Table("Costs at scale", ["what", "measured (range)", "target", "result"], rows)
+    return Table(["what", "measured (range)", "target", "result"], rows)
 
 
-def _all(report: Report) -> Iterable[Table]:
-    compared = (comparison(report, summary.comparison) for summary in report.summaries())
-    tables = throughput(report), *compared, targets(report), scaling(report)
-    return (table for table in tables if table.rows)
+def _titled(report: Report) -> dict[str, Table]:
+    tables = {f"Observations a second, over {report.settings.steps:,} steps": throughput(report)}
+    for key, goal in COMPARISONS.items():
+        tables[f"{goal.title}, against {goal.peer.name}"] = comparison(report, key)
+    tables |= {"Ratios beside their targets": targets(report), "Costs at scale": scaling(report)}
+    return {title: table for title, table in tables.items() if table.rows}
 
 
 def as_text(report: Report) -> str:
     """Every table, for a terminal."""
-    return "\n\n".join([str(report.machine), *(table.text() for table in _all(report))])
+    sections = (f"{title}\n{table}" for title, table in _titled(report).items())
+    return "\n\n".join([str(report.machine), *sections])
 
 
 def as_markdown(report: Report) -> str:
     """Every table, each under a heading."""
-    sections = (f"### {table.title}\n\n{table.markdown()}" for table in _all(report))
+    sections = (f"### {title}\n\n{table.to_markdown()}" for title, table in _titled(report).items())
     return "\n\n".join([str(report.machine), *sections])
