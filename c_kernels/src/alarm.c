@@ -21,7 +21,10 @@ bocpd_alarm *bocpd_arm(bocpd_filter *f, double threshold) {
     if (!w) return NULL;
     double *room = (double *)(w + 1);
     *w = (watcher){
-        .threshold = threshold, .settled = room, .lanes = room + 2 * n, .pending = room + (2 + PAD) * n,
+        .threshold = threshold,
+        .settled = room,
+        .lanes = room + 2 * n,
+        .pending = room + (2 + PAD) * n,
         .alarm = {.detected_at = -1, .before = room + n, .after = room},
     };
     free(f->watch);
@@ -35,7 +38,8 @@ void bocpd_settle(bocpd_filter *f, int n) {
     watcher *w = f->watch;
     bocpd_engine(model->level)->fold(model, w->settled, w->pending, n, w->lanes);
     w->held -= n;
-    memmove(w->pending, w->pending + n * model->dim, (w->held + model->lags) * model->dim * sizeof(double));
+    memmove(w->pending, w->pending + n * model->dim,
+            (w->held + model->lags) * model->dim * sizeof(double));
 }
 
 void bocpd_raise(bocpd_filter *f, int first, double probability) {

@@ -2,8 +2,8 @@
  * The caller owns every array. Nothing here but bocpd_update, bocpd_watch and bocpd_lock is
  * thread-safe: hold the lock around any other call on a shared filter. */
 
-#define BOCPD_MAX_WIDTH 64      /* columns of an observation, or lags */
-#define BOCPD_MAX_RUNS 1000000  /* run lengths that a filter may hold */
+#define BOCPD_MAX_WIDTH 64     /* columns of an observation, or lags */
+#define BOCPD_MAX_RUNS 1000000 /* run lengths that a filter may hold */
 
 /* Failures, as negative results. The filter stays as it was before the failed step. */
 #define BOCPD_NO_MEMORY -1
@@ -20,9 +20,9 @@ typedef struct {
 } bocpd_support;
 
 typedef struct {
-    int pair;          /* from bocpd_find_pair */
-    int level;         /* below bocpd_level_count() */
-    int dim, lags;     /* a step reads (lags + 1) * dim values, oldest first */
+    int pair;      /* from bocpd_find_pair */
+    int level;     /* below bocpd_level_count() */
+    int dim, lags; /* a step reads (lags + 1) * dim values, oldest first */
     int n_stats, n_constants;
     double *prior;     /* n_stats */
     double *constants; /* n_constants */
@@ -49,7 +49,8 @@ const char *bocpd_level_name(int level);
 const char *bocpd_compiler(void);
 
 /* The named math routine on n points: out = f(a, b). False if there is no such routine. */
-bool bocpd_math(int level, const char *name, const double *a, const double *b, double *out, int64_t n);
+bool bocpd_math(int level, const char *name, const double *a, const double *b, double *out,
+                int64_t n);
 
 /* The pair's index, or -1. */
 int bocpd_find_pair(const char *name);
@@ -59,8 +60,8 @@ void bocpd_prepare(bocpd_model *model);
 int64_t bocpd_find_invalid(const bocpd_support *support, const double *values, int64_t n);
 /* Row k of out: the statistics after steps [first[k], last[k]) of xs, from the prior.
  * xs starts with model->lags steps of history, which are not counted. */
-int bocpd_fold(const bocpd_model *model, const double *xs, const int64_t *first, const int64_t *last,
-               int64_t segments, double *out);
+int bocpd_fold(const bocpd_model *model, const double *xs, const int64_t *first,
+               const int64_t *last, int64_t segments, double *out);
 
 /* hazard 0 asks for a table. The model must outlive the filter. NULL if out of memory. */
 bocpd_filter *bocpd_new(const bocpd_model *model, double hazard, const bocpd_merging *merging);

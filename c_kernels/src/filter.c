@@ -5,9 +5,14 @@ bocpd_filter *bocpd_new(const bocpd_model *model, double hazard, const bocpd_mer
     bocpd_filter *f = malloc(sizeof *f);
     if (!f) return NULL;
     *f = (bocpd_filter){
-        .model = model, .busy = ATOMIC_FLAG_INIT, .total = 1, .unbroken = 1,
-        .hazard = hazard, .odds = hazard / (1 - hazard),
-        .merging = *merging, .period = 1,
+        .model = model,
+        .busy = ATOMIC_FLAG_INIT,
+        .total = 1,
+        .unbroken = 1,
+        .hazard = hazard,
+        .odds = hazard / (1 - hazard),
+        .merging = *merging,
+        .period = 1,
     };
     while (f->period < MAX_PERIOD && 16 * f->period <= merging->budget) f->period *= 2;
     f->window = malloc(window_size(model) * sizeof(double));
@@ -58,7 +63,9 @@ void bocpd_set_hazard(bocpd_filter *f, const double *table, int64_t rows, bool f
     f->final = final;
 }
 
-bool bocpd_lock(bocpd_filter *f) { return !atomic_flag_test_and_set_explicit(&f->busy, memory_order_acquire); }
+bool bocpd_lock(bocpd_filter *f) {
+    return !atomic_flag_test_and_set_explicit(&f->busy, memory_order_acquire);
+}
 void bocpd_unlock(bocpd_filter *f) { atomic_flag_clear_explicit(&f->busy, memory_order_release); }
 
 int64_t bocpd_run(bocpd_filter *f, const double *xs, int64_t n, double *out) {
@@ -108,14 +115,17 @@ int bocpd_likeliest(const bocpd_filter *f, int first) {
     return best;
 }
 
-int64_t bocpd_map_start(const bocpd_filter *f) { return nearest(field(f, START)[bocpd_likeliest(f, 0)]); }
+int64_t bocpd_map_start(const bocpd_filter *f) {
+    return nearest(field(f, START)[bocpd_likeliest(f, 0)]);
+}
 
 void bocpd_read(const bocpd_filter *f, double *starts, double *log_probabilities, double *stats) {
     int scale;
     const double total = frexp(f->total, &scale);
     for (int i = 0; i < f->count; i++) {
         starts[i] = field(f, START)[i];
-        log_probabilities[i] = log(field(f, MANTISSA)[i] / total) + (field(f, EXPONENT)[i] - scale) * M_LN2;
+        log_probabilities[i] =
+            log(field(f, MANTISSA)[i] / total) + (field(f, EXPONENT)[i] - scale) * M_LN2;
     }
     for (int k = 0; stats && k < f->model->n_stats; k++)
         memcpy(stats + (size_t)k * f->count, field(f, STATS + k), f->count * sizeof(double));
@@ -127,9 +137,13 @@ void bocpd_record(bocpd_filter *f, int64_t *parents, bool trace) {
     f->traced = 0;
 }
 
-int64_t bocpd_best_last_start(const bocpd_filter *f) { return (int64_t)field(f, ORIGIN)[bocpd_likeliest(f, 0)]; }
+int64_t bocpd_best_last_start(const bocpd_filter *f) {
+    return (int64_t)field(f, ORIGIN)[bocpd_likeliest(f, 0)];
+}
 
-double bocpd_no_change_probability(const bocpd_filter *f) { return f->unbroken * field(f, WEIGHT)[0] / f->total; }
+double bocpd_no_change_probability(const bocpd_filter *f) {
+    return f->unbroken * field(f, WEIGHT)[0] / f->total;
+}
 
 void bocpd_unwind(bocpd_filter *f, double *mass, double *out, int64_t n) {
     bocpd_engine(f->model->level)->unwind(f, mass, out, n);

@@ -13,12 +13,13 @@
 #define DEAD (-1e300) /* the exponent of a zero weight */
 
 enum {
-    PAD = 8,        /* lanes in the widest vector */
+    PAD = 8,         /* lanes in the widest vector */
     MAX_PERIOD = 16, /* steps between rounds of merging */
-    PENDING = 4096, /* observations that the alarm rule holds back */
+    PENDING = 4096,  /* observations that the alarm rule holds back */
 };
 
-/* One array for each of these, oldest run first, and then one for each of the model's statistics. */
+/* One array for each of these, oldest run first, and then one for each of the model's statistics.
+ */
 enum {
     MANTISSA, /* the weight is MANTISSA 2^EXPONENT */
     EXPONENT,
@@ -77,7 +78,8 @@ typedef struct {
     int (*find_pair)(const char *name);
     void (*prepare)(bocpd_model *model);
     int64_t (*run)(bocpd_filter *f, const double *xs, int64_t n, double *out);
-    void (*fold)(const bocpd_model *model, double *stats, const double *xs, int64_t n, double *lanes);
+    void (*fold)(const bocpd_model *model, double *stats, const double *xs, int64_t n,
+                 double *lanes);
     void (*unwind)(bocpd_filter *f, double *mass, double *out, int64_t n);
     bool (*probe)(const char *name, const double *a, const double *b, double *out, int64_t n);
 } engine;
@@ -103,7 +105,8 @@ static inline int window_size(const bocpd_model *model) { return (model->lags + 
 static inline int64_t nearest(double start) { return (int64_t)(start + 0.5); }
 
 static inline bool supported(const bocpd_support *support, double x) {
-    if (x >= support->lower && x <= support->upper) return !support->integral || x == (double)(int64_t)x;
+    if (x >= support->lower && x <= support->upper)
+        return !support->integral || x == (double)(int64_t)x;
     return x != x;
 }
 

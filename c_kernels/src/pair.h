@@ -49,7 +49,8 @@ INLINE void finish_power(int vectors, const reduced *quotient, vec *order_then_p
 }
 
 /* The same, and factor = sqrt(factor): the divider works while the polynomial is evaluated. */
-INLINE void finish_with_root(int vectors, const reduced *quotient, vec *order_then_power, vec *factor) {
+INLINE void finish_with_root(int vectors, const reduced *quotient, vec *order_then_power,
+                             vec *factor) {
     for (int v = 0; v < vectors; v++) {
         factor[v] = vsqrt(factor[v]);
         order_then_power[v] *= -log2_reduced(quotient[v]);

@@ -5,14 +5,18 @@
 
 enum { STEPS, COUNT, TOTAL, OFFSET, UNBROKEN, LAST_ALARM, HELD, HEADER };
 
-static int64_t pending_size(const bocpd_filter *f, int64_t held) { return (held + f->model->lags) * f->model->dim; }
+static int64_t pending_size(const bocpd_filter *f, int64_t held) {
+    return (held + f->model->lags) * f->model->dim;
+}
 
 static int64_t size_for(const bocpd_filter *f, int64_t count, int64_t held) {
     return HEADER + window_size(f->model) + count * width(f) +
            (f->watch ? f->model->n_stats + pending_size(f, held) : 0);
 }
 
-int64_t bocpd_state_size(const bocpd_filter *f) { return size_for(f, f->count, f->watch ? f->watch->held : 0); }
+int64_t bocpd_state_size(const bocpd_filter *f) {
+    return size_for(f, f->count, f->watch ? f->watch->held : 0);
+}
 
 static double *exchange(double *state, double *own, int64_t n, bool saving) {
     memcpy(saving ? state : own, saving ? own : state, n * sizeof(double));
@@ -44,16 +48,19 @@ static bool whole(double x, double most) { return x >= 0 && x <= most && x == fl
 static bool sound(const bocpd_filter *f, const double *state, int64_t size) {
     if (size < HEADER) return false;
     const double t = state[STEPS];
-    if (!whole(t, 0x1p52) || !whole(state[COUNT], fmin(t, f->merging.budget ? f->merging.budget : BOCPD_MAX_RUNS)) ||
+    if (!whole(t, 0x1p52) ||
+        !whole(state[COUNT], fmin(t, f->merging.budget ? f->merging.budget : BOCPD_MAX_RUNS)) ||
         !whole(state[LAST_ALARM], t) || !whole(state[HELD], fmin(t, PENDING)))
         return false;
     const int64_t count = (int64_t)state[COUNT], held = (int64_t)state[HELD];
     if (size != size_for(f, count, held) || (t > 0) != (count > 0) || !isfinite(state[OFFSET]) ||
-        !(state[TOTAL] > 1e-100 && state[TOTAL] < 1e100) || !(state[UNBROKEN] >= 0 && state[UNBROKEN] <= 1))
+        !(state[TOTAL] > 1e-100 && state[TOTAL] < 1e100) ||
+        !(state[UNBROKEN] >= 0 && state[UNBROKEN] <= 1))
         return false;
 
     const bocpd_support *support = &f->model->support;
-    const double *columns = state + HEADER + window_size(f->model), *start = columns + START * count;
+    const double *columns = state + HEADER + window_size(f->model),
+                 *start = columns + START * count;
     const int64_t pending = f->watch ? pending_size(f, held) : 0;
     if (bocpd_find_invalid(support, state + HEADER, window_size(f->model)) >= 0 ||
         bocpd_find_invalid(support, state + size - pending, pending) >= 0)

@@ -16,7 +16,8 @@ INLINE bool hazard_covers(const bocpd_filter *f) {
  * taken from the nearer row. */
 INLINE vec look_up(const double *table, const int *at, vec fraction) {
     vec low = gather(table, at), high = gather(table + 2, at);
-    return CHOOSE(low + high > DEAD / 2, mix(low, high, fraction), CHOOSE(fraction > 0.5, high, low));
+    return CHOOSE(low + high > DEAD / 2, mix(low, high, fraction),
+                  CHOOSE(fraction > 0.5, high, low));
 }
 
 static turnover end_by_table(bocpd_filter *f) {

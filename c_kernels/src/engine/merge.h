@@ -6,7 +6,10 @@
  * on their bit patterns, which are in the same order. Overwrites the spare lanes. */
 static double limit_for_rank(double *cost, int n, int rank) {
     put_last(cost, n - 1, splat(cost[n - 1]), splat(INFINITY));
-    union { double value; uint64_t pattern; } low = {0x1p-1022}, high = {0x1p1023}, middle = {0x1p-8};
+    union {
+        double value;
+        uint64_t pattern;
+    } low = {0x1p-1022}, high = {0x1p1023}, middle = {0x1p-8};
     do {
         bits below = {0};
         for (int v = 0; v < vectors_for(n); v++) below -= (bits)(((vec *)cost)[v] <= middle.value);
@@ -22,7 +25,8 @@ static double limit_for_rank(double *cost, int n, int rank) {
     return high.value;
 }
 
-/* Merges entry older[k] with the next, for n <= GATHERED pairs, and leaves the result in its place. */
+/* Merges entry older[k] with the next, for n <= GATHERED pairs, and leaves the result in its place.
+ */
 static void merge_pairs(bocpd_filter *f, const int *older, int n) {
     const int count = vectors_for(n), columns = width(f);
     const double *m = field(f, MANTISSA), *e = field(f, EXPONENT);
@@ -52,14 +56,16 @@ static void merge_pairs(bocpd_filter *f, const int *older, int n) {
         column(a, ORIGIN)[v] = CHOOSE(peak_b > peak_a, column(b, ORIGIN)[v], column(a, ORIGIN)[v]);
     }
     block stats_a = {(double *)column(a, STATS), GATHERED, count};
-    pair_of(f)->merge(f->model, stats_a, (block){(double *)column(b, STATS), GATHERED, count}, share);
+    pair_of(f)->merge(f->model, stats_a, (block){(double *)column(b, STATS), GATHERED, count},
+                      share);
 
     /* Posteriors at opposite ends of a double's range have no finite mixture: keep the heavier. */
     for (int v = 0; v < count; v++) {
         vec zero = {0};
         for (int c = STATS; c < columns; c++) zero += 0 * column(a, c)[v];
         for (int c = STATS; ANY(zero != 0) && c < columns; c++)
-            column(a, c)[v] = CHOOSE(zero != 0, gather(field(f, c), heavy + v * LANES), column(a, c)[v]);
+            column(a, c)[v] =
+                CHOOSE(zero != 0, gather(field(f, c), heavy + v * LANES), column(a, c)[v]);
     }
     for (int c = 0; c < columns; c++) {
         double *to = field(f, c);
@@ -76,7 +82,8 @@ static void merge_pairs(bocpd_filter *f, const int *older, int n) {
 
 /* Takes disjoint pairs that cost at most `limit`, oldest first, 64 entries at a time. Lists the
  * older entry of each, flags the younger ones in `absorbed`, and returns how many. */
-INLINE int choose_pairs(const double *cost, int count, double limit, int *older, uint64_t *absorbed) {
+INLINE int choose_pairs(const double *cost, int count, double limit, int *older,
+                        uint64_t *absorbed) {
     int pairs = 0;
     uint64_t carry = 0;
     for (int base = 0; base < count; base += 64) {
@@ -125,7 +132,8 @@ static int merge_pass(bocpd_filter *f, int excess) {
         if (limit > f->merging.tolerance) pairs = choose_pairs(cost, count, limit, older, absorbed);
     }
     if (!pairs) return 0;
-    for (int k = 0; k < pairs; k += GATHERED) merge_pairs(f, older + k, pairs - k < GATHERED ? pairs - k : GATHERED);
+    for (int k = 0; k < pairs; k += GATHERED)
+        merge_pairs(f, older + k, pairs - k < GATHERED ? pairs - k : GATHERED);
     if (f->tracing) f->trace[f->traced++] = -pairs;
     compact(f, older[0], absorbed);
     f->count -= pairs;

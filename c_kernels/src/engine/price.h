@@ -3,14 +3,14 @@
 #pragma once
 #include "runs.h"
 
-#define AGE_GAP 0.3       /* times the squared relative gap in age */
-#define ROUNDING 10.0     /* over age^2: a merged start is reported to half a step */
-#define DEFICIT 7.0       /* bits of deficit at which the leniency is 2 */
+#define AGE_GAP 0.3        /* times the squared relative gap in age */
+#define ROUNDING 10.0      /* over age^2: a merged start is reported to half a step */
+#define DEFICIT 7.0        /* bits of deficit at which the leniency is 2 */
 #define YOUNG_DEFICIT 20.0 /* the most that counts, for runs younger than the heaviest */
-#define YOUNG_SAG 25.0    /* bits of sag that halve the deficits of those runs */
-#define OLD_SAG 100.0     /* and of the older ones */
-#define FAR_AGE_GAP 2e3   /* offline: added to AGE_GAP as the sag grows */
-#define HEAVY 0.005       /* offline, or if age matters: two runs this probable cost double */
+#define YOUNG_SAG 25.0     /* bits of sag that halve the deficits of those runs */
+#define OLD_SAG 100.0      /* and of the older ones */
+#define FAR_AGE_GAP 2e3    /* offline: added to AGE_GAP as the sag grows */
+#define HEAVY 0.005        /* offline, or if age matters: two runs this probable cost double */
 
 /* Writes -log2 of each run's probability. Returns the first entry with the least. */
 INLINE int measure_deficits(const bocpd_filter *f, double *deficit) {
@@ -48,7 +48,8 @@ static void price_pairs(bocpd_filter *f, vec *cost) {
     const double sag = f->odds ? measure_sag(f, deficit, heaviest) : 0;
     const double square = sag * sag / (YOUNG_SAG * YOUNG_SAG), trust = 1 / (1 + square * square);
     const double young_scale = trust / DEFICIT, old_scale = 1 / (DEFICIT * (1 + sag / OLD_SAG));
-    const double age_gap = AGE_GAP + f->merging.offline * FAR_AGE_GAP * (1 - trust), age_weight = f->merging.age_weight;
+    const double age_gap = AGE_GAP + f->merging.offline * FAR_AGE_GAP * (1 - trust),
+                 age_weight = f->merging.age_weight;
 
     const double *start = field(f, START), *weight = field(f, WEIGHT), t = (double)f->t;
     const double heavy_scale = (f->merging.offline || !f->odds) / (HEAVY * f->total);
@@ -57,11 +58,15 @@ static void price_pairs(bocpd_filter *f, vec *cost) {
         vec a = *(const vec *)(start + i), b = *(const vec *)(start + i + 1);
         vec apart = (b - a) * (b - a), ages = (t - a) * (t - b);
         vec d = vmax(*(const vec *)(deficit + i), *(const vec *)(deficit + i + 1));
-        d = CHOOSE(young >= 0, vmin(d, splat(YOUNG_DEFICIT)) * young_scale, vmin(d, splat(1e60)) * old_scale);
+        d = CHOOSE(young >= 0, vmin(d, splat(YOUNG_DEFICIT)) * young_scale,
+                   vmin(d, splat(1e60)) * old_scale);
         vec distance = vmin(cost[v], splat(1e60)) + age_weight * apart;
         vec heavy = vmin(*(const vec *)(weight + i), *(const vec *)(weight + i + 1)) * heavy_scale;
-        cost[v] = (distance * ages + (age_gap * apart + ROUNDING)) * (1 + heavy * heavy) / (ages * (1 + d * d * d));
+        cost[v] = (distance * ages + (age_gap * apart + ROUNDING)) * (1 + heavy * heavy) /
+                  (ages * (1 + d * d * d));
         /* Mass carried across the last alarm would raise another. */
-        if (f->watch) cost[v] = CHOOSE((a < f->watch->last + 0.5) & (b >= f->watch->last + 0.5), splat(1e300), cost[v]);
+        if (f->watch)
+            cost[v] = CHOOSE((a < f->watch->last + 0.5) & (b >= f->watch->last + 0.5), splat(1e300),
+                             cost[v]);
     }
 }

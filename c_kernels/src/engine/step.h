@@ -17,13 +17,15 @@ INLINE void open_run(bocpd_filter *f, wide born, double peak) {
     const vec lane = lane_numbers() - (double)(i & (LANES - 1)), t = splat((double)f->t);
     const vec own[STATS] = {
         [MANTISSA] = born.m, [EXPONENT] = CHOOSE(lane > 0, splat(DEAD), born.e),
-        [START] = t,         [PEAK] = splat(peak),                               [ORIGIN] = t,
+        [START] = t,         [PEAK] = splat(peak),
+        [ORIGIN] = t,
     };
     /* Whole-vector stores forward to the loads that follow; scalar ones would stall them. */
 #pragma GCC unroll 8
     for (int k = 0; k < STATS; k++, at += stride)
         if (k != WEIGHT) *(vec *)at = CHOOSE(lane < 0, *(vec *)at, own[k]);
-    for (int k = 0; k < n_stats; k++, at += stride) *(vec *)at = CHOOSE(lane < 0, *(vec *)at, splat(prior[k]));
+    for (int k = 0; k < n_stats; k++, at += stride)
+        *(vec *)at = CHOOSE(lane < 0, *(vec *)at, splat(prior[k]));
 }
 
 /* Multiplies each weight by its predictive density, which is 1 for a missing step. */
@@ -48,13 +50,15 @@ INLINE void observe(bocpd_filter *f, const double *window, bool present) {
 INLINE int make_room(bocpd_filter *f) {
     if (!hazard_covers(f)) return BOCPD_NEEDS_HAZARD;
     if (f->tracing && reserve_trace(f)) return BOCPD_NO_MEMORY;
-    return f->count < f->capacity || f->count == f->merging.budget ? 0 : bocpd_reserve(f, f->count + 1);
+    return f->count < f->capacity || f->count == f->merging.budget ? 0
+                                                                   : bocpd_reserve(f, f->count + 1);
 }
 
 INLINE void step(bocpd_filter *f, const double *x) {
     /* Rounds keep the count under budget. The last test covers a state from elsewhere. */
     const int budget = f->merging.budget;
-    if (budget && f->t >= budget && (!((f->t - budget) & (f->period - 1)) || f->count == budget)) reduce(f);
+    if (budget && f->t >= budget && (!((f->t - budget) & (f->period - 1)) || f->count == budget))
+        reduce(f);
 
     const int lags = f->model->lags;
     if (lags) {

@@ -6,7 +6,8 @@
 #pragma once
 #include "hazard.h"
 
-/* One step pushes at most 3 numbers for each run it merges away, 1 for each it keeps, and 2 more. */
+/* One step pushes at most 3 numbers for each run it merges away, 1 for each it keeps, and 2 more.
+ */
 static int reserve_trace(bocpd_filter *f) {
     size_t needed = f->traced + 3 * (size_t)f->count + 2 + PAD;
     if (needed <= f->trace_capacity) return 0;
@@ -39,7 +40,9 @@ INLINE double choose_parent(bocpd_filter *f, turnover turn) {
     int entry = (int)(low - (((bits)splat(max_lanes(best)))[0] & low));
     if (entry >= f->count) entry = 0; /* no run can end here */
     f->parents[f->t] = (int64_t)field(f, ORIGIN)[entry];
-    double born = turn.born.e[0] > DEAD / 2 ? ((const double *)turn.ending)[entry] * field(f, PEAK)[entry] / turn.total : 1;
+    double born = turn.born.e[0] > DEAD / 2
+                      ? ((const double *)turn.ending)[entry] * field(f, PEAK)[entry] / turn.total
+                      : 1;
     if (born > 0x1p-100) return born;
     /* Each change shrinks the ratio, and only its relative size matters. */
     for (int v = 0; v < n; v++) peak[v] = vmin(peak[v] * 0x1p100, splat(0x1p600));
@@ -59,7 +62,8 @@ static int unmerge(double *mass, int count, const double *pairs, int n) {
     return count + n;
 }
 
-/* P(start at s | all) = sum_t P(start at t + 1 | all) P(start = s | x_0..x_t, a segment ends at t) */
+/* P(start at s | all) = sum_t P(start at t + 1 | all) P(start = s | x_0..x_t, a segment ends at t)
+ */
 static void unwind(bocpd_filter *f, double *mass, double *out, int64_t n) {
     const double *top = f->trace + f->traced;
     while (n--) {
@@ -68,7 +72,8 @@ static void unwind(bocpd_filter *f, double *mass, double *out, int64_t n) {
         top -= count + 2;
         if (opened > 0) {
             vec scale = splat(opened / total);
-            for (int v = 0; v < vectors_for(count); v++) ((vec *)mass)[v] += scale * ((const vec *)top)[v];
+            for (int v = 0; v < vectors_for(count); v++)
+                ((vec *)mass)[v] += scale * ((const vec *)top)[v];
         }
         while (top > f->trace && top[-1] < 0) {
             int pairs = (int)-top[-1];

@@ -3,7 +3,8 @@
 #include "runs.h"
 
 /* One run along n steps of xs, which begins with model->lags steps of history. */
-static void fold(const bocpd_model *model, double *stats, const double *xs, int64_t n, double *lanes) {
+static void fold(const bocpd_model *model, double *stats, const double *xs, int64_t n,
+                 double *lanes) {
     const pair *kernel = PAIRS[model->pair];
     block run = {lanes, LANES, 1};
     vec factor, power;

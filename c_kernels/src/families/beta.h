@@ -15,7 +15,8 @@ static void beta_distance(const bocpd_model *model, block a, block b, vec *out) 
 /* The Beta with the mixture's mean and variance: n = E[p (1 - p)] / Var[p]. */
 static void beta_merge(const bocpd_model *model, block a, block b, const vec *share) {
     for (int v = 0; v < a.vectors; v++) {
-        vec s = share[v], n1 = column(a, 0)[v] + column(a, 1)[v], n2 = column(b, 0)[v] + column(b, 1)[v];
+        vec s = share[v], n1 = column(a, 0)[v] + column(a, 1)[v],
+            n2 = column(b, 0)[v] + column(b, 1)[v];
         vec r1 = 1 / n1, p1 = column(a, 0)[v] * r1, q1 = column(a, 1)[v] * r1;
         vec r2 = 1 / n2, p2 = column(b, 0)[v] * r2, q2 = column(b, 1)[v] * r2;
         vec v1 = (1 - s) * p1 * q1 / (n1 + 1), v2 = s * p2 * q2 / (n2 + 1), d = p1 * q2 - p2 * q1;

@@ -1,4 +1,5 @@
-/* Normal-Gamma posteriors: precision tau ~ Gamma(alpha, beta), mean ~ Normal(mu, 1 / (kappa tau)). */
+/* Normal-Gamma posteriors: precision tau ~ Gamma(alpha, beta), mean ~ Normal(mu, 1 / (kappa tau)).
+ */
 #pragma once
 #include "gamma.h"
 

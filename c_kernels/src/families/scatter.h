@@ -32,7 +32,8 @@ INLINE void scatter_distance(int side, int targets, block a, block b, vec *out) 
     for (int v = 0; v < a.vectors; v++) {
         vec sum = {0}, c[MAX_SIDE];
         for (int j = side - targets; j < side; j++) {
-            /* c is b's residual: U_b c = e_j. Its mean square under a, less a's own, is the misfit. */
+            /* c is b's residual: U_b c = e_j. Its mean square under a, less a's own, is the misfit.
+             */
             vec misfit = {0};
             c[j] = splat(1);
             for (int i = j - 1; i >= 0; i--) {

@@ -72,13 +72,13 @@ INLINE double max_lanes(vec a) {
 
 /* Scalar loads, which beat the gather instructions on most processors. */
 INLINE vec gather(const double *from, const int *at) {
-    return (vec){
+    return (vec) {
         from[at[0]], from[at[1]],
 #if LANES > 2
-        from[at[2]], from[at[3]],
+            from[at[2]], from[at[3]],
 #endif
 #if LANES > 4
-        from[at[4]], from[at[5]], from[at[6]], from[at[7]],
+            from[at[4]], from[at[5]], from[at[6]], from[at[7]],
 #endif
     };
 }
@@ -88,14 +88,16 @@ INLINE vec compress(vec a, unsigned keep) {
 #if LANES == 8
     return _mm512_mask_compress_pd(a, (__mmask8)keep, a);
 #elif LANES == 4
-#define ORDER(a, b, c, d) {2 * a, 2 * a + 1, 2 * b, 2 * b + 1, 2 * c, 2 * c + 1, 2 * d, 2 * d + 1}
+#define ORDER(a, b, c, d)                                                                          \
+    { 2 * a, 2 * a + 1, 2 * b, 2 * b + 1, 2 * c, 2 * c + 1, 2 * d, 2 * d + 1 }
     static const int orders[16][8] = {
         ORDER(0, 1, 2, 3), ORDER(0, 1, 2, 3), ORDER(1, 0, 2, 3), ORDER(0, 1, 2, 3),
         ORDER(2, 0, 1, 3), ORDER(0, 2, 1, 3), ORDER(1, 2, 0, 3), ORDER(0, 1, 2, 3),
         ORDER(3, 0, 1, 2), ORDER(0, 3, 1, 2), ORDER(1, 3, 0, 2), ORDER(0, 1, 3, 2),
         ORDER(2, 3, 0, 1), ORDER(0, 2, 3, 1), ORDER(1, 2, 3, 0), ORDER(0, 1, 2, 3),
     };
-    return (vec)_mm256_permutevar8x32_epi32((__m256i)a, _mm256_loadu_si256((const void *)orders[keep]));
+    return (vec)_mm256_permutevar8x32_epi32((__m256i)a,
+                                            _mm256_loadu_si256((const void *)orders[keep]));
 #else
     return CHOOSE((bits){0} + ((uint64_t)(keep & 1) - 1), splat(a[1]), a);
 #endif

@@ -22,6 +22,6 @@ static void autoregressive_merge(const bocpd_model *model, block a, block b, con
 }
 
 static const pair autoregressive_nig = {
-    "autoregressive_nig", regression_prior,        autoregressive_observe,
-    NULL,                 autoregressive_distance, autoregressive_merge,
+    "autoregressive_nig",    regression_prior,     autoregressive_observe, NULL,
+    autoregressive_distance, autoregressive_merge,
 };

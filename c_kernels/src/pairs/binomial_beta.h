@@ -47,8 +47,8 @@ static void binomial_prior(bocpd_model *model) {
 static bool binomial_observe(const bocpd_model *model, const double *x, block runs, vec *factor,
                              vec *power) {
     const double n = model->constants[0], hits = *x, misses = n - hits;
-    bool large = n > FEW_TRIALS ||
-                 !binomial_small(model->constants[1 + (int)hits], (int)hits, (int)misses, runs, factor);
+    bool large = n > FEW_TRIALS || !binomial_small(model->constants[1 + (int)hits], (int)hits,
+                                                   (int)misses, runs, factor);
     if (large) binomial_large(hits, misses, runs, factor, power);
     for (int v = 0; v < runs.vectors; v++) {
         column(runs, 0)[v] += hits;

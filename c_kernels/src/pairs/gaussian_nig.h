@@ -16,7 +16,8 @@ static bool gaussian_observe(const bocpd_model *model, const double *x, block ru
     for (int v = 0; v < runs.vectors; v++) {
         vec a = alpha[v], b = beta[v], k = kappa[v], gv = g[v], d = value - mu[v];
         /* One division serves 1 / g, 1 / beta and 1 / (kappa + 1). */
-        vec spread = (k + 1) * b, all = 1 / (spread * gv), inverse = all * gv, move = d * (inverse * b);
+        vec spread = (k + 1) * b, all = 1 / (spread * gv), inverse = all * gv,
+            move = d * (inverse * b);
         extra[v] = 0.5 * k * d * move;
         factor[v] = gv * k * (1 / TWO_PI) * inverse;
         g[v] = a * a * (all * spread);
@@ -34,7 +35,8 @@ static bool gaussian_observe(const bocpd_model *model, const double *x, block ru
 
 static void gaussian_merge(const bocpd_model *model, block a, block b, const vec *share) {
     normal_gamma_merge(model, a, b, share);
-    for (int v = 0; v < a.vectors; v++) column(a, NG_STATS)[v] = half_step_squared(column(a, NG_ALPHA)[v]);
+    for (int v = 0; v < a.vectors; v++)
+        column(a, NG_STATS)[v] = half_step_squared(column(a, NG_ALPHA)[v]);
 }
 
 static const pair gaussian_nig = {

@@ -2,7 +2,8 @@
  * different starts share coordinates and can merge. Rows are (1, time, x). */
 #include "../families/regression.h"
 
-static bool trend_observe(const bocpd_model *model, const double *x, block runs, vec *factor, vec *power) {
+static bool trend_observe(const bocpd_model *model, const double *x, block runs, vec *factor,
+                          vec *power) {
     return regression_observe(3, (double[]){1, 0, *x}, runs, factor, power);
 }
 

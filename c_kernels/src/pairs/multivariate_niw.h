@@ -12,7 +12,8 @@ static bool multivariate_observe(const bocpd_model *model, const double *x, bloc
         vec z[MAX_SIDE], a = alpha[v] + 0.5 * (1 - d), sum = {0};
         z[0] = splat(1);
         for (int i = 0; i < d; i++) z[i + 1] = splat(x[i]);
-        vec shrink = rotate_in(runs, v, side, 0, z, splat(1)), w = shrink, unit = a * w * (2 / TWO_PI);
+        vec shrink = rotate_in(runs, v, side, 0, z, splat(1)), w = shrink,
+            unit = a * w * (2 / TWO_PI);
         wide square = {splat(1), splat(0)}; /* (a w / pi)^d / |Psi| */
         for (int i = 1; i < side; i++) {
             vec r = 1 / column(runs, pivot_column(side, i))[v];
@@ -24,7 +25,8 @@ static bool multivariate_observe(const bocpd_model *model, const double *x, bloc
         factor[v] = vsqrt(square.m);
         power[v] = 0.5 * square.e;
     }
-    for (int v = 0; v < runs.vectors; v++) power[v] += log2_rising_excess(alpha[v] + 0.5 * (1 - d), 0.5 * d);
+    for (int v = 0; v < runs.vectors; v++)
+        power[v] += log2_rising_excess(alpha[v] + 0.5 * (1 - d), 0.5 * d);
     for (int v = 0; v < runs.vectors; v++) {
         alpha[v] += 0.5;
         power[v] -= alpha[v] * log2_growth(splat(1), q[v]);

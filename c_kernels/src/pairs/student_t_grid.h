@@ -9,14 +9,17 @@ INLINE block grid_part(block runs, int j) {
     return runs;
 }
 
-INLINE wide grid_weight(block part, int v) { return (wide){column(part, GRID_M)[v], column(part, GRID_E)[v]}; }
+INLINE wide grid_weight(block part, int v) {
+    return (wide){column(part, GRID_M)[v], column(part, GRID_E)[v]};
+}
 
 INLINE void grid_put(block part, int v, wide w) {
     column(part, GRID_M)[v] = w.m;
     column(part, GRID_E)[v] = w.e;
 }
 
-static bool grid_observe(const bocpd_model *model, const double *x, block runs, vec *factor, vec *power) {
+static bool grid_observe(const bocpd_model *model, const double *x, block runs, vec *factor,
+                         vec *power) {
     const int size = model->n_constants / 2;
     vec top[BLOCK];
     for (int v = 0; v < runs.vectors; v++) top[v] = splat(-INFINITY);

@@ -31,7 +31,8 @@ INLINE bool student_step(const double *constants, double x, block runs, vec *fac
      * takes that power by multiplying, unless an outlier would underflow it. */
     if (nu <= 32 && nu == (int)nu && !ANY(tamest < 0)) {
         for (int v = 0; v < runs.vectors; v++) {
-            vec r = 1 / (base[v] + extra[v]), t = base[v] * r, root = factor[v] * r, out = splat(normaliser);
+            vec r = 1 / (base[v] + extra[v]), t = base[v] * r, root = factor[v] * r,
+                out = splat(normaliser);
             if ((int)nu & 1) root *= t;
             for (int n = (int)nu >> 1; n; n >>= 1, t *= t)
                 if (n & 1) out *= t;
