@@ -22,7 +22,7 @@ class Hazard(ABC):
         """`log h(d)` and `log(1 - h(d))` for each `d` in `lengths`."""
 
     @abstractmethod
-    def draw_length(self, rng: np.random.Generator) -> int:
+    def draw_length(self, rng: "np.random.Generator") -> int:
         """One segment's length."""
 
     @property
@@ -59,7 +59,7 @@ class ConstantHazard(Hazard):
         h, n = self.constant_rate, len(lengths)
         return np.full(n, math.log(h)), np.full(n, math.log1p(-h))
 
-    def draw_length(self, rng: np.random.Generator) -> int:
+    def draw_length(self, rng: "np.random.Generator") -> int:
         return int(rng.geometric(self.constant_rate))
 
 
@@ -148,6 +148,6 @@ class DurationHazard(Hazard):
         log_end, log_survive = self._table(rows)[:rows].T
         return float(np.exp(-np.max(log_end + np.append(0, np.cumsum(log_survive[:-1])))))
 
-    def draw_length(self, rng: np.random.Generator) -> int:
+    def draw_length(self, rng: "np.random.Generator") -> int:
         above = (1 - rng.random()) * self.distribution.sf(0)  # given a length of 1 or more
         return max(int(self.distribution.isf(above)), 1)

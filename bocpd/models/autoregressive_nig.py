@@ -57,7 +57,7 @@ class AutoregressiveNIG(Regression):
         return cls(*scales_of(data, cls.__name__).normal_gamma(), order)
 
     @classmethod
-    def random(cls, rng: np.random.Generator) -> Self:
+    def random(cls, rng: "np.random.Generator") -> Self:
         order = int(rng.integers(1, 4))
         level = replace(super().random(rng), alpha0=log_uniform(rng, 3, 30))
         precision = 100 * level.beta0 / level.alpha0 * (np.eye(order) + rng.random())
@@ -92,7 +92,7 @@ class AutoregressiveNIG(Regression):
         phi = {f"phi{k + 1}": stats["slopes"][..., k] for k in range(self.order)}
         return super().estimates(stats) | phi
 
-    def draw_segment(self, rng: np.random.Generator, length: int, past: Floats) -> Floats:
+    def draw_segment(self, rng: "np.random.Generator", length: int, past: Floats) -> Floats:
         """The prior allows explosive coefficients, so values are clipped to the support."""
         level, sd = self._draw_level_and_sd(rng)
         phi, centre, p = self._draw_slopes(rng, sd), self._prior()["centre"], self.order

@@ -90,12 +90,12 @@ class KernelModel(Model):
         """The reference's statistics from the kernel's, each a number or an array of runs."""
 
     @abstractmethod
-    def draw_segment(self, rng: np.random.Generator, length: int, past: Floats) -> Floats:
+    def draw_segment(self, rng: "np.random.Generator", length: int, past: Floats) -> Floats:
         """Draw parameters from the prior, and then `length` observations to follow `past`."""
 
     @classmethod
     @abstractmethod
-    def random(cls, rng: np.random.Generator) -> Self:
+    def random(cls, rng: "np.random.Generator") -> Self:
         """Random hyperparameters of about unit scale, for cross-checks."""
 
     def _hyperparameters(self, stats: Stats) -> dict[str, Any]:
@@ -117,6 +117,6 @@ class KernelModel(Model):
             ) from None
 
 
-def log_uniform(rng: np.random.Generator, low: float = 0.1, high: float = 10.0) -> float:
+def log_uniform(rng: "np.random.Generator", low: float = 0.1, high: float = 10.0) -> float:
     """A draw whose logarithm is uniform."""
     return float(low * (high / low) ** rng.random())

@@ -42,5 +42,5 @@ class BernoulliBeta(BetaPrior):
     def estimates(self, stats: Stats) -> Stats:
         return {"mean": stats["alpha"] / (stats["alpha"] + stats["beta"])}
 
-    def draw_segment(self, rng: np.random.Generator, length: int, past: Floats) -> Floats:
+    def draw_segment(self, rng: "np.random.Generator", length: int, past: Floats) -> Floats:
         return rng.binomial(1, rng.beta(self.alpha0, self.beta0), length).astype(float)

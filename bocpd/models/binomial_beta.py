@@ -45,7 +45,7 @@ class BinomialBeta(BetaPrior):
         return cls(*cls.weak(successes, n_trials), n_trials)
 
     @classmethod
-    def random(cls, rng: np.random.Generator) -> Self:
+    def random(cls, rng: "np.random.Generator") -> Self:
         return cls(log_uniform(rng), log_uniform(rng), round(log_uniform(rng, 2, 400)))
 
     def kernel(self) -> Kernel:
@@ -61,5 +61,5 @@ class BinomialBeta(BetaPrior):
         p = stats["alpha"] / (stats["alpha"] + stats["beta"])
         return {"mean": self.n_trials * p, "p": p}
 
-    def draw_segment(self, rng: np.random.Generator, length: int, past: Floats) -> Floats:
+    def draw_segment(self, rng: "np.random.Generator", length: int, past: Floats) -> Floats:
         return rng.binomial(self.n_trials, rng.beta(self.alpha0, self.beta0), length).astype(float)

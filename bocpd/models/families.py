@@ -23,7 +23,7 @@ class AlphaBeta(KernelModel):
         return {"alpha": columns[0], "beta": columns[1]}
 
     @classmethod
-    def random(cls, rng: np.random.Generator) -> Self:
+    def random(cls, rng: "np.random.Generator") -> Self:
         return cls(log_uniform(rng), log_uniform(rng))
 
 
@@ -100,10 +100,10 @@ class NormalGammaPrior(KernelModel):
     def estimates(self, stats: Stats) -> Stats:
         return {"mean": stats["mu"], "sd": (stats["beta"] / stats["alpha"]) ** 0.5}
 
-    def _draw_level_and_sd(self, rng: np.random.Generator) -> tuple[float, float]:
+    def _draw_level_and_sd(self, rng: "np.random.Generator") -> tuple[float, float]:
         sd = np.sqrt(self.beta0 / max(rng.gamma(self.alpha0), 1e-100))
         return rng.normal(self.mu0, sd / np.sqrt(self.kappa0)), sd
 
     @classmethod
-    def random(cls, rng: np.random.Generator) -> Self:
+    def random(cls, rng: "np.random.Generator") -> Self:
         return cls(rng.normal(), log_uniform(rng), log_uniform(rng), log_uniform(rng))

@@ -47,7 +47,7 @@ class GammaGamma(GammaPrior):
         return cls(1.0, float(np.clip(typical / shape, *SCALE)), shape)
 
     @classmethod
-    def random(cls, rng: np.random.Generator) -> Self:
+    def random(cls, rng: "np.random.Generator") -> Self:
         shape = 1.0 if rng.random() < 0.4 else log_uniform(rng, 0.3, 30)
         return cls(log_uniform(rng), log_uniform(rng), shape)
 
@@ -63,6 +63,6 @@ class GammaGamma(GammaPrior):
         rate = stats["alpha"] / stats["beta"]
         return {"mean": self.shape / rate, "rate": rate}
 
-    def draw_segment(self, rng: np.random.Generator, length: int, past: Floats) -> Floats:
+    def draw_segment(self, rng: "np.random.Generator", length: int, past: Floats) -> Floats:
         values = rng.gamma(self.shape, self.beta0 / max(rng.gamma(self.alpha0), 1e-100), length)
         return np.clip(values, self.support.lower, self.support.upper)

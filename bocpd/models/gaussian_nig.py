@@ -36,5 +36,5 @@ class GaussianNIG(NormalGammaPrior):
 
         return gaussian_nig.GaussianNIG(*astuple(self))
 
-    def draw_segment(self, rng: np.random.Generator, length: int, past: Floats) -> Floats:
+    def draw_segment(self, rng: "np.random.Generator", length: int, past: Floats) -> Floats:
         return rng.normal(*self._draw_level_and_sd(rng), length)

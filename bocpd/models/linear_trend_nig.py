@@ -53,7 +53,7 @@ class LinearTrendNIG(Regression):
         return cls(*scales.normal_gamma(), (scales.noise / steep) ** 2)
 
     @classmethod
-    def random(cls, rng: np.random.Generator) -> Self:
+    def random(cls, rng: "np.random.Generator") -> Self:
         slope = {"slope_kappa0": log_uniform(rng, 1, 1e3), "slope0": rng.normal(0, 0.1)}
         return replace(super().random(rng), **slope, time0=rng.normal())
 
@@ -81,6 +81,6 @@ class LinearTrendNIG(Regression):
         level = stats["mu"] + slope * (-1 - stats["centre"][..., 0])
         return super().estimates(stats) | {"mean": level, "slope": slope}
 
-    def draw_segment(self, rng: np.random.Generator, length: int, past: Floats) -> Floats:
+    def draw_segment(self, rng: "np.random.Generator", length: int, past: Floats) -> Floats:
         level, sd = self._draw_level_and_sd(rng)
         return rng.normal(level + self._draw_slopes(rng, sd) * (np.arange(length) - self.time0), sd)

@@ -76,7 +76,7 @@ class MultivariateNIW(KernelModel):
         return cls(mu.tolist(), kappa.min(), dim + 1, 2 * beta)
 
     @classmethod
-    def random(cls, rng: np.random.Generator) -> Self:
+    def random(cls, rng: "np.random.Generator") -> Self:
         dim = int(rng.integers(2, 5))
         root = rng.normal(size=(dim, dim))
         psi = root @ root.T / dim + np.eye(dim) * log_uniform(rng)
@@ -110,7 +110,7 @@ class MultivariateNIW(KernelModel):
         root = stats.pop("root")
         return super()._hyperparameters(stats) | {"psi0": root.T @ root}
 
-    def draw_segment(self, rng: np.random.Generator, length: int, past: Floats) -> Floats:
+    def draw_segment(self, rng: "np.random.Generator", length: int, past: Floats) -> Floats:
         from scipy.stats import invwishart
 
         root = np.linalg.cholesky(

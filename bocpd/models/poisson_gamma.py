@@ -49,5 +49,5 @@ class PoissonGamma(GammaPrior):
     def estimates(self, stats: Stats) -> Stats:
         return {"mean": stats["alpha"] / stats["beta"]}
 
-    def draw_segment(self, rng: np.random.Generator, length: int, past: Floats) -> Floats:
+    def draw_segment(self, rng: "np.random.Generator", length: int, past: Floats) -> Floats:
         return rng.poisson(rng.gamma(self.alpha0) / self.beta0, length).astype(float)

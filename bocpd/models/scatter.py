@@ -93,7 +93,7 @@ class Regression(NormalGammaPrior):
     def _level_hyperparameters(self, stats: Stats) -> dict[str, Any]:
         return {f"{name}0": float(stats[name]) for name in ("mu", "kappa", "alpha", "beta")}
 
-    def _draw_slopes(self, rng: np.random.Generator, sd: float) -> Floats:
+    def _draw_slopes(self, rng: "np.random.Generator", sd: float) -> Floats:
         prior = self._prior()
         root = prior["root"]
         return prior["slopes"] + sd * np.linalg.solve(root, rng.normal(size=len(root)))

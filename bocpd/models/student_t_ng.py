@@ -64,13 +64,13 @@ class StudentTNG(NormalGammaPrior):
         return cls(*scales_of(data, cls.__name__).normal_gamma(), nu, nu_prior)
 
     @classmethod
-    def random(cls, rng: np.random.Generator) -> Self:
+    def random(cls, rng: "np.random.Generator") -> Self:
         whole = rng.random() < 0.5  # whole values take a path of their own
         nu = float(rng.integers(1, 9)) if whole else log_uniform(rng, 0.5, 50)
         return replace(super().random(rng), nu=nu)
 
     @classmethod
-    def random_grid(cls, rng: np.random.Generator) -> Self:
+    def random_grid(cls, rng: "np.random.Generator") -> Self:
         """Like `random`, with a grid."""
         nu = [cls.random(rng).nu for _ in range(rng.integers(2, 5))]
         return replace(cls.random(rng), nu=nu, nu_prior=rng.random(len(nu)).tolist())  # type: ignore[arg-type]
@@ -124,6 +124,6 @@ class StudentTNG(NormalGammaPrior):
         means = {name: weight @ values for name, values in stats.items()}
         return super()._hyperparameters(means) | {"nu_prior": weight}
 
-    def draw_segment(self, rng: np.random.Generator, length: int, past: Floats) -> Floats:
+    def draw_segment(self, rng: "np.random.Generator", length: int, past: Floats) -> Floats:
         (level, sd), (nu, weights) = self._draw_level_and_sd(rng), self._grid()
         return level + sd * rng.standard_t(rng.choice(nu, p=weights), length)
