@@ -83,8 +83,8 @@ def _table(result: "Segmentation", changes: list[Any]) -> str:
 
     count, steps = len(changes), len(result.data)
     summary = (
-        f"{count or 'No'} changepoint{'s' * (count != 1)} in {steps:,} step{'s' * (steps != 1)}, by "
-        f"{type(result.model).__name__}. Probability of any change: {result.any_change:.3f}."
+        f"{count or 'No'} changepoint{'s' * (count != 1)} in {steps:,} step{'s' * (steps != 1)}, "
+        f"by {type(result.model).__name__}. Probability of any change: {result.any_change:.3f}."
     )
     notes = [summary, *[f"Model: {result.reason}."] * bool(result.reason)]
     if not changes:

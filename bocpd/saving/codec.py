@@ -84,7 +84,7 @@ def _describe(distribution: Any) -> dict[str, Any]:
     """A SciPy distribution as its name or its table of values, and its arguments."""
     from scipy import stats
 
-    family: Any = getattr(distribution, "dist", distribution)
+    family = distribution.dist if hasattr(distribution, "dist") else distribution
     if type(family) is type(stats.rv_discrete(values=([1], [1]))):
         described = {"family": [family.xk, family.pk]}
     elif type(family) is type(getattr(stats, family.name, None)):
