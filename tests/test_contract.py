@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from bocpd_kernels import LEVELS
+from scipy import stats
 
 import bocpd
 from bocpd.validation.contract import ROWS, against_exact, contract_cases
@@ -20,6 +21,17 @@ def test_long_regimes_with_rare_changes(pair, assert_passed):
     *_, subtle = contract_cases(NEAR_PRIOR, pair, 9000, seed=2)
     assert subtle.hazard.lambda_ == 5000
     assert_passed(against_exact(NEAR_PRIOR, pair, [subtle], LEVELS[:1]))
+
+
+def test_lengths_that_end_at_a_hard_edge():
+    """No row covers this: no length is likely, yet the hazard climbs to 1 within a few steps."""
+    model, hazard = bocpd.PoissonGamma(1, 1), bocpd.DurationHazard(stats.randint(1, 1000))
+    data = bocpd.regimes.stream("stationary", "count", 3000).data
+    found, true = (
+        bocpd.BOCPD(model, hazard, max_hypotheses=budget).batch_update(data)
+        for budget in (256, None)
+    )
+    assert np.abs(found - true).max() < 2e-2
 
 
 def test_errors_vanish_as_the_budget_grows(pair):

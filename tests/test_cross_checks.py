@@ -18,6 +18,38 @@ def test_c_matches_the_reference(pair, assert_passed):
     assert_passed(against_reference(pair, random_cases(pair, 100, 8, seed=1), LEVELS))
 
 
+def test_c_matches_the_reference_over_several_blocks(pair, assert_passed):
+    """A kernel takes 256 runs at a time. With rare changes the old ones keep their weight."""
+    (case,) = random_cases(pair, 300, 1, seed=2)
+    case.data[:] = case.model.draw_segment(np.random.default_rng(0), 300, np.empty(0))
+    assert_passed(against_reference(pair, [case], LEVELS))
+
+
+@pytest.mark.parametrize(
+    ("model", "steps"),
+    [
+        (bocpd.MultivariateNIW([0] * 64, 1, 66, 2), 12),
+        (bocpd.AutoregressiveNIG(0, 1, 1, 1, 64), 76),
+        (bocpd.StudentTNG(0, 1, 1, 1, np.linspace(0.5, 128, 256)), 12),
+    ],
+    ids=["columns", "lags", "grid"],
+)
+def test_the_widest_models_match_the_reference(model, steps, assert_passed):
+    data = np.random.default_rng(0).normal(size=(steps, *model.observation_shape))
+    case = Case("widest", model, bocpd.ConstantHazard(5), data)
+    assert_passed(against_reference("widest", [case], LEVELS))
+
+
+@pytest.mark.parametrize("budget", [None, 32])
+def test_smoothing_across_checkpoints_matches_the_reference(budget):
+    """C replays a series of over 1,024 steps in chunks, and the reference does not."""
+    *_, case = random_cases("gaussian_nig", 2100, 2)
+    options = {"model": case.model, "hazard": case.hazard, "max_hypotheses": budget}
+    found, true = (bocpd.detect(case.data, **options, backend=b) for b in ("c", "reference"))
+    assert_allclose(found.probability, true.probability, rtol=0, atol=1e-10)
+    assert_array_equal(found.changepoints, true.changepoints)
+
+
 @pytest.mark.parametrize(("points", "count"), [(1, 2), (2, 3), (6, 8), (10, 2)])
 def test_both_backends_match_enumeration(pair, points, count, assert_passed):
     assert_passed(against_enumeration(pair, random_cases(pair, points, count, seed=1), LEVELS))

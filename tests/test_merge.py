@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from bocpd_reference import Cap, Filter, TopK
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
 
 import bocpd
 from bocpd.backends import open_backend
@@ -83,3 +84,20 @@ def test_the_other_reductions_of_the_reference(reduction, most):
     assert len(lengths) == most
     assert lengths[-1] == (10 if isinstance(reduction, Cap) else 39)
     assert probabilities.sum() == pytest.approx(1, abs=1e-12)
+
+
+@pytest.mark.parametrize("budget", [2, 3, 4, 16])
+@pytest.mark.parametrize(
+    "lengths", [stats.nbinom(17, 0.85), stats.poisson(60)], ids=["short", "long"]
+)
+def test_merging_under_any_hazard_matches_the_reference(lengths, budget, level):
+    """A budget below the vector width leaves spare lanes at every step."""
+    model, hazard = bocpd.GaussianNIG(0, 1, 1, 1), bocpd.DurationHazard(lengths)
+    data = np.random.default_rng(0).normal(size=100)
+    data[40:60] = np.nan
+    found, true = (
+        bocpd.detect(data, model=model, hazard=hazard, max_hypotheses=budget, backend=backend)
+        for backend in ("c", "reference")
+    )
+    assert found.log_evidence == pytest.approx(true.log_evidence, rel=1e-9)
+    assert_allclose(found.probability, true.probability, rtol=0, atol=1e-9)

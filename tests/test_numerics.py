@@ -3,12 +3,15 @@
 import numpy as np
 import pytest
 from bocpd_kernels import LEVELS
+from mpmath import mp
 from numpy.testing import assert_allclose
 from scipy import stats
 
 import bocpd
+from bocpd.models import PAIRS
 from bocpd.validation.cases import REFERENCE, Case, Filtered, open_filter
 from bocpd.validation.enumeration import enumerate_segmentations
+from bocpd.validation.marginals import log_marginal
 
 HAZARD = bocpd.ConstantHazard(50)
 EVERYWHERE = (REFERENCE, *LEVELS)
@@ -107,16 +110,25 @@ def test_the_stream_goes_on_after_the_largest_value(name, backend):
 
 
 def test_a_run_whose_weight_underflows_can_revive(backend):
-    """The outlier puts the first run 900 nats behind, but no later run may end for 10 steps."""
-    model, hazard = (
-        bocpd.GaussianNIG(0, 1e-3, 1e9, 1e9),
-        bocpd.DurationHazard(stats.randint(10, 99)),
-    )
-    f = bocpd.BOCPD(model, hazard, backend=backend)
-    f.batch_update(np.r_[np.zeros(10), 45])
+    """Only step 3 can be a change. The 50 puts the first run 900 nats behind, until the -50."""
+    hazard = bocpd.DurationHazard(stats.rv_discrete(values=([3, 99], [0.5, 0.5])))
+    f = bocpd.BOCPD(bocpd.GaussianNIG(0, 1e-3, 1e9, 1e9), hazard, backend=backend)
+    f.batch_update([0, 0, 0, 50])
     assert f.posterior()[1][-1] == 0
-    f.batch_update([-45])
-    assert f.posterior()[1][-1] > 0
+    f.update(-50)
+    assert f.posterior()[1][-1] > 0.9
+
+
+@pytest.mark.parametrize("pair", [name for name in PAIRS if not name.startswith("student_t")])
+def test_a_long_segment_does_not_drift(random_model):
+    """Kernels carry terms forward from step to step, and merge runs into the leading one."""
+    model, n = random_model, 2000
+    data = model.draw_segment(np.random.default_rng(0), n, np.empty(0))
+    f = bocpd.BOCPD(model, bocpd.ConstantHazard(1e200))
+    f.batch_update(data)
+    with mp.workdps(30):
+        assert f.log_evidence == pytest.approx(float(log_marginal(model, data, 0, n)), rel=1e-12)
+    assert f.map_run_length == n - 1
 
 
 def test_a_million_points_of_noise_stay_one_segment():

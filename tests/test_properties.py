@@ -5,6 +5,7 @@ import math
 import pickle
 import tempfile
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -164,3 +165,15 @@ def test_c(pair):
 def test_the_reference(pair):
     fewer = settings(SETTINGS, max_examples=6)
     run_state_machine_as_test(lambda: Calls(pair, "reference", 15), settings=fewer)
+
+
+def test_detect_gives_probabilities(pair, level):
+    rng = np.random.default_rng(0)
+    for hazard, budget in product(HAZARDS, (2, 3, 16, 256)):
+        model = extreme_model(pair, rng)
+        data = extreme_data(model, rng, 300)
+        found = bocpd.detect(data, model=model, hazard=hazard, max_hypotheses=budget)
+        assert ((found.probability >= 0) & (found.probability <= 1)).all(), (model, hazard, budget)
+        assert 0 <= found.any_change <= 1
+        assert math.isfinite(found.log_evidence)
+        assert (np.diff(found.changepoints, prepend=0, append=len(data)) > 0).all()

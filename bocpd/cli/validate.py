@@ -1,18 +1,11 @@
 """`bocpd validate`."""
 
-from enum import StrEnum
+import sys
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Option
-
-
-class Format(StrEnum):
-    """How to print the report."""
-
-    text = "text"
-    json = "json"
 
 
 def validate(
@@ -23,7 +16,7 @@ def validate(
     steps: Annotated[
         int, Option(help="Length of the streams that compare the default with exact mode.")
     ] = 3000,
-    format: Annotated[Format, Option(help="How to print the report.")] = Format.text,
+    format: Annotated[Literal["text", "json"], Option(help="How to print the report.")] = "text",
 ) -> None:
     """Measure each model's errors against their tolerances. Exits with 1 on a breach."""
     from rich.console import Console
@@ -31,14 +24,8 @@ def validate(
 
     from .. import validation
 
-    console = Console(stderr=True)
-    progress = partial(
-        track,
-        description="Validating",
-        console=console,
-        transient=True,
-        disable=not console.is_terminal,
-    )
+    bar = partial(track, description="Validating", console=Console(stderr=True), transient=True)
+    progress = partial(bar, disable=not sys.stderr.isatty())
     report = validation.validate(pair, seed=seed, steps=steps, progress=progress)
     typer.echo(report.to_json() if format == "json" else validation.as_text(report))
     if report.breaches:
