@@ -59,7 +59,7 @@ void bocpd_raise(bocpd_filter *f, int first, double probability) {
     alarm->probability = probability;
 
     int64_t earlier = w->held - (f->t - alarm->onset);
-    if (earlier > 0) bocpd_settle(f, (int)earlier);
+    if (earlier > 0 && earlier <= w->held) bocpd_settle(f, (int)earlier);
     memcpy(alarm->before, w->settled, f->model->n_stats * sizeof(double));
     begin_segment(f, best);
 }

@@ -102,7 +102,11 @@ static inline double *field(const bocpd_filter *f, int k) { return f->columns + 
 static inline double *scratch(const bocpd_filter *f, int k) { return f->scratch + k * f->stride; }
 static inline int width(const bocpd_filter *f) { return STATS + f->model->n_stats; }
 static inline int window_size(const bocpd_model *model) { return (model->lags + 1) * model->dim; }
-static inline int64_t nearest(double start) { return (int64_t)(start + 0.5); }
+
+/* A forged state's statistics can turn a merged start into NaN. */
+static inline int64_t nearest(double start) {
+    return start >= 0 && start < 0x1p53 ? (int64_t)(start + 0.5) : 0;
+}
 
 static inline bool supported(const bocpd_support *support, double x) {
     if (x >= support->lower && x <= support->upper)
