@@ -162,17 +162,20 @@ class _Checks:
     def kernel(self) -> str | None:
         if not isinstance(self.model, KernelModel):
             return "there is no C kernel"
-        for budget in (None, 16):
+        values = self.values[:200]
+        # The backends may break a near tie between merges differently, so those agree loosely.
+        for budget, tolerance in ((None, 1e-9), (32, 2e-3)):
             c, twin = (
                 BOCPD(self.model, ConstantHazard(20), max_hypotheses=budget, backend=backend)
                 for backend in ("c", "reference")
             )
-            found = [f.batch_update(self.values[:200]) for f in (c, twin)]
-            if not _same(*found, 1) or not _same(c.log_evidence, twin.log_evidence, 1):
+            apart = np.abs(c.batch_update(values) - twin.batch_update(values)).max()
+            drift = abs(c.log_evidence - twin.log_evidence) / max(abs(twin.log_evidence), 1)
+            if not (apart <= tolerance and drift <= tolerance):
                 suspect = "merge and distance" if budget else "observe"
                 raise _Mistake(
-                    f"with max_hypotheses={budget}, C gives the log evidence {c.log_evidence} and "
-                    f"NumPy {twin.log_evidence}: check {suspect}"
+                    f"with max_hypotheses={budget}, C and NumPy differ by {apart:.1e} in change "
+                    f"probability and {drift:.1e} in relative log evidence: check {suspect}"
                 )
         return None
 

@@ -76,7 +76,7 @@ def maker_of(name: str, entry: Any) -> Callable[[Floats], Model]:
             raise TypeError(
                 f"{entry.__name__} cannot make a prior from the data alone: give an instance"
             )
-        return entry.from_data
+        return entry.from_data  # type: ignore[attr-defined]
     if not callable(entry):
         raise TypeError(
             f"model {name!r} is {entry!r}: give a model, a model class such as GaussianNIG, "
