@@ -64,8 +64,8 @@ class OnlineChangeDetector(Saveable, kind="detector"):
 
     Args:
         bocpd: The filter to start from. It is copied, and steps count on from its own. With none,
-            it takes one number a step in any units: the prior comes from the first 20 values and
-            is renewed at each alarm, and a lone spike counts as a missing step.
+            it takes one number a step in any units: each segment's prior comes from its first 20
+            values, during which any alarm waits, and a lone spike counts as a missing step.
         threshold: Above 0 and below 1. Lower values give earlier alarms, and more false ones.
     """
 

@@ -1,10 +1,11 @@
 """What the public classes ask of a backend. Data arrives checked."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from threading import Lock
 from typing import Any
 
 from bocpd_kernels import lib
@@ -17,6 +18,17 @@ from ..models import Model
 
 State = dict[str, Floats]
 BUSY_MESSAGE = "another thread is using this filter: give each thread its own copy, or use a lock"
+
+
+@contextmanager
+def holding(lock: Lock) -> Iterator[None]:
+    """Exclusive use, or a `RuntimeError` if another thread has it."""
+    if not lock.acquire(blocking=False):
+        raise RuntimeError(BUSY_MESSAGE)
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,14 @@
 """The NumPy backend."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 
 import numpy as np
 from bocpd_reference import Alarm, AlarmRule, Filter, Smoothed, Stats, smooth
 from bocpd_reference.runs import Runs, nearest
 
 from ..checks import Floats, Indices
-from .base import BUSY_MESSAGE, Backend, Belief, Settings, State
+from .base import Backend, Belief, Settings, State, holding
 
 _MOST_CELLS = 2**29  # the smoother keeps one number for each run at each step
 
@@ -28,14 +27,8 @@ class ReferenceBackend(Backend):
         self.rule: AlarmRule | None = None
         self.lock = threading.Lock()
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        if not self.lock.acquire(blocking=False):
-            raise RuntimeError(BUSY_MESSAGE)
-        try:
-            yield
-        finally:
-            self.lock.release()
+    def locked(self) -> AbstractContextManager[None]:
+        return holding(self.lock)
 
     @property
     def steps(self) -> int:

@@ -48,7 +48,7 @@ def _discrete(x: Floats, levels: Levels, noise: Residuals) -> tuple[Model, float
     if x.max() == 1:
         return BernoulliBeta.from_data(x), 1.0, "outcomes of 0 or 1"
     dispersion = noise.variance * levels.noise**2 / levels.profile.centre
-    if abs(math.log(dispersion)) > max(0.2, 3 * math.sqrt(2 / len(x))):
+    if abs(math.log(dispersion)) > min(max(0.2, 3 * math.sqrt(2 / len(x))), 0.7):
         return None
     return PoissonGamma.from_data(x), max(dispersion, 1.0), "Poisson counts"
 
@@ -83,7 +83,7 @@ def choose(values: Floats, sensitivity: float, stiffen: bool = True) -> Choice:
     x, profiles = kept[:, 0], [Profile.of(column) for column in kept.T]
     levels = Levels(x, *profiles) if values.ndim == 1 else None
     families: list[Family] = [levels, Lines(x, *profiles)] if levels else [Vectors(kept, profiles)]
-    trial = best_trial(values, times, families)
+    trial = best_trial(values, times, families, sensitivity)
 
     if whole := _as_a_whole(trial, families[-1], times):
         trial = replace(trial, family=families[-1], noise=whole, changes=0)

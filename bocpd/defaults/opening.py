@@ -1,7 +1,6 @@
 """A prior for a stream, from the first values of its current segment."""
 
 import math
-import statistics
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,19 +10,18 @@ from ..checks import Floats
 from ..models import GaussianNIG, Model, StudentTNG
 from .outliers import outlyingness
 from .priors import LEAST_NOISE, variance
-from .profile import FAR, SHORTEST_FLAT, holds_of, noise_of
+from .profile import FAR, SHORTEST_FLAT, holds_of, middle, noise_of
 from .residuals import residuals_of
 
 OPENING = 20
 """Observed values that it takes to measure the noise."""
-_GATE = 6.0  # noise sds within which a value is taken at once
+_GATE = 7.0  # noise sds within which a value is taken at once
 _KAPPA = 0.01
 _NU = 8.0
 _KNOWN = 1e9  # an `alpha0` that fixes the variance
 _VISITS = 4  # more returns to one value than a few spikes explain
 _JUDGED = 40  # values that it takes to judge the noise's memory and tails
 _MOST_INFLATION = 3.0
-_FEW = 6  # fewer values than this cannot show that the noise has fallen
 
 
 @dataclass(frozen=True)
@@ -79,23 +77,12 @@ def inflation_after(segment: Floats, calibration: Calibration, inflation: float)
     return (inflation + min(found, _MOST_INFLATION)) / 2
 
 
-def calibrate(sample: Floats, window: Floats, before: Calibration | None) -> Calibration | None:
-    """From the observed values of a segment, or `None` if it needs more of them.
-
-    `window` ends with `sample`. A short sample keeps the noise from `before` if it agrees with it.
-    """
-    enough = len(sample) >= OPENING
-    if not len(sample) or not (enough or before):
-        return None
+def calibrate(sample: Floats, window: Floats) -> Calibration:
+    """From at least `OPENING` observed values that begin a segment. `window` ends with them."""
     if is_rounded(window):
         moves = np.diff(window)
         noise = max(noise_of(moves), float(np.abs(moves[moves != 0]).min()) / 2)
         return Calibration(float(sample.mean()), noise, rounded=True)
-    if enough:
-        sample = sample[outlyingness(sample) <= FAR]
-    level, noise = statistics.median(sample[:5].tolist()), noise_of(sample[1:] - sample[:-1])
-    if enough:
-        return Calibration(level, noise)
-    if before and noise < 2 * before.noise and (len(sample) < _FEW or noise > before.noise / 2):
-        return Calibration(level, before.noise)
-    return None
+    # The level is that of the first few, since the sample may hold the next change.
+    sample = sample[outlyingness(sample) <= FAR]
+    return Calibration(float(middle(sample[:5])), noise_of(sample[1:] - sample[:-1]))

@@ -80,4 +80,6 @@ class Profile:
         noise = max(noise, 1e-13 * reach, 2 * math.ulp(abs(centre) + reach))
         # Second differences of noise have variance 6 s^2, whatever the slope.
         line_noise = max(noise_of(moves[1:] - moves[:-1]) / 3**0.5, 1e-3 * noise)
+        if hold > 1:  # equal values have no slope to remove
+            line_noise = noise
         return cls(centre, reach * root_mean_square(away / reach), reach, noise, line_noise, hold)

@@ -3,8 +3,9 @@
 import math
 import statistics
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, ExitStack
+from itertools import islice
 from threading import Lock
 from typing import Any
 
@@ -12,7 +13,7 @@ import numpy as np
 from bocpd_reference import Alarm
 
 from ..backends import DEFAULT_BUDGET, open_backend
-from ..backends.base import BUSY_MESSAGE, Backend, State
+from ..backends.base import Backend, State, holding
 from ..checks import Floats, check_numbers
 from ..hazard import ConstantHazard
 from ..models import Model
@@ -24,6 +25,7 @@ from .trials import stiffened
 HAZARD = ConstantHazard(250)
 _KEPT = 256  # the latest steps, from which the next segment is calibrated
 _MOST_WAITING = 2**16  # steps of an opening that is nearly all missing
+_COMPANY = 10  # a spike is not lone within this many steps of the last one
 _FARTHEST = 1e6  # noise sds; nothing farther is any surer, and its square could overflow
 
 
@@ -60,14 +62,8 @@ class SelfCalibrating:
         none = np.empty(0)
         self.restore({"numbers": np.array([0, 0, 0, 1.0]), "recent": none, "backlog": none})
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        if not self.lock.acquire(blocking=False):
-            raise RuntimeError(BUSY_MESSAGE)
-        try:
-            yield
-        finally:
-            self.lock.release()
+    def locked(self) -> AbstractContextManager[None]:
+        return holding(self.lock)
 
     def atomically(self, work: Callable[[Floats], Any], xs: Floats) -> Any:
         """As a backend's."""
@@ -155,24 +151,30 @@ class SelfCalibrating:
                 self.recent.append(self.backlog.popleft())
                 self.waiting -= not math.isnan(self.recent[-1])
                 self.origin += 1
-            if self.waiting >= OPENING:
-                self._calibrate(None)
         return self._catch_up(None)
 
-    def _calibrate(self, before: Calibration | None) -> None:
-        self.astray = False
-        self._use(calibrate(_observed(self.backlog), _observed(self.recent, self.backlog), before))
+    def _outside(self, values: Iterable[float]) -> bool:
+        return any(x < self.low or x > self.high for x in values)
 
     def _catch_up(self, alarm: Alarm | None) -> Alarm | None:
         """Feed the backlog to the filter. After an alarm the rest waits, as a step reports one."""
-        while self.calibration and self.backlog and not alarm:
-            x = fed = self.backlog[0]
-            if x < self.low or x > self.high:
-                if not self.astray and len(self.backlog) == 1:
+        while self.backlog and not alarm:
+            if not self.calibration:
+                if self.waiting < OPENING:
                     break
-                lone = not (
-                    self.astray or self.backlog[1] < self.low or self.backlog[1] > self.high
+                self._use(calibrate(_observed(self.backlog), _observed(self.recent, self.backlog)))
+                continue
+            x = fed = self.backlog[0]
+            if self._outside([x]):
+                alone = not (
+                    self.astray
+                    or self._outside(
+                        islice(reversed(self.recent), min(_COMPANY, self.engine.steps))
+                    )
                 )
+                if alone and len(self.backlog) == 1:
+                    break
+                lone = alone and not self._outside([self.backlog[1]])
                 level, reach = self.calibration.level, _FARTHEST * self.calibration.unit
                 fed = math.nan if lone else min(max(x, level - reach), level + reach)
             if x == x:
@@ -197,7 +199,8 @@ class SelfCalibrating:
         self.recent = deque(recent[:cut], _KEPT)
         self.backlog.extendleft(reversed(recent[cut:]))
         self.origin = now + 1 - len(self.backlog)
-        self._calibrate(old)
+        self.astray = False
+        self._use(None)
         if flicker or onset <= self.reported:
             return None
         self.reported, x = seen, _observed(recent[cut:])

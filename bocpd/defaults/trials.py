@@ -7,7 +7,11 @@ factor that the residuals reveal. So the log odds against a change are multiplie
 import math
 from dataclasses import dataclass
 
+import numpy as np
+from bocpd_kernels import lib
+
 from ..backends import DEFAULT_BUDGET, open_backend
+from ..backends.native import integers
 from ..checks import Floats, Indices
 from ..hazard import ConstantHazard
 from ..models import Model
@@ -20,6 +24,7 @@ SETTLED = 8
 """The independent observations that a segment needs for each number fitted to it."""
 _SHORTEST = 30  # a shorter series gets this one's hazard
 _FIRST_LAMBDA = 250  # the first trial errs toward too many changes
+_LEAST_LAMBDA = 10
 _MOST_NATS = 400.0  # `lambda_` is at most 1e200
 
 
@@ -67,35 +72,54 @@ class Trial:
         return self.noise.surprise + n * math.log(self.family.noise) + segments * each
 
 
+def _best_path(values: Floats, model: Model, hazard: ConstantHazard) -> tuple[Indices, float]:
+    """The likeliest changepoints and the log evidence: half the work of smoothing."""
+    engine = open_backend(model, hazard, DEFAULT_BUDGET, "c")
+    parents, starts = np.zeros(len(values), dtype=np.int64), []
+    lib.bocpd_record(engine.handle, integers(parents), False)
+    engine.run(values)
+    start = lib.bocpd_best_last_start(engine.handle)
+    while start:
+        starts.append(start)
+        start = parents[start]
+    return np.array(starts[::-1], dtype=np.int64), engine.log_evidence
+
+
 def _trial(
-    values: Floats, times: Indices, families: list[Family], noise: Residuals | None
+    values: Floats, times: Indices, families: list[Family], noise: Residuals, hazard: ConstantHazard
 ) -> Trial:
     """Segment with each family, simplest first, allowing for the `noise` of an earlier trial."""
-    hazard = default_hazard(len(values) if noise else min(len(values), _FIRST_LAMBDA / ODDS))
-    noise = noise or Residuals()
     # Surplus changes absorb some of the memory, so allow for more than was found.
     allowed = max(noise.memory * min(math.sqrt(noise.memory), 2), noise.tails)
     fits = []
     for family in families:
         prior = inflated(family, noise, hazard, allowed)
-        found = open_backend(*prior, DEFAULT_BUDGET, "c").smooth(values)
+        changepoints, log_evidence = _best_path(values, *prior)
         # A small step looks much like a slope, and is the likelier of the two.
         handicap = family.lines * allowed * math.log(len(times)) / 2
-        fits.append((found.log_evidence - handicap, family, found.changepoints))
-        if not len(found.changepoints):
+        fits.append((log_evidence - handicap, family, changepoints))
+        if not len(changepoints):
             break
     _, family, changepoints = max(fits, key=lambda fit: fit[0])
     left = residuals_of(family.columns, times, changepoints, family.lines)
     return Trial(family, len(changepoints), left, allowed)
 
 
-def best_trial(values: Floats, times: Indices, families: list[Family]) -> Trial:
+def best_trial(values: Floats, times: Indices, families: list[Family], sensitivity: float) -> Trial:
     """Tighten up to twice, until a trial has allowed for the memory that it leaves."""
-    trial = _trial(values, times, families, None)
+    hazard = default_hazard(len(values))
+    loose = min(_FIRST_LAMBDA, hazard.lambda_)
+    trial = _trial(values, times, families, Residuals(), ConstantHazard(loose))
+    if sensitivity > 1 and trial.noise.memory > 1 and not trial.family.lines:
+        # What passed for memory may be steps too small for that hazard.
+        looser = ConstantHazard(max(loose / sensitivity, _LEAST_LAMBDA))
+        eager = _trial(values, times, families[:1], Residuals(), looser)
+        if eager.noise.memory == 1:
+            return eager
     for first in (True, False):
         if not trial.changes or trial.noise.memory <= trial.allowed or not (first or trial.settled):
             break
-        stricter = _trial(values, times, families, trial.noise)
+        stricter = _trial(values, times, families, trial.noise, hazard)
         # A real step that is missed looks like more memory, which would hide the next one.
         if trial.settled and not trial.family.lines and stricter.cost > trial.cost:
             break

@@ -1,0 +1,160 @@
+"""`OnlineChangeDetector` with no filter."""
+
+import copy
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_equal
+
+from bocpd import OnlineChangeDetector, StudentTNG
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def alarms(x):
+    return OnlineChangeDetector().batch_update(x)
+
+
+def noise(levels, lengths=100, sds=1.0, seed=0):
+    sds = np.repeat(np.broadcast_to(sds, len(levels)), lengths)
+    return np.random.default_rng(seed).normal(np.repeat(levels, lengths), sds)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_few_false_alarms_in_noise(seed):
+    assert len(alarms(noise([0], 100_000, seed=seed))) <= 10
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda r, n: r.standard_t(3, n),
+        lambda r, n: r.poisson(3, n),
+        lambda r, n: r.random(n) < 0.5,
+        lambda r, n: r.random(n) < 0.02,
+        lambda r, n: np.round(r.normal(0, 0.3, n)),
+    ],
+)
+def test_few_false_alarms_in_heavy_tails_and_whole_numbers(draw):
+    assert len(alarms(draw(np.random.default_rng(0), 20_000))) <= 5
+
+
+@pytest.mark.parametrize("sd", [0, 1e-60, 1])
+@pytest.mark.parametrize("at", [0, 1, 10, 19, 20, 150, 199])
+def test_a_lone_spike_raises_no_alarm(sd, at):
+    for size in 5, 8, -12, 1e3, 1e100:
+        x = noise([0], 200, sd)
+        x[at] = size
+        assert alarms(x) == []
+
+
+@pytest.mark.parametrize(
+    ("levels", "lengths", "sds", "delay"),
+    [
+        ([0, 3], [150, 100], 1, 8),
+        ([0, 1e6, 1e6 + 4], [100] * 3, 1, 6),
+        ([0, 0], [100, 100], [1, 5], 20),
+        ([0, 0], [100, 100], [1e3, 1], 30),
+        ([0, 6], [10, 100], 1, 10),
+        ([0, 4], [22, 100], 1, 6),
+        ([7, 7, 12], [100] * 3, [0, 1, 1], 6),
+        ([0, 1e-9, 1e50], [50] * 3, 0, 1),
+        ([0, 30, 0], [100, 5, 100], 1, 20),
+    ],
+)
+def test_changes_are_found_promptly(levels, lengths, sds, delay):
+    def right(seed):
+        found, truth = alarms(noise(levels, lengths, sds, seed)), np.cumsum(lengths)[:-1]
+        return len(found) == len(truth) and all(
+            abs(a.index - t) <= 10 and 0 <= a.detected_at - t <= delay
+            for a, t in zip(found, truth, strict=True)
+        )
+
+    assert sum(map(right, range(30))) >= 27
+
+
+def test_a_spike_in_a_constant_opening_hides_no_later_step():
+    x = noise([0, 1], 100, 0)
+    x[5] = 1e9
+    (alarm,) = alarms(x)
+    assert (alarm.index, alarm.before, alarm.after) == (100, 0, 1)
+
+
+@pytest.mark.parametrize(("a", "b"), [(1e-9, 0), (-1e9, 0), (1, 1e9), (1e80, 0)])
+def test_units_do_not_matter(a, b):
+    x = noise([0, 4, -20])
+    plain, moved = alarms(x), alarms(a * x + b)
+    assert len(plain) == 2
+    assert [(c.index, c.detected_at) for c in moved] == [(c.index, c.detected_at) for c in plain]
+    estimates = (np.array([(c.before, c.after) for c in moved]) - b) / a
+    assert_allclose(estimates, [(0, 4), (4, -20)], rtol=0, atol=1)
+
+
+def test_indices_count_from_the_first_step_even_if_it_is_missing():
+    x = np.r_[np.full(70_000, np.nan), noise([0, 20])]
+    x[[3, 70_005]] = 0, np.nan
+    detector = OnlineChangeDetector()
+    (alarm,) = detector.batch_update(x, metadata=range(len(x)))
+    assert (alarm.index, alarm.interval[0], alarm.metadata) == (70_100, 70_100, alarm.detected_at)
+    assert detector.steps == len(x)
+
+
+def awkward(seed):
+    """Short stretches of constants, flicker, noise, gaps and extremes."""
+    rng, parts = np.random.default_rng(seed), []
+    for n in rng.integers(1, 60, 8):
+        values = [0, 1, 2, 0.5, np.nan, -3, 1e9, 1e-9, 1e100, -1e100][: rng.integers(1, 11)]
+        parts.append(rng.choice(values, n) * (rng.random(n) if rng.random() < 0.4 else 1))
+    return np.concatenate(parts)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_steps_batches_and_copies_give_the_same_alarms(seed):
+    x = np.r_[awkward(seed), noise([0, 50, 0], 40)]
+    expected, detector, found = alarms(x), OnlineChangeDetector(), []
+    for t, value in enumerate(x):
+        if t % 3 == 0:
+            detector = pickle.loads(pickle.dumps(detector)) if t % 2 else copy.copy(detector)
+        if alarm := detector.update(value):
+            assert alarm.detected_at == t
+            found.append(alarm)
+    assert found == expected != []
+    assert (np.diff([a.index for a in found]) > 0).all()
+    detector.reset()
+    assert (detector.steps, detector.model) == (0, None)
+    assert [a for part in np.array_split(x, 9) for a in detector.batch_update(part)] == expected
+
+
+@pytest.mark.parametrize("steps", [0, 5, 50])
+def test_a_refused_value_changes_nothing(steps):
+    detector = OnlineChangeDetector()
+    detector.batch_update(noise([0], steps))
+    before = detector.__getstate__()
+    for bad in np.inf, 1e200, 10**400, "7", [1, 2]:
+        with pytest.raises(ValueError, match=f"position {steps}"):
+            detector.update(bad)
+    with pytest.raises(ValueError, match="position 40"):
+        detector.batch_update([1.0] * 40 + [np.inf])
+    assert_equal(detector.__getstate__(), before)
+
+
+def test_an_interrupted_batch_changes_nothing():
+    class Interrupting(list):
+        def __getitem__(self, index):
+            raise KeyboardInterrupt
+
+    detector, x = OnlineChangeDetector(), noise([0, 9])
+    detector.batch_update(x[:10])
+    with pytest.raises(KeyboardInterrupt):
+        detector.batch_update(x[10:], metadata=Interrupting(x[10:]))
+    assert detector.batch_update(x[10:]) == alarms(x)
+
+
+def test_the_model_is_at_the_streams_scale_and_memory_is_bounded():
+    detector = OnlineChangeDetector()
+    detector.batch_update(noise([5e6], 50_000, 1e3))
+    assert isinstance(detector.model, StudentTNG)
+    assert abs(detector.model.mu0 - 5e6) < 3e3
+    assert 0.5e3 < detector.model.beta0**0.5 < 2e3
+    assert len(pickle.dumps(detector)) < 100_000
