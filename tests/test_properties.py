@@ -177,3 +177,11 @@ def test_detect_gives_probabilities(pair, level):
         assert 0 <= found.any_change <= 1
         assert math.isfinite(found.log_evidence)
         assert (np.diff(found.changepoints, prepend=0, append=len(data)) > 0).all()
+
+
+def test_merges_at_the_limits_leave_a_sound_state(backend):
+    """Matching the moments of runs this far apart gives an alpha below any prior's."""
+    model, hazard = bocpd.GaussianNIG(0, 1e-30, 1e-30, 1), bocpd.ConstantHazard(1e200)
+    f = bocpd.BOCPD(model, hazard, max_hypotheses=2, backend=backend)
+    f.batch_update([1e100, 1e100, -1, None, 1e100, None, 2e30])
+    assert copy.copy(f).update(1) == f.update(1)
