@@ -16,7 +16,7 @@ DEFAULT_BUDGET = 256
 def merging(model: Model, hazard: Hazard, budget: int, offline: bool) -> Merge:
     """The merge rule's settings. Offline they are stricter, because later data cannot move
     probability between the starts of a merged run."""
-    tolerance = (0.004 if offline else 0.01) * min(DEFAULT_BUDGET / budget, 1) ** 2
+    tolerance = (0.006 if offline else 0.02) * min(DEFAULT_BUDGET / budget, 1) ** 2
     # Merging under budget needs a distance that sees every difference between two runs.
     if not (isinstance(model, KernelModel) and hazard.constant_rate):
         tolerance = -1.0

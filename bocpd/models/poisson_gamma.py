@@ -39,7 +39,7 @@ class PoissonGamma(GammaPrior):
         return cls(1.0, len(counts) / (counts.sum() + 1))
 
     def kernel(self) -> Kernel:
-        return Kernel("poisson_gamma", [self.alpha0, self.beta0])
+        return Kernel("poisson_gamma", [self.alpha0, self.beta0], [0] * 41)
 
     def reference(self) -> Pair:
         from bocpd_reference.pairs import poisson_gamma

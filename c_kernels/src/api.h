@@ -34,7 +34,7 @@ typedef struct {
     int budget;        /* the most runs to hold; 0 is exact */
     double tolerance;  /* pairs that cost no more are merged even under budget */
     double age_weight; /* the cost of a squared gap in age */
-    bool offline;      /* also protect what smoothing needs */
+    bool offline;      /* be stricter under a far prior, for smoothing */
 } bocpd_merging;
 
 typedef struct {

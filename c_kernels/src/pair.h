@@ -21,7 +21,8 @@ typedef struct {
 
     /* predictive_logpdf and update_stats in one pass, since they share most of their arithmetic.
      * The density of x is factor 2^power, with factor within 2^-1000 and 2^1000.
-     * Returns false if it needs no power and left it unwritten. */
+     * Both have room for BLOCK vectors. Returns false if it needs no power and left it unwritten.
+     */
     bool (*observe)(const bocpd_model *model, const double *x, block runs, vec *factor, vec *power);
 
     /* Time moves on by a step, observed or not. Optional. */

@@ -92,7 +92,7 @@ class Merge:
     age_weight: float = 0.0
     """The cost of a squared step between two starts, for hazards that depend on age."""
     offline: bool = False
-    """Protect what smoothing needs too: later data cannot move mass within a merged run."""
+    """Be stricter under a far prior: later data cannot move mass within a merged run."""
     barrier: float = -1.0
     """Runs that began before this merge with later ones only as a last resort."""
 
@@ -111,7 +111,7 @@ class Merge:
         deficit = -runs.log_weight / np.log(2)
         young = (np.arange(len(runs)) >= np.argmin(deficit)) & (self.age_weight == 0)
         sag = min(deficit[young].max() - deficit[-1], 1e30) if young.any() else 0.0
-        trust = 1 / (1 + (sag / 25) ** 4)
+        trust = 1 / (1 + (sag / 15) ** 4)
         lighter = np.minimum(np.maximum(deficit[:-1], deficit[1:]), 1e60)
         counted = np.where(young[:-1], np.minimum(lighter, 20) * trust, lighter / (1 + sag / 100))
 
@@ -119,9 +119,9 @@ class Merge:
         with np.errstate(all="ignore"):
             distance = np.fmin(pair.distance(a.stats, b.stats), 1e60)
         apart, ages = (b.start - a.start) ** 2, (t - a.start) * (t - b.start)
-        timing = ((0.3 + self.offline * 2000 * (1 - trust)) * apart + 10) / ages
+        timing = ((0.3 + self.offline * 2000 * (1 - trust)) * apart + 15) / ages
         cost = (distance + timing + self.age_weight * apart) / (1 + (counted / 7) ** 3)
-        cost *= 1 + (self.offline or self.age_weight > 0) * (2**-lighter / 0.005) ** 2
+        cost *= 1 + (2**-lighter / 0.007) ** 2
         return np.where((a.start < self.barrier) & (b.start >= self.barrier), 1e300, cost)
 
     def choose(self, runs: Runs, t: int, pair: Pair) -> Array:

@@ -4,13 +4,13 @@
 #include "runs.h"
 
 #define AGE_GAP 0.3        /* times the squared relative gap in age */
-#define ROUNDING 10.0      /* over age^2: a merged start is reported to half a step */
+#define ROUNDING 15.0      /* over age^2: a merged start is reported to half a step */
 #define DEFICIT 7.0        /* bits of deficit at which the leniency is 2 */
 #define YOUNG_DEFICIT 20.0 /* the most that counts, for runs younger than the heaviest */
-#define YOUNG_SAG 25.0     /* bits of sag that halve the deficits of those runs */
+#define YOUNG_SAG 15.0     /* bits of sag that halve the deficits of those runs */
 #define OLD_SAG 100.0      /* and of the older ones */
 #define FAR_AGE_GAP 2e3    /* offline: added to AGE_GAP as the sag grows */
-#define HEAVY 0.005        /* offline, or if age matters: two runs this probable cost double */
+#define HEAVY 0.007        /* two runs this probable cost double */
 
 /* Writes -log2 of each run's probability. Returns the first entry with the least. */
 INLINE int measure_deficits(const bocpd_filter *f, double *deficit) {
@@ -52,7 +52,7 @@ static void price_pairs(bocpd_filter *f, vec *cost) {
                  age_weight = f->merging.age_weight;
 
     const double *start = field(f, START), *weight = field(f, WEIGHT), t = (double)f->t;
-    const double heavy_scale = (f->merging.offline || !f->odds) / (HEAVY * f->total);
+    const double heavy_scale = 1 / (HEAVY * f->total);
     vec young = lane_numbers() - first_young;
     for (int v = 0, i = 0; v < n; v++, i += LANES, young += LANES) {
         vec a = *(const vec *)(start + i), b = *(const vec *)(start + i + 1);

@@ -7,10 +7,10 @@ static void fold(const bocpd_model *model, double *stats, const double *xs, int6
                  double *lanes) {
     const pair *kernel = PAIRS[model->pair];
     block run = {lanes, LANES, 1};
-    vec factor, power;
+    vec factor[BLOCK], power[BLOCK];
     for (int k = 0; k < model->n_stats; k++) *column(run, k) = splat(stats[k]);
     for (; n > 0; n--, xs += model->dim) {
-        if (complete(xs, window_size(model))) kernel->observe(model, xs, run, &factor, &power);
+        if (complete(xs, window_size(model))) kernel->observe(model, xs, run, factor, power);
         if (kernel->advance) kernel->advance(run);
     }
     for (int k = 0; k < model->n_stats; k++) stats[k] = (*column(run, k))[0];

@@ -24,10 +24,6 @@ INLINE void normal_gamma_match(block a, block b, int v, vec share) {
     column(a, NG_KAPPA)[v] = 1 / (within + between);
 }
 
-static void normal_gamma_distance(const bocpd_model *model, block a, block b, vec *out) {
-    for (int v = 0; v < a.vectors; v++) out[v] = normal_gamma_gap(a, b, v);
-}
-
 static void normal_gamma_merge(const bocpd_model *model, block a, block b, const vec *share) {
     for (int v = 0; v < a.vectors; v++) normal_gamma_match(a, b, v, share[v]);
 }

@@ -6,7 +6,7 @@
 #pragma once
 #include "gamma.h"
 
-enum { AVERAGING_PENALTY = 30 };
+enum { AVERAGING_PENALTY = 60 };
 enum { SCATTER = 1, MAX_SIDE = BOCPD_MAX_WIDTH + 2 };
 
 /* The column that holds row i's pivot; U[i][j] is j - i columns further. */

@@ -47,12 +47,27 @@ INLINE vec stirling_split(vec a, vec b) {
     return stirling_error(a + b) - stirling_error(a) - stirling_error(b);
 }
 
-/* The product of (a + j) scale over j < n, two factors at a time:
- * (a + j)(a + n - 1 - j) = a (a + n - 1) + j (n - 1 - j). */
-INLINE vec scaled_rising(vec a, vec scale, int n) {
-    vec square = scale * scale, ends = a * (a + (n - 1)) * square;
-    vec product = splat(1);
-    if (n & 1) product = (a + (n >> 1)) * scale;
-    for (int j = 0; j < n >> 1; j++) product *= ends + (double)(j * (n - 1 - j)) * square;
-    return product;
+/* product *= (a + j) scale over j < n, for each of `count` vectors. It takes two factors at a time,
+ * (a + j)(a + n - 1 - j) = a (a + n - 1) + j (n - 1 - j), and four vectors at a time, since
+ * exits from the loop over n are mispredicted. product needs room for a multiple of four. */
+INLINE void scaled_rising(int count, const vec *a, const vec *scale, int n, vec *product) {
+    const double half = n >> 1, odd = n & 1;
+    for (int v = 0; v < count; v += 4) {
+        vec square[4], ends[4], p[4];
+#pragma GCC unroll 4
+        for (int k = 0; k < 4; k++) {
+            int at = v + k < count ? v + k : v;
+            vec low = a[at] * scale[at];
+            square[k] = scale[at] * scale[at];
+            ends[k] = low * (low + (n - 1.0) * scale[at]);
+            p[k] = product[at] * (odd * (low + half * scale[at]) + (1 - odd));
+        }
+        for (int j = 0; j < n >> 1; j++) {
+            const double inner = j * (n - 1 - j);
+#pragma GCC unroll 4
+            for (int k = 0; k < 4; k++) p[k] *= ends[k] + inner * square[k];
+        }
+#pragma GCC unroll 4
+        for (int k = 0; k < 4; k++) product[v + k] = p[k];
+    }
 }

@@ -2,6 +2,12 @@
 #pragma once
 #include "gamma.h"
 
+static vec rising(vec a, int n) {
+    vec one = splat(1), product[4] = {one};
+    scaled_rising(1, &a, &one, n, product);
+    return product[0];
+}
+
 static bool probe(const char *name, const double *as, const double *bs, double *out, int64_t n) {
     for (int64_t i = 0; i < n; i++) {
         vec a = splat(as[i]), b = splat(bs[i]), y;
@@ -12,7 +18,7 @@ static bool probe(const char *name, const double *as, const double *bs, double *
         else if (!strcmp(name, "stirling_error")) y = stirling_error(a);
         else if (!strcmp(name, "log2_rising_excess")) y = log2_rising_excess(a, bs[i]);
         else if (!strcmp(name, "half_step_squared")) y = half_step_squared(a);
-        else if (!strcmp(name, "rising")) y = scaled_rising(a, splat(1), (int)bs[i]);
+        else if (!strcmp(name, "rising")) y = rising(a, (int)bs[i]);
         else return false;
         out[i] = y[i % LANES];
     }

@@ -8,13 +8,20 @@ enum { FEW_TRIALS = 40 };
 /* Few trials: three rising factorials. False if their product underflows. */
 INLINE bool binomial_small(double ways, int x, int y, block runs, vec *factor) {
     const vec *alpha = column(runs, 0), *beta = column(runs, 1);
-    vec least = splat(1);
+    vec least = splat(1), total[BLOCK], scale[BLOCK], bottom[BLOCK];
     for (int v = 0; v < runs.vectors; v++) {
-        vec n = alpha[v] + beta[v];
-        vec scale = (vec)((2045ull << 52) - ((bits)(n + (x + y)) & (2047ull << 52))); /* ~ 1 / n */
-        vec top = scaled_rising(alpha[v], scale, x) * scaled_rising(beta[v], scale, y);
-        least = vmin(least, top);
-        factor[v] = ways * top / scaled_rising(n, scale, x + y);
+        total[v] = alpha[v] + beta[v];
+        /* A power of two near 1 / total. */
+        scale[v] =
+            (vec)(((uint64_t)2045 << 52) - ((bits)(total[v] + (x + y)) & ((uint64_t)2047 << 52)));
+        factor[v] = bottom[v] = splat(1);
+    }
+    scaled_rising(runs.vectors, total, scale, x + y, bottom);
+    scaled_rising(runs.vectors, alpha, scale, x, factor);
+    scaled_rising(runs.vectors, beta, scale, y, factor);
+    for (int v = 0; v < runs.vectors; v++) {
+        least = vmin(least, factor[v]);
+        factor[v] *= ways / bottom[v];
     }
     return !ANY(least < 1e-280);
 }

@@ -17,7 +17,7 @@ from ..densities import log_student
 from ..pair import Array, Pair, Stats, mix
 from .gamma import gamma_distance
 
-AVERAGING_PENALTY = 30.0
+AVERAGING_PENALTY = 60.0
 """Averaging scatter matrices, unlike matching moments, ignores the spread between two runs."""
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..families.normal_gamma import NormalGammaPrior, weighted_update
-from ..pair import Stats
+from ..pair import Array, Stats, gap
 
 
 @dataclass(frozen=True)
@@ -20,3 +20,7 @@ class StudentTNG(NormalGammaPrior):
         d, beta = x - stats["mu"], stats["beta"]
         w = (self.nu + 1) * beta / (self.nu * beta + d**2 * stats["alpha"])
         return weighted_update(stats, x, w)
+
+    def distance(self, a: Stats, b: Stats) -> Array:
+        """A run's first weights follow it for long, so neighbours drift further apart."""
+        return super().distance(a, b) + 100 * gap(a["kappa"], b["kappa"])
