@@ -168,30 +168,36 @@ figure(fig, "counts", "What the Gaussian model loses on counts and proportions."
 
 # %%
 wins, losses = student.index[student["low"] > 0], student.index[student["high"] < 0]
-safest, lowest = general.max().idxmin(), general.mean().idxmin()
-helps = grid[grid["low"] > 0]
+helps, by_regret = grid[grid["low"] > 0], general.mean().sort_values()
 at_20, common, rare = by_rate.loc[20], by_trials[0.3].loc[50], by_trials[0.01].loc[50]
-claim(at_20["mean"] > -0.05 and common["mean"] > -0.05, "Gaussian is close on large counts")
-claim(rare["high"] < common["low"], "50 trials are too few for a rare outcome")
-claim(by_rate.iloc[0]["high"] < -0.1, "Gaussian fails on sparse counts")
-claim(student.loc["outliers", "mean"] > 0.1, "Student-t is far better with outliers")
+correlated = means.loc["autocorrelation"]
 claim(best["slope_shift"] == "Trend", "slopes need the trend model")
+claim(correlated.max() < 0.6 and correlated["AR(1)"] < correlated["Gaussian"], "no model copes")
+claim(by_regret["Student-t"] < by_regret[["Gaussian", "Trend", "AR(1)"]].min(), "Student-t is safe")
+claim(student["mean"].max() > -3 * student["mean"].min(), "its gains outweigh its losses")
+claim(at_20["mean"] > -0.03, "Gaussian is close on large counts")
+claim(-0.1 < rare["mean"] < common["mean"] < 0, "at 50 trials it loses a little, more if rare")
+claim(grid["mean"].median() < 0.03, "the grid gains little")
 say(f"""
     - **Match the model to the data.** Changes of slope need the trend model, which scores
       {means.loc["slope_shift", "Trend"]:.2f} against the Gaussian's
-      {means.loc["slope_shift", "Gaussian"]:.2f}. The hardest regime is {means.max(axis=1).idxmin()},
-      where the best F1 is {means.max(axis=1).min():.2f}.
+      {means.loc["slope_shift", "Gaussian"]:.2f}.
+    - **No model copes with shifts in strongly autocorrelated noise** (0.7 at lag 1). The best F1
+      is {correlated.max():.2f}, and AR(1), the obvious choice, scores {correlated["AR(1)"]:.2f}.
     - **Evidence is a guide, not a guarantee.** The model that `compare` picks is within 0.05 of
       the best F1 on {len(picked) - len(misled)} of {len(picked)} regimes. The exceptions:
       {listing(misled)}.
-    - **Student-t when in doubt is right if the doubt is about outliers.** It clearly beats the
-      Gaussian on {listing(wins)}, and clearly loses on {listing(losses)}. Of the general models,
-      {lowest} has the lowest mean regret, and {safest} the lowest worst case.
+    - **Student-t when in doubt holds.** Its mean regret is {by_regret["Student-t"]:.2f}, against
+      the Gaussian's {by_regret["Gaussian"]:.2f}. It clearly gains, by up to
+      {student["mean"].max():.2f}, on {listing(wins)}.
+      It clearly loses, by at most {-student["mean"].min():.2f}, on {listing(losses)}.
     - **Gaussian for counts above 20 holds.** At a rate of 20 its F1 differs from Poisson's by
       {plus_minus(at_20, "+.3f")}; at {RATES[0]}, by {plus_minus(by_rate.iloc[0], "+.2f")}.
-    - **Gaussian for 50 trials holds only if the outcome is common.** The difference is
-      {plus_minus(common, "+.3f")} at p = 0.3, but {plus_minus(rare, "+.2f")} at p = 0.01.
-    - **A nu grid is {"rarely" if (helps["mean"] > 0.05).sum() <= 3 else "often"} worth its cost.**
-      It takes {grid_cost:.0f} times as long as one `nu` (a timing), and clearly helps on
-      {listing(helps.index)}. Its largest gain is {grid["mean"].max():.2f}, on {grid["mean"].idxmax()}.
+    - **Gaussian for 50 trials costs a little, and more if the outcome is rare.** The difference is
+      {plus_minus(common, "+.3f")} at p = 0.3, and {plus_minus(rare, "+.3f")} at p = 0.01, where
+      with 5 trials it is {plus_minus(by_trials[0.01].loc[5], "+.2f")}.
+    - **A nu grid gains little here.** It takes {grid_cost:.0f} times as long as one `nu` (a
+      timing), for a median gain of {grid["mean"].median():.2f}. The gain is clear on {len(helps)}
+      regimes, and largest, at {grid["mean"].max():.2f}, on {grid["mean"].idxmax()}.
+      [Outliers and tails](02_outliers_and_tails.md) tries it on wilder data.
 """)

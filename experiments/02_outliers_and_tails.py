@@ -155,22 +155,25 @@ claim(f1["nu = 3", "share 0.02"] > f1["Gaussian", "share 0.02"] + 0.1, "outliers
 claim(changes["Gaussian", "share 0.02"] > 1.5 * changes["nu = 3", "share 0.02"], "by false changes")
 claim(abs(gain.loc["f1", "Gaussian", "share 0"]["mean"]) < 0.03, "robustness costs little F1")
 claim(right["width"] < 1 and right["location"] < 0.5, "the update is close, and overconfident")
-claim(wide["scale"] > right["scale"], "a wide prior is forgotten slowly")
+claim(abs(wide["scale"] - 1) < 0.1 and abs(wide["evidence"]) < 3, "a poor prior is no worse")
+claim(gaps.loc["prior scale 1", "width"]["high"].max() < 0.9, "at every length")
+claim(grid["mean"].idxmax() == "nu 1", "the grid pays on the heaviest tails")
 say(f"""
     - **A few outliers break the Gaussian model.** With 2% of them it reports
       {changes["Gaussian", "share 0.02"]:.0f} changes where Student-t reports
       {changes["nu = 3", "share 0.02"]:.0f}, and its F1 is {f1["Gaussian", "share 0.02"]:.2f}
       against {f1["nu = 3", "share 0.02"]:.2f}.
     - **Robustness costs little accuracy on clean data.** There the Gaussian's F1 differs from
-      Student-t's by {plus_minus(gain.loc["f1", "Gaussian", "share 0"], "+.3f")}, and its evidence by
+      Student-t's by {plus_minus(gain.loc["f1", "Gaussian", "share 0"], "+.3f")}, and its
+      evidence by
       {plus_minus(gain.loc["evidence", "Gaussian", "share 0"], "+.3f")} nats a step.
-    - **The grid against `nu = 3`:** its F1 differs by {grid["mean"].min():+.2f} (at
-      {grid["mean"].idxmin()}) to {grid["mean"].max():+.2f} (at {grid["mean"].idxmax()}).
+    - **The grid pays on the heaviest tails.** Its F1 differs from that of `nu = 3` by
+      {plus_minus(grid.loc["nu 1"], "+.2f")} on Cauchy noise, and by
+      {grid["mean"].drop("nu 1").min():+.2f} to {grid["mean"].drop("nu 1").max():+.2f} elsewhere.
     - **The update is close, but overconfident.** After 100 observations under a prior of the right
-      scale, the location is {right["location"]:.2f} posterior sds from the exact one, its sd is
-      {right["width"]:.2f} of the exact one, and the log evidence differs by
-      {right["evidence"]:+.1f} nats.
-    - **It forgets a poor prior slowly.** With a prior three times too wide, the scale is still
-      {wide["scale"]:.2f} times the exact estimate, and the log evidence differs by
-      {wide["evidence"]:+.1f} nats. `compare` ranks the model as implemented, with that loss.
+      scale, the location is {right["location"]:.2f} posterior sds from the exact one, and the log
+      evidence differs by {right["evidence"]:+.1f} nats. But the location's sd is only
+      {right["width"]:.2f} of the exact one, and more data does not close that gap.
+    - **A prior three times too wide changes little.** The scale is then {wide["scale"]:.2f} times
+      the exact estimate, and the log evidence differs by {wide["evidence"]:+.1f} nats.
 """)

@@ -133,13 +133,16 @@ def settings(shift):
 
 
 rows = [
-    [f"{s}", f"{name} = {value}", f"{p.spacing:,.0f}", f"{p.missed:.0%}", plus_minus(p, ".1f")]
+    [f"{s}", f"{name} = {value:g}", f"{p.spacing:,.0f}", f"{p.missed:.0%}", plus_minus(p, ".1f")]
     + [f"{delay_at(s, other, p.spacing):.1f}" for other in ("bocpd", "CUSUM, told the shift")]
     for s in SHIFTS
     for (name, value), p in settings(s).iterrows()
 ]
 header = ["shift", "setting", "steps between false alarms", "missed", "its delay"]
-note = "The last two columns are read off the curves, at the same rate of false alarms."
+note = (
+    "The last two columns are read off the curves at the same rate of false alarms, "
+    "which is itself uncertain, as the horizontal bars show."
+)
 show(Table([*header, "bocpd's", "CUSUM's"], rows, [note]))
 
 # %% [markdown]
@@ -151,15 +154,16 @@ quiet = len(ours(noise, 0, 0.99)), len(list(peer(noise, 0, cap=200)))
 for shift in SHIFTS:
     mine, bound = (delay_at(shift, name, 1000) for name in ("bocpd", "CUSUM, told the shift"))
     points, default = settings(shift), curves[shift, "bocpd"].loc[0.99]
-    slower = 2 * points["mean"] - points["high"] > points["ours"]
+    ratio, untuned = points["mean"] / points["ours"], score(peer, shift, PEER_TRIALS)
     claim(bound < mine, "CUSUM is faster")
     say(f"""
         - **Shift of {shift} sd.** At one false alarm in 1,000 steps, bocpd takes {mine:.1f} steps
-          and loses to the CUSUM's {bound:.1f}. Of Fast-BOCPD's {len(points)} settings in the table,
-          {slower.sum()} are clearly slower than bocpd and {(points["high"] < points["ours"]).sum()}
-          clearly faster; the best has {(points["mean"] / points["ours"]).min():.2f} times bocpd's
-          delay. The default threshold of 0.99 takes {plus_minus(default, ".1f")} steps, with
-          {default["false"]:.0f} false alarms in {TRIALS * (CHANGE - WARM):,} steps.
+          and loses to the CUSUM's {bound:.1f}. At the same rate of false alarms, Fast-BOCPD's
+          settings take {ratio.min():.2f} to {ratio.max():.0f} times as long as bocpd; its best is
+          `{ratio.idxmin()[0].split()[-1]} = {ratio.idxmin()[1]:g}`.
+          With the default rules, bocpd takes {plus_minus(default, ".1f")} steps and Fast-BOCPD
+          {plus_minus(untuned, ".1f")}, with a false alarm about every {default["spacing"]:,.0f} and
+          {untuned["spacing"]:,.0f} steps.
     """)
 claim(quiet[1] > 10 * quiet[0], "a cap on the run length raises false alarms")
 say(f"""

@@ -104,7 +104,7 @@ for k, (name, amounts) in enumerate(AMOUNTS.items()):
     band(right if name == "mu0" else left, amounts, bends[name], k, name)
 left.set(xscale="log", xlabel="factor", ylabel="F1")
 right.set_xscale("symlog", linthresh=1)
-right.set_xlabel("offset of mu0 (sds)")
+right.set(xlabel="offset of mu0 (sds)", xlim=(-0.2, 1500))
 left.legend()
 figure(fig, "hyperparameters", "F1 as one hyperparameter leaves its value from the data.")
 
@@ -162,21 +162,25 @@ show(Table(["true lambda_", *names], rows, [f"Means over series of {LONG:,} step
 ones, weak, tuned = (real.loc[way, "mean"] for way in ("all ones", "from_data", "fit"))
 larger = f1_of(hazards.paired("Student-t 100")).loc["Student-t 1000"]
 robust = by_lambda["mean"].xs("outliers", level="regime")
-off = max(abs(fits.loc[(mean, "lambda_"), "mean"] / mean - 1) for mean in MEANS)
 safe = {name: f.index[f["mean"] > f["mean"].max() - 0.05] for name, f in bends.items()}
 claim(ones["1"] > weak["1"] - 0.05 and ones["0.01"] < 0.5, "all ones suits unit scale only")
 claim(counts.loc[("all ones", "100"), "mean"] < 0.5, "all ones fails on large counts")
 claim(np.ptp(weak) < 0.01 and np.ptp(tuned) < 0.02, "from_data and fit ignore the units")
 claim(larger["mean"].max() < 0.02, "a large lambda_ does not help Student-t")
 claim(robust["Gaussian 1000000"] < robust["Student-t 100"], "lambda_ is no cure for outliers")
-claim(off < 0.2, "fit recovers lambda_")
+claim(all(safe[n].min() < 1 / safe[n].max() for n in list(safe)[:3]), "weak priors are safer")
+claim(ones.iloc[-1] > 0.9, "all ones copes with wide noise about zero")
+lengths = fits.xs("lambda_", level="name")
+claim(((lengths["low"] < MEANS) & (lengths["high"] > MEANS)).all(), "fit recovers lambda_")
 say(f"""
-    - **Do not start from all ones unless the data is near unit scale.** Its F1 is {ones["1"]:.2f}
-      at a noise sd of 1, {ones["0.01"]:.2f} at 0.01, and
-      {counts.loc[("all ones", "100"), "mean"]:.2f} on counts near 100. It fails silently.
+    - **An all-ones prior fails silently on small noise and on large counts.** Its F1 is
+      {ones["1"]:.2f} at a noise sd of 1, but {ones["0.01"]:.2f} at 0.01, and
+      {counts.loc[("all ones", "100"), "mean"]:.2f} on counts near 100. Wide noise about zero does
+      no harm: {ones.iloc[-1]:.2f} at an sd of {SCALES[-1]:,g}.
     - **`from_data` is the same in any units,** at {weak.mean():.2f}, and so is `fit`, at
       {tuned.mean():.2f}.
-    - **There is room for error.** F1 stays within 0.05 of its best for factors from
+    - **A prior that is too weak is safer than one too strong.**
+      F1 stays within 0.05 of its best for factors from
       {safe["kappa0"].min():g} to {safe["kappa0"].max():g} on `kappa0`, {safe["alpha0"].min():g} to
       {safe["alpha0"].max():g} on `alpha0` and {safe["beta0"].min():g} to {safe["beta0"].max():g} on
       `beta0`, and with `mu0` up to {safe["mu0"].max():g} sds off.
@@ -186,5 +190,5 @@ say(f"""
       {plus_minus(larger.loc["outliers"], "+.3f")} with outliers. Nor is a large `lambda_` a
       substitute for Student-t: with outliers the Gaussian reaches
       {robust["Gaussian 1000000"]:.2f} at a million, against {robust["Student-t 100"]:.2f}.
-    - **`fit` finds the hazard.** Its mean `lambda_` is within {off:.0%} of each true value.
+    - **`fit` finds the hazard.** Each interval in the table holds the true `lambda_`.
 """)

@@ -27,7 +27,7 @@ import bocpd
 from bocpd import regimes
 from bocpd.workbench import Table
 
-N, SEEDS, BUDGETS = size((3000, 3, [32, 64, 128, 256]), (400, 1, [32, 256]))
+N, SEEDS, BUDGETS = size((2000, 3, [32, 64, 128, 256]), (400, 1, [32, 256]))
 MODEL, HAZARD = bocpd.GaussianNIG(0, 0.1, 1, 1), bocpd.ConstantHazard(250)
 STREAMS = {"shifting": "Frequent shifts", "subtle": "Rare, subtle shifts", "drifting": "Drift"}
 DROPPERS = {"top K": TopK, "cap": Cap}

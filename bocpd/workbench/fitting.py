@@ -106,4 +106,6 @@ def fit(
     if space.of_model:
         mark_fitted(model := copy.copy(model), values)
     passes = 1 + len(spaces) + ascent.evaluations
-    return Fit(model, hazard, max(ascent.top, start), start, passes, converged)
+    result = Fit(model, hazard, max(ascent.top, start), start, passes, converged)
+    mark_fitted(result, values)
+    return result

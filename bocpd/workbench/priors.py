@@ -18,9 +18,9 @@ def _digest(values: Floats) -> str:
     return hashlib.sha256(np.where(np.isnan(values), np.inf, values).tobytes()).hexdigest()
 
 
-def mark_fitted(model: Model, values: Floats) -> None:
-    """Record on `model` that it was tuned to `values`. Its fields and equality are untouched."""
-    object.__setattr__(model, _FITTED_TO, _digest(values))
+def mark_fitted(result: object, values: Floats) -> None:
+    """Record on a model or a `Fit` that it was tuned to `values`. Its fields and equality are untouched."""
+    object.__setattr__(result, _FITTED_TO, _digest(values))
 
 
 def _options(kind: Any) -> list[inspect.Parameter]:
@@ -43,7 +43,7 @@ def weak_twin(model: Any, values: Floats) -> Any:
         return None
 
 
-def came_from(model: Model, values: Floats) -> bool:
+def came_from(model: object, values: Floats) -> bool:
     """Whether `fit` or `from_data` made `model` from these very values."""
     if getattr(model, _FITTED_TO, None) == _digest(values):
         return True

@@ -43,6 +43,7 @@ def _suitable(values: Floats) -> list[type[Model]]:
 
 def _entrant(name: str, entry: Any, hazard: Hazard | None, values: Floats) -> Row:
     """A row with its model and no scores yet, or with the reason why it gets none."""
+    tuned_hazard = isinstance(entry, Fit) and hazard is None and came_from(entry, values)
     if isinstance(entry, Fit):
         entry, hazard = entry.model, hazard or entry.hazard
     make, row = maker_of(name, entry), Row(name, None, hazard or DEFAULT_HAZARD)
@@ -55,7 +56,8 @@ def _entrant(name: str, entry: Any, hazard: Hazard | None, values: Floats) -> Ro
         return replace(row, excluded=str(error))
     if not scorable(values, model.lags).any():
         return replace(row, excluded=f"no step follows {model.lags} observed ones")
-    return replace(row, prior_from_data=model is not entry or came_from(model, values))
+    from_data = tuned_hazard or model is not entry or came_from(model, values)
+    return replace(row, prior_from_data=from_data)
 
 
 def _overlapping(evidences: list[Evidence]) -> list[int]:

@@ -1,0 +1,104 @@
+"""Maximum evidence."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import optimize, stats
+
+import bocpd
+from bocpd import ConstantHazard, DurationHazard, GaussianNIG, fit, regimes
+
+ONES, TRUE = GaussianNIG(0, 1, 1, 1), GaussianNIG(0, 0.1, 3, 3)
+DATA = regimes.from_prior(TRUE, ConstantHazard(40), 600).data
+
+
+def evidence(data, model, hazard, **options):
+    f = bocpd.BOCPD(model, hazard, **options)
+    f.batch_update(data)
+    return f.log_evidence
+
+
+def test_recovers_the_hazard_from_far_away():
+    data = regimes.from_prior(TRUE, ConstantHazard(50), 20_000).data
+    found = fit(data, ONES, ConstantHazard(1000))
+    assert found.converged
+    assert found.hazard.lambda_ == pytest.approx(50, rel=0.2)
+    assert found.model.kappa0 == pytest.approx(0.1, rel=0.3)
+
+
+def test_every_pair_improves_and_reports_its_true_evidence(random_model):
+    hazard = ConstantHazard(40)
+    data = regimes.from_prior(random_model, hazard, 300).data
+    data[100:105] = np.nan
+    found = fit(data, random_model, hazard)
+    assert found.start_log_evidence == evidence(data, random_model, hazard)
+    assert found.log_evidence == evidence(data, found.model, found.hazard)
+    assert found.log_evidence > found.start_log_evidence
+    for constant in ("nu", "shape", "n_trials", "order"):
+        assert getattr(found.model, constant, None) == getattr(random_model, constant, None)
+
+
+def test_another_optimiser_on_the_exact_filter_finds_no_more():
+    found = fit(DATA, ONES)
+
+    def loss(z):
+        model, hazard = GaussianNIG(z[0], *np.exp(z[1:4])), ConstantHazard(1 + np.exp(z[4]))
+        return -evidence(DATA, model, hazard, max_hypotheses=None)
+
+    peak = -optimize.minimize(loss, [0, -2, 1, 1, 4], method="Nelder-Mead").fun
+    assert found.log_evidence == pytest.approx(peak, abs=0.05)
+
+
+@pytest.mark.parametrize("kind", [GaussianNIG, bocpd.LinearTrendNIG, bocpd.AutoregressiveNIG])
+@pytest.mark.parametrize("scale", [1e-30, 1e30])
+def test_units_do_not_matter(kind, scale):
+    start = kind(0, 1, 1, 1)
+    plain, moved = fit(DATA, start), fit(scale * (DATA + 1e4), start)
+    shift = (len(DATA) - start.lags) * np.log(scale)
+    assert moved.log_evidence + shift == pytest.approx(plain.log_evidence, abs=0.5)
+
+
+def test_free_names_what_moves():
+    found = fit(DATA, ONES, free=["lambda_"])
+    assert found.model == ONES
+    assert found.hazard.lambda_ < 100
+
+    tails = regimes.heavy_tails(1000, nu=2).data
+    start = bocpd.StudentTNG.from_data(tails, nu=30)
+    found = fit(tails, start, ConstantHazard(100), free="nu")
+    assert found.hazard == ConstantHazard(100)
+    assert replace(found.model, nu=30) == start
+    assert found.model.nu == pytest.approx(2, rel=0.3)
+
+
+def test_fits_a_duration_hazard_and_keeps_its_whole_parameters():
+    data = regimes.from_prior(TRUE, DurationHazard(stats.binom(80, 0.5)), 600).data
+    found = fit(data, TRUE, DurationHazard(stats.binom(80, 0.42)), free=["n", "p"]).hazard
+    assert found.distribution.kwds["n"] == 80
+    assert found.distribution.mean() == pytest.approx(40, rel=0.05)
+
+
+def test_the_budget_and_the_workers():
+    short = fit(DATA, ONES, max_evaluations=5)
+    assert not short.converged
+    assert short.evaluations < 20
+    assert short.log_evidence >= short.start_log_evidence
+    assert fit(DATA, ONES, workers=1) == fit(DATA, ONES, workers=3)
+
+
+@pytest.mark.parametrize("data", [[3.0], [3.0] * 50, [0, 1] * 25])
+def test_degenerate_data_gives_a_usable_model(data):
+    found = fit(data, ONES, max_evaluations=400)
+    assert found.start_log_evidence <= evidence(data, found.model, found.hazard) < np.inf
+
+
+def test_bad_input():
+    with pytest.raises(ValueError, match="no step"):
+        fit([np.nan] * 3, ONES)
+    with pytest.raises(ValueError, match="position 1"):
+        fit([1, 0.5], bocpd.PoissonGamma(1, 1))
+    with pytest.raises(ValueError, match="unknown parameter 'sigma'"):
+        fit(DATA, ONES, free=["sigma"])
+    with pytest.raises(TypeError, match="from_data"):
+        fit(DATA, GaussianNIG)
