@@ -53,8 +53,6 @@ def _real(data: Any, first: int = 0) -> Floats:
 
 
 def _plain(value: Any) -> Any:
-    if type(value) is float:
-        return value
     return tuple(np.ravel(value).tolist()) if np.ndim(value) else float(value)
 
 
@@ -103,7 +101,8 @@ class OnlineChangeDetector(Saveable, kind="detector"):
         return f"OnlineChangeDetector({self._filter!r}, threshold={self.threshold})"
 
     def _named(self, stats: Stats) -> dict[str, Any]:
-        return {name: _plain(value) for name, value in self._estimates(stats).items()}
+        estimates = self._estimates(stats)
+        return {k: v if type(v) is float else _plain(v) for k, v in estimates.items()}
 
     def _changepoint(self, a: Alarm, metadata: Any) -> Changepoint:
         before, after = self._named(a.before), self._named(a.after)
@@ -115,16 +114,19 @@ class OnlineChangeDetector(Saveable, kind="detector"):
 
     def update(self, x: Any, metadata: Any = None) -> Changepoint | None:
         """Take in one observation, and return the change that it confirms, if any."""
-        if type(x) in PLAIN_NUMBERS:
-            try:
-                outcome = self._quick(self._handle, x)
-                if not outcome:
-                    return None
-                if outcome > 0:
-                    alarm = self._backend.take_alarm()
-                    return self._changepoint(alarm, metadata) if alarm else None
-            except OverflowError:  # an int beyond any float, which the checks below explain
-                pass
+        try:
+            if type(x) is float or type(x) in PLAIN_NUMBERS:
+                quick = self._quick  # CPython is slower at `self._quick(...)`
+                outcome = quick(self._handle, x)
+            else:
+                outcome = self._backend.quick_other(x)
+        except OverflowError:  # an int beyond any float, which the checks below explain
+            outcome = -1.0
+        if not outcome:
+            return None
+        if outcome > 0.0:
+            alarm = self._backend.take_alarm()
+            return self._changepoint(alarm, metadata) if alarm else None
         if self._filter:
             step = self._filter._one_step(x)
         else:

@@ -70,13 +70,16 @@ class BOCPD(Saveable, kind="filter"):
 
     def update(self, x: Any) -> float:
         """Take in one observation, and return the probability that it opened a segment."""
-        if type(x) in PLAIN_NUMBERS:
-            try:
-                probability = self._quick(self._handle, x)
-                if probability >= 0:
-                    return probability
-            except OverflowError:  # an int beyond any float, which the checks below explain
-                pass
+        try:
+            if type(x) is float or type(x) in PLAIN_NUMBERS:
+                quick = self._quick  # CPython is slower at `self._quick(...)`
+                probability = quick(self._handle, x)
+            else:
+                probability = self._backend.quick_other(x)
+            if probability >= 0.0:
+                return probability
+        except OverflowError:  # an int beyond any float, which the checks below explain
+            pass
         return float(self._backend.atomically(self._backend.run, self._one_step(x))[0])
 
     def _one_step(self, x: Any) -> Floats:

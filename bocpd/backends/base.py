@@ -73,7 +73,7 @@ class Belief:
 
 
 class Backend(ABC):
-    """One filter's state. Hold `locked()` around every call but `quick_step`."""
+    """One filter's state. Hold `locked()` around every call but the quick ones."""
 
     handle: Any = None
 
@@ -86,6 +86,10 @@ class Backend(ABC):
         It returns a negative number, and changes nothing, where the general path is needed.
         """
         return lambda handle, x: -1
+
+    def quick_other(self, x: Any) -> float:
+        """The same for `None`, or a row of plain numbers."""
+        return -1
 
     def take_alarm(self) -> Alarm:
         """The alarm for which an armed `quick_step` returned 1."""

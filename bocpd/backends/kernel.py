@@ -1,5 +1,6 @@
 """The C backend. cffi releases the GIL in every call."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from typing import Any
@@ -11,6 +12,7 @@ from bocpd_reference import Alarm, Merge, Smoothed, Stats
 from ..checks import Floats, Indices
 from ..hazard import LONGEST_TABLE
 from ..models import KernelModel
+from ..observations import PLAIN_NUMBERS
 from .base import BUSY_MESSAGE, Backend, Belief, Settings, State
 from .native import NativeModel, hazard_table, integers
 
@@ -63,6 +65,16 @@ class KernelBackend(Backend):
 
     def quick_step(self) -> Callable[[Any, float], float]:
         return lib.bocpd_watch if self.alarm else lib.bocpd_update
+
+    def quick_other(self, x: Any) -> float:
+        if x is None:
+            row = [math.nan] * self.native.pointer.dim
+        else:
+            row = x.tolist() if type(x) is np.ndarray and x.dtype.kind in "fiub" else x
+            rows = self.native.model.observation_shape and type(row) in (list, tuple)
+            if not (rows and PLAIN_NUMBERS.issuperset(map(type, row))):
+                return -1
+        return lib.bocpd_update_row(self.handle, row, len(row))
 
     def locked(self) -> AbstractContextManager[None]:
         return self.lock
@@ -153,6 +165,20 @@ class KernelBackend(Backend):
     def fold(self, xs: Floats, first: Indices, last: Indices) -> Stats:
         return self.native.fold(xs, first, last)
 
+    def _backtrack(self, parents: Indices) -> Indices:
+        starts = [lib.bocpd_best_last_start(self.handle)]
+        while starts[-1]:
+            starts.append(parents[starts[-1]])
+        return np.array(starts[-2::-1], dtype=np.int64)
+
+    def best_path(self, xs: Floats) -> Indices:
+        """The changepoints of `smooth` alone, for under half of its work."""
+        parents = np.zeros(len(xs), dtype=np.int64)
+        lib.bocpd_record(self.handle, integers(parents), False)
+        self._advance(xs)
+        lib.bocpd_record(self.handle, ffi.NULL, False)
+        return self._backtrack(parents)
+
     def smooth(self, xs: Floats) -> Smoothed:
         """Keeps a checkpoint for each chunk, and replays it with a trace on the way back."""
         n, handle = len(xs), self.handle
@@ -167,9 +193,7 @@ class KernelBackend(Backend):
             self._advance(xs[first : first + chunk])
 
         log_evidence, no_change = self.log_evidence, lib.bocpd_no_change_probability(handle)
-        starts = [lib.bocpd_best_last_start(handle)]
-        while starts[-1]:
-            starts.append(parents[starts[-1]])
+        changepoints = self._backtrack(parents)
 
         mass, probability = np.zeros(runs + 8), np.empty(n)
         final = np.exp(self.belief().log_probabilities)
@@ -182,5 +206,4 @@ class KernelBackend(Backend):
                 self._advance(xs[first : first + chunk])
             lib.bocpd_unwind(handle, doubles(mass), doubles(out), len(out))
         probability[0] = 0
-        changepoints = np.array(starts[-2::-1], dtype=np.int64)
         return Smoothed(probability, changepoints, log_evidence, no_change)

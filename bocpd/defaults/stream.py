@@ -116,6 +116,10 @@ class SelfCalibrating:
 
         return step
 
+    def quick_other(self, x: Any) -> float:
+        """As a backend's."""
+        return -1
+
     def take_alarm(self) -> Alarm | None:
         try:
             return self._catch_up(self._turn())

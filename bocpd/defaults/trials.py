@@ -6,12 +6,10 @@ factor that the residuals reveal. So the log odds against a change are multiplie
 
 import math
 from dataclasses import dataclass
-
-import numpy as np
-from bocpd_kernels import lib
+from typing import cast
 
 from ..backends import DEFAULT_BUDGET, open_backend
-from ..backends.native import integers
+from ..backends.kernel import KernelBackend
 from ..checks import Floats, Indices
 from ..hazard import ConstantHazard
 from ..models import Model
@@ -73,16 +71,9 @@ class Trial:
 
 
 def _best_path(values: Floats, model: Model, hazard: ConstantHazard) -> tuple[Indices, float]:
-    """The likeliest changepoints and the log evidence: half the work of smoothing."""
-    engine = open_backend(model, hazard, DEFAULT_BUDGET, "c")
-    parents, starts = np.zeros(len(values), dtype=np.int64), []
-    lib.bocpd_record(engine.handle, integers(parents), False)
-    engine.run(values)
-    start = lib.bocpd_best_last_start(engine.handle)
-    while start:
-        starts.append(start)
-        start = parents[start]
-    return np.array(starts[::-1], dtype=np.int64), engine.log_evidence
+    """The likeliest changepoints, and the log evidence."""
+    engine = cast(KernelBackend, open_backend(model, hazard, DEFAULT_BUDGET, "c"))
+    return engine.best_path(values), engine.log_evidence
 
 
 def _trial(

@@ -35,7 +35,9 @@ class Mixture:
         names = [*(frozen.dist.shapes or "").replace(",", " ").split(), "loc", "scale"]
         given = dict(zip(names, frozen.args, strict=False)) | frozen.kwds
         flat = {
-            name: np.broadcast_to(np.float64(v), weights.shape + shape).reshape(weights.size, -1)
+            name: np.broadcast_to(np.asarray(v, dtype=np.float64), weights.shape + shape).reshape(
+                weights.size, -1
+            )
             for name, v in given.items()
         }
         return [

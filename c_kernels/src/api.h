@@ -1,5 +1,5 @@
 /* What Python calls. cffi parses this file, so it holds declarations and integer constants only.
- * The caller owns every array. Nothing here but bocpd_update, bocpd_watch and bocpd_lock is
+ * The caller owns every array. Nothing here but the one-step calls and bocpd_lock is
  * thread-safe: hold the lock around any other call on a shared filter. */
 
 #define BOCPD_MAX_WIDTH 64     /* columns of an observation, or lags */
@@ -72,8 +72,12 @@ void bocpd_set_hazard(bocpd_filter *f, const double *table, int64_t rows, bool f
 bool bocpd_lock(bocpd_filter *f);
 void bocpd_unlock(bocpd_filter *f);
 
-/* One checked, locked step of a scalar model: the change probability, or a failure. */
+/* One checked, locked step: the change probability, or a failure. If the filter is armed the result
+ * is 0, or 1 on an alarm, which leaves the lock held so that the record can be read. */
+double bocpd_update_row(bocpd_filter *f, const double *row, int size);
+/* The same for one number; and for an armed filter with an int result, which is cheaper to box. */
 double bocpd_update(bocpd_filter *f, double x);
+int bocpd_watch(bocpd_filter *f, double x);
 /* Up to n steps of checked data; stops after an alarm, and after some milliseconds so that Python
  * sees signals. Returns the steps taken, or a failure if none. out may be NULL. */
 int64_t bocpd_run(bocpd_filter *f, const double *xs, int64_t n, double *out);
@@ -93,9 +97,6 @@ int bocpd_import(bocpd_filter *f, const double *state, int64_t size);
 
 /* Starts the alarm rule, which fills the record returned. NULL if out of memory. */
 bocpd_alarm *bocpd_arm(bocpd_filter *f, double threshold);
-/* bocpd_update for an armed filter: 0 if quiet, a failure, or 1 on an alarm. An alarm leaves the
- * lock held, so that the record can be read. */
-int bocpd_watch(bocpd_filter *f, double x);
 
 /* Offline. Later steps write parents[t], the best previous start given a start at t, unless it is
  * NULL, and keep a trace for bocpd_unwind if asked. */

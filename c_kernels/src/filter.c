@@ -72,31 +72,20 @@ int64_t bocpd_run(bocpd_filter *f, const double *xs, int64_t n, double *out) {
     return bocpd_engine(f->model->level)->run(f, xs, n, out);
 }
 
-/* Holds the lock on success. */
-static int checked_step(bocpd_filter *f, double x, double *probability) {
-    if (f->model->dim != 1 || !supported(&f->model->support, x)) return BOCPD_INVALID;
+double bocpd_update_row(bocpd_filter *f, const double *row, int size) {
+    if (size != f->model->dim) return BOCPD_INVALID;
+    for (int i = 0; i < size; i++)
+        if (!supported(&f->model->support, row[i])) return BOCPD_INVALID;
     if (!bocpd_lock(f)) return BOCPD_BUSY;
-    int64_t result = bocpd_run(f, &x, 1, probability);
-    if (result > 0) return 0;
+    double result = 0;
+    int64_t taken = bocpd_run(f, row, 1, f->watch ? NULL : &result);
+    if (taken > 0 && f->watch && f->watch->alarm.detected_at == f->t - 1) return 1;
     bocpd_unlock(f);
-    return (int)result;
+    return taken > 0 ? result : (double)taken;
 }
 
-double bocpd_update(bocpd_filter *f, double x) {
-    double probability;
-    int failure = checked_step(f, x, &probability);
-    if (failure) return failure;
-    bocpd_unlock(f);
-    return probability;
-}
-
-int bocpd_watch(bocpd_filter *f, double x) {
-    int failure = checked_step(f, x, NULL);
-    if (failure) return failure;
-    if (f->watch->alarm.detected_at == f->t - 1) return 1;
-    bocpd_unlock(f);
-    return 0;
-}
+double bocpd_update(bocpd_filter *f, double x) { return bocpd_update_row(f, &x, 1); }
+int bocpd_watch(bocpd_filter *f, double x) { return (int)bocpd_update(f, x); }
 
 int64_t bocpd_steps(const bocpd_filter *f) { return f->t; }
 int bocpd_count(const bocpd_filter *f) { return f->count; }

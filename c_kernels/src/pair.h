@@ -35,6 +35,10 @@ typedef struct {
     void (*merge)(const bocpd_model *model, block a, block b, const vec *share);
 } pair;
 
+/* Merging runs that are very far apart must not go below the limits on priors. */
+#define LEAST_COUNT 1e-30
+#define LEAST_SCALE 1e-200
+
 /* (a - b)^2 / (a b), which is about log(a / b)^2 for close values. */
 INLINE vec gap(vec a, vec b) { return (a - b) / a * ((a - b) / b); }
 

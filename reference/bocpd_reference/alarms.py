@@ -1,7 +1,7 @@
 """The alarm rule: the runs that began after the last alarm hold more than the threshold."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,7 @@ PENDING = 4096
 INTERVAL_TAIL = 0.025
 
 
-@dataclass(frozen=True)
-class Alarm:
+class Alarm(NamedTuple):
     """A change, with the statistics of the segments on either side."""
 
     onset: int

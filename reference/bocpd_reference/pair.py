@@ -11,6 +11,9 @@ Array = NDArray[Any]
 Stats = dict[str, Any]
 """Named statistics. For a set of runs, each is an array whose first axis is the run."""
 
+# Merging runs that are very far apart must not go below the limits on priors.
+LEAST_COUNT, LEAST_SCALE = 1e-30, 1e-200
+
 
 class Pair(ABC):
     """A likelihood and its prior. The first three methods are required."""

@@ -119,7 +119,7 @@ class Merge:
         with np.errstate(all="ignore"):
             distance = np.fmin(pair.distance(a.stats, b.stats), 1e60)
         apart, ages = (b.start - a.start) ** 2, (t - a.start) * (t - b.start)
-        timing = ((0.3 + self.offline * 2000 * (1 - trust)) * apart + 15) / ages
+        timing = ((0.3 + self.offline * 2000 * (1 - trust) ** 4) * apart + 15) / ages
         cost = (distance + timing + self.age_weight * apart) / (1 + (counted / 7) ** 3)
         cost *= 1 + (2**-lighter / 0.007) ** 2
         return np.where((a.start < self.barrier) & (b.start >= self.barrier), 1e300, cost)

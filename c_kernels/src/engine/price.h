@@ -48,7 +48,8 @@ static void price_pairs(bocpd_filter *f, vec *cost) {
     const double sag = f->odds ? measure_sag(f, deficit, heaviest) : 0;
     const double square = sag * sag / (YOUNG_SAG * YOUNG_SAG), trust = 1 / (1 + square * square);
     const double young_scale = trust / DEFICIT, old_scale = 1 / (DEFICIT * (1 + sag / OLD_SAG));
-    const double age_gap = AGE_GAP + f->merging.offline * FAR_AGE_GAP * (1 - trust),
+    const double doubt = (1 - trust) * (1 - trust);
+    const double age_gap = AGE_GAP + f->merging.offline * FAR_AGE_GAP * doubt * doubt,
                  age_weight = f->merging.age_weight;
 
     const double *start = field(f, START), *weight = field(f, WEIGHT), t = (double)f->t;

@@ -21,7 +21,7 @@ static void beta_merge(const bocpd_model *model, block a, block b, const vec *sh
         vec r2 = 1 / n2, p2 = column(b, 0)[v] * r2, q2 = column(b, 1)[v] * r2;
         vec v1 = (1 - s) * p1 * q1 / (n1 + 1), v2 = s * p2 * q2 / (n2 + 1), d = p1 * q2 - p2 * q1;
         vec n = (v1 * n1 + v2 * n2) / (v1 + v2 + s * (1 - s) * d * d);
-        column(a, 0)[v] = n * mix(p1, p2, s);
-        column(a, 1)[v] = n * mix(q1, q2, s);
+        column(a, 0)[v] = vmax(splat(LEAST_COUNT), n * mix(p1, p2, s));
+        column(a, 1)[v] = vmax(splat(LEAST_COUNT), n * mix(q1, q2, s));
     }
 }

@@ -23,10 +23,12 @@ INLINE vec gamma_gap(gamma_stats a, gamma_stats b) {
 /* The Gamma with the mixture's mean and variance. *tilted is b's share of that mean. */
 INLINE gamma_stats gamma_match(gamma_stats a, gamma_stats b, vec share, vec *tilted) {
     vec mean_a = a.alpha / a.beta, mean_b = b.alpha / b.beta;
-    vec inverse = 1 / mix(mean_a, mean_b, share), ra = mean_a * inverse, rb = mean_b * inverse;
+    vec mean = mix(mean_a, mean_b, share), inverse = 1 / mean, ra = mean_a * inverse,
+        rb = mean_b * inverse;
     *tilted = share * rb;
     vec alpha = 1 / ((1 - share) * (ra * ra / a.alpha + share * (ra - rb) * (ra - rb)) +
                      *tilted * rb / b.alpha);
+    alpha = vmax(vmax(splat(LEAST_COUNT), LEAST_SCALE * mean), alpha);
     return (gamma_stats){alpha, alpha * inverse};
 }
 

@@ -21,7 +21,7 @@ INLINE void normal_gamma_match(block a, block b, int v, vec share) {
     vec between = tilted * vmax(1 - tilted, splat(0)) * d * d * g.alpha / g.beta;
     gamma_put(a, v, g);
     column(a, NG_MU)[v] += tilted * d;
-    column(a, NG_KAPPA)[v] = 1 / (within + between);
+    column(a, NG_KAPPA)[v] = vmax(splat(LEAST_COUNT), 1 / (within + between));
 }
 
 static void normal_gamma_merge(const bocpd_model *model, block a, block b, const vec *share) {

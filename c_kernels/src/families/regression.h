@@ -30,6 +30,22 @@ INLINE bool regression_observe(int side, const double *row, block runs, vec *fac
     return true;
 }
 
+/* Pooling two runs whose regressors have different means would invent knowledge of the slopes. */
+INLINE void regression_distance(int side, block a, block b, vec *out) {
+    scatter_distance(side, 1, a, b, out);
+    for (int v = 0; v < a.vectors; v++) {
+        vec z[MAX_SIDE], sum = {0};
+        for (int i = 1; i < side - 1; i++)
+            z[i] = column(a, SCATTER + i)[v] - column(b, SCATTER + i)[v];
+        for (int i = 1; i < side - 1; i++) {
+            int at = pivot_column(side, i);
+            sum += z[i] * z[i] / column(a, at)[v];
+            for (int j = i + 1; j < side - 1; j++) z[j] -= z[i] * column(a, at + j - i)[v];
+        }
+        out[v] += AVERAGING_PENALTY * column(a, SCATTER)[v] * sum;
+    }
+}
+
 INLINE void regression_merge(int side, block a, block b, const vec *share) {
     scatter_merge(side, a, b, share);
     vec *g = column(a, pivot_column(side, side - 1) + 1);

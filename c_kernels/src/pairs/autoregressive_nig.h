@@ -14,7 +14,7 @@ static bool autoregressive_observe(const bocpd_model *model, const double *windo
 }
 
 static void autoregressive_distance(const bocpd_model *model, block a, block b, vec *out) {
-    scatter_distance(model->lags + 2, 1, a, b, out);
+    regression_distance(model->lags + 2, a, b, out);
 }
 
 static void autoregressive_merge(const bocpd_model *model, block a, block b, const vec *share) {

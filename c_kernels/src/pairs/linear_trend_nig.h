@@ -13,7 +13,7 @@ static void trend_advance(block runs) {
 }
 
 static void trend_distance(const bocpd_model *model, block a, block b, vec *out) {
-    scatter_distance(3, 1, a, b, out);
+    regression_distance(3, a, b, out);
 }
 
 static void trend_merge(const bocpd_model *model, block a, block b, const vec *share) {

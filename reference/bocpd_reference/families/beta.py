@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-from ..pair import Array, Pair, Stats, gap, mix
+import numpy as np
+
+from ..pair import LEAST_COUNT, Array, Pair, Stats, gap, mix
 
 
 def _moments(stats: Stats) -> tuple[Array, Array, Array]:
@@ -32,4 +34,5 @@ class BetaPrior(Pair):
         var_a, var_b = pa * qa / (na + 1), pb * qb / (nb + 1)
         variance = mix(var_a, var_b, share) + share * (1 - share) * (pa * qb - pb * qa) ** 2
         n = mix(na * var_a, nb * var_b, share) / variance
-        return {"alpha": n * mix(pa, pb, share), "beta": n * mix(qa, qb, share)}
+        alpha, beta = np.maximum([n * mix(pa, pb, share), n * mix(qa, qb, share)], LEAST_COUNT)
+        return {"alpha": alpha, "beta": beta}

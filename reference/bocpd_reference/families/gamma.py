@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-from ..pair import Array, Pair, Stats, gap, mix
+import numpy as np
+
+from ..pair import LEAST_COUNT, LEAST_SCALE, Array, Pair, Stats, gap, mix
 
 
 def gamma_distance(a: Stats, b: Stats) -> Array:
@@ -17,6 +19,7 @@ def gamma_match(a: Stats, b: Stats, share: Array) -> Stats:
     mean_a, mean_b = a["alpha"] / a["beta"] / mean, b["alpha"] / b["beta"] / mean  # relative
     within = mix(mean_a**2 / a["alpha"], mean_b**2 / b["alpha"], share)
     alpha = 1 / (within + share * (1 - share) * (mean_a - mean_b) ** 2)
+    alpha = np.maximum(alpha, np.maximum(LEAST_COUNT, LEAST_SCALE * mean))
     return {"alpha": alpha, "beta": alpha / mean}
 
 

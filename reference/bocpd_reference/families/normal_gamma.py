@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 
 from ..densities import log_student
-from ..pair import Array, Pair, Stats, gap, mix
+from ..pair import LEAST_COUNT, Array, Pair, Stats, gap, mix
 from .gamma import gamma_distance, gamma_match
 
 
@@ -61,5 +61,5 @@ class NormalGammaPrior(Pair):
         tau = merged["alpha"] / merged["beta"]
         tilted = np.minimum(share * b["alpha"] / b["beta"] / tau, 1)  # b's share of E[tau]
         between = tau * tilted * (1 - tilted) * (a["mu"] - b["mu"]) ** 2
-        kappa = 1 / (mix(1 / a["kappa"], 1 / b["kappa"], share) + between)
+        kappa = np.maximum(1 / (mix(1 / a["kappa"], 1 / b["kappa"], share) + between), LEAST_COUNT)
         return {"mu": mix(a["mu"], b["mu"], tilted), "kappa": kappa, **merged}

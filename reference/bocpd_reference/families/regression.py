@@ -127,7 +127,9 @@ class Regression(Pair):
         }
 
     def distance(self, a: Stats, b: Stats) -> Array:
-        return regression_distance(a, b)
+        """Pooling runs whose regressors have different means would invent knowledge of slopes."""
+        apart = a["kappa"] * squared(whiten(a["root"], a["centre"] - b["centre"]))
+        return regression_distance(a, b) + AVERAGING_PENALTY * apart
 
     def merge(self, a: Stats, b: Stats, share: Array) -> Stats:
         """The weighted mean of the natural parameters, which pools the two runs' data."""
