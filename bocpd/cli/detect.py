@@ -46,7 +46,7 @@ def detect(
         result = offline.detect(data, model=choice(data) if choice else None, **settings)
         changes = _records(result)
         if plot:
-            result.plot().savefig(plot)
+            _draw(result, plot)
     if format == "json":
         summary = {
             "changepoints": changes,
@@ -64,6 +64,17 @@ def detect(
         typer.echo(as_csv(list(result.changes.columns), changes))
     else:
         typer.echo(_table(result, changes))
+
+
+def _draw(result: "Segmentation", path: Path) -> None:
+    from matplotlib import pyplot
+
+    pyplot.switch_backend("agg")  # a file needs no window, and so no display
+    figure = result.plot()
+    try:
+        figure.savefig(path)
+    finally:
+        pyplot.close(figure)
 
 
 def _records(result: "Segmentation") -> list[Any]:
