@@ -11,7 +11,7 @@ C_FLAGS = $(if $(WERROR),CFLAGS="$(CFLAGS) -Werror")
 export OPENBLAS_NUM_THREADS = 1
 
 .PHONY: help install bench bench-peers test lint sanitize docs experiments gate gate-check \
-	microbench asv performance clang neon installs
+	microbench asv soak performance clang neon installs
 .NOTPARALLEL:
 
 help: ## List the targets. ARGS="..." goes to the command that a target runs
@@ -77,6 +77,9 @@ microbench: $(STAMP) $(STAMP)-test $(STAMP)-bench ## The cost of single calls, b
 asv: $(STAMP) $(STAMP)-bench ## Run asv, such as ARGS="continuous HEAD~1 HEAD"
 	@test -f ~/.asv-machine.json || "$(BIN)/asv" machine --yes >/dev/null
 	PATH="$(BIN):$$PATH" asv $(ARGS)
+
+soak: $(STAMP) ## 100 million steps through one detector: speed, memory and drift
+	@"$(BIN)/python" -m benchmarks.soak
 
 performance: $(STAMP) $(STAMP)-peers ## Measure again the figures in the README and the docs
 	@"$(BIN)/python" -m benchmarks.pages

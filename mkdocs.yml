@@ -1,0 +1,34 @@
+site_name: bocpd
+theme:
+  name: material
+  font: false
+exclude_docs: "*.py"
+validation:
+  anchors: warn
+  omitted_files: warn
+markdown_extensions: [tables, pymdownx.superfences, pymdownx.highlight]
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [., reference, c_kernels]
+          options:
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+            heading_level: 3
+            filters: ["!^_", "!^(kernel|decode|reference|random|random_grid|limits)$"]
+nav:
+  - index.md
+  - installing.md
+  - Getting answers: [defaults.md, results.md, streaming.md, many-series.md, saving.md]
+  - From a shell: [command-line.md, files.md]
+  - Models: [choosing.md, pairs.md, priors.md]
+  - Research: [workbench.md, regimes.md]
+  - Experiments:
+      - experiments/index.md
+  - Evidence: [validation.md, performance.md, benchmarks.md]
+  - Internals: [architecture.md, adding-a-model.md]
+  - from-fast-bocpd.md
+  - api.md
