@@ -60,7 +60,7 @@ installs: ## Install the last commit in every supported way; ARGS names the inte
 	tests/portability/installs.sh $(ARGS)
 
 docs: $(STAMP) $(STAMP)-docs ## Build the manual into site/
-	"$(BIN)/mkdocs" build --strict $(ARGS)
+	"$(BIN)/zensical" build --strict $(ARGS)
 
 experiments: $(STAMP) $(STAMP)-experiments ## Run the experiments; ARGS=--small is quick
 	"$(BIN)/python" experiments/run.py $(ARGS)

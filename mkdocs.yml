@@ -1,6 +1,5 @@
 site_name: bocpd
 theme:
-  name: material
   font: false
 exclude_docs: "*.py"
 validation:
@@ -28,6 +27,13 @@ nav:
   - Research: [workbench.md, regimes.md]
   - Experiments:
       - experiments/index.md
+      - experiments/01_models_by_regime.md
+      - experiments/02_outliers_and_tails.md
+      - experiments/03_delay_and_false_alarms.md
+      - experiments/04_prior_and_hazard.md
+      - experiments/05_bounded_work.md
+      - experiments/06_conjugacy.md
+      - experiments/07_real_data.md
   - Evidence: [validation.md, performance.md, benchmarks.md]
   - Internals: [architecture.md, adding-a-model.md]
   - from-fast-bocpd.md
