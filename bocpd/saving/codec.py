@@ -84,11 +84,12 @@ def _describe(distribution: Any) -> dict[str, Any]:
     """A SciPy distribution as its name or its table of values, and its arguments."""
     from scipy import stats
 
-    family = distribution.dist if hasattr(distribution, "dist") else distribution
+    family = getattr(distribution, "dist", distribution)
+    name: Any = family.name
     if type(family) is type(stats.rv_discrete(values=([1], [1]))):
         described = {"family": [family.xk, family.pk]}
-    elif type(family) is type(getattr(stats, family.name, None)):
-        described = {"family": family.name}
+    elif type(family) is type(vars(stats).get(name)):
+        described = {"family": name}
     else:
         raise unsaveable(f"the distribution {type(family).__name__}")
     args, kwds = getattr(distribution, "args", ()), getattr(distribution, "kwds", {})
