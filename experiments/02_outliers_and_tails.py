@@ -30,9 +30,7 @@ MODELS = {
     "nu = 3": bocpd.StudentTNG,
     "nu grid": partial(bocpd.StudentTNG.from_data, nu=[1, 2, 3, 5, 10, 30]),
 }
-say(
-    f"There are {SEEDS} seeds of {N:,} steps. The grid holds the six values of `nu` that are tried."
-)
+say(f"There are {SEEDS} seeds of {N:,} steps. The grid is `nu` = 1, 2, 3, 5, 10 and 30.")
 
 
 def log_evidence(model, hazard, data):

@@ -4,6 +4,7 @@ Under `run.py` the findings go into a page. In a notebook or a plain run they ar
 """
 
 import io
+import re
 import textwrap
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -54,9 +55,16 @@ def size(full: T, small: T) -> T:
     return small if page and page.small else full
 
 
+def _rewrap(item: re.Match[str]) -> str:
+    """Filling in the numbers leaves a list item's lines ragged."""
+    words = " ".join(item[0].split())
+    return textwrap.fill(words, 100, subsequent_indent="  ", break_on_hyphens=False)
+
+
 def say(markdown: str) -> None:
     """Report some text."""
-    (page.blocks.append if page else print)(textwrap.dedent(markdown).strip())
+    text = re.sub(r"(?m)^- .*(\n  (?! |- ).*)+", _rewrap, textwrap.dedent(markdown).strip())
+    (page.blocks.append if page else print)(text)
 
 
 def show(table: Table) -> None:

@@ -16,7 +16,7 @@ from ..models import Model
 DEFAULT_HAZARD = ConstantHazard(250)
 
 _ERROR_A_STEP = 2e-4  # the stated bound on merging at the default budget
-_JITTER_PAIRS = 2
+_JITTER_PAIRS = 3  # their mean is within three times their range of its limit, 99 times in 100
 
 
 def scorable(values: Floats, lags: int) -> NDArray[np.bool_]:
@@ -77,7 +77,7 @@ class Scorer:
         if not self.jitter:
             return self._filtered(self.values, budget), 0.0
         draws = [self._jittered(seed, budget) for seed in range(_JITTER_PAIRS)]
-        return float(np.mean(draws)), 2 * float(np.ptp(draws))
+        return float(np.mean(draws)), 3 * float(np.ptp(draws))
 
     def first(self, budget: int | None) -> Evidence:
         """At `budget`. One pass cannot tell its own error, unless it is exact."""

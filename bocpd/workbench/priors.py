@@ -19,7 +19,7 @@ def _digest(values: Floats) -> str:
 
 
 def mark_fitted(result: object, values: Floats) -> None:
-    """Record on a model or a `Fit` that it was tuned to `values`. Its fields and equality are untouched."""
+    """Record on a model or a `Fit` that it was tuned to `values`. Its fields stay as they are."""
     object.__setattr__(result, _FITTED_TO, _digest(values))
 
 
