@@ -103,6 +103,7 @@ def test_beta_binomial_cdf_matches_the_sum_of_its_terms(n):
 
 @pytest.mark.parametrize("mean", [1.1e5, 1e9])
 def test_negative_binomial_cdf_matches_scipy_at_huge_counts(mean):
+    pytest.importorskip("scipy", "1.17")  # before that, its own cdf is off by 3e-9 here
     exposure = np.array([1e-6, 1, 2, 500])
     n, p = mean * exposure, exposure / (1 + exposure)
     for k in np.round(mean + np.sqrt(mean) * np.arange(-5, 6)):
