@@ -10,7 +10,7 @@ C_FLAGS = $(if $(WERROR),CFLAGS="$(CFLAGS) -Werror")
 # The work is one-threaded by design, and idle BLAS threads would only spin.
 export OPENBLAS_NUM_THREADS = 1
 
-.PHONY: help install bench bench-peers test lint sanitize docs experiments gate gate-check \
+.PHONY: help install bench bench-peers test lint sanitize faults docs experiments gate gate-check \
 	microbench asv soak performance clang neon installs
 .NOTPARALLEL:
 
@@ -49,6 +49,9 @@ sanitize: $(SANITIZED)/$(EXTENSION) $(STAMP)-test ## The tests under ASan and UB
 		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:malloc_context_size=0 && \
 	"$(BIN)/python" -c 'import bocpd_kernels as k; assert "$(SANITIZED)" in k.__file__' && \
 	"$(BIN)/python" -m pytest -n auto --capture=sys $(ARGS)
+
+faults: $(STAMP) $(STAMP)-test ## Plant small faults one at a time, and fail if the tests miss one
+	"$(BIN)/python" tests/faults/run.py $(ARGS)
 
 clang: $(STAMP) ## Build the engine with Clang under -Werror, and check it against the reference
 	"$(BIN)/python" tests/portability/cross_check.py clang

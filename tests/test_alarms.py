@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 
 import bocpd
 from bocpd import metrics
+from bocpd.backends import open_backend
 from bocpd.validation.cases import random_cases
 
 
@@ -148,3 +149,27 @@ def test_memory_is_bounded_through_a_long_regime():
 def test_a_bad_threshold_is_refused(threshold):
     with pytest.raises(ValueError, match="threshold is"):
         bocpd.OnlineChangeDetector(unit_filter(), threshold)
+
+
+@pytest.mark.parametrize(("backend", "onset"), [("c", 4090), ("c", 4200), ("reference", 4090)])
+def test_a_change_near_the_end_of_the_pending_observations(backend, onset):
+    """The detector settles its oldest ones at step 4,096, after the first onset and before the
+    alarm."""
+    data = levels([0, 2], [onset, 100])
+    model = bocpd.AutoregressiveNIG(0, 1, 1, 1, 2)
+    f = bocpd.BOCPD(model, bocpd.ConstantHazard(1e6), backend=backend)
+    (alarm,) = bocpd.OnlineChangeDetector(f, 1 - 1e-6).batch_update(data)
+    assert (alarm.index < 4096) == (onset < 4096 < alarm.detected_at)
+    before = model.posterior(data[: alarm.index])
+    sd = (before.beta0 / before.alpha0) ** 0.5
+    assert alarm.estimates_before["sd"] == pytest.approx(sd, rel=1e-10)
+
+
+def test_an_undone_alarm_is_not_raised_again(backend):
+    """An interrupted batch is undone in this way."""
+    f = open_backend(bocpd.GaussianNIG(0, 1, 1, 1), bocpd.ConstantHazard(150), 256, backend)
+    f.arm(0.99)
+    fresh = f.state()
+    (alarm,) = f.watch(levels([0, 9], 20))
+    f.restore(fresh)
+    assert not f.watch(np.zeros(alarm.detected_at + 1))

@@ -113,3 +113,14 @@ def test_student_t_is_not_exactly_conjugate():
 def test_data_that_can_show_nothing_is_refused():
     with pytest.raises(ValueError, match="not all equal"):
         check_pair(Counts(), [2] * 20)
+
+
+def test_a_batch_that_the_pair_cannot_score_is_undone():
+    class Picky(Counts):
+        def predictive_logpdf(self, stats, x):
+            return SCORE(self, stats, x) * (np.nan if x == 7 else 1)
+
+    f = bocpd.BOCPD(Picky(), HAZARD)
+    with pytest.raises(ValueError, match="at step 1 is nan"):
+        f.batch_update([3, 7])
+    assert f.steps == 0

@@ -108,3 +108,20 @@ def test_a_bad_mean_length_is_refused(lambda_):
 def test_a_bad_distribution_is_refused(lengths, error, message):
     with pytest.raises(error, match=message):
         bocpd.DurationHazard(lengths)
+
+
+def test_the_last_row_of_the_longest_table_serves_all_older_runs(monkeypatch):
+    for module in "bocpd.hazard", "bocpd.backends.kernel":
+        monkeypatch.setattr(f"{module}.LONGEST_TABLE", 1024)
+    hazard = bocpd.DurationHazard(LENGTHS["heavy tail"])
+    found, true = (
+        bocpd.BOCPD(MODEL, hazard, max_hypotheses=None, backend=backend).batch_update([1] * 1200)
+        for backend in ("c", "reference")
+    )
+    assert_allclose(found, true, rtol=1e-9)
+
+
+@pytest.mark.parametrize("name", ["bounded", "table", "light tail"])
+def test_the_spread_is_one_over_the_highest_probability(name):
+    highest = LENGTHS[name].pmf(np.arange(1, 2000)).max()
+    assert bocpd.DurationHazard(LENGTHS[name]).spread == pytest.approx(1 / highest, rel=1e-9)

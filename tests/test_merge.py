@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from bocpd_reference import Cap, Filter, TopK
+from bocpd_reference import Cap, Filter, TopK, smooth
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
@@ -101,3 +101,53 @@ def test_merging_under_any_hazard_matches_the_reference(lengths, budget, level):
     )
     assert found.log_evidence == pytest.approx(true.log_evidence, rel=1e-9)
     assert_allclose(found.probability, true.probability, rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("level_of_data", "hazard"),
+    [
+        (0, bocpd.ConstantHazard(300)),
+        (1000, bocpd.ConstantHazard(30)),
+        (0, bocpd.DurationHazard(stats.randint(10, 40))),
+    ],
+    ids=["one segment", "far from the prior", "rates of zero"],
+)
+def test_smoothing_noise_matches_the_reference(level_of_data, hazard):
+    model, data = bocpd.GaussianNIG(0, 1, 1, 1), np.random.default_rng(0).normal(size=150)
+    found, true = (
+        open_backend(model, hazard, 16, backend, offline=True).smooth(data + level_of_data)
+        for backend in ("c", "reference")
+    )
+    assert_allclose(found.probability, true.probability, rtol=1e-8, atol=1e-100)
+    assert found.no_change == pytest.approx(true.no_change, rel=1e-9)
+
+
+def test_a_full_state_between_rounds_stays_within_the_budget():
+    f = bocpd.BOCPD(bocpd.GaussianNIG(0, 1, 1, 1), bocpd.ConstantHazard(100), max_hypotheses=16)
+    f.batch_update(np.zeros(16))
+    saved = f.__getstate__()
+    saved["state"]["vector"][0] += 1  # the step count, which was due for a round
+    f.__setstate__(saved)
+    f.update(0)
+    assert len(f.posterior()[0]) <= 16
+
+
+def test_dropped_runs_take_no_evidence_and_get_no_smoothed_mass():
+    pair, hazard = bocpd.GaussianNIG(0, 1, 1, 1).reference(), bocpd.ConstantHazard(100)
+    found = smooth(pair, hazard.log_rates, np.full(30, np.nan), Cap(10))
+    assert found.log_evidence == pytest.approx(0, abs=1e-12)
+    assert found.no_change == 0
+
+
+@pytest.mark.parametrize(
+    ("alpha0", "beta0", "data"),
+    [(1e12, 1e-100, [1e100, 1, 1e100]), (1e3, 1e-200, [1e100, np.nan, 0])],
+    ids=["no finite mixture", "floor on the scale"],
+)
+def test_merges_at_the_limits_match_the_reference(alpha0, beta0, data):
+    model, hazard = bocpd.GaussianNIG(0, 1, alpha0, beta0), bocpd.ConstantHazard(10)
+    c, twin = (open_backend(model, hazard, 2, backend) for backend in ("c", "reference"))
+    for f in c, twin:
+        f.run(np.array(data))
+    for name in "alpha", "beta":
+        assert_allclose(c.belief().stats[name], twin.belief().stats[name], rtol=1e-9)

@@ -202,6 +202,33 @@ def test_other_files_get_a_clear_error(contents, message, saved):
         bocpd.load(saved)
 
 
+def test_numbers_that_the_header_leaves_out_are_refused(saved):
+    text, numbers = container.read(saved)
+    container.write(saved, json.loads(text), [numbers, np.zeros(1)])
+    with pytest.raises(ValueError, match=f"describes {len(numbers)} of {len(numbers) + 1}"):
+        bocpd.load(saved)
+
+
+def test_starts_out_of_order_are_refused():
+    f = fed(bocpd.BOCPD(GAUSSIAN, CONSTANT), STEPS[:3])
+    held = f.__getstate__()
+    starts = held["state"]["vector"][17:20]  # `c_kernels/src/state.c` has the layout
+    assert_array_equal(starts, [0, 1, 2])
+    starts[:2] = 1, 0
+    with pytest.raises(ValueError, match="damaged"):
+        f.__setstate__(held)
+
+
+def test_more_pending_observations_than_fit_are_refused():
+    detector = fed(bocpd.OnlineChangeDetector(bocpd.BOCPD(GAUSSIAN, CONSTANT)), np.zeros(4097))
+    held = detector.__getstate__()
+    vector = held["state"]["vector"]
+    held["state"]["vector"] = np.append(vector, np.zeros(4097 - int(vector[6])))
+    held["state"]["vector"][6] = 4097  # their count
+    with pytest.raises(ValueError, match="damaged"):
+        detector.__setstate__(held)
+
+
 ODD_NUMBERS = [0, -1, 0.5, 1, 2, 33, 5000, 1e-310, 1e15, 2.0**52, 1e300, -1e300, np.inf, np.nan]
 ODD_MEMBERS = [*ODD_NUMBERS, 10**400, None, True, "c", [], [[1]], {}, {"array": [10**9] * 3}]
 

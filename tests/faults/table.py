@@ -1,0 +1,197 @@
+"""Small faults that the tests must catch."""
+
+from typing import NamedTuple
+
+
+class Fault(NamedTuple):
+    """`new` in place of `old`, which stands exactly once in the file at `path`."""
+
+    path: str
+    old: str
+    new: str
+    likeliest: str
+    """`tests/test_{likeliest}.py` runs first."""
+
+
+C, REFERENCE = "c_kernels/src/", "reference/bocpd_reference/"
+
+FAULTS = {
+    # Kernels
+    "gaussian: a rounded constant": Fault(
+        C + "pairs/gaussian_nig.h", "(1 / TWO_PI)", "0.15915494", "merge"
+    ),
+    "gaussian: stale g after a merge": Fault(
+        C + "pairs/gaussian_nig.h", "column(a, NG_ALPHA)[v]", "column(b, NG_ALPHA)[v]", "merge"
+    ),
+    "student: outliers take the quick power": Fault(
+        C + "pairs/student_t_ng.h", "0x1p-20", "0x1p-120", "numerics"
+    ),
+    "grid: one share for every nu": Fault(
+        C + "pairs/student_t_grid.h", "v, given_nu)", "v, share[v])", "merge"
+    ),
+    "poisson: products overflow": Fault(
+        C + "pairs/poisson_gamma.h", "x <= 16 ?", "x <= 26 ?", "numerics"
+    ),
+    "bernoulli: counts swapped": Fault(
+        C + "pairs/bernoulli_beta.h", "seen[v] += 1", "other[v] += 1", "merge"
+    ),
+    "binomial: products underflow": Fault(
+        C + "pairs/binomial_beta.h", "least < 1e-280", "least < 0", "numerics"
+    ),
+    "gamma: power of a tiny value": Fault(
+        C + "pairs/gamma_gamma.h", "(k - 1) * log2", "k * log2", "numerics"
+    ),
+    "trend: time runs backward": Fault(
+        C + "pairs/linear_trend_nig.h", "[v] -= 1", "[v] += 1", "merge"
+    ),
+    "autoregressive: lags reversed": Fault(
+        C + "pairs/autoregressive_nig.h", "window[p - k]", "window[k - 1]", "merge"
+    ),
+    "multivariate: unshrunk distance": Fault(
+        C + "pairs/multivariate_niw.h", "shrink * sum", "w * sum", "merge"
+    ),
+    # Distances and merges
+    "beta: distance without the counts": Fault(
+        C + "families/beta.h", " + (n1 - n2) * (n1 - n2)", "", "merge"
+    ),
+    "gamma family: no floor on the scale": Fault(
+        C + "families/gamma.h", "LEAST_SCALE * mean", "0 * mean", "merge"
+    ),
+    "normal-gamma: untilted mean": Fault(
+        C + "families/normal_gamma.h", "+= tilted * d", "+= share * d", "merge"
+    ),
+    "regression: correlated lags": Fault(
+        C + "families/regression.h", "z[j] -= z[i]", "z[j] += z[i]", "merge"
+    ),
+    "scatter: distance of the last target only": Fault(
+        C + "families/scatter.h", "j = side - targets", "j = side - 1", "merge"
+    ),
+    # Vector math
+    "math: digits of a coefficient swapped": Fault(
+        C + "math/gamma.h", "1. / 1680", "1. / 1860", "math"
+    ),
+    "math: exp2 never reaches 0": Fault(
+        C + "math/elementary.h", "splat(-1023)", "splat(-1022)", "math"
+    ),
+    "math: maximum without the last lane": Fault(
+        C + "math/simd.h", "i = 1; i < LANES;", "i = 1; i < LANES - 1;", "merge"
+    ),
+    # The step and the hazard
+    "step: huge densities saturate": Fault(
+        C + "engine/step.h", "f->total < 0x1p100", "f->total < 0x1p1000", "numerics"
+    ),
+    "step: a full state overflows": Fault(
+        C + "engine/step.h", " || f->count == budget)", ")", "merge"
+    ),
+    "step: a change moves into a gap": Fault(C + "engine/step.h", "1 - 1e-8", "1 + 1e-8", "merge"),
+    "step: a spare lane keeps its weight": Fault(
+        C + "engine/runs.h", "[last]), splat(DEAD))", "[last]), splat(-30))", "merge"
+    ),
+    "hazard: the table grows late": Fault(
+        C + "engine/hazard.h", "[0] + 1 <=", "[0] - 1 <=", "hazard"
+    ),
+    "hazard: the farther row": Fault(
+        C + "engine/hazard.h", "fraction > 0.5", "fraction < 0.5", "merge"
+    ),
+    "hazard: extrapolates past the table": Fault(
+        C + "engine/hazard.h", "splat(0)), last)", "splat(0)), 2 * last)", "hazard"
+    ),
+    # Pricing, choosing and merging pairs
+    "price: the second block of 256": Fault(
+        C + "engine/price.h", "younger, cost + first", "younger, cost", "merge"
+    ),
+    "price: offline is no stricter": Fault(
+        C + "engine/price.h", "FAR_AGE_GAP 2e3", "FAR_AGE_GAP 0", "merge"
+    ),
+    "price: the barrier is a step early": Fault(
+        C + "engine/price.h", "(a < f->watch->last + 0.5)", "(a < f->watch->last - 0.5)", "alarms"
+    ),
+    "merge: pairs overlap at entry 64": Fault(
+        C + "engine/merge.h", "cheap &= ~carry; cheap", "; cheap", "merge"
+    ),
+    "merge: a round too many": Fault(
+        C + "engine/merge.h", "2 * merged > f->count", "2 * merged >= f->count", "merge"
+    ),
+    "merge: falls back on the lighter run": Fault(
+        C + "engine/merge.h",
+        "!= 0, gather(field(f, c), heavy",
+        "!= 0, gather(field(f, c), light",
+        "merge",
+    ),
+    "merge: share of the unbroken run": Fault(
+        C + "engine/merge.h", "heavy[0] ? shares[0]", "heavy[0] ? 1", "merge"
+    ),
+    # Offline
+    "viterbi: the new run is not rescaled": Fault(
+        C + "engine/trace.h", "return born * 0x1p100", "return born", "cross_checks"
+    ),
+    "unmerge: the older run keeps all": Fault(
+        C + "engine/trace.h", "= both - younger", "= both", "merge"
+    ),
+    # Alarms
+    "alarm: nothing stays pending": Fault(C + "engine/watch.h", "PENDING / 4", "PENDING", "alarms"),
+    "alarm: settling loses the lags": Fault(
+        C + "alarm.c", "(w->held + model->lags)", "w->held", "alarms"
+    ),
+    "alarm: tails of the whole posterior": Fault(
+        C + "alarm.c", "INTERVAL_TAIL * probability", "INTERVAL_TAIL", "alarms"
+    ),
+    # State
+    "state: an undone alarm stays": Fault(
+        C + "state.c", "f->watch->alarm.detected_at = -1;", "", "alarms"
+    ),
+    "state: too many pending observations": Fault(
+        C + "state.c", "fmin(t, PENDING)", "fmin(t, PENDING + 1)", "saving"
+    ),
+    "state: starts out of order": Fault(C + "state.c", "(i ? start[i - 1] : 0)", "0", "saving"),
+    "state: spare lanes of wide vectors": Fault(
+        C + "state.c", "i % PAD;", "i % 2;", "cross_checks"
+    ),
+    # The reference
+    "reference: a term of Stirling's series": Fault(
+        REFERENCE + "densities.py", "- r**7 / 1680", "+ r**7 / 1680", "merge"
+    ),
+    "reference: dropping does not renormalise": Fault(
+        REFERENCE + "reduction.py", " - log_sum(left.log_weight)", "", "merge"
+    ),
+    "reference: dropped runs get smoothed mass": Fault(
+        REFERENCE + "reduction.py", "kept.astype(float)", "np.ones(len(kept))", "merge"
+    ),
+    "reference: the period stops at 8": Fault(
+        REFERENCE + "reduction.py", "8), 0, 4)", "8), 0, 3)", "merge"
+    ),
+    "reference: nothing stays pending": Fault(
+        REFERENCE + "alarms.py", "PENDING // 4", "PENDING", "alarms"
+    ),
+    "reference: passes unmerged in order": Fault(
+        REFERENCE + "offline.py", "reversed(steps[t].transfers)", "steps[t].transfers", "merge"
+    ),
+    # The Python layers
+    "checks: True is a number": Fault(
+        "bocpd/checks.py", "isinstance(value, bool) or ", "", "inputs"
+    ),
+    "checks: too many values": Fault(
+        "bocpd/checks.py", "len(checked) != (size", "len(checked) < (size", "models"
+    ),
+    "hazard table: the tail starts early": Fault(
+        "bocpd/hazard.py", "logsf(2 * high)", "logsf(2 * high - 1)", "hazard"
+    ),
+    "hazard table: spread is a step off": Fault(
+        "bocpd/hazard.py",
+        "np.append(0, np.cumsum(log_survive[:-1]))",
+        "np.cumsum(log_survive)",
+        "hazard",
+    ),
+    "checkpoints: the last chunk's mass": Fault(
+        "bocpd/backends/kernel.py",
+        "mass[: len(final)] = final",
+        "mass[: len(final) - 1] = final[:-1]",
+        "merge",
+    ),
+    "checkpoints: a batch of two is not undone": Fault(
+        "bocpd/backends/base.py", "if len(xs) > 1", "if len(xs) > 2", "custom_pair"
+    ),
+    "saving: numbers left over": Fault(
+        "bocpd/saving/codec.py", "used != len(numbers)", "used > len(numbers)", "saving"
+    ),
+}
