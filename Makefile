@@ -65,7 +65,7 @@ installs: ## Install the last commit in every supported way; ARGS names the inte
 docs: $(STAMP) $(STAMP)-docs ## Build the manual into site/
 	"$(BIN)/zensical" build --strict $(ARGS)
 
-experiments: $(STAMP) $(STAMP)-experiments ## Run the experiments; ARGS=--small is quick
+experiments: $(STAMP) $(STAMP)-experiments $(STAMP)-peers ## Run the experiments; ARGS=--small is quick
 	"$(BIN)/python" experiments/run.py $(ARGS)
 
 gate: $(STAMP) ## Fail if the working tree is slower than the commit in benchmarks/baseline

@@ -17,7 +17,7 @@ plugins:
             show_root_full_path: false
             show_source: false
             heading_level: 3
-            filters: ["!^_", "!^(kernel|decode|reference|random|random_grid|limits)$"]
+            filters: ["!^_", "!^(checked_step|kernel|decode|reference|random|random_grid|limits)$"]
 nav:
   - index.md
   - installing.md

@@ -1,13 +1,13 @@
-"""100 million steps through one detector, with one regime of 50 million: speed, memory and drift."""
+"""Speed, memory and drift over 100 million steps of one detector, with a regime of 50 million."""
 
 import math
-import resource
 import sys
 import time
 
 import numpy as np
 
 import bocpd
+from bocpd.bench.machine import peak_bytes
 
 CHUNK, CHUNKS, LONG = 1_000_000, 100, range(25, 75)
 
@@ -30,7 +30,7 @@ def main() -> None:
         if i in range(LONG.start, LONG.stop + 1):
             alarms += found if i in LONG else found[:1]
         if i % 10 == 6:
-            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024  # Linux counts KiB
+            peak = peak_bytes() / 2**20
             kind = "long" if i in LONG else "short"
             print(f"{i + 1} | {kind} | {seconds / CHUNK * 1e9:.0f} | {peak:.0f} | {len(found)}")
 

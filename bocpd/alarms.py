@@ -1,6 +1,5 @@
 """Alarms: one event for each change in a stream."""
 
-import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,12 +7,13 @@ from typing import Any
 import numpy as np
 from bocpd_reference import Alarm, Stats
 
+from .backends import open_backend
 from .backends.base import Backend
-from .checks import Floats, check_instance, check_number
+from .checks import check_instance, check_number
 from .defaults.stream import SelfCalibrating
 from .filter import BOCPD
 from .models import Model
-from .observations import PLAIN_NUMBERS, REAL, as_series, as_step
+from .observations import PLAIN_NUMBERS, REAL
 from .saving import Saveable
 
 _UNAIDED = "OnlineChangeDetector with no filter"
@@ -46,12 +46,6 @@ class Changepoint:
     metadata: Any = field(default=None, hash=False)
 
 
-def _real(data: Any, first: int = 0) -> Floats:
-    values = as_series(data, (), _UNAIDED, first)
-    REAL.check(values, _UNAIDED, first)
-    return values
-
-
 def _plain(value: Any) -> Any:
     return tuple(np.ravel(value).tolist()) if np.ndim(value) else float(value)
 
@@ -71,14 +65,17 @@ class OnlineChangeDetector(Saveable, kind="detector"):
         if check_number("threshold", threshold, 0, 1) in (0, 1):
             raise ValueError(f"threshold is {threshold}: give a probability above 0 and below 1")
         self._threshold = float(threshold)
-        self._filter = copy.copy(bocpd)
+        self._arguments: dict[str, Any] = {}  # the filter's, if one is given
         self._backend: Backend | SelfCalibrating
         self._estimates: Callable[[Stats], Stats]
-        if self._filter is None:
+        if bocpd is None:
             self._backend, self._estimates = SelfCalibrating(self._threshold), dict
         else:
             check_instance("the filter", bocpd, BOCPD, "BOCPD(model, hazard)")
-            self._backend, self._estimates = self._filter._backend, self._filter.model.estimates
+            self._arguments = bocpd.__getstate__()
+            state = self._arguments.pop("state")
+            self._backend, self._estimates = open_backend(**self._arguments), bocpd.model.estimates
+            self._backend.restore(state)
             self._backend.arm(self._threshold)
         self._quick, self._handle = self._backend.quick_step(), self._backend.handle
 
@@ -95,10 +92,10 @@ class OnlineChangeDetector(Saveable, kind="detector"):
     @property
     def model(self) -> Model | None:
         """The model in use, or `None` while it waits for values from which to take a prior."""
-        return (self._filter or self._backend).model  # type: ignore[union-attr]
+        return self._backend.model
 
     def __repr__(self) -> str:
-        return f"OnlineChangeDetector({self._filter!r}, threshold={self.threshold})"
+        return f"OnlineChangeDetector({self._blank()!r}, threshold={self.threshold})"
 
     def _named(self, stats: Stats) -> dict[str, Any]:
         estimates = self._estimates(stats)
@@ -127,10 +124,8 @@ class OnlineChangeDetector(Saveable, kind="detector"):
         if outcome > 0.0:
             alarm = self._backend.take_alarm()
             return self._changepoint(alarm, metadata) if alarm else None
-        if self._filter:
-            step = self._filter._one_step(x)
-        else:
-            step = _real(as_step(x, (), _UNAIDED, self.steps), self.steps)
+        given = self._arguments.get("model")
+        step = given.checked_step(x, self.steps) if given else REAL.step(x, _UNAIDED, self.steps)
         alarms = self._backend.atomically(self._backend.watch, step)
         return self._changepoint(alarms[0], metadata) if alarms else None
 
@@ -139,7 +134,8 @@ class OnlineChangeDetector(Saveable, kind="detector"):
 
         A batch that is refused, or stopped by Ctrl-C, leaves the detector as it was.
         """
-        values = self._filter.model.checked(data) if self._filter else _real(data)
+        given = self._arguments.get("model")
+        values = given.checked(data) if given else REAL.series(data, _UNAIDED)
         if metadata is not None and len(metadata) != len(values):
             raise ValueError(f"metadata has {len(metadata)} items: give {len(values)}, one a step")
         labels = getattr(metadata, "iloc", metadata)
@@ -153,9 +149,17 @@ class OnlineChangeDetector(Saveable, kind="detector"):
 
         return self._backend.atomically(work, values)
 
+    def pending(self) -> list[Changepoint]:
+        """The changes still to report if the stream ends here. The detector stays as it is.
+
+        Only a detector with no filter has any: those that wait for a segment's first 20 values.
+        """
+        backend = self._backend
+        alarms = backend.pending() if isinstance(backend, SelfCalibrating) else []
+        return [self._changepoint(a, None) for a in alarms]
+
     def _blank(self) -> BOCPD | None:
-        f = self._filter
-        return f and BOCPD(f.model, f.hazard, max_hypotheses=f.max_hypotheses, backend=f.backend)
+        return BOCPD(**self._arguments) if self._arguments else None
 
     def reset(self) -> None:
         """Forget all the data."""
@@ -164,10 +168,8 @@ class OnlineChangeDetector(Saveable, kind="detector"):
             self._backend.restore(fresh._backend.state())
 
     def __getstate__(self) -> dict[str, Any]:
-        if self._filter:
-            return self._filter.__getstate__() | {"threshold": self.threshold}
         with self._backend.locked():
-            return {"state": self._backend.state(), "threshold": self.threshold}
+            return self._arguments | {"state": self._backend.state(), "threshold": self.threshold}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         arguments = dict(saved)

@@ -9,7 +9,7 @@ from .backends.base import State
 from .checks import Floats, Indices
 from .hazard import Hazard
 from .models import Model
-from .observations import PLAIN_NUMBERS, as_step
+from .observations import PLAIN_NUMBERS
 from .saving import Saveable
 
 if TYPE_CHECKING:
@@ -80,13 +80,8 @@ class BOCPD(Saveable, kind="filter"):
                 return probability
         except OverflowError:  # an int beyond any float, which the checks below explain
             pass
-        return float(self._backend.atomically(self._backend.run, self._one_step(x))[0])
-
-    def _one_step(self, x: Any) -> Floats:
-        model, position = self.model, self._backend.steps
-        step = as_step(x, model.observation_shape, type(model).__name__, position)
-        model.support.check(step, type(model).__name__, position)
-        return step
+        step = self.model.checked_step(x, self.steps)
+        return float(self._backend.atomically(self._backend.run, step)[0])
 
     def batch_update(self, data: Any) -> Floats:
         """`update` for each step of `data`, with the same bits.

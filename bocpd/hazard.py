@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .checks import Floats, Indices, check_number
+from .checks import Floats, Indices, check_instance, check_number
 
 LONGEST_TABLE = 2**21
 """`DurationHazard` holds its hazard constant beyond this age."""
@@ -36,6 +36,11 @@ class Hazard(ABC):
         return math.inf
 
 
+def check_hazard(hazard: object) -> None:
+    """Refuse anything but a `Hazard`."""
+    check_instance("hazard", hazard, Hazard, "ConstantHazard(250)")
+
+
 @dataclass(frozen=True)
 class ConstantHazard(Hazard):
     """`h = 1 / lambda_`: geometric segment lengths with mean `lambda_`, which must exceed 1."""
@@ -61,6 +66,10 @@ class ConstantHazard(Hazard):
 
     def draw_length(self, rng: "np.random.Generator") -> int:
         return int(rng.geometric(self.constant_rate))
+
+
+DEFAULT_HAZARD = ConstantHazard(250)
+"""For a model that is given with no hazard, outside `detect`."""
 
 
 @dataclass(frozen=True, repr=False)

@@ -61,6 +61,17 @@ def as_floats(data: Any, first: int = 0) -> Floats:
     return _from_objects(data.astype(object), first)
 
 
+def _check_columns(frame: Any) -> None:
+    for name, column in frame.items():
+        try:
+            as_floats(column)
+        except NotNumericError as error:
+            raise NotNumericError(
+                f"column {name!r} is not numeric: leave it out, or make it the labels with "
+                f".set_index({name!r}) ({str(error).rpartition(':')[0]})"
+            ) from None
+
+
 def _as_array(data: Any) -> np.ndarray:
     if isinstance(data, list | tuple):
         # Anything else is looked at item by item: NumPy would turn [1, "a"] into two strings.
@@ -73,6 +84,8 @@ def _as_array(data: Any) -> np.ndarray:
         return np.where(np.ma.getmaskarray(data), gap, data)
     if hasattr(data, "iloc") and all(t.kind in "fiub" for t in np.atleast_1d(data.dtypes)):
         return data.to_numpy(dtype=np.float64, na_value=np.nan)
+    if hasattr(data, "iloc") and data.ndim == 2:
+        _check_columns(data)
     array = np.asarray(data)
     if array.ndim == 0 and np.iterable(data) and not isinstance(data, str | bytes):
         raise TypeError(f"the data is a {type(data).__name__}: give a list, an array or a Series")
@@ -93,6 +106,18 @@ class Support:
 
     def native(self) -> Any:
         return ffi.new("bocpd_support *", (self.lower, self.upper, self.integral))
+
+    def series(self, data: Any, owner: str, shape: tuple[int, ...] = ()) -> Floats:
+        """`as_series`, checked."""
+        values = as_series(data, shape, owner)
+        self.check(values, owner)
+        return values
+
+    def step(self, x: Any, owner: str, position: int, shape: tuple[int, ...] = ()) -> Floats:
+        """`as_step`, checked."""
+        values = as_step(x, shape, owner, position)
+        self.check(values, owner, position)
+        return values
 
     def check(self, values: Floats, owner: str, first: int = 0) -> None:
         """Refuse the first value outside the support."""
@@ -123,9 +148,9 @@ def near(centres: Any, variance: float, sds: float = 1e50) -> Support:
     return Support("real", low, high, False, f"{remedy}, or NaN for a missing step")
 
 
-def as_series(data: Any, shape: tuple[int, ...], owner: str, first: int = 0) -> Floats:
+def as_series(data: Any, shape: tuple[int, ...], owner: str) -> Floats:
     """`data` as an array of shape `(steps, *shape)`."""
-    values = as_floats(data, first)
+    values = as_floats(data)
     if values.shape == (0,):
         return values.reshape(0, *shape)
     if values.ndim == 1 and shape == (1,):
@@ -147,3 +172,8 @@ def as_step(x: Any, shape: tuple[int, ...], owner: str, position: int) -> Floats
             "give several steps to batch_update"
         )
     return np.full((1, *shape), row)
+
+
+def with_history(values: Floats, lags: int) -> Floats:
+    """`values` after `lags` missing steps, which stand for the time before the series."""
+    return np.concatenate([np.full((lags, *values.shape[1:]), np.nan), values]) if lags else values

@@ -1,16 +1,15 @@
-"""Maps a function over items, on this machine's cores or on any executor."""
+"""Maps a function over items, on the local cores or on any executor."""
 
 import math
 import os
-import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from .checks import check_instance, check_integer
+from .progress import progress_bar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -45,21 +44,6 @@ def _run_batch(
         except Exception as error:
             results.append(Failure(error))
     return results
-
-
-@contextmanager
-def _progress_bar(label: str | None, total: int) -> Iterator[Callable[[int], None]]:
-    """A function to call with the number of items just finished."""
-    if label is None or not (sys.stderr and sys.stderr.isatty()):
-        yield lambda count: None
-        return
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(escape(label), total=total)
-        yield lambda count: bar.advance(task, count)
 
 
 def _gather(
@@ -113,7 +97,7 @@ def map_in_order(
     size = math.ceil(len(tasks) / max(_BATCHES, 4 * workers)) or 1
     batches: list[Sequence[Item]] = [tasks[i : i + size] for i in range(0, len(tasks), size)]
 
-    with _progress_bar(progress, len(tasks)) as advance:
+    with progress_bar(progress, len(tasks)) as advance:
         if executor is not None:
             return _gather(lambda b: executor.submit(_run_batch, function, b), batches, advance)
         if min(workers, len(batches)) <= 1:

@@ -1,6 +1,25 @@
-"""Users' text on its way to a table or a terminal."""
+"""Values on their way to a table, a terminal or a file."""
+
+import json
+import math
+from collections.abc import Mapping
+from typing import Any
 
 
 def one_line(text: str) -> str:
     """Line breaks would end a row, and control characters would drive a terminal."""
     return "".join(c if c.isprintable() else " " for c in text)
+
+
+def finite(value: Any) -> Any:
+    """`value`, with `None` for each number in it that is not finite."""
+    if isinstance(value, Mapping):
+        return {key: finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def as_json(value: Any, indent: int | None = None) -> str:
+    """Strict JSON, in which a number that is not finite is null."""
+    return json.dumps(finite(value), allow_nan=False, indent=indent)

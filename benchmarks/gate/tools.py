@@ -29,8 +29,8 @@ def output(purpose: str, *command: str | Path, **options: Any) -> str:
     return done.stdout
 
 
-def shared_library(source: Path, folder: Path, *flags: str) -> Path:
+def shared_library(source: Path, folder: Path) -> Path:
     """Compile one C file for ctypes."""
     library = folder / f"{source.stem}.so"
-    output(f"compile {source.name}", *CC, "-O2", "-shared", "-fPIC", *flags, source, "-o", library)
+    output(f"compile {source.name}", *CC, "-O2", "-shared", "-fPIC", source, "-o", library)
     return library

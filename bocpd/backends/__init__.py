@@ -3,9 +3,9 @@
 from bocpd_kernels import lib
 from bocpd_reference import Merge
 
-from ..checks import check_choice, check_instance, check_integer
-from ..hazard import Hazard
-from ..models import KernelModel, Model
+from ..checks import check_choice, check_integer
+from ..hazard import Hazard, check_hazard
+from ..models import KernelModel, Model, check_model
 from .base import Backend, Settings
 from .kernel import KernelBackend
 from .reference import ReferenceBackend
@@ -27,8 +27,8 @@ def open_backend(
     model: Model, hazard: Hazard, max_hypotheses: int | None, backend: str, *, offline: bool = False
 ) -> Backend:
     """A fresh filter from a user's arguments. A model with no kernel runs on the reference."""
-    check_instance("model", model, Model, "GaussianNIG.from_data(data)")
-    check_instance("hazard", hazard, Hazard, "ConstantHazard(250)")
+    check_model(model)
+    check_hazard(hazard)
     check_choice("backend", backend, ("c", "reference"))
     rule = None
     if max_hypotheses is not None:

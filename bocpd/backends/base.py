@@ -43,14 +43,6 @@ class Settings:
     def budget(self) -> int | None:
         return self.merging.budget if self.merging else None
 
-    def check_room(self, steps: int) -> None:
-        """Refuse an exact filter that would hold too many runs."""
-        if self.budget is None and steps > lib.BOCPD_MAX_RUNS:
-            raise ValueError(
-                f"exact mode keeps a run length for each of {steps:,} steps, over the limit of "
-                f"{lib.BOCPD_MAX_RUNS:,}: set max_hypotheses, for instance to its default of 256"
-            )
-
 
 @dataclass(frozen=True)
 class Belief:
@@ -72,13 +64,10 @@ class Belief:
         return self.decode()
 
 
-class Backend(ABC):
-    """One filter's state. Hold `locked()` around every call but the quick ones."""
+class Stepper(ABC):
+    """The state behind a filter or a detector. Hold `locked()` for all but the quick calls."""
 
     handle: Any = None
-
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
 
     def quick_step(self) -> Callable[[Any, float], float]:
         """A function of `handle` and one unchecked number that does `run`'s or `watch`'s work.
@@ -91,8 +80,8 @@ class Backend(ABC):
         """The same for `None`, or a row of plain numbers."""
         return -1
 
-    def take_alarm(self) -> Alarm:
-        """The alarm for which an armed `quick_step` returned 1."""
+    def take_alarm(self) -> Alarm | None:
+        """The alarm for which an armed `quick_step` returned 1, if it is still news."""
         raise NotImplementedError
 
     @abstractmethod
@@ -102,6 +91,54 @@ class Backend(ABC):
     @property
     @abstractmethod
     def steps(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def model(self) -> Model | None: ...
+
+    @abstractmethod
+    def watch(self, xs: Floats) -> list[Alarm]: ...
+
+    @abstractmethod
+    def state(self) -> State:
+        """A copy of everything that changes."""
+
+    @abstractmethod
+    def restore(self, state: State) -> None:
+        """Go back to a `state()`, or raise `ValueError` and change nothing."""
+
+    def check_room(self, steps: int) -> None:  # noqa: B027
+        """Refuse to reach `steps` if they would not fit."""
+
+    def atomically(self, work: Callable[[Floats], Any], xs: Floats) -> Any:
+        """`work(xs)` under the lock. If it fails or is interrupted, the state is as before."""
+        with self.locked():
+            self.check_room(self.steps + len(xs))
+            before = self.state() if len(xs) > 1 else None
+            try:
+                return work(xs)
+            except BaseException:
+                if before is not None:
+                    self.restore(before)
+                raise
+
+
+class Backend(Stepper):
+    """One filter."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+
+    @property
+    def model(self) -> Model:
+        return self.settings.model
+
+    def check_room(self, steps: int) -> None:
+        if self.settings.budget is None and steps > lib.BOCPD_MAX_RUNS:
+            raise ValueError(
+                f"exact mode keeps a run length for each of {steps:,} steps, over the limit of "
+                f"{lib.BOCPD_MAX_RUNS:,}: set max_hypotheses, for instance to its default of 256"
+            )
 
     @property
     @abstractmethod
@@ -123,32 +160,9 @@ class Backend(ABC):
         """Begin the alarm rule. From then on call `watch`, not `run`."""
 
     @abstractmethod
-    def watch(self, xs: Floats) -> list[Alarm]: ...
-
-    @abstractmethod
-    def state(self) -> State:
-        """A copy of everything that changes."""
-
-    @abstractmethod
-    def restore(self, state: State) -> None:
-        """Go back to a `state()`, or raise `ValueError` and change nothing."""
-
-    @abstractmethod
     def smooth(self, xs: Floats) -> Smoothed:
         """Offline inference on one or more steps, by a fresh backend."""
 
     @abstractmethod
     def fold(self, xs: Floats, first: Indices, last: Indices) -> Stats:
         """The statistics of each run `xs[first[k]:last[k]]`."""
-
-    def atomically(self, work: Callable[[Floats], Any], xs: Floats) -> Any:
-        """`work(xs)` under the lock. If it fails or is interrupted, the state is as before."""
-        with self.locked():
-            self.settings.check_room(self.steps + len(xs))
-            before = self.state() if len(xs) > 1 else None
-            try:
-                return work(xs)
-            except BaseException:
-                if before is not None:
-                    self.restore(before)
-                raise

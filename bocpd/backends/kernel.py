@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from bocpd_kernels import doubles, ffi, lib
 from bocpd_reference import Alarm, Merge, Smoothed, Stats
+from bocpd_reference.runs import DEAD
 
 from ..checks import Floats, Indices
-from ..hazard import LONGEST_TABLE
+from ..hazard import LONGEST_TABLE, Hazard
 from ..models import KernelModel
+from ..models.native import NativeModel, integers
 from ..observations import PLAIN_NUMBERS
 from .base import BUSY_MESSAGE, Backend, Belief, Settings, State
-from .native import NativeModel, hazard_table, integers
 
 _MOST_BYTES = 4 * 2**30
 _OWN_COLUMNS = 11  # the engine's arrays for each run, beside the model's statistics
@@ -22,6 +23,12 @@ _OWN_COLUMNS = 11  # the engine's arrays for each run, beside the model's statis
 
 def _out_of_memory() -> MemoryError:
     return MemoryError("no memory for more run lengths: lower max_hypotheses")
+
+
+def hazard_table(hazard: Hazard, rows: int) -> Floats:
+    """For each length, log2 of `h` and of `1 - h`."""
+    rates = np.stack(hazard.log_rates(np.arange(1, rows + 1)), axis=1)
+    return np.maximum(rates / np.log(2), DEAD)
 
 
 class _Lock:
@@ -145,9 +152,13 @@ class KernelBackend(Backend):
         finally:
             lib.bocpd_unlock(self.handle)
 
-    def watch(self, xs: Floats) -> list[Alarm]:
+    def alarms(self, xs: Floats) -> Iterator[Alarm]:
+        """`watch`, which takes the steps after an alarm only when asked for the next."""
         slices = self._slices(xs, None)
-        return [self._read_alarm() for _ in slices if self.alarm.detected_at == self.steps - 1]
+        return (self._read_alarm() for _ in slices if self.alarm.detected_at == self.steps - 1)
+
+    def watch(self, xs: Floats) -> list[Alarm]:
+        return list(self.alarms(xs))
 
     def state(self) -> State:
         vector = np.empty(lib.bocpd_state_size(self.handle))

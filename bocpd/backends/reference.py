@@ -8,6 +8,7 @@ from bocpd_reference import Alarm, AlarmRule, Filter, Smoothed, Stats, smooth
 from bocpd_reference.runs import Runs, nearest
 
 from ..checks import Floats, Indices
+from ..observations import with_history
 from .base import Backend, Belief, Settings, State, holding
 
 _MOST_CELLS = 2**29  # the smoother keeps one number for each run at each step
@@ -106,8 +107,7 @@ class ReferenceBackend(Backend):
         return smooth(self.pair, self.settings.hazard.log_rates, xs, self.settings.merging)
 
     def fold(self, xs: Floats, first: Indices, last: Indices) -> Stats:
-        pair = self.pair
-        padded = np.concatenate([np.full((pair.lags, *xs.shape[1:]), np.nan), xs])
+        pair, padded = self.pair, with_history(xs, self.pair.lags)
         runs = [
             pair.fold(pair.fresh(), padded[a : b + pair.lags])
             for a, b in zip(first, last, strict=True)

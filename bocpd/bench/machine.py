@@ -3,7 +3,9 @@
 import os
 import platform
 import re
+import resource
 import subprocess
+import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib import metadata
@@ -35,6 +37,12 @@ def _commit() -> str | None:
     if not (repository / ".git").exists():
         return None
     return _output("git", "-C", str(repository), "describe", "--always", "--dirty", "--abbrev=12")
+
+
+def peak_bytes() -> int:
+    """The most memory that this process has had resident."""
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import copy
 import multiprocessing
-import resource
 import subprocess
 import sys
 import time
@@ -16,6 +15,7 @@ import bocpd
 
 from . import cases
 from .cases import CASES, Call
+from .machine import peak_bytes
 from .throughput import Settings
 from .timing import Job, Spread, interleave
 
@@ -38,11 +38,6 @@ class Finding:
     def met(self) -> bool:
         """Whether the median keeps to the bound."""
         return self.value.median >= self.bound if self.at_least else self.value.median <= self.bound
-
-
-def _peak_megabytes() -> float:
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
 
 
 def _in_a_fresh_process(work: Callable[..., Any], *arguments: Any) -> Any:
@@ -69,7 +64,7 @@ def _ageing(regime: str, settings: Settings) -> tuple[Spread, float]:
     last = next(pieces).data
     for piece in pieces:
         old.batch_update(piece.data)
-        peaks.append(_peak_megabytes())
+        peaks.append(peak_bytes() / 1e6)
     late = Job(lambda: partial(copy.copy(old).batch_update, last))
     early = Job(partial(cases.batch, _GAUSSIAN, last))
     return Spread.of_ratios(*_times(settings, late, early)), peaks[-1] - peaks[0]
@@ -86,7 +81,7 @@ def long_streams(settings: Settings) -> Iterator[Finding]:
 
 def _detect_peak(n: int, seed: int) -> float:
     cases.detect(_GAUSSIAN, _GAUSSIAN.series(n, seed=seed).data)()
-    return _peak_megabytes()
+    return peak_bytes() / 1e6
 
 
 def given_model(settings: Settings) -> Iterator[Finding]:

@@ -1,11 +1,12 @@
 """Observation models, one conjugate pair a file."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from .autoregressive_nig import AutoregressiveNIG
-from .base import CustomPair, KernelModel, Model
+from .base import CustomPair, KernelModel, Model, check_model
 from .bernoulli_beta import BernoulliBeta
 from .binomial_beta import BinomialBeta
 from .gamma_gamma import GammaGamma
@@ -16,6 +17,7 @@ from .poisson_gamma import PoissonGamma
 from .student_t_ng import StudentTNG
 
 __all__ = [
+    "CLASSES",
     "PAIRS",
     "AutoregressiveNIG",
     "BernoulliBeta",
@@ -29,6 +31,7 @@ __all__ = [
     "MultivariateNIW",
     "PoissonGamma",
     "StudentTNG",
+    "check_model",
 ]
 
 PAIRS: "dict[str, Callable[[np.random.Generator], KernelModel]]" = {
@@ -44,3 +47,7 @@ PAIRS: "dict[str, Callable[[np.random.Generator], KernelModel]]" = {
     "multivariate_niw": MultivariateNIW.random,
 }
 """Every kernel, with a maker of random models for it. Tests and validation run over this."""
+
+_OWNERS = [maker.__self__ for maker in PAIRS.values()]  # type: ignore[attr-defined]
+CLASSES: dict[str, Any] = {kind.__name__: kind for kind in _OWNERS}
+"""Their classes by name. Saved files, `compare` and the command line know these."""

@@ -8,8 +8,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from bocpd_reference import Pair, Stats
 
-from ..checks import Floats, check_number
-from ..observations import REAL, Support, as_series
+from ..checks import Floats, check_instance, check_number
+from ..observations import REAL, Support
+from .native import NativeModel
 
 # Limits that keep every product in the kernels inside a double's range.
 LOCATION = (-1e100, 1e100)
@@ -53,9 +54,16 @@ class Model(ABC):
 
     def checked(self, data: Any) -> Floats:
         """`data` as a float64 array of steps, or an error that names the first bad value."""
-        values = as_series(data, self.observation_shape, type(self).__name__)
-        self.support.check(values, type(self).__name__)
-        return values
+        return self.support.series(data, type(self).__name__, self.observation_shape)
+
+    def checked_step(self, x: Any, position: int) -> Floats:
+        """The same for the observation at `position`, as a series of one step."""
+        return self.support.step(x, type(self).__name__, position, self.observation_shape)
+
+
+def check_model(model: object, name: str = "model") -> None:
+    """Refuse anything but a `Model`."""
+    check_instance(name, model, Model, "GaussianNIG.from_data(data)")
 
 
 class CustomPair(Model, Pair):
@@ -103,8 +111,6 @@ class KernelModel(Model):
 
     def posterior(self, data: Any) -> Self:
         """The conjugate update: this model with the hyperparameters that follow `data`."""
-        from ..backends.native import NativeModel  # the backends build on the models
-
         values = self.checked(data)
         stats = NativeModel(self).fold(values, np.array([0]), np.array([len(values)]))
         one = {name: column[0] for name, column in stats.items()}

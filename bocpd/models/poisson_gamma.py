@@ -12,6 +12,8 @@ from .base import Kernel
 from .families import GammaPrior
 from .scales import observed
 
+_SMALL_COUNT = 40  # the kernel keeps 1 / x! up to here
+
 COUNTS = Support(
     "count",
     0,
@@ -39,7 +41,7 @@ class PoissonGamma(GammaPrior):
         return cls(1.0, len(counts) / (counts.sum() + 1))
 
     def kernel(self) -> Kernel:
-        return Kernel("poisson_gamma", [self.alpha0, self.beta0], [0] * 41)
+        return Kernel("poisson_gamma", [self.alpha0, self.beta0], [0] * (_SMALL_COUNT + 1))
 
     def reference(self) -> Pair:
         from bocpd_reference.pairs import poisson_gamma

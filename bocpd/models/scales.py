@@ -6,15 +6,14 @@ from typing import Any
 import numpy as np
 
 from ..checks import Floats
-from ..observations import REAL, Support, as_series
+from ..observations import REAL, Support
 
 _MAD_TO_SD = 1.4826
 
 
 def observed(data: Any, support: Support, owner: str, shape: tuple[int, ...] = ()) -> Floats:
     """The steps of `data` that are not missing. There must be one."""
-    values = as_series(data, shape, owner)
-    support.check(values, owner)
+    values = support.series(data, owner, shape)
     missing = np.isnan(values)
     values = values[~(missing.any(axis=1) if shape else missing)]
     if not len(values):

@@ -7,12 +7,12 @@ import numpy as np
 from bocpd_kernels import lib
 
 from ..backends import DEFAULT_BUDGET
-from ..checks import Floats, check_instance, check_number
+from ..checks import Floats, check_number
 from ..defaults.choice import choose
 from ..defaults.columns import useful_columns
 from ..defaults.trials import default_hazard
 from ..hazard import Hazard
-from ..models import Model
+from ..models import Model, check_model
 from ..observations import REAL, as_floats
 from .segmentation import Segmentation, segment
 
@@ -72,7 +72,7 @@ def detect(
         (data.index, getattr(data, "columns", None)) if hasattr(data, "iloc") else (None, None)
     )
     if model is not None:
-        check_instance("model", model, Model, "GaussianNIG.from_data(data)")
+        check_model(model)
         values = model.checked(data).copy()
         if not len(values):
             raise ValueError(_EMPTY)
@@ -81,9 +81,13 @@ def detect(
 
     values, names, notes = _narrowed(_checked(data), names)
     choice = choose(values, sensitivity, stiffen=hazard is None)
+    aside = values[choice.outliers]
     values[choice.outliers] = np.nan
     if count := len(choice.outliers):
         notes.append(f"{count:,} outlier{'s' * (count != 1)} set aside")
+        if np.isnan(values[choice.outliers[-1] :]).all():
+            notes.append("the last value is an outlier, and may yet prove to be a change")
     hazard = choice.hazard if hazard is None else hazard
     found = segment(values, choice.model, hazard, max_hypotheses, backend, index, names)
-    return replace(found, reason="; ".join([choice.reason, *notes]), outliers=choice.outliers)
+    reason = "; ".join([choice.reason, *notes])
+    return replace(found, reason=reason, outliers=choice.outliers, outlier_values=aside)

@@ -38,6 +38,7 @@ class Segmentation:
         columns: The names of the data's columns, or `None` to number them.
         reason: What `detect` took the series for, in words, if it chose the model.
         outliers: The steps that it set aside as lone outliers. They are NaN in `data`.
+        outlier_values: Their values, or rows, as given.
     """
 
     changepoints: Indices
@@ -51,6 +52,7 @@ class Segmentation:
     columns: Any = None
     reason: str = ""
     outliers: Indices = field(default_factory=lambda: np.empty(0, dtype=np.int64))
+    outlier_values: Floats = field(default_factory=lambda: np.empty(0))
 
     def __repr__(self) -> str:
         count = len(self.changepoints)
@@ -122,12 +124,10 @@ def segment(
 ) -> Segmentation:
     """Smooth and segment one or more checked steps."""
     engine = open_backend(model, hazard, max_hypotheses, backend, offline=True)
-    engine.settings.check_room(len(values))
+    engine.check_room(len(values))
     found = engine.smooth(values)
-    probability, any_change = (
-        found.probability.clip(0, 1, found.probability),
-        max(1 - found.no_change, 0.0),
-    )
+    probability = np.clip(found.probability, 0, 1, out=found.probability)
+    any_change = max(1 - found.no_change, 0.0)
     return Segmentation(
         found.changepoints,
         probability,

@@ -11,16 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from .. import models
 from ..checks import Floats, check_integer
 from ..hazard import ConstantHazard, DurationHazard
+from ..models import CLASSES
 
-_EXPORTED = [getattr(models, name) for name in models.__all__]
-_RECORDS: dict[str, Any] = {
-    cls.__name__: cls
-    for cls in [*_EXPORTED, ConstantHazard]
-    if hasattr(cls, "__dataclass_fields__")
-}
+_RECORDS = CLASSES | {"ConstantHazard": ConstantHazard}
 
 
 def unsaveable(name: str) -> TypeError:
@@ -46,10 +41,8 @@ def encode(value: Any, arrays: list[Floats]) -> Any:
     elif kind is DurationHazard:
         tag, members = "DurationHazard", _describe(value.distribution)
     elif kind in _RECORDS.values():
-        tag, members = (
-            kind.__name__,
-            {f.name: getattr(value, f.name) for f in fields(value) if f.init},
-        )
+        tag = kind.__name__
+        members = {f.name: getattr(value, f.name) for f in fields(value) if f.init}
     else:
         raise unsaveable(kind.__name__)
     return {tag: {name: encode(member, arrays) for name, member in members.items()}}

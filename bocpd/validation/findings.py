@@ -1,6 +1,5 @@
 """What the checks return."""
 
-import json
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
@@ -8,6 +7,7 @@ from dataclasses import asdict, dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..text import as_json
 from .tolerances import TOLERANCES
 
 Errors = Mapping[str, float]
@@ -59,12 +59,9 @@ class Report:
 
     def to_json(self) -> str:
         """Strict JSON, in which an error that is not finite is `null`."""
-        findings = [
-            asdict(f) | {"error": f.error if math.isfinite(f.error) else None, "passed": f.passed}
-            for f in self.findings
-        ]
+        findings = [asdict(f) | {"passed": f.passed} for f in self.findings]
         whole = {"passed": not self.breaches} | vars(self) | {"findings": findings}
-        return json.dumps(whole, indent=2, allow_nan=False)
+        return as_json(whole, indent=2)
 
 
 def worst(

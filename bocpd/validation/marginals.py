@@ -12,6 +12,7 @@ from mpmath import mp
 
 from .. import models
 from ..checks import Floats
+from ..observations import with_history
 
 Big = Any
 """An mpmath number or matrix."""
@@ -64,7 +65,7 @@ def log_marginal(model: models.Model, data: Floats, first: int, last: int) -> Bi
     checks its kernel and the recursion.
     """
     pair = model.reference()
-    padded = np.concatenate([np.full((pair.lags, *data.shape[1:]), np.nan), data])
+    padded = with_history(data, pair.lags)
     total, stats = mp.zero, pair.fresh()
     for x in pair.windows(padded[first : last + pair.lags]):
         if not np.isnan(x).any():

@@ -19,7 +19,7 @@ from bocpd_reference import Merge
 
 from bocpd import BOCPD
 from bocpd.backends import DEFAULT_BUDGET, open_backend
-from bocpd.backends.native import hazard_table
+from bocpd.backends.kernel import hazard_table
 from bocpd.models import PAIRS
 from bocpd.parallel import map_or_raise
 from bocpd.validation import tolerances

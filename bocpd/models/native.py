@@ -1,16 +1,17 @@
-"""Models and hazards in the form that C reads."""
+"""A model in the form that C reads."""
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from bocpd_kernels import LEVELS, doubles, ffi, lib, simd_level
 from bocpd_reference import Stats
-from bocpd_reference.runs import DEAD
 
 from ..checks import Floats, Indices
-from ..hazard import Hazard
-from ..models import KernelModel
+from ..observations import with_history
+
+if TYPE_CHECKING:
+    from .base import KernelModel
 
 _INTEGERS = ffi.typeof("int64_t[]")
 
@@ -23,7 +24,7 @@ def integers(array: Indices) -> Any:
 class NativeModel:
     """A `bocpd_model`, with the arrays that it points to."""
 
-    def __init__(self, model: KernelModel) -> None:
+    def __init__(self, model: "KernelModel") -> None:
         kernel, support = model.kernel(), model.support
         self.model = model
         self.arrays = [ffi.new("double[]", list(v)) for v in (kernel.prior, kernel.constants)]
@@ -45,8 +46,7 @@ class NativeModel:
 
     def fold(self, xs: Floats, first: Indices, last: Indices) -> Stats:
         """The statistics of each run `xs[first[k]:last[k]]`."""
-        if self.model.lags:
-            xs = np.concatenate([np.full(self.model.lags, np.nan), xs])
+        xs = with_history(xs, self.model.lags)
         first, last = (np.ascontiguousarray(v, dtype=np.int64) for v in (first, last))
         out = np.empty((len(first), self.pointer.n_stats))
         if lib.bocpd_fold(
@@ -54,9 +54,3 @@ class NativeModel:
         ):
             raise MemoryError("no memory for the model's statistics")
         return self.model.decode(out.T)
-
-
-def hazard_table(hazard: Hazard, rows: int) -> Floats:
-    """For each length, log2 of `h` and of `1 - h`."""
-    rates = np.stack(hazard.log_rates(np.arange(1, rows + 1)), axis=1)
-    return np.maximum(rates / np.log(2), DEAD)
