@@ -195,6 +195,13 @@ def test_watch_gives_the_librarys_alarms_with_labels(cli):
     assert found[1]["detected_label"] == f"{FLOW.index[expected[1].detected_at]:%Y-%m-%d}"
 
 
+def test_watch_reports_a_waiting_change_at_the_end_unless_it_will_resume(cli):
+    text = FLOW[142:158].to_csv()
+    (alarm,) = cli("watch", stdin=text).alarms()
+    assert (alarm["label"], alarm["detected_label"]) == ("2024-05-30", "2024-06-06")
+    assert cli("watch --state s", stdin=text).out == cli("watch", stdin="flow\n").out == ""
+
+
 def test_watch_takes_a_named_models_prior_from_the_first_steps(cli):
     f = bocpd.BOCPD(bocpd.GaussianNIG.from_data(VALUES[:50]), bocpd.ConstantHazard(90))
     expected = bocpd.OnlineChangeDetector(f, 0.9).batch_update(VALUES)

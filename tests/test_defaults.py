@@ -42,6 +42,9 @@ QUIET = {
     "a line in AR(1)": lambda r: ar(r, 1000, 0.7) + np.arange(1000) / 50,
     "coarsely rounded": lambda r: np.round(r.normal(r.random(), 0.3, 1000)) / 10,
     "rare counts": lambda r: r.poisson(0.1, 1000),
+    "very rare counts": lambda r: r.poisson(0.01, 1000),
+    "rare failures": lambda r: r.random(1000) < 0.99,
+    "a rare flicker": lambda r: 21 + np.round(r.normal(0, 0.2, 1000)) / 10,
     "mostly zeros": lambda r: r.exponential(size=1000) * (r.random(1000) < 0.3),
     "a short cycle": lambda r: r.normal(3 * cycle(600, 12)),
     "a long cycle": lambda r: r.normal(2 * cycle(1000, 100)),
@@ -52,6 +55,7 @@ CHANGING = {
     "sd times 3": (lambda r: r.normal(0, halves(1, 3)), [150]),
     "rate 3 to 8": (lambda r: r.poisson(halves(3, 8)), [150]),
     "p 0.2 to 0.8": (lambda r: r.random(300) < halves(0.2, 0.8), [150]),
+    "p 0.02 to 0.98": (lambda r: r.random(300) < halves(0.02, 0.98), [150]),
     "one of three columns": (lambda r: r.normal(halves([0, 0, 0], [0, 3, 0])), [150]),
     "3 sd and 100 sd": (lambda r: r.normal(np.repeat([0, 3, 103], 150)), [150, 300]),
     "in t(3)": (lambda r: r.standard_t(3, 300) + halves(0, 2), [150]),
@@ -185,6 +189,27 @@ def test_an_outlier_is_set_aside_in_a_copy():
     assert result.outliers.tolist() == np.flatnonzero(np.isnan(result.data)).tolist() == [0, 70]
     assert "2 outliers" in result.reason
     assert x[70] == 50
+    assert result.outlier_values.tolist() == [50, 50]
+
+
+@pytest.mark.parametrize("columns", [(), (2,)])
+def test_a_change_at_the_very_end(columns):
+    def ending(*last, at=()):
+        x = np.random.default_rng(0).normal(size=(200, *columns))
+        x.reshape(200, -1)[[*at, *range(-len(last), 0)], 0] += [20] * len(at) + [*last]
+        return bocpd.detect(x)
+
+    assert ending(20, 20).changepoints.tolist() == [198]
+    assert ending(20, -20).outliers.tolist() == [198, 199]
+    assert ending(20, 20, at=(50, 51)).changepoints.tolist() == []
+    assert "may yet prove to be a change" in ending(20).reason
+    assert "may yet" not in ending(20, 0).reason
+
+
+@pytest.mark.parametrize("labels", [pd.date_range("2020", periods=3), ["a", "b", "c"]])
+def test_a_column_of_labels_is_named(labels):
+    with pytest.raises(ValueError, match=r"column 'day' is not numeric.*set_index\('day'\)"):
+        bocpd.detect(pd.DataFrame({"sales": [1, 2, 3], "day": labels}))
 
 
 def test_columns_that_add_nothing_are_left_out():

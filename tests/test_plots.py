@@ -1,5 +1,4 @@
 import io
-from dataclasses import replace
 
 import matplotlib as mpl
 import numpy as np
@@ -113,8 +112,21 @@ def test_crowded_changepoints_become_ticks(ax):
 
 
 def test_outliers_set_aside_are_marked(ax):
-    plots.plot_segments(replace(detected(), outliers=np.array([5, 70])), ax)
-    assert labelled(ax, "outlier set aside").get_xdata().tolist() == [5, 70]
+    x = np.random.default_rng(0).normal(np.repeat([0, 9], 100))
+    x[[5, 70]] = 12, -1e9
+    plots.plot_segments(bocpd.detect(x), ax)
+    assert labelled(ax, "outlier set aside").get_xydata().tolist() == [[5, 12]]
+    assert [line.get_xdata().tolist() for line in ax.lines if line.get_marker() == "v"] == [[70]]
+    assert ax.get_ylim()[0] > -30
+
+
+@pytest.mark.parametrize("model", [None, bocpd.MultivariateNIW([0, 0], 1, 4, [1, 1])])
+def test_an_outlying_row_is_marked_in_each_strip(ax, model):
+    x = np.random.default_rng(0).normal(size=(200, 2))
+    x[70, 1] = 50
+    plots.plot_segments(bocpd.detect(x, model), ax)
+    marks = {m.get_marker(): m.get_ydata().round().tolist() for m in ax.lines[4:]}
+    assert marks == ({} if model else {"x": [0], "^": [-1]})
 
 
 def test_the_heat_map_is_the_posterior(ax):

@@ -74,6 +74,23 @@ def test_changes_are_found_promptly(levels, lengths, sds, delay):
     assert sum(map(right, range(30))) >= 27
 
 
+@pytest.mark.parametrize(("lengths", "waiting"), [([8, 8], 1), ([100, 6, 5], 1), ([100, 50], 0)])
+def test_changes_that_wait_for_more_values_are_pending(lengths, waiting):
+    detector = OnlineChangeDetector()
+    found = detector.batch_update(noise([0, 30, 0][: len(lengths)], lengths))
+    before, pending = detector.__getstate__(), detector.pending()
+    assert [a.detected_at for a in pending] == [sum(lengths) - 1] * waiting
+    assert [a.index for a in found + pending] == np.cumsum(lengths)[:-1].tolist()
+    assert_equal(detector.__getstate__(), before)
+
+
+def test_short_noise_rarely_has_a_change_pending():
+    detectors = [OnlineChangeDetector() for _ in range(200)]
+    for seed, detector in enumerate(detectors):
+        detector.batch_update(noise([0], seed % 20, seed=seed))
+    assert sum(len(detector.pending()) for detector in detectors) <= 4
+
+
 def test_a_spike_in_a_constant_opening_hides_no_later_step():
     x = noise([0, 1], 100, 0)
     x[5] = 1e9

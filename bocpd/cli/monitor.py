@@ -51,9 +51,15 @@ class Monitor:
             self.sample += list(batch.values[observed][: SAMPLE - len(self.sample)])
             if len(self.sample) < SAMPLE:
                 return
-        yield from self.drain()
+        yield from self._drain()
 
-    def drain(self) -> Iterator[dict[str, Any]]:
+    def finish(self) -> Iterator[dict[str, Any]]:
+        """The alarms that would have waited for more input."""
+        yield from self._drain()
+        if self.detector is not None:
+            yield from self._records(self.detector.pending(), [], self.detector.steps)
+
+    def _drain(self) -> Iterator[dict[str, Any]]:
         """The alarms of the steps held back, with a prior from however many there are."""
         if self.detector is None and self.sample:
             self._begin()
@@ -87,7 +93,7 @@ class Monitor:
 
         for alarm in alarms:
             record = {name: value for name, value in vars(alarm).items() if name != "metadata"}
-            if labels[0] is not None:
+            if (labels or self.labels)[0] is not None:
                 record["label"] = label(alarm.index, alarm.detected_at)
                 record["detected_label"] = label(alarm.detected_at, alarm.detected_at)
             yield record

@@ -111,7 +111,7 @@ def watch(
                     _print(monitor.feed(batch))
                     due = save() if monotonic() >= due else due
                 if state is None:
-                    _print(monitor.drain())
+                    _print(monitor.finish())
             finally:
                 save()
                 if state and monitor.detector is None:

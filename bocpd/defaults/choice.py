@@ -9,7 +9,7 @@ from ..checks import Floats, Indices
 from ..hazard import ConstantHazard
 from ..models import BernoulliBeta, GaussianNIG, Model, PoissonGamma
 from ..observations import LARGEST_COUNT
-from .outliers import outlyingness
+from .outliers import sparing_a_new_level
 from .priors import Family, Levels, Lines, Vectors
 from .profile import FAR, Profile
 from .residuals import Residuals, residuals_of
@@ -69,7 +69,7 @@ def choose(values: Floats, sensitivity: float, stiffen: bool = True) -> Choice:
     """
     table = values.reshape(len(values), -1)
     seen = np.flatnonzero(~np.isnan(table).any(axis=1))
-    score = np.max([outlyingness(x) for x in table[seen].T], axis=0)
+    score = np.max([sparing_a_new_level(x) for x in table[seen].T], axis=0)
     outliers, times = seen[score > FAR], seen[score <= FAR]
     hazard, kept = default_hazard(len(values), sensitivity), table[times]
     if (kept == kept[:1]).all(axis=0).any():

@@ -15,6 +15,8 @@ from .residuals import residuals_of
 
 OPENING = 20
 """Observed values that it takes to measure the noise."""
+SHORTEST_OPENING = 8
+"""The fewest that will do when no more are coming."""
 _GATE = 7.0  # noise sds within which a value is taken at once
 _KAPPA = 0.01
 _NU = 8.0
@@ -78,7 +80,7 @@ def inflation_after(segment: Floats, calibration: Calibration, inflation: float)
 
 
 def calibrate(sample: Floats, window: Floats) -> Calibration:
-    """From at least `OPENING` observed values that begin a segment. `window` ends with them."""
+    """From the observed values that begin a segment. `window` ends with them."""
     if is_rounded(window):
         moves = np.diff(window)
         noise = max(noise_of(moves), float(np.abs(moves[moves != 0]).min()) / 2)

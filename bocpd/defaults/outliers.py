@@ -48,3 +48,13 @@ def outlyingness(x: Floats) -> Floats:
         local = middle(np.abs(moves[mirrored])).max(axis=0) / MEDIAN_MOVE
         score[at] *= unit / np.maximum(local, unit)
     return score
+
+
+def sparing_a_new_level(x: Floats) -> Floats:
+    """`outlyingness`, but for a last two values that leave together, as no earlier two did."""
+    score = outlyingness(x)
+    if len(x) > 2 and score[-2:].min() > FAR:
+        far, near = score[:-2] > FAR, np.abs(x[-2:] - x[-3]).min()
+        if abs(x[-1] - x[-2]) < near and not (far[1:] & far[:-1]).any():
+            score[-2:] = 0
+    return score

@@ -13,6 +13,7 @@ MEDIAN_MOVE = 0.954
 """The median of `|x - x'|` for unit Gaussian noise."""
 SHORTEST_FLAT = 3
 """If every value lasts this many steps, there is no noise."""
+_FLICKER = 3  # the most noise sds in one unit of rounded data
 
 
 def middle(values: Floats) -> Floats:
@@ -74,8 +75,10 @@ class Profile:
         reach, noise, hold = float(np.abs(away).max()), noise_of(moves), 1
         if not moves.all():
             hold = usual_hold(holds := holds_of(moves))
-            if holds.min() >= SHORTEST_FLAT:
-                noise = min(noise, float(np.abs(moves[moves != 0]).min()) / 10)
+            least = float(np.abs(moves[moves != 0]).min())
+            # A rare flicker by the least move is noise, and must not earn a segment of its own.
+            flat = holds.min() >= SHORTEST_FLAT
+            noise = min(noise, least / 10) if flat else max(noise, least / _FLICKER)
         # Anything smaller is float64's rounding.
         noise = max(noise, 1e-13 * reach, 2 * math.ulp(abs(centre) + reach))
         # Second differences of noise have variance 6 s^2, whatever the slope.

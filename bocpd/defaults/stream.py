@@ -5,7 +5,7 @@ import statistics
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, ExitStack
-from itertools import islice
+from itertools import chain, islice
 from threading import Lock
 from typing import Any
 
@@ -18,19 +18,20 @@ from ..checks import Floats, check_numbers
 from ..hazard import ConstantHazard
 from ..models import Model
 from ..observations import REAL, as_series
-from .opening import OPENING, Calibration, calibrate, inflation_after, is_rounded
+from .opening import OPENING, SHORTEST_OPENING, Calibration, calibrate, inflation_after, is_rounded
 from .profile import noise_of
 from .trials import stiffened
 
 HAZARD = ConstantHazard(250)
 _KEPT = 256  # the latest steps, from which the next segment is calibrated
+_STRETCH = 2048  # steps that are held against the gate at once
 _MOST_WAITING = 2**16  # steps of an opening that is nearly all missing
 _COMPANY = 10  # a spike is not lone within this many steps of the last one
 _FARTHEST = 1e6  # noise sds; nothing farther is any surer, and its square could overflow
 
 
 def _observed(*parts: Iterable[float]) -> Floats:
-    values = np.array([x for part in parts for x in part])
+    values = np.fromiter(chain(*parts), float)
     return values[values == values]
 
 
@@ -105,7 +106,7 @@ class SelfCalibrating:
             x, outcome = float(x), -1.0
             if acquire(False):
                 try:
-                    if self.calm and self.low <= x <= self.high:
+                    if self.calm and not (x < self.low or x > self.high):
                         outcome = self.feed(self.pointer, x)
                         if outcome >= 0:
                             self.recent.append(x)
@@ -122,28 +123,37 @@ class SelfCalibrating:
 
     def take_alarm(self) -> Alarm | None:
         try:
-            return self._catch_up(self._turn())
+            return self._catch_up(self._turn(self.engine.take_alarm()))
         finally:
             self.lock.release()
 
     def watch(self, xs: Floats) -> list[Alarm]:
-        alarms = []
-        for first in range(0, len(xs), _MOST_WAITING):
-            for x in xs[first : first + _MOST_WAITING].tolist():
-                if self.calm and self.low <= x <= self.high:
-                    self.recent.append(x)
-                    alarm = self._feed(x) and self._catch_up(self._turn())
-                else:
-                    alarm = self._queue(x)
-                if alarm:
-                    alarms.append(alarm)
+        alarms, done = [], 0
+        while done < len(xs):
+            x = xs.item(done)
+            if self.calm and not (x < self.low or x > self.high):
+                taken, alarm = self._stretch(xs[done : done + _STRETCH])
+            else:
+                taken, alarm = 1, self._queue(x)
+            done += taken
+            if alarm:
+                alarms.append(alarm)
         return alarms
 
-    def _feed(self, x: float) -> bool:
-        """Whether the filter raises an alarm."""
-        if (outcome := self.feed(self.pointer, x)) < 0:
-            raise MemoryError("no memory for the filter's run lengths")
-        return outcome > 0
+    def pending(self) -> list[Alarm]:
+        """The alarms that wait for more steps, from a copy that makes do with a shorter opening."""
+        ended = SelfCalibrating(self.threshold)
+        with self.locked():
+            ended.restore(self.state())
+        return list(iter(lambda: ended._catch_up(None, SHORTEST_OPENING), None))
+
+    def _stretch(self, xs: Floats) -> tuple[int, Alarm | None]:
+        """Take steps in one call, up to an alarm or a value outside the gate. Return how many."""
+        outside, before = (xs < self.low) | (xs > self.high), self.engine.steps
+        raised = next(self.engine.alarms(xs[: outside.argmax() or None]), None)
+        taken = self.engine.steps - before
+        self.recent.extend(xs[:taken][-_KEPT:].tolist())
+        return taken, raised and self._catch_up(self._turn(raised))
 
     def _queue(self, x: float) -> Alarm | None:
         self.backlog.append(x)
@@ -160,16 +170,16 @@ class SelfCalibrating:
     def _outside(self, values: Iterable[float]) -> bool:
         return any(x < self.low or x > self.high for x in values)
 
-    def _catch_up(self, alarm: Alarm | None) -> Alarm | None:
+    def _catch_up(self, alarm: Alarm | None, opening: int = OPENING) -> Alarm | None:
         """Feed the backlog to the filter. After an alarm the rest waits, as a step reports one."""
         while self.backlog and not alarm:
             if not self.calibration:
-                if self.waiting < OPENING:
+                if self.waiting < opening:
                     break
                 self._use(calibrate(_observed(self.backlog), _observed(self.recent, self.backlog)))
                 continue
             x = fed = self.backlog[0]
-            if self._outside([x]):
+            if x < self.low or x > self.high:
                 alone = not (
                     self.astray
                     or self._outside(
@@ -184,14 +194,16 @@ class SelfCalibrating:
             if x == x:
                 self.astray = not self.low <= x <= self.high
             self.recent.append(self.backlog.popleft())
-            if self._feed(fed):
-                alarm = self._turn()
+            if (outcome := self.feed(self.pointer, fed)) < 0:
+                raise MemoryError("no memory for the filter's run lengths")
+            if outcome:
+                alarm = self._turn(self.engine.take_alarm())
         self.calm = bool(self.engine) and not (self.backlog or self.astray)
         return alarm
 
-    def _turn(self) -> Alarm | None:
+    def _turn(self, a: Alarm) -> Alarm | None:
         """Begin a segment at the onset of the filter's alarm. Return the alarm if it is news."""
-        a, old, now = self.engine.take_alarm(), self.calibration, self.steps - 1
+        old, now = self.calibration, self.steps - 1
         assert old
         onset, earliest, latest = (self.origin + t for t in (a.onset, a.earliest, a.latest))
         seen, recent = self.origin + a.detected_at, list(self.recent)

@@ -8,7 +8,7 @@ import math
 from dataclasses import dataclass
 from typing import cast
 
-from ..backends import DEFAULT_BUDGET, open_backend
+from ..backends import open_backend
 from ..backends.kernel import KernelBackend
 from ..checks import Floats, Indices
 from ..hazard import ConstantHazard
@@ -23,6 +23,7 @@ SETTLED = 8
 _SHORTEST = 30  # a shorter series gets this one's hazard
 _FIRST_LAMBDA = 250  # the first trial errs toward too many changes
 _LEAST_LAMBDA = 10
+_BUDGET = 32  # run lengths; a trial needs only its likeliest path
 _MOST_NATS = 400.0  # `lambda_` is at most 1e200
 
 
@@ -72,7 +73,7 @@ class Trial:
 
 def _best_path(values: Floats, model: Model, hazard: ConstantHazard) -> tuple[Indices, float]:
     """The likeliest changepoints, and the log evidence."""
-    engine = cast(KernelBackend, open_backend(model, hazard, DEFAULT_BUDGET, "c"))
+    engine = cast(KernelBackend, open_backend(model, hazard, _BUDGET, "c"))
     return engine.best_path(values), engine.log_evidence
 
 

@@ -25,6 +25,7 @@ from .canvas import (
 from .thinning import SLIVERS, thin_line
 
 _CROWD = 100  # more changepoints than this would hide the data, so they become ticks above it
+_ROOM = 1.0  # outliers may widen the axis by this many times the data's range, each way
 _PROBABILITIES = Support("real", 0, 1, False, "probabilities are from 0 to 1")
 
 
@@ -44,14 +45,14 @@ def _height(result: Segmentation) -> float:
     return max(3.2, 0.4 * result.data[0].size)
 
 
-def _stack(ax: Axes, data: Floats, means: Floats, names: Any) -> tuple[Floats, Floats]:
+def _stack(ax: Axes, names: Any, data: Floats, means: Floats, aside: Floats) -> list[Floats]:
     """Give each column a strip of its own, scaled to its range, the first on top."""
     both = [f.reduce(v) for f in (np.fmin, np.fmax) for v in (data, means)]
     low, high = np.fmin.reduce(both), np.fmax.reduce(both)
     strips = -np.arange(data.shape[1])
     ax.set_yticks(strips, [literal(name) for name in (-strips if names is None else names)])
     centre, span = (low + high) / 2, np.where(high > low, high - low, 1) / 0.9
-    return (data - centre) / span + strips, (means - centre) / span + strips
+    return [(v - centre) / span + strips for v in (data, means, aside)]
 
 
 def _mark_changes(ax: Axes, x: Floats, result: Segmentation) -> None:
@@ -69,13 +70,26 @@ def _mark_changes(ax: Axes, x: Floats, result: Segmentation) -> None:
         ax.add_collection(bands, autolim=False)
 
 
+def _mark_outliers(ax: Axes, x: Floats, values: Floats, drawn: Floats) -> None:
+    """Crosses at their values. One that would squash the rest is an arrowhead at the edge."""
+    low, high = np.fmin.reduce(drawn), np.fmax.reduce(drawn)
+    room = (high - low) * (_ROOM if len(low) == 1 else 0.05)  # a strip has neighbours
+    shown, x = values.clip(low - room, high + room), np.broadcast_to(x[:, None], values.shape)
+    label: str | None = "outlier set aside"
+    for marker, which in ("x", values == shown), ("^", values > shown), ("v", values < shown):
+        if which.any():
+            ax.plot(x[which], shown[which], f"k{marker}", markersize=4, label=label)
+            label = None
+
+
 def plot_segments(result: Segmentation, ax: Axes | None = None) -> Axes:
     """The data, each segment's mean, and each changepoint with its credible interval."""
     ax = axes_or_new(ax, _height(result))
     x = time_axis(ax, result.index, len(result.data))
     data, means = by_column(result.data), fitted(result.estimates, result.bounds)
+    aside = result.outlier_values.reshape(-1, data.shape[1])
     if data.shape[1] > 1:
-        data, means = _stack(ax, data, means, result.columns)
+        data, means, aside = _stack(ax, result.columns, data, means, aside)
     elif result.columns is not None:
         ax.set_ylabel(literal(result.columns[0]))
     for j in range(data.shape[1]):
@@ -83,9 +97,8 @@ def plot_segments(result: Segmentation, ax: Axes | None = None) -> Axes:
         label = None if j else "segment mean"
         thin_line(ax, x, means[:, j], color=BLUE, linewidth=1.6, zorder=3, label=label)
     _mark_changes(ax, x, result)
-    if len(outliers := x[result.outliers]):  # the result does not hold their values
-        style: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "markersize": 4}
-        ax.plot(outliers, np.full(len(outliers), 0.02), "kx", label="outlier set aside", **style)
+    if len(result.outliers):
+        _mark_outliers(ax, x[result.outliers], aside, np.r_[data, means])
     _legend(ax)
     return ax
 
