@@ -24,7 +24,7 @@ from .models import (
 from .saving import load
 
 if TYPE_CHECKING:
-    from . import metrics, plots, regimes, workbench
+    from . import metrics, plots, reading, regimes, validation, workbench
     from .forecast import Forecast
     from .offline import Segmentation
     from .offline.detect import detect
@@ -40,7 +40,9 @@ _LAZY = {
     "detect_many": "offline.many",
     "metrics": "metrics",
     "plots": "plots",
+    "reading": "reading",
     "regimes": "regimes",
+    "validation": "validation",
     "check_pair": "workbench",
     "compare": "workbench",
     "fit": "workbench",
@@ -77,9 +79,11 @@ __all__ = [
     "load",
     "metrics",
     "plots",
+    "reading",
     "regimes",
     "simd_level",
     "study",
+    "validation",
     "workbench",
 ]
 

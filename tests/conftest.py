@@ -37,8 +37,7 @@ def assert_passed():
 
     def check(findings):
         assert findings
-        assert not (breaches := [f for f in findings if not f.passed]), "\n".join(
-            map(str, breaches)
-        )
+        breaches = [f for f in findings if not f.passed]
+        assert not breaches, "\n".join(map(str, breaches))
 
     return check

@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import special, stats
+from support import NEVER
 
 import bocpd
 from bocpd import AutoregressiveNIG, ConstantHazard, GaussianNIG, PoissonGamma, compare, regimes
 from bocpd.workbench import Table
 
-HAZARD, NEVER = ConstantHazard(100), ConstantHazard(1e200)
+HAZARD = ConstantHazard(100)
 NORMAL = GaussianNIG(0, 0.1, 1, 1)
 SHIFTS = regimes.mean_shift(1200)
 

@@ -21,9 +21,7 @@ def run_page(page, monkeypatch):
     monkeypatch.setitem(sys.modules, module.__name__, module)
     text = page.read_text(encoding="utf-8")
     for block in BLOCK.finditer(text):
-        above = "\n" * text.count(
-            "\n", 0, block.start(1)
-        )  # so that tracebacks give the page's line
+        above = "\n" * text.count("\n", 0, block.start(1))  # tracebacks then give the page's line
         exec(compile(above + block[1], page, "exec"), vars(module))
     return module
 

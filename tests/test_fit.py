@@ -5,18 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import optimize, stats
+from support import evidence
 
 import bocpd
 from bocpd import ConstantHazard, DurationHazard, GaussianNIG, fit, regimes
 
 ONES, TRUE = GaussianNIG(0, 1, 1, 1), GaussianNIG(0, 0.1, 3, 3)
 DATA = regimes.from_prior(TRUE, ConstantHazard(40), 600).data
-
-
-def evidence(data, model, hazard, **options):
-    f = bocpd.BOCPD(model, hazard, **options)
-    f.batch_update(data)
-    return f.log_evidence
 
 
 def test_recovers_the_hazard_from_far_away():

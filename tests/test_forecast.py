@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pytest
 from scipy import stats
+from support import KnownNoise, fed
 
 import bocpd
 from bocpd.forecast.cdfs import QUICK
@@ -22,9 +23,7 @@ EXTREMES = {
 
 
 def after(model, data, hazard=HAZARD, **options):
-    f = bocpd.BOCPD(model, hazard, **options)
-    f.batch_update(data)
-    return f
+    return fed(bocpd.BOCPD(model, hazard, **options), data)
 
 
 def drawn(name, n):
@@ -185,22 +184,13 @@ def test_a_forecast_outlives_updates_and_pickles():
     assert pickle.loads(pickle.dumps(forecast)).interval() == expected
 
 
-class KnownNoise(bocpd.CustomPair):
-    def prior_stats(self):
-        return {"total": 0.0, "count": 1.0}
-
-    def update_stats(self, s, x):
-        return {"total": s["total"] + x, "count": s["count"] + 1}
-
-    def predictive_logpdf(self, s, x):
-        return self.predictive(s, None).logpdf(x)
-
+class Forecasting(KnownNoise):
     def predictive(self, s, past):
         return stats.norm(s["total"] / s["count"], scale=np.sqrt(1 + 1 / s["count"]))
 
 
 def test_custom_pair():
-    f = bocpd.BOCPD(KnownNoise(), HAZARD)
+    f = bocpd.BOCPD(Forecasting(1.0), HAZARD)
     assert f.predict().quantile(0.9) == pytest.approx(stats.norm.ppf(0.9) * 2**0.5)
     assert_scores_each_step(f, [0.5, 3, 2], 1e-12)
     assert_quantiles_invert_cdf(f.predict())

@@ -5,11 +5,10 @@ from dataclasses import FrozenInstanceError, astuple, replace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from support import evidence
 
 import bocpd
 from bocpd.models import PAIRS
-
-NEVER = bocpd.ConstantHazard(1e200)
 
 
 def _draw(model, n, seed=0):
@@ -100,33 +99,27 @@ def test_the_mode_of_a_beta_at_its_edges(alpha, beta, mode):
     np.testing.assert_equal(bocpd.BernoulliBeta(alpha, beta).mode, mode)
 
 
-def _evidence(model, data):
-    f = bocpd.BOCPD(model, NEVER)
-    f.batch_update(data)
-    return f.log_evidence
-
-
 @pytest.mark.parametrize("pair", [name for name in PAIRS if name != "student_t_grid"])
 def test_the_posterior_is_the_prior_for_what_follows(random_model):
     """p(a, b) = p(a) p(b | a). No one prior holds a grid's statistics for each `nu`."""
     data = _draw(random_model, 30)
     data[5] = np.nan
-    rest = _evidence(random_model.posterior(data[:20]), data[20 - random_model.lags :])
-    true = _evidence(random_model, data) - _evidence(random_model, data[:20])
+    rest = evidence(data[20 - random_model.lags :], random_model.posterior(data[:20]))
+    true = evidence(data, random_model) - evidence(data[:20], random_model)
     assert rest == pytest.approx(true, rel=1e-10)
 
 
 def test_the_posterior_over_nu_follows_bayes_rule():
     model, data = bocpd.StudentTNG(0, 1, 1, 1, [1, 5, 30], [3, 2, 1]), [0.1, -0.4, 6, 0.3]
-    each = [_evidence(bocpd.StudentTNG(0, 1, 1, 1, nu), data) for nu in model.nu]
+    each = [evidence(data, bocpd.StudentTNG(0, 1, 1, 1, nu)) for nu in model.nu]
     joint = np.exp(each) * model.nu_prior
     assert_allclose(model.posterior(data).nu_prior, joint / joint.sum(), rtol=1e-12)
 
 
 def test_no_data_leaves_the_prior(random_model):
     data = _draw(random_model, 10)
-    found = _evidence(random_model.posterior([]), data)
-    assert found == pytest.approx(_evidence(random_model, data), rel=1e-12)
+    found = evidence(data, random_model.posterior([]))
+    assert found == pytest.approx(evidence(data, random_model), rel=1e-12)
 
 
 def test_from_data_finds_a_plain_change(random_model):
@@ -149,7 +142,7 @@ def test_from_data_copes_with_degenerate_data(random_model, values):
     if random_model.support.lower > 0:
         values = np.add(values, 1)
     data = np.multiply.outer(values, np.ones(random_model.observation_shape))
-    assert np.isfinite(_evidence(_from_data(random_model, data), data))
+    assert np.isfinite(evidence(data, _from_data(random_model, data)))
 
 
 @pytest.mark.parametrize("data", [[], [np.nan, np.nan]])

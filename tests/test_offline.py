@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from support import KnownNoise
 
 import bocpd
 from bocpd.models import PAIRS
@@ -164,21 +165,10 @@ def test_intervals_cover_and_probabilities_rank_on_data_from_the_model(model):
     assert hit[doubtful].mean() == pytest.approx(changes["probability"][doubtful].mean(), abs=0.15)
 
 
-class KnownNoise(bocpd.CustomPair):
-    def prior_stats(self):
-        return {"total": 0.0, "count": 0.01}
-
-    def update_stats(self, s, x):
-        return {"total": s["total"] + x, "count": s["count"] + 1}
-
-    def predictive_logpdf(self, s, x):
-        return stats.norm.logpdf(x, s["total"] / s["count"], np.sqrt(1 + 1 / s["count"]))
-
-
 def test_a_minimal_custom_pair_gets_tables():
     data = steps() / 4
     data[7] = np.nan
-    result = bocpd.detect(data, model=KnownNoise(), hazard=HAZARD)
+    result = bocpd.detect(data, model=KnownNoise(0.01), hazard=HAZARD)
     assert result.changes["direction"].tolist() == ["up", "down"]
     assert result.segments["mean"][0] == pytest.approx(np.nanmean(data[: result.changepoints[0]]))
     assert result.segments["count"].sum() == pytest.approx(299.03)

@@ -6,10 +6,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import integrate, special, stats
+from support import NEVER
 
 import bocpd
-
-NEVER = bocpd.ConstantHazard(1e200)
 
 
 def log_predictive(model, history, x, backend):

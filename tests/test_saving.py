@@ -14,6 +14,7 @@ import pytest
 from bocpd_kernels import LEVELS, forced
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
+from support import fed
 
 import bocpd
 from bocpd.models import PAIRS
@@ -38,11 +39,6 @@ def case(pair, steps=160):
 def through_file(thing, folder):
     thing.save(folder / "state")
     return bocpd.load(folder / "state")
-
-
-def fed(thing, data):
-    thing.batch_update(data)
-    return thing
 
 
 @pytest.fixture
