@@ -3,8 +3,10 @@
 import math
 import os
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -16,6 +18,7 @@ Result = TypeVar("Result")
 
 MAX_WORKERS = 4096
 _BATCHES = 256  # enough to balance the load, and few enough that scheduling costs little
+_MAPPING = ContextVar("mapping", default=False)
 
 
 @dataclass(frozen=True)
@@ -35,14 +38,17 @@ def available_cores() -> int:
 def _run_batch(
     function: Callable[[Any], Any], batch: Sequence[Any], stop: threading.Event | None = None
 ) -> list[Any]:
-    results = []
-    for item in batch:
-        if stop and stop.is_set():
-            break
-        try:
-            results.append(function(item))
-        except Exception as error:
-            results.append(Failure(error))
+    results, outside = [], _MAPPING.set(True)
+    try:
+        for item in batch:
+            if stop and stop.is_set():
+                break
+            try:
+                results.append(function(item))
+            except Exception as error:
+                results.append(Failure(error))
+    finally:
+        _MAPPING.reset(outside)
     return results
 
 
@@ -124,3 +130,24 @@ def map_or_raise(
             raise result.error
         results.append(result)
     return results
+
+
+def map_ahead(
+    function: Callable[[Item], Result], items: Iterable[Item], most: int
+) -> Iterator[Result]:
+    """Like `map`, with threads working up to `most` items ahead of the caller.
+
+    Inside `map_in_order` the cores are taken already, so it starts no thread.
+    """
+    workers = 1 if _MAPPING.get() else min(available_cores(), most)
+    if workers <= 1:
+        yield from map(function, items)
+        return
+    with ThreadPoolExecutor(workers, "bocpd") as pool:
+        pending: deque[Future[Result]] = deque()
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

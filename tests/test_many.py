@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from scipy import stats
 
 import bocpd
 
@@ -99,3 +100,10 @@ def test_a_dask_cluster():
         distributed.Client(cluster) as client,
     ):
         check_executor(client.get_executor())
+
+
+def test_a_long_series_gives_the_same_bits_with_and_without_threads():
+    data = bocpd.regimes.workload("poisson", 65_000).data
+    chosen = {"model": bocpd.PoissonGamma(1, 1), "hazard": bocpd.DurationHazard(stats.poisson(150))}
+    (serial,) = bocpd.detect_many([data], workers=1, **chosen)
+    assert np.array_equal(bocpd.detect(data, **chosen).probability, serial.probability)

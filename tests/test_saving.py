@@ -335,3 +335,13 @@ def test_version_1_detectors_continue_like_an_unbroken_run(name):
 
 if __name__ == "__main__":
     write_fixtures()
+
+
+def test_forged_weights_cannot_stop_the_merging():
+    """With every cost infinite, the runs would outgrow their arrays."""
+    f = fed(bocpd.BOCPD(GAUSSIAN, CONSTANT, max_hypotheses=16), STEPS[:16])
+    held = f.__getstate__()
+    held["state"]["vector"][8:].reshape(-1, 16)[2] = 1e300
+    f.__setstate__(held)
+    f.update(0)
+    assert len(f.posterior()[0]) <= 16

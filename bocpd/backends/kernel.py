@@ -1,6 +1,7 @@
 """The C backend. cffi releases the GIL in every call."""
 
 import math
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from typing import Any
@@ -18,6 +19,8 @@ from ..observations import PLAIN_NUMBERS
 from .base import BUSY_MESSAGE, Backend, Belief, Settings, State
 
 _MOST_BYTES = 4 * 2**30
+_STEPS_A_THREAD = 20_000  # of smoothing: fewer would not repay its start
+_TRACE_BYTES = 2**28  # for all such threads
 _OWN_COLUMNS = 11  # the engine's arrays for each run, beside the model's statistics
 
 
@@ -192,6 +195,8 @@ class KernelBackend(Backend):
 
     def smooth(self, xs: Floats) -> Smoothed:
         """Keeps a checkpoint for each chunk, and replays it with a trace on the way back."""
+        from ..parallel import map_ahead  # its imports are slow to load
+
         n, handle = len(xs), self.handle
         runs = min(n, self.settings.budget or n)
         # Checkpoints and one chunk's trace take least memory together at sqrt(n width) steps.
@@ -209,12 +214,26 @@ class KernelBackend(Backend):
         mass, probability = np.zeros(runs + 8), np.empty(n)
         final = np.exp(self.belief().log_probabilities)
         mass[: len(final)] = final
-        for first in reversed(firsts):
-            checkpoint, out = checkpoints.pop(), probability[first : first + chunk]
-            if first != firsts[-1]:
-                self.restore(checkpoint)
-                lib.bocpd_record(handle, ffi.NULL, True)
-                self._advance(xs[first : first + chunk])
-            lib.bocpd_unwind(handle, doubles(mass), doubles(out), len(out))
+        idle = deque[KernelBackend]()
+
+        def replay(first: int) -> KernelBackend:
+            if first == firsts[-1]:
+                return self
+            try:
+                twin = idle.pop()
+            except IndexError:
+                twin = KernelBackend(self.settings, self.native.model)
+            twin.restore(checkpoints[first // chunk])
+            lib.bocpd_record(twin.handle, ffi.NULL, True)
+            twin._advance(xs[first : first + chunk])
+            return twin
+
+        # Chunks replay independently, each with a trace of its own.
+        threads = min(n // _STEPS_A_THREAD, _TRACE_BYTES // (8 * runs * chunk))
+        replays = map_ahead(replay, firsts[::-1], threads)
+        for first, traced in zip(firsts[::-1], replays, strict=True):
+            out = probability[first : first + chunk]
+            lib.bocpd_unwind(traced.handle, doubles(mass), doubles(out), len(out))
+            idle.append(traced)
         probability[0] = 0
         return Smoothed(probability, changepoints, log_evidence, no_change)

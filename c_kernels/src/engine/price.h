@@ -65,6 +65,7 @@ static void price_pairs(bocpd_filter *f, vec *cost) {
         vec heavy = vmin(*(const vec *)(weight + i), *(const vec *)(weight + i + 1)) * heavy_scale;
         cost[v] = (distance * ages + (age_gap * apart + ROUNDING)) * (1 + heavy * heavy) /
                   (ages * (1 + d * d * d));
+        cost[v] = vmin(cost[v], splat(1e299)); /* never infinite or NaN, so some pair can merge */
         /* Mass carried across the last alarm would raise another. */
         if (f->watch)
             cost[v] = CHOOSE((a < f->watch->last + 0.5) & (b >= f->watch->last + 0.5), splat(1e300),
