@@ -91,7 +91,7 @@ for column, (stream, title) in zip(axes.T, STREAMS.items(), strict=True):
             ax.errorbar(mid[work], mid["error"], bars, label=name, linestyle=dashes, **style(k))
     column[0].set(title=title, xlabel="run lengths held, on average", yscale="log")
     column[1].set_xlabel("microseconds a step")
-axes[0, 0].legend()
+axes[0, 2].legend(loc="lower right")
 fig.supylabel("largest error in the change probability", fontsize=9)
 figure(
     fig, "error", "Error against run lengths held, and against time. Dashed times are estimates."
@@ -113,6 +113,12 @@ show(Table(header, rows, ["The worst seed's errors at the default budget of 256.
 errors = middle["error"].unstack("method")
 worst, tight = (most.xs(b, level="budget")["error"].groupby("method").max() for b in (256, 32))
 beaten = errors[errors["merge"] > errors[list(DROPPERS)].min(axis=1)]
+cases = listing(f"{STREAMS[s].lower()} at {b}" for s, b in beaten.index)
+exceptions = f"It loses on {cases}. " if len(beaten) else ""
+margin, micros = errors["top K"] / errors["merge"], middle["micros"].groupby(keys[1:]).mean()
+saving, handicap = (
+    micros["merge", 32] / micros[other] for other in (("merge", 256), ("top K", 32))
+)
 merged = middle.xs(("merge", 256), level=("method", "budget"))
 claim(worst["merge"] < min(worst["top K"], worst["cap"]), "merging has the best worst case")
 claim(tight["merge"] < min(tight["top K"], tight["cap"]), "and at a small budget too")
@@ -120,9 +126,13 @@ say(f"""
     - **Merging has the best worst case.** At a budget of 256 its largest error on any stream is
       {worst["merge"]:.1e}, against {worst["top K"]:.1e} for top K and {worst["cap"]:.1e} for the
       cap. At 32 they are {tight["merge"]:.1e}, {tight["top K"]:.1e} and {tight["cap"]:.1e}.
-    - **It does not win everywhere.** It also merges under budget, for speed, so it errs where
-      dropping may lose nothing. In the median, another method is closer in {len(beaten)} of
-      {len(errors)} cases: {listing(f"{STREAMS[s].lower()} at {b}" for s, b in beaten.index)}.
+    - **In the median it is the closest in {len(errors) - len(beaten)} of {len(errors)} cases.**
+      {exceptions}It also merges under budget, for speed, so its error levels off as the budget
+      grows to 256. Top K comes nearest on {STREAMS[margin.idxmin()[0]].lower()} at
+      {margin.idxmin()[1]}, with {margin.min():.1f} times its error.
+    - **Merging has a cost of its own.**
+      At a budget of 32, a step takes {saving:.0%} of the default's
+      time (a timing), which is {handicap:.1f} times the estimate for top K.
     - **The default holds {merged["held"].min():.0f} to {merged["held"].max():.0f} run lengths** on
       average, and is about {(merged["exact"] / merged["micros"]).median():.0f} times as fast as
       the exact filter at this length (a timing). The exact filter's cost grows with every step.
