@@ -199,7 +199,11 @@ def test_watch_reports_a_waiting_change_at_the_end_unless_it_will_resume(cli):
     text = FLOW[142:158].to_csv()
     (alarm,) = cli("watch", stdin=text).alarms()
     assert (alarm["label"], alarm["detected_label"]) == ("2024-05-30", "2024-06-06")
-    assert cli("watch --state s", stdin=text).out == cli("watch", stdin="flow\n").out == ""
+    assert cli("watch --state s", stdin=text).out == ""
+
+
+def test_watch_warns_of_a_header_with_no_rows(cli):
+    assert "no data rows" in cli("watch", stdin="flow\n").err
 
 
 def test_watch_takes_a_named_models_prior_from_the_first_steps(cli):
@@ -237,6 +241,8 @@ def read_stream(data, size, columns=()):
         ("Price, USD\n1.5\nNA\n-2\n", [None] * 3),
         ("time;v\né;1,5\n\nb;\nc;-2\n", ["é", "b", "c"]),
         ("t v\n7  1.5\n8 nan\n9 -2\n", ["7", "8", "9"]),
+        ("t,v,\n7,1.5,\n8,,\n9,-2,\n", ["7", "8", "9"]),
+        ("time,v\na_1,1.5\n b ,nan\nc,-2\n", ["a_1", "b", "c"]),
         ('"a,b",1.5\nb,\nc,-2\n', ["a,b", "b", "c"]),
     ],
 )
@@ -252,8 +258,14 @@ def test_a_bad_line_late_in_a_stream_is_found(bad):
         read_stream("1.5\n" * 40 + bad + "\n2\n", 16)
 
 
-def test_a_stream_of_vectors_and_a_blank_line():
-    assert_array_equal(read_stream("a,b\n1,2\n3,4\n", 99, ["b", "a"])[0], [[2, 1], [4, 3]])
+def test_uneven_rows_that_add_up_are_found():
+    with pytest.raises(ValueError, match=r"line 3 .* has 3 cells"):
+        read_stream("t,v\n1,5\n2,5,3\n5\n", 8)
+
+
+@pytest.mark.parametrize("size", [8, 99])
+def test_a_stream_of_vectors_and_a_blank_line(size):
+    assert_array_equal(read_stream("a,b\n1,2\n3,4\n", size, ["b", "a"])[0], [[2, 1], [4, 3]])
     with pytest.warns(ReadingWarning, match="from line 2"):
         assert_array_equal(read_stream("1\n\n2\n", 99)[0], [1, np.nan, 2])
 

@@ -113,9 +113,9 @@ def test_crowded_changepoints_become_ticks(ax):
 
 def test_outliers_set_aside_are_marked(ax):
     x = np.random.default_rng(0).normal(np.repeat([0, 9], 100))
-    x[[5, 70]] = 12, -1e9
+    x[[5, 70]] = 11, -1e9
     plots.plot_segments(bocpd.detect(x), ax)
-    assert labelled(ax, "outlier set aside").get_xydata().tolist() == [[5, 12]]
+    assert labelled(ax, "outlier set aside").get_xydata().tolist() == [[5, 11]]
     assert [line.get_xdata().tolist() for line in ax.lines if line.get_marker() == "v"] == [[70]]
     assert ax.get_ylim()[0] > -30
 

@@ -91,6 +91,12 @@ def test_short_noise_rarely_has_a_change_pending():
     assert sum(len(detector.pending()) for detector in detectors) <= 4
 
 
+def test_two_spikes_a_few_steps_apart_raise_no_alarm():
+    x = noise([0], 200)
+    x[[100, 104]] = 50, 900
+    assert alarms(x) == []
+
+
 def test_a_spike_in_a_constant_opening_hides_no_later_step():
     x = noise([0, 1], 100, 0)
     x[5] = 1e9

@@ -26,7 +26,7 @@ HAZARD = ConstantHazard(250)
 _KEPT = 256  # the latest steps, from which the next segment is calibrated
 _STRETCH = 2048  # steps that are held against the gate at once
 _MOST_WAITING = 2**16  # steps of an opening that is nearly all missing
-_COMPANY = 10  # a spike is not lone within this many steps of the last one
+_COMPANY = 10  # a spike is not lone within this many steps of two others
 _FARTHEST = 1e6  # noise sds; nothing farther is any surer, and its square could overflow
 
 
@@ -167,8 +167,8 @@ class SelfCalibrating:
                 self.origin += 1
         return self._catch_up(None)
 
-    def _outside(self, values: Iterable[float]) -> bool:
-        return any(x < self.low or x > self.high for x in values)
+    def _outside(self, values: Iterable[float]) -> int:
+        return sum(x < self.low or x > self.high for x in values)
 
     def _catch_up(self, alarm: Alarm | None, opening: int = OPENING) -> Alarm | None:
         """Feed the backlog to the filter. After an alarm the rest waits, as a step reports one."""
@@ -180,12 +180,8 @@ class SelfCalibrating:
                 continue
             x = fed = self.backlog[0]
             if x < self.low or x > self.high:
-                alone = not (
-                    self.astray
-                    or self._outside(
-                        islice(reversed(self.recent), min(_COMPANY, self.engine.steps))
-                    )
-                )
+                before = islice(reversed(self.recent), min(_COMPANY, self.engine.steps))
+                alone = not self.astray and self._outside(before) < 2
                 if alone and len(self.backlog) == 1:
                     break
                 lone = alone and not self._outside([self.backlog[1]])

@@ -25,7 +25,7 @@ from .canvas import (
 from .thinning import SLIVERS, thin_line
 
 _CROWD = 100  # more changepoints than this would hide the data, so they become ticks above it
-_ROOM = 1.0  # outliers may widen the axis by this many times the data's range, each way
+_ROOM = 0.3  # outliers may widen the axis by this share of the data's range, each way
 _PROBABILITIES = Support("real", 0, 1, False, "probabilities are from 0 to 1")
 
 

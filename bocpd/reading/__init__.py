@@ -1,4 +1,4 @@
-"""Read a series from CSV, TSV, a bare column of numbers or .npy. Importing this loads pandas."""
+"""Read a series from CSV, TSV, a bare column of numbers or .npy."""
 
 from .options import ReadingWarning
 from .series import read_series

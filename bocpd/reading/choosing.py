@@ -6,7 +6,6 @@ import numpy as np
 
 from .cells import names_time
 from .column import Column
-from .labels import is_compact_date
 from .options import show
 from .values import parse_values
 
@@ -81,7 +80,7 @@ def _is_counter(column: Column, leading: bool) -> bool:
     named = names_time(column.name) and (leading or column.name != "")
     if column.kind != "number":
         return False
-    if is_compact_date(column):
+    if column.is_compact_date:
         return True
     if not (named or leading):
         return False

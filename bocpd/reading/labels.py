@@ -16,7 +16,6 @@ _YEAR_FIRST = re.compile(r"\d{4}[-/.]\d\d?\b|\d{8}(T|$)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d),?(.*)")
 # Jan-20 and 10:00 name no year, and a parser would make one up.
 _COMPLETE = re.compile(rf".*\b\d{{4}}(?!\d)(?!.*[QW]\d).*|\d\d?[- ]{MONTH}[- ]\d\d\b.*", re.I)
-_COMPACT = re.compile(r"(19|20)\d\d(0[1-9]|1[012])[0-3]\d")
 
 
 def parse_labels(
@@ -31,15 +30,10 @@ def parse_labels(
     return labels.rename(column.name or None)
 
 
-def is_compact_date(column: Column) -> bool:
-    """Whether the column holds dates written as 20240131."""
-    return column.is_text and all(_COMPACT.fullmatch(cell.strip()) for cell in column.cells)
-
-
 def _convert(
     column: Column, decimal: str | None, hint: str | None, day_first: bool | None
 ) -> pd.Index:
-    if column.kind == "date" or is_compact_date(column):
+    if column.kind == "date" or column.is_compact_date:
         dates = _parse_dates(column, day_first)
         if dates is not None:
             return dates

@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from .cells import CLOCK, SAMPLE, Kind, column_kind, names_time
 from .choosing import choose
 from .column import Column
-from .labels import parse_labels
 from .layout import find_table, settle_blank_rows
 from .options import Options, warn
 from .rows import split_rows
 from .source import NPY_MAGIC, Source, decode, load_array, read_bytes
 from .values import decimal_shown, parse_values
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def read_series(
@@ -30,7 +32,7 @@ def read_series(
     blank_rows: str | None = None,
     skip_rows: int | None = None,
     skip_footer: int | None = None,
-) -> pd.Series | pd.DataFrame:
+) -> "pd.Series | pd.DataFrame":
     """Read CSV, TSV, a bare column of numbers or .npy. Position i is data row i of the file.
 
     Args:
@@ -55,6 +57,10 @@ def read_series(
     Warns:
         ReadingWarning: A line was left out, or its meaning is in doubt.
     """
+    import pandas as pd  # late, as a stream needs none
+
+    from .labels import parse_labels
+
     options = Options(
         delimiter, decimal, header, day_first, encoding, blank_rows, skip_rows, skip_footer
     )

@@ -7,6 +7,7 @@ import io
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 
@@ -79,19 +80,30 @@ class StreamReader:
                 yield Batch(np.reshape(values, shape), numbers, labels)
             if fault:
                 raise fault
+        if self.header and not self.columns:
+            warn(f"no data rows came after the header, {show(self.header)}")
 
     def _plain(self, lines: list[str]) -> Batch | None:
-        """The quick way, for lines that each hold just a plain number."""
-        if self.width != 1 or self.decimal == "," or not lines or "_" in "".join(lines):
+        """The quick way, for even rows with no quotes and plain numbers."""
+        mark, width = self.delimiter, self.width
+        if not (self.columns and mark) or mark == " " or self.decimal == ",":
             return None
+        text = mark.join(lines)
+        if '"' in text or set(map(str.count, lines, repeat(mark))) != {width - 1}:
+            return None
+        cells = text.split(mark)
+        chosen = [cells[c.number - 1 :: width] for c in self.columns]
         try:
-            values = np.array(lines, dtype=object).astype(float)
+            values = np.array(chosen, dtype=object).astype(float)
         except ValueError:
             return None
-        if np.isinf(values).any():
+        if np.isinf(values).any() or any("_" in "".join(column) for column in chosen):
             return None
+        labels: list[str | None] = [None] * len(lines)
+        if self.label:
+            labels = [*map(str.strip, cells[self.label.number - 1 :: width])]
         first, self.line = self.line + 1, self.line + len(lines)
-        return Batch(values, range(first, self.line + 1), [None] * len(lines))
+        return Batch(values.T if chosen[1:] else values[0], range(first, self.line + 1), labels)
 
     def _cells(self, text: str) -> list[str] | None:
         """A data row's cells, or `None` for any other line."""
@@ -150,7 +162,9 @@ class StreamReader:
         table = []
         for j, cell in enumerate(cells):
             kind = kind_of(cell)
-            kind = "number" if kind == "missing" or self.width == 1 else kind
+            # An empty cell may be a gap in the values, but not after a trailing delimiter.
+            trailing = j == self.width - 1 and not names[j]
+            kind = "number" if (kind == "missing" and not trailing) or self.width == 1 else kind
             table.append(self._column(j + 1, names[j], kind, cell))
         self.columns, self.label = choose(table, self.wanted, self.time)
         return cells

@@ -6,7 +6,6 @@ from contextlib import suppress
 from itertools import islice
 
 import numpy as np
-import pandas as pd
 
 from .cells import GROUPING, MISSING, SAMPLE, TRUTH, UNITS
 from .column import Column
@@ -94,7 +93,9 @@ def _from_plain(column: Column, decimal: str | None) -> np.ndarray:
             raise ValueError("the mark may part thousands")
     if marks == [","]:
         cells = np.array(text.replace(",", ".").split("\n"), dtype=object).reshape(cells.shape)
-    missing = pd.Series(cells, dtype=object).isin(_MISSING_SPELLINGS)
+    with suppress(ValueError):
+        return cells.astype(float)
+    missing = np.fromiter(map(_MISSING_SPELLINGS.__contains__, cells), bool, len(cells))
     return np.where(missing, "nan", cells).astype(float)
 
 
