@@ -63,6 +63,7 @@ CHANGING = {
     "a slope": (lambda r: r.normal(np.abs(np.arange(300) - 150) / 5), [150]),
     "on a cycle": (lambda r: r.normal(2 * cycle(600, 12) + halves(0, 3, 600)), [300]),
     "rounded": (lambda r: np.round(r.normal(halves(0, 1), 0.3)), [150]),
+    "off a ceiling": (lambda r: np.minimum(r.normal(halves(101, 98, 1000)), 100), [500]),
     "30% missing": (lambda r: np.where(r.random(300) < 0.3, np.nan, r.normal(halves(0, 2))), [150]),
     "nine in AR(1)": (lambda r: ar(r, 400, 0.5) + np.repeat([0, 4] * 5, 40), range(40, 400, 40)),
     "every 20 steps": (lambda r: r.normal(np.repeat([0, 4] * 15, 20)), range(20, 600, 20)),

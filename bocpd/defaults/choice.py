@@ -21,6 +21,7 @@ REVERTS = 20
 """The independent observations that show a series to keep returning to one line."""
 _SKEW = 3.0  # the most inflation that Student-t noise needs, for noise that is skewed
 _GROSS = 3 * FAR  # where even Student-t noise would sooner give a value its own segment
+_TIES = 0.25  # more repeats than this, as at the end of a scale, are no continuous noise
 _CHANGES_A_MISTAKE = 10  # with many changes, each ten may bring a whole series' false alarms
 
 
@@ -103,7 +104,8 @@ def choose(values: Floats, sensitivity: float, stiffen: bool = True) -> Choice:
             hazard = stiffened(hazard, noise.memory * dispersion)
             return Choice(model, hazard, name + f", in {words}" * (noise.memory > 1), outliers)
         heavy = noise.heavy or len(outliers) > 2 + len(x) / 200
-        if heavy and levels.alpha == 1 and noise.memory < 2:  # ties would shrink its scale to 0
+        tied = levels.alpha > 1 or np.mean(x[1:] == x[:-1]) > _TIES
+        if heavy and not tied and noise.memory < 2:  # ties would shrink its scale to 0
             hazard = stiffened(hazard, min(noise.inflation, _SKEW))
             reason = "levels in heavy-tailed noise"
             return Choice(levels.robust(), hazard, reason, seen[score > _GROSS])

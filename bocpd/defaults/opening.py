@@ -10,7 +10,7 @@ from ..checks import Floats
 from ..models import GaussianNIG, Model, StudentTNG
 from .outliers import outlyingness
 from .priors import LEAST_NOISE, variance
-from .profile import FAR, SHORTEST_FLAT, holds_of, middle, noise_of
+from .profile import FAR, SHORTEST_FLAT, holds_of, middle, noise_of, typical_move
 from .residuals import residuals_of
 
 OPENING = 20
@@ -85,6 +85,8 @@ def calibrate(sample: Floats, window: Floats) -> Calibration:
         moves = np.diff(window)
         noise = max(noise_of(moves), float(np.abs(moves[moves != 0]).min()) / 2)
         return Calibration(float(sample.mean()), noise, rounded=True)
+    moves = sample[1:] - sample[:-1]
+    if not moves.all() or sample.max() - sample.min() > FAR * typical_move(moves):
+        sample = sample[outlyingness(sample) <= FAR]
     # The level is that of the first few, since the sample may hold the next change.
-    sample = sample[outlyingness(sample) <= FAR]
     return Calibration(float(middle(sample[:5])), noise_of(sample[1:] - sample[:-1]))
