@@ -151,3 +151,12 @@ def test_merges_at_the_limits_match_the_reference(alpha0, beta0, data):
         f.run(np.array(data))
     for name in "alpha", "beta":
         assert_allclose(c.belief().stats[name], twin.belief().stats[name], rtol=1e-9)
+
+
+def test_smoothing_takes_headroom_under_a_far_prior():
+    model, hazard = bocpd.GaussianNIG(0, 1, 1, 1), bocpd.ConstantHazard(20)
+    data = bocpd.regimes.stream("far_drifting", "real", 400, 1000).data
+    c, twin = (open_backend(model, hazard, 32, b, offline=True) for b in ("c", "reference"))
+    assert_allclose(c.run(data), twin.run(data), rtol=0, atol=1e-9)
+    assert_array_equal(c.belief().starts, twin.belief().starts)
+    assert 64 < len(c.belief().starts) <= 96

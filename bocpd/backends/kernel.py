@@ -20,7 +20,7 @@ from .base import BUSY_MESSAGE, Backend, Belief, Settings, State
 
 _MOST_BYTES = 4 * 2**30
 _STEPS_A_THREAD = 20_000  # of smoothing: fewer would not repay its start
-_TRACE_BYTES = 2**28  # for all such threads
+_TRACE_BYTES = 2**29  # for all such threads
 _OWN_COLUMNS = 11  # the engine's arrays for each run, beside the model's statistics
 
 
@@ -198,7 +198,7 @@ class KernelBackend(Backend):
         from ..parallel import map_ahead  # its imports are slow to load
 
         n, handle = len(xs), self.handle
-        runs = min(n, self.settings.budget or n)
+        runs = min(n, lib.BOCPD_HEADROOM * (self.settings.budget or n))
         # Checkpoints and one chunk's trace take least memory together at sqrt(n width) steps.
         chunk = max(int(np.sqrt(n * self.width)), 1024)
         self._check_memory(runs * (chunk + n // chunk * self.width))

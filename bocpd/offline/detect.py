@@ -62,7 +62,8 @@ def detect(
         model: By default it is chosen from the data, and the result's `reason` says how.
         hazard: By default a constant one, low enough to leave the series' own noise alone.
         sensitivity: Multiplies the default hazard. Try 10 for more changes, or 0.1 for fewer.
-        max_hypotheses: The most run lengths to hold. `None` is exact.
+        max_hypotheses: The most run lengths to hold, or 3 times that while the prior is far from
+            the data. `None` is exact.
         backend: `"c"`, or `"reference"` for the slow NumPy twin.
     """
     sensitivity = check_number("sensitivity", sensitivity, 1e-6, 1e6)

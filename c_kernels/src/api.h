@@ -3,6 +3,7 @@
  * thread-safe: hold the lock around any other call on a shared filter. */
 
 #define BOCPD_MAX_WIDTH 64     /* columns of an observation, or lags */
+#define BOCPD_HEADROOM 3       /* offline, times the budget while the prior is far from the data */
 #define BOCPD_MAX_RUNS 1000000 /* run lengths that a filter may hold */
 
 /* Failures, as negative results. The filter stays as it was before the failed step. */

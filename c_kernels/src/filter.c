@@ -14,6 +14,8 @@ bocpd_filter *bocpd_new(const bocpd_model *model, double hazard, const bocpd_mer
         .merging = *merging,
         .period = 1,
     };
+    f->most = merging->budget * (merging->offline ? BOCPD_HEADROOM : 1);
+    if (!f->most || f->most > BOCPD_MAX_RUNS) f->most = BOCPD_MAX_RUNS;
     while (f->period < MAX_PERIOD && 16 * f->period <= merging->budget) f->period *= 2;
     f->window = malloc(window_size(model) * sizeof(double));
     f->pairs = malloc(2 * GATHERED * width(f) * sizeof(double));
@@ -38,9 +40,9 @@ void bocpd_free(bocpd_filter *f) {
 int bocpd_reserve(bocpd_filter *f, int runs) {
     if (runs <= f->capacity) return 0;
     if (runs > BOCPD_MAX_RUNS) return BOCPD_FULL;
-    int capacity = 256, limit = f->merging.budget ? f->merging.budget : BOCPD_MAX_RUNS;
+    int capacity = 256;
     while (capacity < runs) capacity *= 2;
-    if (capacity > limit) capacity = limit;
+    if (capacity > f->most) capacity = f->most;
     /* An odd number of cache lines, so that the columns do not compete for one cache set. */
     size_t stride = ((size_t)(capacity / PAD + 2) | 1) * PAD;
     size_t bytes = (width(f) + SCRATCH) * stride * sizeof(double);

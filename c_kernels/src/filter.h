@@ -64,6 +64,8 @@ struct bocpd_filter {
 
     bocpd_merging merging;
     int period;
+    int most; /* runs that it may ever hold */
+    bool far; /* whether it may hold them now, as of the last pricing */
 
     watcher *watch;
     int64_t *parents;

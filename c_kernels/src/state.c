@@ -48,8 +48,7 @@ static bool whole(double x, double most) { return x >= 0 && x <= most && x == fl
 static bool sound(const bocpd_filter *f, const double *state, int64_t size) {
     if (size < HEADER) return false;
     const double t = state[STEPS];
-    if (!whole(t, 0x1p52) ||
-        !whole(state[COUNT], fmin(t, f->merging.budget ? f->merging.budget : BOCPD_MAX_RUNS)) ||
+    if (!whole(t, 0x1p52) || !whole(state[COUNT], fmin(t, f->most)) ||
         !whole(state[LAST_ALARM], t) || !whole(state[HELD], fmin(t, PENDING)))
         return false;
     const int64_t count = (int64_t)state[COUNT], held = (int64_t)state[HELD];

@@ -101,16 +101,23 @@ class Merge:
         """Steps between rounds: a power of two, at most 16 and an eighth of the budget."""
         return 2 ** int(np.clip(np.log2(self.budget / 8), 0, 4))
 
-    def costs(self, runs: Runs, t: int, pair: Pair) -> Array:
-        """For each entry and the next: their distance, over a leniency for light ones.
+    def _sag(self, runs: Runs) -> tuple[Array, float]:
+        """Which runs are no older than the heaviest, and how many bits they fall below the newest.
 
-        A run's deficit is -log2 of its probability. The sag, which is how far the runs younger
-        than the heaviest fall below the newest, is small unless the prior is far from the data.
-        Then light runs revive, so it takes the leniency away.
+        That is little unless the prior is far from the data, and then light runs revive.
         """
-        deficit = -runs.log_weight / np.log(2)
-        young = (np.arange(len(runs)) >= np.argmin(deficit)) & (self.age_weight == 0)
-        sag = min(deficit[young].max() - deficit[-1], 1e30) if young.any() else 0.0
+        bits = runs.log_weight / np.log(2)
+        young = (np.arange(len(runs)) >= np.argmax(bits)) & (self.age_weight == 0)
+        return young, min(bits[-1] - bits[young].min(), 1e30) if young.any() else 0.0
+
+    def room(self, runs: Runs) -> int:
+        """How many runs may stay. Offline, a far prior gets three times the budget."""
+        far = self.offline and self._sag(runs)[1] > 100
+        return self.budget * (3 if far else 1) - self.period
+
+    def costs(self, runs: Runs, t: int, pair: Pair) -> Array:
+        """For each entry and the next: their distance, over a leniency for light ones."""
+        deficit, (young, sag) = -runs.log_weight / np.log(2), self._sag(runs)
         trust = 1 / (1 + (sag / 15) ** 4)
         lighter = np.minimum(np.maximum(deficit[:-1], deficit[1:]), 1e60)
         counted = np.where(young[:-1], np.minimum(lighter, 20) * trust, lighter / (1 + sag / 100))
@@ -126,7 +133,7 @@ class Merge:
 
     def choose(self, runs: Runs, t: int, pair: Pair) -> Array:
         """The older entry of each pair to merge in one pass."""
-        costs, excess = self.costs(runs, t, pair), len(runs) - (self.budget - self.period)
+        costs, excess = self.costs(runs, t, pair), len(runs) - self.room(runs)
         older = _disjoint(costs <= self.tolerance)
         if len(older) < excess:
             rank = min(excess + excess // 2, len(costs))  # some of the cheapest overlap
@@ -137,8 +144,9 @@ class Merge:
         transfers: list[Transfer] = []
         again = t >= self.budget and (t - self.budget) % self.period == 0
         while again and len(runs) > 1 and len(older := self.choose(runs, t, pair)):
+            room = self.room(runs)
             runs, transfer = merge_pairs(runs, older, pair)
             transfers.append(transfer)
             # A pass can only halve the count, so one that merged many is repeated.
-            again = len(runs) > self.budget - self.period or len(older) > len(runs) / 2
+            again = len(runs) > room or len(older) > len(runs) / 2
         return runs, transfers

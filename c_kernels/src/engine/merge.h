@@ -117,14 +117,20 @@ INLINE void compact(bocpd_filter *f, int first, const uint64_t *absorbed) {
     }
 }
 
-/* Merges disjoint pairs whose cost is within the tolerance, or about `excess` of the cheapest.
+/* How many must go to leave room for the next period's runs. */
+INLINE int excess_runs(const bocpd_filter *f) {
+    return f->count + f->period - (f->far ? f->most : f->merging.budget);
+}
+
+/* Merges disjoint pairs whose cost is within the tolerance, or about enough of the cheapest.
  * Returns how many. */
-static int merge_pass(bocpd_filter *f, int excess) {
+static int merge_pass(bocpd_filter *f) {
     double *cost = scratch(f, COST);
     int *older = (int *)scratch(f, OLDER);
     uint64_t *absorbed = (uint64_t *)scratch(f, ABSORBED);
     const int count = f->count;
     price_pairs(f, (vec *)cost);
+    const int excess = excess_runs(f);
     int pairs = choose_pairs(cost, count, f->merging.tolerance, older, absorbed);
     if (pairs < excess) {
         int rank = excess + excess / 2; /* some of the cheapest overlap */
@@ -141,11 +147,9 @@ static int merge_pass(bocpd_filter *f, int excess) {
     return pairs;
 }
 
-/* Leaves room for the next period's runs. A pass can only halve the count, so one that merged
- * many, as after a change, is repeated. */
+/* A pass can only halve the count, so one that merged many, as after a change, is repeated. */
 static __attribute__((noinline)) void reduce(bocpd_filter *f) {
-    const int room = f->merging.budget - f->period;
     int merged;
-    do merged = f->count > 1 ? merge_pass(f, f->count - room) : 0;
-    while (merged && (f->count > room || 2 * merged > f->count));
+    do merged = f->count > 1 ? merge_pass(f) : 0;
+    while (merged && (excess_runs(f) > 0 || 2 * merged > f->count));
 }

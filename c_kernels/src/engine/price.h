@@ -9,6 +9,7 @@
 #define YOUNG_DEFICIT 20.0 /* the most that counts, for runs younger than the heaviest */
 #define YOUNG_SAG 15.0     /* bits of sag that halve the deficits of those runs */
 #define OLD_SAG 100.0      /* and of the older ones */
+#define FAR_SAG 100.0      /* offline: bits of sag past which the budget has headroom */
 #define FAR_AGE_GAP 2e3    /* offline: added to AGE_GAP as the sag grows */
 #define HEAVY 0.007        /* two runs this probable cost double */
 
@@ -48,6 +49,7 @@ static void price_pairs(bocpd_filter *f, vec *cost) {
     const double sag = f->odds ? measure_sag(f, deficit, heaviest) : 0;
     const double square = sag * sag / (YOUNG_SAG * YOUNG_SAG), trust = 1 / (1 + square * square);
     const double young_scale = trust / DEFICIT, old_scale = 1 / (DEFICIT * (1 + sag / OLD_SAG));
+    f->far = sag > FAR_SAG;
     const double doubt = (1 - trust) * (1 - trust);
     const double age_gap = AGE_GAP + f->merging.offline * FAR_AGE_GAP * doubt * doubt,
                  age_weight = f->merging.age_weight;

@@ -50,14 +50,14 @@ INLINE void observe(bocpd_filter *f, const double *window, bool present) {
 INLINE int make_room(bocpd_filter *f) {
     if (!hazard_covers(f)) return BOCPD_NEEDS_HAZARD;
     if (f->tracing && reserve_trace(f)) return BOCPD_NO_MEMORY;
-    return f->count < f->capacity || f->count == f->merging.budget ? 0
-                                                                   : bocpd_reserve(f, f->count + 1);
+    if (f->count < f->capacity || (f->merging.budget && f->count == f->most)) return 0;
+    return bocpd_reserve(f, f->count + 1);
 }
 
 INLINE void step(bocpd_filter *f, const double *x) {
     /* Rounds keep the count under budget. The last test covers a state from elsewhere. */
     const int budget = f->merging.budget;
-    if (budget && f->t >= budget && (!((f->t - budget) & (f->period - 1)) || f->count == budget))
+    if (budget && f->t >= budget && (!((f->t - budget) & (f->period - 1)) || f->count == f->most))
         reduce(f);
 
     const int lags = f->model->lags;
