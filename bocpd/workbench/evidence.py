@@ -10,10 +10,8 @@ from numpy.typing import NDArray
 from ..backends import DEFAULT_BUDGET
 from ..checks import Floats
 from ..filter import BOCPD
-from ..hazard import ConstantHazard, Hazard
+from ..hazard import Hazard
 from ..models import Model
-
-DEFAULT_HAZARD = ConstantHazard(250)
 
 _ERROR_A_STEP = 2e-4  # the stated bound on merging at the default budget
 _JITTER_PAIRS = 3  # their mean is within three times their range of its limit, 99 times in 100

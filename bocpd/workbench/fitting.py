@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from ..backends import DEFAULT_BUDGET
-from ..checks import Floats, check_instance, check_integer
+from ..checks import Floats, check_integer
 from ..filter import BOCPD
-from ..hazard import ConstantHazard, Hazard
-from ..models import Model
+from ..hazard import DEFAULT_HAZARD, ConstantHazard, Hazard, check_hazard
+from ..models import Model, check_model
 from ..models.scales import Scales
 from .ascent import Ascent
 from .coordinates import REACH, Coordinates
-from .evidence import DEFAULT_HAZARD, scorable
+from .evidence import scorable
 from .priors import mark_fitted, weak_twin
 
 
@@ -71,8 +71,8 @@ def fit(
         max_evaluations: The most passes of the filter to spend on the climb.
         workers: Threads to use, by default one for each core. The result does not depend on it.
     """
-    check_instance("model", model, Model, "GaussianNIG.from_data(data)")
-    check_instance("hazard", hazard, Hazard, "ConstantHazard(250)")
+    check_model(model)
+    check_hazard(hazard)
     check_integer("max_evaluations", max_evaluations)
     free = [free] if isinstance(free, str) else free
     values = model.checked(data)

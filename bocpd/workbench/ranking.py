@@ -8,18 +8,19 @@ from typing import Any
 import numpy as np
 
 from ..backends import DEFAULT_BUDGET
-from ..checks import Floats, check_instance, check_integer
-from ..hazard import Hazard
+from ..checks import Floats, check_integer
+from ..hazard import DEFAULT_HAZARD, Hazard, check_hazard
 from ..metrics import accuracy, cover
 from ..metrics.inputs import Truth, annotators
-from ..models import Model
+from ..models import Model, check_model
 from ..observations import REAL, as_floats
 from ..offline import detect
 from ..parallel import map_or_raise
 from .comparison import Comparison, Row
-from .evidence import DEFAULT_HAZARD, Evidence, Scorer, scorable
+from .entries import built_in, maker_of, named
+from .evidence import Evidence, Scorer, scorable
 from .fitting import Fit
-from .priors import built_in, came_from, maker_of, named
+from .priors import came_from
 
 
 def _series(data: Any) -> Floats:
@@ -49,7 +50,7 @@ def _entrant(name: str, entry: Any, hazard: Hazard | None, values: Floats) -> Ro
     make, row = maker_of(name, entry), Row(name, None, hazard or DEFAULT_HAZARD)
     try:
         model = make(values)
-        check_instance(f"model {name!r}", model, Model, "GaussianNIG.from_data(data)")
+        check_model(model, f"model {name!r}")
         row = replace(row, model=model)
         model.checked(values)
     except ValueError as error:
@@ -119,7 +120,7 @@ def compare(
     """
     values = _series(data)
     if hazard is not None:
-        check_instance("hazard", hazard, Hazard, "ConstantHazard(250)")
+        check_hazard(hazard)
     if max_hypotheses is not None:
         check_integer("max_hypotheses", max_hypotheses, 2)
     check_integer("hypothesis_limit", hypothesis_limit, 2)

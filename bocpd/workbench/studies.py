@@ -10,14 +10,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..checks import check_choice, check_instance, check_integer, check_number
-from ..hazard import Hazard
+from ..hazard import DEFAULT_HAZARD, Hazard, check_hazard
 from ..metrics import accuracy, cover
-from ..models import Model
+from ..models import Model, check_model
 from ..offline import detect
 from ..parallel import Failure, map_in_order
 from ..regimes import REGIMES, Regime
-from .evidence import DEFAULT_HAZARD
-from .priors import maker_of, named
+from .entries import maker_of, named
 from .tables import Table
 
 if TYPE_CHECKING:
@@ -116,7 +115,7 @@ def _run(n: int, hazard: Hazard, measure: Measure, task: tuple[Any, Any, int]) -
     check_instance("the generator's result", regime, Regime, "Regime(name, data, changepoints)")
     try:
         model = maker_of(name, entry)(regime.data)
-        check_instance(f"model {name!r}", model, Model, "GaussianNIG.from_data(data)")
+        check_model(model, f"model {name!r}")
         model.checked(regime.data)
     except ValueError as error:
         return str(error)
@@ -153,7 +152,7 @@ def study(
     for name, entry in entries.items():
         maker_of(name, entry)
     sources = {name: _generator(name, entry) for name, entry in named("regimes", regimes).items()}
-    check_instance("hazard", hazard, Hazard, "ConstantHazard(250)")
+    check_hazard(hazard)
     check_integer("n", n)
     chosen = list(seeds) if isinstance(seeds, Iterable) else range(check_integer("seeds", seeds))
     if not 1 <= (runs := len(sources) * len(entries) * len(chosen)) <= MAX_RUNS:
