@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 from bocpd_kernels import LEVELS, forced, simd_level, vector_math
-from numpy.testing import assert_array_equal
+from bocpd_reference.densities import stirling_error
+from mpmath import mp
+from numpy.testing import assert_allclose, assert_array_equal
 
 import bocpd
 from bocpd.validation.routines import ROUTINES, against_mpmath
@@ -44,3 +46,14 @@ def test_levels_can_be_forced(monkeypatch):
     assert simd_level() == LEVELS[-1]
     with forced("mmx"), pytest.raises(ValueError, match="BOCPD_SIMD is 'mmx'"):
         bocpd.BOCPD(bocpd.BernoulliBeta(1, 1), bocpd.ConstantHazard(10))
+
+
+def test_the_stirling_error_of_the_reference():
+    """Its series takes over at 15."""
+    points = [0.01, 1, 14.9, 15, 20, 1e3]
+    with mp.workdps(40):
+        true = [
+            float(mp.log(mp.factorial(n) / (mp.sqrt(2 * mp.pi * n) * (n / mp.e) ** n)))
+            for n in map(mp.mpf, points)
+        ]
+    assert_allclose(stirling_error(np.array(points)), true, rtol=0, atol=3e-14)

@@ -140,12 +140,15 @@ def test_dropped_runs_take_no_evidence_and_get_no_smoothed_mass():
 
 
 @pytest.mark.parametrize(
-    ("alpha0", "beta0", "data"),
-    [(1e12, 1e-100, [1e100, 1, 1e100]), (1e3, 1e-200, [1e100, np.nan, 0])],
+    ("hazard", "data"),
+    [
+        (bocpd.DurationHazard(stats.randint(5, 10)), [1e100, 0, 0]),
+        (bocpd.ConstantHazard(10), [1e100, np.nan, 0]),
+    ],
     ids=["no finite mixture", "floor on the scale"],
 )
-def test_merges_at_the_limits_match_the_reference(alpha0, beta0, data):
-    model, hazard = bocpd.GaussianNIG(0, 1, alpha0, beta0), bocpd.ConstantHazard(10)
+def test_merges_at_the_limits_match_the_reference(hazard, data):
+    model = bocpd.GaussianNIG(0, 1, 1e3, 1e-200)
     c, twin = (open_backend(model, hazard, 2, backend) for backend in ("c", "reference"))
     for f in c, twin:
         f.run(np.array(data))
@@ -160,3 +163,24 @@ def test_smoothing_takes_headroom_under_a_far_prior():
     assert_allclose(c.run(data), twin.run(data), rtol=0, atol=1e-9)
     assert_array_equal(c.belief().starts, twin.belief().starts)
     assert 64 < len(c.belief().starts) <= 96
+
+
+@pytest.mark.parametrize(("budget", "means"), [(32, [0, 9] * 3), (400, [0] * 21)])
+def test_the_same_runs_are_held_at_every_step(budget, means):
+    """After a sharp change a round takes several passes. Pairs are priced 256 at a time."""
+    model, hazard = bocpd.GaussianNIG(0, 1, 1, 1), bocpd.ConstantHazard(100)
+    c, twin = (
+        bocpd.BOCPD(model, hazard, max_hypotheses=budget, backend=b) for b in ("c", "reference")
+    )
+    for x in np.random.default_rng(4).normal(np.repeat(means, 20)):
+        assert c.update(x) == pytest.approx(twin.update(x), rel=1e-10)
+        assert_array_equal(c.posterior()[0], twin.posterior()[0])
+
+
+def test_a_restored_filter_keeps_nothing_of_its_later_runs(level):
+    model, hazard = bocpd.GaussianNIG(0, 1, 1, 1), bocpd.DurationHazard(stats.nbinom(3, 0.1))
+    f, data = open_backend(model, hazard, 256, "c"), np.random.default_rng(0).normal(size=20)
+    f.run(data[:9])
+    state, expected = f.state(), f.run(data[9:])
+    f.restore(state)
+    assert_array_equal(f.run(data[9:]), expected)

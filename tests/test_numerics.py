@@ -77,7 +77,7 @@ def _hard_cases():
     yield "vague prior", bocpd.GaussianNIG(0, 1e-30, 1e-30, 1e-30), z + 3 * later
     yield "tiny pseudocounts", bocpd.BernoulliBeta(1e-30, 1e-30), later
     # In these four a kernel's plain product would leave a double's range.
-    yield "small counts, huge rate", bocpd.PoissonGamma(1e14, 1), [16, 17, 25, 40]
+    yield "small counts, tiny rate", bocpd.PoissonGamma(1, 1e14), [26, 16, 17, 40]
     yield "all of a few trials, tiny chance", bocpd.BinomialBeta(1, 1e12, 40), [0, 40, 39, 0]
     yield "outlier under light tails", bocpd.StudentTNG(0, 1, 1, 1, 32), [0, 1, 1e12, 0]
     yield "huge density", bocpd.MultivariateNIW([0] * 4, 1, 5, 1e-180), z.reshape(2, 4) * 1e-90

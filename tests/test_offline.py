@@ -5,6 +5,7 @@ from scipy import stats
 from support import KnownNoise
 
 import bocpd
+from bocpd.backends import open_backend
 from bocpd.models import PAIRS
 from bocpd.offline.intervals import locate
 from bocpd.offline.segmentation import segment
@@ -172,3 +173,16 @@ def test_a_minimal_custom_pair_gets_tables():
     assert result.changes["direction"].tolist() == ["up", "down"]
     assert result.segments["mean"][0] == pytest.approx(np.nanmean(data[: result.changepoints[0]]))
     assert result.segments["count"].sum() == pytest.approx(299.03)
+
+
+def test_a_change_in_a_gap_is_reported_at_the_next_observed_step(backend):
+    data = np.repeat([0, np.nan, 9], 10)
+    found = bocpd.detect(data, model=GAUSSIAN, hazard=HAZARD, backend=backend)
+    assert found.changepoints.tolist() == [20]
+
+
+def test_the_best_segmentation_holds_when_it_is_very_improbable(backend):
+    """Every step is a change with probability 0.6, so the best path has 2^-368 of the mass."""
+    data, hazard = np.full(500, np.nan), bocpd.ConstantHazard(1 / 0.6)
+    found = open_backend(GAUSSIAN, hazard, None, backend).smooth(data)
+    assert found.changepoints.tolist() == list(range(1, 500))

@@ -81,9 +81,11 @@ FAULTS = {
         C + "engine/step.h", "f->total < 0x1p100", "f->total < 0x1p1000", "numerics"
     ),
     "step: a full state overflows": Fault(
-        C + "engine/step.h", " || f->count == budget)", ")", "merge"
+        C + "engine/step.h", " || f->count == f->most)", ")", "merge"
     ),
-    "step: a change moves into a gap": Fault(C + "engine/step.h", "1 - 1e-8", "1 + 1e-8", "merge"),
+    "step: a change moves into a gap": Fault(
+        C + "engine/step.h", "1 - 1e-8", "1 + 1e-8", "offline"
+    ),
     "step: a spare lane keeps its weight": Fault(
         C + "engine/runs.h", "[last]), splat(DEAD))", "[last]), splat(-30))", "merge"
     ),
@@ -91,7 +93,7 @@ FAULTS = {
         C + "engine/hazard.h", "[0] + 1 <=", "[0] - 1 <=", "hazard"
     ),
     "hazard: the farther row": Fault(
-        C + "engine/hazard.h", "fraction > 0.5", "fraction < 0.5", "merge"
+        C + "engine/hazard.h", "fraction > 0.5", "fraction < 0.5", "hazard"
     ),
     "hazard: extrapolates past the table": Fault(
         C + "engine/hazard.h", "splat(0)), last)", "splat(0)), 2 * last)", "hazard"
@@ -123,7 +125,7 @@ FAULTS = {
     ),
     # Offline
     "viterbi: the new run is not rescaled": Fault(
-        C + "engine/trace.h", "return born * 0x1p100", "return born", "cross_checks"
+        C + "engine/trace.h", "return born * 0x1p100", "return born", "offline"
     ),
     "unmerge: the older run keeps all": Fault(
         C + "engine/trace.h", "= both - younger", "= both", "merge"
@@ -144,12 +146,10 @@ FAULTS = {
         C + "state.c", "fmin(t, PENDING)", "fmin(t, PENDING + 1)", "saving"
     ),
     "state: starts out of order": Fault(C + "state.c", "(i ? start[i - 1] : 0)", "0", "saving"),
-    "state: spare lanes of wide vectors": Fault(
-        C + "state.c", "i % PAD;", "i % 2;", "cross_checks"
-    ),
+    "state: spare lanes of wide vectors": Fault(C + "state.c", "i % PAD;", "i % 2;", "merge"),
     # The reference
     "reference: a term of Stirling's series": Fault(
-        REFERENCE + "densities.py", "- r**7 / 1680", "+ r**7 / 1680", "merge"
+        REFERENCE + "densities.py", "- r**7 / 1680", "+ r**7 / 1680", "math"
     ),
     "reference: dropping does not renormalise": Fault(
         REFERENCE + "reduction.py", " - log_sum(left.log_weight)", "", "merge"
