@@ -134,6 +134,8 @@ fig, axes = plt.subplots(4, 3, figsize=(9, 7.5))
 for ax, name in zip(axes.flat, SCORED, strict=True):
     draw(ax, series[name], default(series[name]), marks[name])
     ax.set_title(name)
+fig.supxlabel("step", fontsize=9)
+fig.supylabel("value, each on its own scale", fontsize=9)
 figure(
     fig,
     "series",
@@ -182,6 +184,7 @@ if file := next((place for place in places if place.exists()), None):
     show(Table(["method", "F1", "cover", "changes"], rows))
     fig, ax = plt.subplots(figsize=(9, 2.8))
     draw(ax, log, result.changepoints, marks["well_log"], stride=6)
+    ax.set(xlabel="reading", ylabel="value")
     figure(fig, "well-log", f"The whole well log. Its `reason` is: {result.reason}.")
     claim(float(rows[0][1]) < float(rows[-1][1]), "ruptures is ahead on the whole well log")
     say(f"""
