@@ -112,7 +112,7 @@ class Merge:
 
     def room(self, runs: Runs) -> int:
         """How many runs may stay. Offline, a far prior gets three times the budget."""
-        far = self.offline and self._sag(runs)[1] > 100
+        far = self.offline and self._sag(runs)[1] > 40
         return self.budget * (3 if far else 1) - self.period
 
     def costs(self, runs: Runs, t: int, pair: Pair) -> Array:

@@ -9,7 +9,7 @@
 #define YOUNG_DEFICIT 20.0 /* the most that counts, for runs younger than the heaviest */
 #define YOUNG_SAG 15.0     /* bits of sag that halve the deficits of those runs */
 #define OLD_SAG 100.0      /* and of the older ones */
-#define FAR_SAG 100.0      /* offline: bits of sag past which the budget has headroom */
+#define FAR_SAG 40.0       /* offline: bits of sag past which the budget has headroom */
 #define FAR_AGE_GAP 2e3    /* offline: added to AGE_GAP as the sag grows */
 #define HEAVY 0.007        /* two runs this probable cost double */
 
