@@ -74,7 +74,7 @@ def first_failure(tree: Path, files: tuple[str, ...]) -> str | None:
             return f"{file} (no end)"
         if done.returncode < 0:
             return f"{file} (crash)"
-        if failed := re.search(r"^FAILED (\S+)", done.stdout, re.MULTILINE):
+        if failed := re.search(r"^FAILED (.+?)( - .*)?$", done.stdout, re.MULTILINE):
             return failed[1]
         require(done)
     return None

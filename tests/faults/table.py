@@ -103,7 +103,10 @@ FAULTS = {
         C + "engine/price.h", "younger, cost + first", "younger, cost", "merge"
     ),
     "price: offline is no stricter": Fault(
-        C + "engine/price.h", "FAR_AGE_GAP 2e3", "FAR_AGE_GAP 0", "merge"
+        C + "engine/price.h", "f->merging.offline * FAR_AGE_GAP", "0 * FAR_AGE_GAP", "merge"
+    ),
+    "price: no headroom under a far prior": Fault(
+        C + "engine/price.h", "sag > FAR_SAG", "false", "merge"
     ),
     "price: the barrier is a step early": Fault(
         C + "engine/price.h", "(a < f->watch->last + 0.5)", "(a < f->watch->last - 0.5)", "alarms"
