@@ -118,7 +118,7 @@ void bocpd_read(const bocpd_filter *f, double *starts, double *log_probabilities
         log_probabilities[i] =
             log(field(f, MANTISSA)[i] / total) + (field(f, EXPONENT)[i] - scale) * M_LN2;
     }
-    for (int k = 0; stats && k < f->model->n_stats; k++)
+    for (int k = 0; k < f->model->n_stats; k++)
         memcpy(stats + (size_t)k * f->count, field(f, STATS + k), f->count * sizeof(double));
 }
 

@@ -1,5 +1,6 @@
 /* The whole engine at one instruction set. The including file defines LANES, ENGINE and LEVEL. */
 #include "../math/probe.h"
+#include "fold.h"
 #include "step.h"
 
 static int find_pair(const char *name) {

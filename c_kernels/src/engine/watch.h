@@ -2,20 +2,6 @@
 #pragma once
 #include "runs.h"
 
-/* One run along n steps of xs, which begins with model->lags steps of history. */
-static void fold(const bocpd_model *model, double *stats, const double *xs, int64_t n,
-                 double *lanes) {
-    const pair *kernel = PAIRS[model->pair];
-    block run = {lanes, LANES, 1};
-    vec factor[BLOCK], power[BLOCK];
-    for (int k = 0; k < model->n_stats; k++) *column(run, k) = splat(stats[k]);
-    for (; n > 0; n--, xs += model->dim) {
-        if (complete(xs, window_size(model))) kernel->observe(model, xs, run, factor, power);
-        if (kernel->advance) kernel->advance(run);
-    }
-    for (int k = 0; k < model->n_stats; k++) stats[k] = (*column(run, k))[0];
-}
-
 /* Called after each step. True if it raised an alarm. */
 INLINE bool watch(bocpd_filter *f, const double *x) {
     watcher *w = f->watch;

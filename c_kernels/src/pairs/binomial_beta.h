@@ -1,9 +1,7 @@
 /* x successes and y failures in n trials, Beta prior. Beta-binomial predictive:
  *   p(x) = C(n, x) B(alpha + x, beta + y) / B(alpha, beta)
- * The constants are n, and then C(n, x) for each x if n is small. */
+ * The constants are n, and then C(n, x) for each x if there is room: up to 40 trials. */
 #include "../families/beta.h"
-
-enum { FEW_TRIALS = 40 };
 
 /* Few trials: three rising factorials. False if their product underflows. */
 INLINE bool binomial_small(double ways, int x, int y, block runs, vec *factor) {
@@ -48,14 +46,16 @@ INLINE void binomial_large(double x, double y, block runs, vec *factor, vec *pow
 static void binomial_prior(bocpd_model *model) {
     double n = model->constants[0], *ways = model->constants + 1;
     ways[0] = 1;
-    for (int x = 1; n <= FEW_TRIALS && x <= n; x++) ways[x] = ways[x - 1] * (n - x + 1) / x;
+    for (int x = 1; n + 2 <= model->n_constants && x <= n; x++)
+        ways[x] = ways[x - 1] * (n - x + 1) / x;
 }
 
 static bool binomial_observe(const bocpd_model *model, const double *x, block runs, vec *factor,
                              vec *power) {
     const double n = model->constants[0], hits = *x, misses = n - hits;
-    bool large = n > FEW_TRIALS || !binomial_small(model->constants[1 + (int)hits], (int)hits,
-                                                   (int)misses, runs, factor);
+    bool large =
+        n + 2 > model->n_constants ||
+        !binomial_small(model->constants[1 + (int)hits], (int)hits, (int)misses, runs, factor);
     if (large) binomial_large(hits, misses, runs, factor, power);
     for (int v = 0; v < runs.vectors; v++) {
         column(runs, 0)[v] += hits;

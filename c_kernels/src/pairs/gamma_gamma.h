@@ -3,12 +3,12 @@
  * The constants are k and stirling_error(k). */
 #include "../families/gamma.h"
 
-static void durations_prior(bocpd_model *model) {
+static void gamma_gamma_prior(bocpd_model *model) {
     model->constants[1] = stirling_error(splat(model->constants[0]))[0];
 }
 
-static bool durations_observe(const bocpd_model *model, const double *x, block runs, vec *factor,
-                              vec *power) {
+static bool gamma_gamma_observe(const bocpd_model *model, const double *x, block runs, vec *factor,
+                                vec *power) {
     vec *alpha = column(runs, 0), *beta = column(runs, 1), value = splat(*x);
     const double k = model->constants[0];
     if (k == 1) {
@@ -37,5 +37,5 @@ static bool durations_observe(const bocpd_model *model, const double *x, block r
 }
 
 static const pair gamma_gamma = {
-    "gamma_gamma", durations_prior, durations_observe, NULL, gamma_distance, gamma_merge,
+    "gamma_gamma", gamma_gamma_prior, gamma_gamma_observe, NULL, gamma_distance, gamma_merge,
 };

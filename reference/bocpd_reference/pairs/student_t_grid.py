@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import log_softmax, logsumexp
 
 from ..pair import Array, Stats
+from ..runs import DEAD
 from .student_t_ng import StudentTNG
 
 
@@ -18,7 +19,7 @@ class StudentTGrid(StudentTNG):
     def prior_stats(self) -> Stats:
         stats = {name: np.full(len(self.nu), v) for name, v in super().prior_stats().items()}
         with np.errstate(divide="ignore"):
-            return {**stats, "log_weight": np.maximum(np.log(self.nu_prior), -1e300)}
+            return {**stats, "log_weight": np.maximum(np.log(self.nu_prior), DEAD)}
 
     def _log_joint(self, stats: Stats, x: float) -> Array:
         return stats["log_weight"] + super().predictive_logpdf(stats, x)
