@@ -13,7 +13,7 @@ from bocpd_kernels import forced
 from bocpd.bench import CASES, cases
 from bocpd.bench.throughput import ERROR_STEPS
 from bocpd.bench.timing import Job, Spread, interleave
-from bocpd.workbench import Table
+from bocpd.tables import Table
 
 from .gate import builds, measure
 from .gate.tools import output, require, shared_library

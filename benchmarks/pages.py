@@ -8,7 +8,7 @@ from bocpd_kernels import LEVELS
 
 from bocpd.bench import CASES, Report, Settings, chart, run, tables
 from bocpd.bench.throughput import COMPARISONS
-from bocpd.workbench import Table
+from bocpd.tables import Table
 
 from . import limit
 from .gate.builds import ROOT

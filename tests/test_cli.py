@@ -16,11 +16,11 @@ from numpy.testing import assert_array_equal
 import bocpd
 from bocpd.cli import run
 from bocpd.cli.models import parse_model
-from bocpd.cli.output import as_json
 from bocpd.models import PAIRS
 from bocpd.reading import ReadingWarning
 from bocpd.reading.options import Options
 from bocpd.reading.stream import StreamReader
+from bocpd.text import as_json
 
 VALUES = (np.random.default_rng(0).normal(size=450) + np.repeat([10, 22, 13], 150)).round(2)
 FLOW = pd.Series(VALUES, pd.date_range("2024-01-01", periods=450, name="date"), name="flow")

@@ -1,6 +1,6 @@
 """A report as text or Markdown."""
 
-from ..workbench.tables import Table
+from ..tables import Table
 from .cases import CASES
 from .report import Report
 from .throughput import COMPARISONS, ERROR_STEPS

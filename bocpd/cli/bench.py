@@ -1,22 +1,13 @@
 """`bocpd bench`."""
 
-from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Option
 
 from .options import check_target
-
-
-class Format(StrEnum):
-    """How to print the report."""
-
-    text = "text"
-    markdown = "markdown"
-    json = "json"
 
 
 def bench(
@@ -33,7 +24,9 @@ def bench(
     peer_steps: Annotated[int, Option(help="The most observations in a peer's sample.")] = 3000,
     repeats: Annotated[int, Option(help="Samples of each figure.")] = 5,
     seed: Annotated[int, Option(help="Seed of the data.")] = 0,
-    format: Annotated[Format, Option(help="How to print the report.")] = Format.text,
+    format: Annotated[
+        Literal["text", "markdown", "json"], Option(help="How to print the report.")
+    ] = "text",
     output: Annotated[Path | None, Option(dir_okay=False, help="Write it to this file.")] = None,
     chart: Annotated[
         Path | None, Option(dir_okay=False, help="Draw a chart in this .png, .svg or .pdf file.")

@@ -7,9 +7,11 @@ import typer
 from typer import Option
 
 from ..hazard import ConstantHazard
+from ..progress import progress_bar
+from ..text import as_json
 from .models import parse_model
 from .options import MODEL_HELP, Lambda, reads_a_file
-from .output import as_csv, as_json, working
+from .output import as_csv
 
 
 @reads_a_file
@@ -31,7 +33,7 @@ def compare(
     models = {text: c(None) if c.is_complete else c for text, c in choices.items()}
     hazard = None if mean_length is None else ConstantHazard(mean_length)
     data = read()
-    with working("Comparing"):
+    with progress_bar("Comparing"):
         ranking = workbench.compare(data, models or None, hazard)
     records = ranking.records()
     summary = {"best": ranking.best.name, "models": records, "notes": ranking.notes}

@@ -8,10 +8,12 @@ import typer
 from typer import Option
 
 from ..hazard import ConstantHazard
-from ..text import one_line
+from ..progress import progress_bar
+from ..tables import Table
+from ..text import as_json, one_line
 from .models import parse_model
 from .options import Format, Lambda, ModelText, check_target, reads_a_file
-from .output import as_csv, as_json, working
+from .output import as_csv
 
 if TYPE_CHECKING:
     from ..offline import Segmentation
@@ -42,7 +44,7 @@ def detect(
             raise ValueError("--lambda and --sensitivity set the same thing: give only one")
         settings["hazard"] = ConstantHazard(mean_length)
     data = read()
-    with working("Detecting"):
+    with progress_bar("Detecting"):
         result = offline.detect(data, model=choice(data) if choice else None, **settings)
         changes = _records(result)
         if plot:
@@ -90,8 +92,6 @@ def _records(result: "Segmentation") -> list[Any]:
 
 
 def _table(result: "Segmentation", changes: list[Any]) -> str:
-    from ..workbench.tables import Table
-
     count, steps = len(changes), len(result.data)
     summary = (
         f"{count or 'No'} changepoint{'s' * (count != 1)} in {steps:,} step{'s' * (steps != 1)}, "

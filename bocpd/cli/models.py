@@ -6,9 +6,8 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from .. import models
+from ..models import CLASSES, Model
 
-_CLASSES = [cls for name in models.__all__ if hasattr(cls := getattr(models, name), "from_data")]
 _SHORT = {"trend": "linear", "ar": "autoregressive"}
 
 
@@ -33,7 +32,7 @@ class Choice:
         wanted = inspect.signature(function).parameters.values()
         return [p.name for p in wanted if p.default is p.empty and p.name not in self.given]
 
-    def __call__(self, data: Any) -> models.Model:
+    def __call__(self, data: Any) -> Model:
         known = inspect.signature(self.kind.from_data).parameters
         try:
             if self.is_complete:
@@ -48,9 +47,9 @@ def parse_model(text: str) -> Choice:
     """A name is any start of a class's name that fits no other, in any letter case."""
     name, bracket, rest = text.partition("(")
     start = _SHORT.get(_fold(name), _fold(name))
-    found = [cls for cls in _CLASSES if _fold(cls.__name__).startswith(start)]
+    found = [kind for known, kind in CLASSES.items() if _fold(known).startswith(start)]
     if len(found) != 1:
-        names = ", ".join(cls.__name__ for cls in _CLASSES)
+        names = ", ".join(sorted(CLASSES))
         raise ValueError(f"--model {name!r} names no one model: give the start of one of {names}")
     choice = Choice(found[0], _arguments(text, rest if bracket else ")"))
     accepted = inspect.signature(choice.kind).parameters

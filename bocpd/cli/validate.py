@@ -1,11 +1,12 @@
 """`bocpd validate`."""
 
-import sys
 from functools import partial
 from typing import Annotated, Literal
 
 import typer
 from typer import Option
+
+from ..progress import tracked
 
 
 def validate(
@@ -19,13 +20,9 @@ def validate(
     format: Annotated[Literal["text", "json"], Option(help="How to print the report.")] = "text",
 ) -> None:
     """Measure each model's errors against their tolerances. Exits with 1 on a breach."""
-    from rich.console import Console
-    from rich.progress import track
-
     from .. import validation
 
-    bar = partial(track, description="Validating", console=Console(stderr=True), transient=True)
-    progress = partial(bar, disable=not sys.stderr.isatty())
+    progress = partial(tracked, "Validating")
     report = validation.validate(pair, seed=seed, steps=steps, progress=progress)
     typer.echo(report.to_json() if format == "json" else validation.as_text(report))
     if report.breaches:

@@ -12,12 +12,13 @@ import typer
 from typer import Argument, Option
 
 from ..alarms import OnlineChangeDetector
-from ..hazard import ConstantHazard
+from ..hazard import DEFAULT_HAZARD, ConstantHazard
 from ..saving import load
+from ..text import as_json
 from . import options
 from .models import parse_model
 from .monitor import SAMPLE, Monitor
-from .output import as_json, tell
+from .output import tell
 
 
 class _Input:
@@ -94,7 +95,7 @@ def watch(
         raise ValueError("the default detector takes one --column: give --model multivariate")
     settings = {} if threshold is None else {"threshold": threshold}
     choice = None if model is None else parse_model(model)
-    hazard = ConstantHazard(250 if mean_length is None else mean_length)
+    hazard = DEFAULT_HAZARD if mean_length is None else ConstantHazard(mean_length)
     layout = Options(delimiter, decimal, header, None, encoding, blank_rows, skip_rows, None)
     monitor = Monitor(_resume(state, bool(settings or choice)), choice, hazard, settings)
 

@@ -4,7 +4,7 @@ import math
 import statistics
 from collections import deque
 from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager
 from itertools import chain, islice
 from threading import Lock
 from typing import Any
@@ -13,11 +13,11 @@ import numpy as np
 from bocpd_reference import Alarm
 
 from ..backends import DEFAULT_BUDGET, open_backend
-from ..backends.base import Backend, State, holding
+from ..backends.base import Backend, State, Stepper, holding
 from ..checks import Floats, check_numbers
 from ..hazard import ConstantHazard
 from ..models import Model
-from ..observations import REAL, as_series
+from ..observations import REAL
 from .opening import OPENING, SHORTEST_OPENING, Calibration, calibrate, inflation_after, is_rounded
 from .profile import noise_of
 from .trials import stiffened
@@ -35,7 +35,7 @@ def _observed(*parts: Iterable[float]) -> Floats:
     return values[values == values]
 
 
-class SelfCalibrating:
+class SelfCalibrating(Stepper):
     """Stands in for an armed backend. Each segment gets a filter with a prior of its own.
 
     Attributes:
@@ -48,7 +48,6 @@ class SelfCalibrating:
         calm: Whether a value inside the gate can go straight to the filter.
     """
 
-    handle = None
     engine: Any
     backlog: deque[float]
     recent: deque[float]
@@ -65,17 +64,6 @@ class SelfCalibrating:
 
     def locked(self) -> AbstractContextManager[None]:
         return holding(self.lock)
-
-    def atomically(self, work: Callable[[Floats], Any], xs: Floats) -> Any:
-        """As a backend's."""
-        with self.locked():
-            if len(xs) <= 1:
-                return work(xs)
-            with ExitStack() as undo:
-                undo.callback(self.restore, self.state())
-                done = work(xs)
-                undo.pop_all()
-            return done
 
     @property
     def steps(self) -> int:
@@ -99,7 +87,7 @@ class SelfCalibrating:
             self.feed, self.pointer = self.engine.quick_step(), self.engine.handle
 
     def quick_step(self) -> Callable[[Any, float], float]:
-        """As a backend's. An alarm leaves the lock held for `take_alarm`."""
+        """An alarm leaves the lock held for `take_alarm`."""
         acquire, release = self.lock.acquire, self.lock.release
 
         def step(handle: Any, x: float) -> float:
@@ -116,10 +104,6 @@ class SelfCalibrating:
             return outcome
 
         return step
-
-    def quick_other(self, x: Any) -> float:
-        """As a backend's."""
-        return -1
 
     def take_alarm(self) -> Alarm | None:
         try:
@@ -235,8 +219,7 @@ class SelfCalibrating:
     def restore(self, state: State) -> None:
         name = "the saved state"
         origin, reported, astray, inflation = check_numbers(name, state["numbers"], 0, 2**52, 4)
-        recent, backlog = (as_series(state[key], (), name) for key in ("recent", "backlog"))
-        REAL.check(np.concatenate([recent, backlog]), name)
+        recent, backlog = (REAL.series(state[key], name) for key in ("recent", "backlog"))
         calibration = engine = None
         if "calibration" in state:
             level, noise, rounded = check_numbers(name, state["calibration"], -1e101, 1e101, 3)

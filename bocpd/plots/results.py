@@ -8,7 +8,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from ..checks import Floats, check_instance
-from ..observations import Support, as_series
+from ..observations import Support
 from ..offline.estimates import by_column, fitted
 from ..offline.segmentation import Segmentation
 from .canvas import (
@@ -112,8 +112,7 @@ def plot_probability(source: Any, ax: Axes | None = None) -> Axes:
     if result:
         probability, index = result.probability, result.index
     else:
-        probability = as_series(source, (), "plot_probability")
-        _PROBABILITIES.check(probability, "plot_probability")
+        probability = _PROBABILITIES.series(source, "plot_probability")
         index = source.index if hasattr(source, "iloc") else None
     if not len(probability):
         raise ValueError("there are no probabilities to plot: give at least one")

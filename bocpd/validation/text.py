@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from ..tables import Table
 from .findings import Finding, Report
 from .tolerances import TOLERANCES
 
@@ -11,12 +12,11 @@ def _cell(finding: Finding) -> str:
 
 
 def _table(check: str, findings: list[Finding]) -> str:
-    rows = defaultdict(list, {("", "level"): list(TOLERANCES[check])})
+    rows = defaultdict(list)
     for finding in findings:
         rows[finding.subject, finding.level].append(_cell(finding))
     lines = [[*label, *cells] for label, cells in rows.items()]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join([check, *(" ".join(map(str.ljust, line, widths)).rstrip() for line in lines)])
+    return f"{check}\n{Table(['', 'level', *TOLERANCES[check]], lines)}"
 
 
 def as_text(report: Report) -> str:

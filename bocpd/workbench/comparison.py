@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..hazard import Hazard
 from ..models import Model
-from .tables import Table
+from ..tables import Table
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -16,8 +16,8 @@ from ..models import Model, check_model
 from ..offline import detect
 from ..parallel import Failure, map_in_order
 from ..regimes import REGIMES, Regime
+from ..tables import Table
 from .entries import maker_of, named
-from .tables import Table
 
 if TYPE_CHECKING:
     import pandas as pd

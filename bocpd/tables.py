@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..text import one_line
+from .text import one_line
 
 _MARKDOWN_MARKS = re.compile(r"[\\`*\[\]|~${}]|(?<![^\W_])_|_(?![^\W_])")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
@@ -23,12 +23,12 @@ _LATEX = str.maketrans(
 )
 
 
-def markdown_text(text: str) -> str:
+def _markdown(text: str) -> str:
     """Markdown that renders as `text`."""
     return _MARKDOWN_MARKS.sub(r"\\\g<0>", one_line(text)).translate(_ENTITIES)
 
 
-def latex_text(text: str) -> str:
+def _latex(text: str) -> str:
     """LaTeX that typesets as `text`."""
     return one_line(text).translate(_LATEX)
 
@@ -57,21 +57,19 @@ class Table:
 
     def to_markdown(self) -> str:
         """A pipe table, with the notes as a list."""
-        cells = [list(map(markdown_text, row)) for row in (self.header, *self.rows)]
+        cells = [list(map(_markdown, row)) for row in (self.header, *self.rows)]
         cells.insert(1, ["---:" if right else "---" for right in self._numeric()])
         lines = ["| " + " | ".join(row) + " |" for row in cells]
-        notes = [f"- {markdown_text(note)}" for note in self.notes]
+        notes = [f"- {_markdown(note)}" for note in self.notes]
         return "\n".join([*lines, "", *notes]).rstrip()
 
     def to_latex(self) -> str:
         """A `tabular` that needs no package, with the notes as paragraphs."""
-        header, *rows = (
-            " & ".join(map(latex_text, row)) + r" \\" for row in (self.header, *self.rows)
-        )
+        header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in (self.header, *self.rows))
         columns = "".join("r" if right else "l" for right in self._numeric())
         lines = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *rows]
         lines += [r"\hline", r"\end{tabular}"]
-        return "\n\n".join(["\n".join(lines), *map(latex_text, self.notes)])
+        return "\n\n".join(["\n".join(lines), *map(_latex, self.notes)])
 
     def __repr__(self) -> str:
         cells = [list(map(one_line, row)) for row in (self.header, *self.rows)]
