@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from bocpd_reference import Alarm, Stats
+from numpy import float64
 
 from .backends import open_backend
 from .backends.base import Backend
@@ -112,7 +113,7 @@ class OnlineChangeDetector(Saveable, kind="detector"):
     def update(self, x: Any, metadata: Any = None) -> Changepoint | None:
         """Take in one observation, and return the change that it confirms, if any."""
         try:
-            if type(x) is float or type(x) in PLAIN_NUMBERS:
+            if (kind := type(x)) is float64 or kind is float or kind in PLAIN_NUMBERS:
                 quick = self._quick  # CPython is slower at `self._quick(...)`
                 outcome = quick(self._handle, x)
             else:

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy import float64
 
 from .backends import DEFAULT_BUDGET, open_backend
 from .backends.base import State
@@ -71,7 +72,7 @@ class BOCPD(Saveable, kind="filter"):
     def update(self, x: Any) -> float:
         """Take in one observation, and return the probability that it opened a segment."""
         try:
-            if type(x) is float or type(x) in PLAIN_NUMBERS:
+            if (kind := type(x)) is float64 or kind is float or kind in PLAIN_NUMBERS:
                 quick = self._quick  # CPython is slower at `self._quick(...)`
                 probability = quick(self._handle, x)
             else:

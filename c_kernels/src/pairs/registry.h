@@ -11,7 +11,17 @@
 #include "student_t_grid.h"
 #include "student_t_ng.h"
 
-static const pair *const PAIRS[] = {
-    &autoregressive_nig, &bernoulli_beta,   &binomial_beta, &gamma_gamma,    &gaussian_nig,
-    &linear_trend_nig,   &multivariate_niw, &poisson_gamma, &student_t_grid, &student_t_ng,
-};
+#define EACH_PAIR(X)                                                                               \
+    X(autoregressive_nig)                                                                          \
+    X(bernoulli_beta)                                                                              \
+    X(binomial_beta)                                                                               \
+    X(gamma_gamma)                                                                                 \
+    X(gaussian_nig)                                                                                \
+    X(linear_trend_nig)                                                                            \
+    X(multivariate_niw)                                                                            \
+    X(poisson_gamma)                                                                               \
+    X(student_t_grid)                                                                              \
+    X(student_t_ng)
+
+#define ADDRESS(name) &name,
+static const pair *const PAIRS[] = {EACH_PAIR(ADDRESS)};
