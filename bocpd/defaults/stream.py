@@ -27,6 +27,7 @@ _KEPT = 256  # the latest steps, from which the next segment is calibrated
 _STRETCH = 2048  # steps that are held against the gate at once
 _MOST_WAITING = 2**16  # steps of an opening that is nearly all missing
 _COMPANY = 10  # a spike is not lone within this many steps of two others
+_OLD_SCALE = 2  # values that the scale before a change is worth after it
 _FARTHEST = 1e6  # noise sds; nothing farther is any surer, and its square could overflow
 
 
@@ -203,7 +204,11 @@ class SelfCalibrating(Stepper):
         mean, scale = old.model.estimates(a.before).values()
         before = after = {"mean": mean, "scale": scale if old.noise else 0.0}
         if len(x):
-            after = {"mean": statistics.median(x.tolist()), "scale": noise_of(x[1:] - x[:-1])}
+            # A few values say little about the noise, so the old scale counts for some more.
+            old_share = _OLD_SCALE / (_OLD_SCALE + len(x) - 1)
+            fresh = math.sqrt(1 - old_share) * noise_of(x[1:] - x[:-1])
+            scale = math.hypot(math.sqrt(old_share) * before["scale"], fresh)
+            after = {"mean": statistics.median(x.tolist()), "scale": scale}
         return Alarm(onset, now, earliest, latest, a.probability, before, after)
 
     def state(self) -> State:
