@@ -185,5 +185,5 @@ def test_the_model_is_at_the_streams_scale_and_memory_is_bounded():
 
 def test_a_few_close_values_do_not_pass_for_a_fall_in_the_noise():
     x = np.r_[np.random.default_rng(0).normal(100, 5, 150), 160.0, 160.1, 160.05, 160.0]
-    (alarm,) = bocpd.OnlineChangeDetector().batch_update(x)
+    (alarm,) = OnlineChangeDetector().batch_update(x)
     assert 2.5 < alarm.estimates_after["scale"] < 7
