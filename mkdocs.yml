@@ -38,3 +38,4 @@ nav:
   - Internals: [architecture.md, adding-a-model.md]
   - from-fast-bocpd.md
   - api.md
+  - changelog.md
