@@ -68,7 +68,7 @@ docs: $(STAMP) $(STAMP)-docs ## Build the manual into site/
 experiments: $(STAMP) $(STAMP)-experiments $(STAMP)-peers ## Run the experiments; ARGS=--small is quick
 	"$(BIN)/python" experiments/run.py $(ARGS)
 
-gate: $(STAMP) ## Fail if the working tree is slower than the commit in benchmarks/baseline
+gate: $(STAMP) ## Fail if the working tree is slower than the last commit to change benchmarks/baseline
 	@"$(BIN)/python" -m benchmarks.gate $(ARGS)
 
 gate-check: $(STAMP) ## Show that the gate names planted slowdowns, and passes with no change

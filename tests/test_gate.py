@@ -16,13 +16,14 @@ if not (ROOT / "benchmarks").is_dir():
     pytest.skip("needs a checkout", allow_module_level=True)
 with pytest.MonkeyPatch.context() as patch:
     patch.setattr(sys, "path", [*sys.path, str(ROOT)])
-    builds, command, measure, selfcheck, tools, verdict = (
+    baseline, builds, command, measure, selfcheck, tools, verdict = (
         import_module(f"benchmarks.gate.{name}")
-        for name in ("builds", "__main__", "measure", "selfcheck", "tools", "verdict")
+        for name in ("baseline", "builds", "__main__", "measure", "selfcheck", "tools", "verdict")
     )
     limit, pages = import_module("benchmarks.limit"), import_module("benchmarks.pages")
 
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+needs_valgrind = pytest.mark.skipif(not shutil.which("valgrind"), reason="needs valgrind")
 
 
 def counts(**totals):
@@ -77,27 +78,135 @@ def test_a_filter_that_matches_nothing_is_an_error(capsys):
     assert "no benchmark" in capsys.readouterr().err
 
 
+class Repository:
+    """`main` has a baseline and then a change. `topic` has a change, a move and another change."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        (folder / "benchmarks").mkdir(parents=True)
+        self.git("init", "--initial-branch=main")
+        self.commit("start")
+        self.first = self.commit("first", baseline.FILE)
+        self.git("switch", "-c", "topic")
+        self.commit("faster")
+        self.moved = self.commit("moved", baseline.FILE)
+        self.commit("later")
+        self.git("switch", "main")
+        self.commit("meanwhile")
+
+    def git(self, *arguments):
+        settings = "user.name=test", "user.email=test@example.org", "commit.gpgsign=false"
+        options = [word for setting in settings for word in ("-c", setting)]
+        return tools.output("", "git", *options, *arguments, cwd=self.folder).strip()
+
+    def commit(self, text, file=None):
+        (self.folder / (file or text)).write_text(text)
+        self.git("add", ".")
+        self.git("commit", "-m", text)
+        return self.git("rev-parse", "HEAD")
+
+    def clone(self, *options):
+        target = self.folder.with_name("".join(["clone", *options]))
+        self.git("clone", "--single-branch", *options, self.folder.as_uri(), target)
+        return target
+
+
+@pytest.fixture
+def repository(tmp_path):
+    return Repository(tmp_path / "origin")
+
+
 @needs_git
-def test_a_baseline_must_be_in_the_clone(tmp_path):
-    def git(*arguments):
-        identity = "-c", "user.name=test", "-c", "user.email=test@example.org"
-        return tools.output("", "git", *identity, "-c", "commit.gpgsign=false", *arguments).strip()
+@pytest.mark.parametrize(
+    ("steps", "subject"),
+    [
+        (["merge --squash topic", "commit -m squashed"], "squashed"),
+        (["rebase main topic", "switch main", "merge --ff-only topic"], "moved"),
+        (["merge --no-ff --no-edit topic"], "moved"),  # as CI sees a pull request
+        (["switch topic", "merge --no-edit main"], "moved"),
+        ([], "first"),
+    ],
+)
+def test_the_baseline_survives_in_a_fresh_clone(repository, steps, subject):
+    for step in steps:
+        repository.git(*step.split())
+    repository.commit("afterwards")
+    found = baseline.resolve(None, repository.clone())
+    assert repository.git("show", "--no-patch", "--format=%s", found) == subject
 
-    full, shallow, file = tmp_path / "full", tmp_path / "shallow", tmp_path / "baseline"
-    git("init", full)
-    for message in "first", "second":
-        git("-C", full, "commit", "--allow-empty", "-m", message)
-    git("clone", "--depth=1", full.as_uri(), shallow)
-    first = git("-C", full, "rev-parse", "HEAD~1")
 
-    with pytest.raises(tools.GateError, match="no baseline is named"):
-        builds.resolve(None, full, file)
-    file.write_text(f"{first}\n")
-    assert builds.resolve(None, full, file) == first
-    with pytest.raises(tools.GateError, match="git fetch --unshallow"):
-        builds.resolve(None, shallow, file)
+@needs_git
+def test_merging_a_move_into_a_branch_does_not_excuse_the_branch(repository):
+    repository.git("merge", "--no-edit", "topic")
+    repository.git("switch", "-c", "slow", repository.first)
+    repository.commit("slower")
+    repository.git("merge", "--no-edit", "main")
+    assert baseline.resolve(None, repository.folder) == repository.moved
+
+
+@needs_git
+def test_a_move_counts_once_it_is_committed(repository):
+    assert not baseline.move_is_uncommitted(repository.folder)
+    (repository.folder / baseline.FILE).write_text("edited")
+    for step in "status", "add .":
+        repository.git(*step.split())
+        assert baseline.move_is_uncommitted(repository.folder)
+        assert baseline.resolve(None, repository.folder) == repository.first
+
+
+@needs_git
+def test_a_shallow_clone_never_takes_its_cut_for_the_baseline(repository):
+    repository.commit("afterwards")
+    for depth in 1, 2:
+        clone = repository.clone(f"--depth={depth}")
+        for revision in None, repository.first:
+            with pytest.raises(tools.GateError, match="git fetch --unshallow"):
+                baseline.resolve(revision, clone)
+    repository.commit("moved again", baseline.FILE)
+    moved = repository.git("rev-parse", "HEAD")
+    assert baseline.resolve(None, repository.clone("--depth=3")) == moved
+
+
+@needs_git
+def test_a_baseline_must_exist(repository):
+    assert baseline.resolve("topic~1", repository.folder) == repository.moved
     with pytest.raises(tools.GateError, match="not a commit"):
-        builds.resolve("0" * 40, full, file)
+        baseline.resolve("0" * 40, repository.folder)
+    repository.git("switch", "--detach", f"{repository.first}~1")
+    with pytest.raises(tools.GateError, match="there is no baseline"):
+        baseline.resolve(None, repository.folder)
+
+
+# The same calls twice. In between, glibc learns to serve large blocks from used memory, where it
+# must clear and copy them, instead of from fresh pages, which it need only map.
+HEAP_PROBE = """
+import ctypes, sys
+c = ctypes.CDLL(None)
+c.calloc.restype = c.realloc.restype = ctypes.c_void_p
+c.counter_instrument()
+for label in b"warm-up", b"fresh", b"used":
+    if label == b"used":
+        c.free(ctypes.c_void_p(c.calloc(1, 2**24)))
+    c.counter_zero()
+    block, neighbour = c.calloc(1, 2**20), c.calloc(1, 2**20)
+    c.realloc(ctypes.c_void_p(block), 2**21)
+    c.counter_dump(label)
+c.counter_zero()
+repr(sys.path)
+c.counter_dump(b"paths")
+"""
+
+
+@needs_valgrind
+def test_counts_depend_on_neither_the_heap_nor_the_folder(tmp_path):
+    def instructions(folder):
+        profiles, _ = measure.profiled(builds.Build(folder), [sys.executable, "-Sc", HEAP_PROBE])
+        return measure.Counts(profiles, {}).instructions()
+
+    found = instructions(tmp_path / "a")
+    assert found["used"] == pytest.approx(found["fresh"], rel=0.002)
+    assert 3 * 2**20 / 64 < found["used"] < 3 * 2**20 / 2  # bytes are counted, a vector at a time
+    assert instructions(tmp_path / "a folder with a much longer name") == found
 
 
 def test_inputs_do_not_come_from_the_build_under_test(tmp_path):

@@ -4,21 +4,25 @@ import argparse
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-from . import builds
+from . import baseline, builds
 from .tools import CC, GateError, require
 from .verdict import GATED, compare, report
 
 
 def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser("python -m benchmarks.gate", description=__doc__)
-    parser.add_argument("--baseline", help="a commit, instead of the one in benchmarks/baseline")
+    parser.add_argument(
+        "--baseline", help=f"a commit, instead of the last to change {baseline.FILE}"
+    )
     parser.add_argument("--only", default="", help="only the benchmarks with this in their names")
     options = parser.parse_args(arguments)
     try:
         if not (names := [name for name in GATED if options.only in name]):
             raise GateError(f"no benchmark has {options.only!r} in its name: {', '.join(GATED)}")
         require("valgrind", "git", "tar", CC[0])
-        commit = builds.resolve(options.baseline)
+        commit = baseline.resolve(options.baseline)
+        if options.baseline is None and baseline.move_is_uncommitted():
+            print(f"The edit of {baseline.FILE} moves the baseline only once it is committed")
         print(f"Building {commit[:12]} and the working tree", flush=True)
         with ThreadPoolExecutor(2) as pool:
             before, after = pool.submit(builds.of_commit, commit), pool.submit(builds.of_tree)

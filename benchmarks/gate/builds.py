@@ -9,10 +9,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from .tools import CC, GateError, output
+from .tools import CC, output
 
 ROOT = Path(__file__).resolve().parents[2]
-BASELINE = ROOT / "benchmarks" / "baseline"
 CACHE = ROOT / ".gate"
 
 
@@ -27,24 +26,6 @@ class Build:
         fixed = {"PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
         paths = {"PYTHONPATH": f"{self.folder}{os.pathsep}{ROOT}", "PYTHONSAFEPATH": "1"}
         return {**os.environ, **fixed, **paths, **more}
-
-
-def resolve(revision: str | None = None, repository: Path = ROOT, file: Path = BASELINE) -> str:
-    """The commit that `revision` names, or else the one in the baseline file."""
-    if revision is None:
-        revision = file.read_text().strip() if file.is_file() else ""
-    if not revision:
-        raise GateError(f"no baseline is named: run `git rev-parse HEAD > {file}`")
-    ask = "git", "-C", repository, "rev-parse"
-    shallow = output("find the git history", *ask, "--is-shallow-repository").strip() == "true"
-    try:
-        return output("", *ask, "--verify", "--end-of-options", f"{revision}^{{commit}}").strip()
-    except GateError:
-        remedy = "it is shallow, so run `git fetch --unshallow`"
-        raise GateError(
-            f"the baseline {revision!r} is not a commit in this clone: "
-            + (remedy if shallow else f"fetch it, or name another in {file}")
-        ) from None
 
 
 def install(name: str, fill: Callable[[Path], object], folder: Path) -> Build:

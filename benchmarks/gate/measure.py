@@ -21,6 +21,14 @@ PAIRS = 11
 
 _WORKER = sys.executable, "-m", "benchmarks.gate.worker"
 
+# valgrind counts `rep movsb` and `rep stosb` once a byte, so have glibc use its vector loops.
+_TUNABLES = ":".join(f"glibc.cpu.x86_rep_{op}_threshold={2**40}" for op in ("movsb", "stosb"))
+# Python's attribute cache is indexed by the address of the name, so its misses are not counted.
+_CALLGRIND = (
+    *("valgrind", "-q", "--tool=callgrind", "--instr-atstart=no"),
+    *("--toggle-collect=find_name_in_mro", "--collect-atstart=yes"),
+)
+
 
 @dataclass(frozen=True)
 class Counts:
@@ -40,19 +48,33 @@ def _field(label: str, profile: str) -> str:
     raise GateError(f"callgrind wrote a profile with no line {label!r}")
 
 
-def count(build: Build, names: Sequence[str], *options: str) -> Counts:
-    """Run the benchmarks under callgrind, with any further `options` of its own."""
+def profiled(build: Build, command: Sequence[str], *options: str) -> tuple[dict[str, str], str]:
+    """The profiles that a Python command dumps through counter.c, by label, and its output."""
     with tempfile.TemporaryDirectory() as scratch:
         library = shared_library(Path(__file__).with_name("counter.c"), Path(scratch))
-        callgrind = "valgrind", "-q", "--tool=callgrind", "--instr-atstart=no", *options
+        # The lengths of paths shape the heap, so every build is imported under the same name.
+        alias = Build(Path(scratch, "build"))
+        alias.folder.symlink_to(build.folder)
+        environment = alias.environment(
+            BOCPD_SIMD=COUNTED_LEVEL,
+            GLIBC_TUNABLES=_TUNABLES,
+            LD_PRELOAD=f"./{library.name}",  # relative, as it cannot hold a space
+            PYTHONMALLOC="malloc",
+            PYTHONDONTWRITEBYTECODE="1",  # or one process compiles what the other only loads
+        )
         printed = output(
             f"count instructions in {build.folder}",
-            *(*callgrind, f"--callgrind-out-file={scratch}/profile"),
-            *(*_WORKER, "count", library, *names),
-            env=build.environment(BOCPD_SIMD=COUNTED_LEVEL),
+            *(*_CALLGRIND, *options, "--callgrind-out-file=profile", *command),
+            env=environment,
+            cwd=scratch,
         )
         texts = [path.read_text() for path in Path(scratch).glob("profile.*")]
-    profiles = {_field("desc: Trigger: Client Request:", text): text for text in texts}
+    return {_field("desc: Trigger: Client Request:", text): text for text in texts}, printed
+
+
+def count(build: Build, names: Sequence[str], *options: str) -> Counts:
+    """Run the benchmarks under callgrind, with any further `options` of its own."""
+    profiles, printed = profiled(build, [*_WORKER, "count", *names], *options)
     return Counts(profiles, json.loads(printed.splitlines()[-1]))
 
 

@@ -80,7 +80,7 @@ def _quiet(rows: Sequence[Row], label: str) -> bool:
         for ratios in ([row.instructions for row in rows], [row.time for row in rows])
     )
     outcome = f"FAILED on {', '.join(failed)}" if failed else "passed"
-    noise = f"{percent(work)} in instructions and {percent(time)} in time"
+    noise = f"{percent(work, 3)} in instructions and {percent(time)} in time"
     print(f"{label}: {outcome}; the largest differences were {noise}", flush=True)
     return not failed
 

@@ -83,9 +83,9 @@ def compare(before: Build, after: Build, names: Sequence[str] = GATED) -> list[R
     return judge(names, old, new, partial(measure.time_ratios, before, after))
 
 
-def percent(ratio: float | None) -> str:
+def percent(ratio: float | None, digits: int = 1) -> str:
     """A ratio as a change."""
-    return "" if ratio is None else f"{ratio - 1:+.1%}"
+    return "" if ratio is None else f"{ratio - 1:+.{digits}%}"
 
 
 def report(rows: Sequence[Row]) -> str:

@@ -1,4 +1,4 @@
-"""Runs the benchmarks against the build on PYTHONPATH: `count LIBRARY NAME...`, or `time`."""
+"""Runs the benchmarks against the build on PYTHONPATH: `count NAME...`, or `time`."""
 
 import ctypes
 import gc
@@ -26,23 +26,23 @@ def ready(name: str) -> Call:
     return call
 
 
-def count(library: str, *names: str) -> None:
+def count(*names: str) -> None:
     """Have callgrind write a profile for each benchmark. Prints why any could not run."""
-    counter, failures = ctypes.CDLL(library), {}
+    process, failures = ctypes.CDLL(None), {}  # counter.c is preloaded
     # Before instrumenting, which would make the imports ten times slower.
     for name in names:
         try:
             ready(name)
         except Exception as error:
             failures[name] = f"{type(error).__name__}: {error}"
-    counter.instrument()
+    process.counter_instrument()
     for name in names:
         if name not in failures:
             call, label = ready(name), name.encode()
-            counter.zero()
+            process.counter_zero()
             for _ in range(BENCHMARKS[name].repeats):
                 call()
-            counter.dump(label)
+            process.counter_dump(label)
     print(json.dumps(failures))
 
 
