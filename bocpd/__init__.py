@@ -8,19 +8,9 @@ from bocpd_kernels import simd_level
 from .alarms import Changepoint, OnlineChangeDetector
 from .filter import BOCPD
 from .hazard import ConstantHazard, DurationHazard, Hazard
-from .models import (
-    AutoregressiveNIG,
-    BernoulliBeta,
-    BinomialBeta,
-    CustomPair,
-    GammaGamma,
-    GaussianNIG,
-    LinearTrendNIG,
-    Model,
-    MultivariateNIW,
-    PoissonGamma,
-    StudentTNG,
-)
+from .models import CLASSES as _CLASSES
+from .models import CustomPair, Model
+from .models.registry import *  # noqa: F403
 from .saving import load
 
 if TYPE_CHECKING:
@@ -52,25 +42,16 @@ _LAZY = {
 
 __all__ = [
     "BOCPD",
-    "AutoregressiveNIG",
-    "BernoulliBeta",
-    "BinomialBeta",
     "Changepoint",
     "ConstantHazard",
     "CustomPair",
     "DurationHazard",
     "Forecast",
-    "GammaGamma",
-    "GaussianNIG",
     "Hazard",
-    "LinearTrendNIG",
     "Model",
-    "MultivariateNIW",
     "OnlineChangeDetector",
-    "PoissonGamma",
     "Segmentation",
     "SeriesError",
-    "StudentTNG",
     "check_pair",
     "compare",
     "detect",
@@ -86,6 +67,7 @@ __all__ = [
     "validation",
     "workbench",
 ]
+__all__ += list(_CLASSES)
 
 
 def __getattr__(name: str) -> Any:

@@ -1,6 +1,6 @@
 """Alarms: one event for each change in a stream."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,16 +8,15 @@ import numpy as np
 from bocpd_reference import Alarm, Stats
 from numpy import float64
 
-from .backends import open_backend
 from .backends.base import Backend
 from .checks import check_instance, check_number
 from .defaults.stream import SelfCalibrating
 from .filter import BOCPD
 from .models import Model
-from .observations import PLAIN_NUMBERS, REAL
+from .observations import PLAIN_NUMBERS
 from .saving import Saveable
-
-_UNAIDED = "OnlineChangeDetector with no filter"
+from .saving.migrations import upgraded
+from .steps import Clock
 
 
 @dataclass(frozen=True)
@@ -68,15 +67,11 @@ class OnlineChangeDetector(Saveable, kind="detector"):
         self._threshold = float(threshold)
         self._arguments: dict[str, Any] = {}  # the filter's, if one is given
         self._backend: Backend | SelfCalibrating
-        self._estimates: Callable[[Stats], Stats]
         if bocpd is None:
-            self._backend, self._estimates = SelfCalibrating(self._threshold), dict
+            self._backend = SelfCalibrating(self._threshold)
         else:
             check_instance("the filter", bocpd, BOCPD, "BOCPD(model, hazard)")
-            self._arguments = bocpd.__getstate__()
-            state = self._arguments.pop("state")
-            self._backend, self._estimates = open_backend(**self._arguments), bocpd.model.estimates
-            self._backend.restore(state)
+            self._arguments, self._backend = bocpd._arguments(), bocpd._copy_backend()
             self._backend.arm(self._threshold)
         self._quick, self._handle = self._backend.quick_step(), self._backend.handle
 
@@ -99,7 +94,7 @@ class OnlineChangeDetector(Saveable, kind="detector"):
         return f"OnlineChangeDetector({self._blank()!r}, threshold={self.threshold})"
 
     def _named(self, stats: Stats) -> dict[str, Any]:
-        estimates = self._estimates(stats)
+        estimates = self._backend.intake.model.estimates(stats)
         return {k: v if type(v) is float else _plain(v) for k, v in estimates.items()}
 
     def _changepoint(self, a: Alarm, metadata: Any) -> Changepoint:
@@ -110,10 +105,15 @@ class OnlineChangeDetector(Saveable, kind="detector"):
             a.onset, a.detected_at, a.probability, interval, *means, before, after, metadata
         )
 
-    def update(self, x: Any, metadata: Any = None) -> Changepoint | None:
-        """Take in one observation, and return the change that it confirms, if any."""
+    def update(self, x: Any, metadata: Any = None, **inputs: Any) -> Changepoint | None:
+        """Take in one observation, and return the change that it confirms, if any.
+
+        `inputs` are as for `BOCPD`.
+        """
         try:
-            if (kind := type(x)) is float64 or kind is float or kind in PLAIN_NUMBERS:
+            if inputs:
+                outcome = self._backend.quick_inputs(x, inputs)
+            elif (kind := type(x)) is float64 or kind is float or kind in PLAIN_NUMBERS:
                 quick = self._quick  # CPython is slower at `self._quick(...)`
                 outcome = quick(self._handle, x)
             else:
@@ -125,30 +125,28 @@ class OnlineChangeDetector(Saveable, kind="detector"):
         if outcome > 0.0:
             alarm = self._backend.take_alarm()
             return self._changepoint(alarm, metadata) if alarm else None
-        given = self._arguments.get("model")
-        step = given.checked_step(x, self.steps) if given else REAL.step(x, _UNAIDED, self.steps)
-        alarms = self._backend.atomically(self._backend.watch, step)
+        alarms = self._backend.take(self._backend.watch, x, inputs, single=True)
         return self._changepoint(alarms[0], metadata) if alarms else None
 
-    def batch_update(self, data: Any, metadata: Sequence[Any] | None = None) -> list[Changepoint]:
+    def batch_update(
+        self, data: Any, metadata: Sequence[Any] | None = None, **inputs: Any
+    ) -> list[Changepoint]:
         """`update` for each step of `data`. `metadata`, if given, has one item a step.
 
         A batch that is refused, or stopped by Ctrl-C, leaves the detector as it was.
         """
-        given = self._arguments.get("model")
-        values = given.checked(data) if given else REAL.series(data, _UNAIDED)
-        if metadata is not None and len(metadata) != len(values):
-            raise ValueError(f"metadata has {len(metadata)} items: give {len(values)}, one a step")
         labels = getattr(metadata, "iloc", metadata)
 
         def work(xs: Any) -> list[Changepoint]:
+            if metadata is not None and len(metadata) != len(xs):
+                raise ValueError(f"metadata has {len(metadata)} items: give {len(xs)}, one a step")
             first = self.steps
             return [
                 self._changepoint(a, None if labels is None else labels[a.detected_at - first])
                 for a in self._backend.watch(xs)
             ]
 
-        return self._backend.atomically(work, values)
+        return self._backend.take(work, data, inputs)
 
     def pending(self) -> list[Changepoint]:
         """The changes still to report if the stream ends here. The detector stays as it is.
@@ -159,21 +157,23 @@ class OnlineChangeDetector(Saveable, kind="detector"):
         alarms = backend.pending() if isinstance(backend, SelfCalibrating) else []
         return [self._changepoint(a, None) for a in alarms]
 
+    def _given(self) -> dict[str, Any]:
+        """The filter's arguments. Its model may have noted names since."""
+        return self._arguments and self._arguments | {"model": self.model}
+
     def _blank(self) -> BOCPD | None:
-        return BOCPD(**self._arguments) if self._arguments else None
+        return BOCPD(**self._given()) if self._arguments else None
 
     def reset(self) -> None:
         """Forget all the data."""
-        fresh = OnlineChangeDetector(self._blank(), self.threshold)
-        with self._backend.locked():
-            self._backend.restore(fresh._backend.state())
+        fresh = OnlineChangeDetector(self._blank(), self.threshold)._backend
+        self._backend.resume(fresh.state(), fresh.intake.clock)
 
     def __getstate__(self) -> dict[str, Any]:
-        with self._backend.locked():
-            return self._arguments | {"state": self._backend.state(), "threshold": self.threshold}
+        return self._given() | {"threshold": self.threshold} | self._backend.described()
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
-        arguments = dict(saved)
-        threshold, state = arguments.pop("threshold"), arguments.pop("state")
+        arguments = upgraded(saved)
+        threshold, state, clock = map(arguments.pop, ("threshold", "state", "clock"))
         OnlineChangeDetector.__init__(self, BOCPD(**arguments) if arguments else None, threshold)
-        self._backend.restore(state)
+        self._backend.resume(state, Clock.restored(clock))

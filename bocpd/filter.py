@@ -2,16 +2,17 @@
 
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from numpy import float64
 
 from .backends import DEFAULT_BUDGET, open_backend
-from .backends.base import State
+from .backends.base import Backend
 from .checks import Floats, Indices
 from .hazard import Hazard
 from .models import Model
 from .observations import PLAIN_NUMBERS
 from .saving import Saveable
+from .saving.migrations import upgraded
+from .steps import Clock
 
 if TYPE_CHECKING:
     from .forecast import Forecast
@@ -22,6 +23,10 @@ class BOCPD(Saveable, kind="filter"):
 
     The run length counts the earlier steps in the current segment, so 0 says that the latest
     observation opened one. NaN, `None`, `pandas.NA` and masked values are missing steps.
+
+    `update`, `batch_update` and `predict` take inputs beside the observations, as keywords:
+    `trials`, `exposure` or `covariates` if the model has them, and `times`, `weights` and
+    `change_prior`.
 
     Args:
         model: Such as `GaussianNIG.from_data(sample)`.
@@ -46,7 +51,7 @@ class BOCPD(Saveable, kind="filter"):
     @property
     def model(self) -> Model:
         """The observation model, with its prior."""
-        return self._backend.settings.model
+        return self._backend.model
 
     @property
     def hazard(self) -> Hazard:
@@ -69,10 +74,12 @@ class BOCPD(Saveable, kind="filter"):
             f"backend={self.backend!r})"
         )
 
-    def update(self, x: Any) -> float:
+    def update(self, x: Any, **inputs: Any) -> float:
         """Take in one observation, and return the probability that it opened a segment."""
         try:
-            if (kind := type(x)) is float64 or kind is float or kind in PLAIN_NUMBERS:
+            if inputs:
+                probability = self._backend.quick_inputs(x, inputs)
+            elif (kind := type(x)) is float64 or kind is float or kind in PLAIN_NUMBERS:
                 quick = self._quick  # CPython is slower at `self._quick(...)`
                 probability = quick(self._handle, x)
             else:
@@ -81,15 +88,14 @@ class BOCPD(Saveable, kind="filter"):
                 return probability
         except OverflowError:  # an int beyond any float, which the checks below explain
             pass
-        step = self.model.checked_step(x, self.steps)
-        return float(self._backend.atomically(self._backend.run, step)[0])
+        return float(self._backend.take(self._backend.run, x, inputs, single=True)[0])
 
-    def batch_update(self, data: Any) -> Floats:
+    def batch_update(self, data: Any, **inputs: Any) -> Floats:
         """`update` for each step of `data`, with the same bits.
 
         A batch that is refused, or stopped by Ctrl-C, leaves the filter as it was.
         """
-        return self._backend.atomically(self._backend.run, self.model.checked(data))
+        return self._backend.take(self._backend.run, data, inputs)
 
     def posterior(self) -> tuple[Indices, Floats]:
         """Run lengths, ascending, and their probabilities.
@@ -97,17 +103,19 @@ class BOCPD(Saveable, kind="filter"):
         A merged entry stands for a range of run lengths, and is listed at their mean.
         """
         with self._backend.locked():
-            belief, steps = self._backend.belief(), self._backend.steps
-        return steps - 1 - belief.starts[::-1], np.exp(belief.log_probabilities[::-1])
+            return self._backend.posterior()
 
-    def predict(self) -> "Forecast":
-        """The next observation's distribution, mixed over run lengths and a possible change."""
+    def predict(self, **inputs: Any) -> "Forecast":
+        """The next observation's distribution, mixed over run lengths and a possible change.
+
+        `inputs` are that step's.
+        """
         from .forecast import look_ahead  # needs SciPy
 
         with self._backend.locked():
-            steps = self._backend.steps
+            steps, intake = self._backend.steps, self._backend.intake
             belief = self._backend.belief() if steps else None
-        return look_ahead(self.model, self.hazard, belief, steps)
+        return look_ahead(intake, self.hazard, belief, steps, inputs)
 
     @property
     def steps(self) -> int:
@@ -131,17 +139,26 @@ class BOCPD(Saveable, kind="filter"):
     def reset(self) -> None:
         """Forget all the data."""
         fresh = open_backend(self.model, self.hazard, self.max_hypotheses, self.backend)
+        self._backend.resume(fresh.state(), fresh.intake.clock)
+
+    def _arguments(self) -> dict[str, Any]:
+        return {
+            name: getattr(self, name) for name in ("model", "hazard", "max_hypotheses", "backend")
+        }
+
+    def _copy_backend(self) -> Backend:
+        """For a detector to go on with."""
         with self._backend.locked():
-            self._backend.restore(fresh.state())
+            state, clock = self._backend.state(), self._backend.intake.clock
+        twin = open_backend(**self._arguments())
+        twin.resume(state, clock)
+        return twin
 
     def __getstate__(self) -> dict[str, Any]:
-        with self._backend.locked():
-            state = self._backend.state()
-        names = "model", "hazard", "max_hypotheses", "backend"
-        return {name: getattr(self, name) for name in names} | {"state": state}
+        return self._arguments() | self._backend.described()
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
-        arguments = dict(saved)
-        state: State = arguments.pop("state")
+        arguments = upgraded(saved)
+        state, clock = arguments.pop("state"), Clock.restored(arguments.pop("clock"))
         BOCPD.__init__(self, **arguments)
-        self._backend.restore(state)
+        self._backend.resume(state, clock)

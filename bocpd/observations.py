@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from bocpd_kernels import doubles, ffi, lib
+from bocpd_kernels import doubles, lib
 
 from .checks import Floats, NotNumericError
 
@@ -23,6 +23,11 @@ PLAIN_NUMBERS = frozenset(
 def _position(flat: int, shape: tuple[int, ...], first: int) -> str:
     step, *column = np.unravel_index(flat, shape) if shape else (0,)
     return f"position {first + step}" + "".join(f", column {c}" for c in column)
+
+
+def shown(value: float) -> str:
+    """For a message: a whole number without its `.0`."""
+    return repr(float(value)).removesuffix(".0")
 
 
 def _from_objects(items: np.ndarray, first: int) -> Floats:
@@ -105,7 +110,8 @@ class Support:
     remedy: str
 
     def native(self) -> Any:
-        return ffi.new("bocpd_support *", (self.lower, self.upper, self.integral))
+        """As a `bocpd_support`'s members."""
+        return self.lower, self.upper, self.integral
 
     def series(self, data: Any, owner: str, shape: tuple[int, ...] = ()) -> Floats:
         """`as_series`, checked."""
@@ -113,20 +119,16 @@ class Support:
         self.check(values, owner)
         return values
 
-    def step(self, x: Any, owner: str, position: int, shape: tuple[int, ...] = ()) -> Floats:
-        """`as_step`, checked."""
-        values = as_step(x, shape, owner, position)
-        self.check(values, owner, position)
-        return values
-
     def check(self, values: Floats, owner: str, first: int = 0) -> None:
         """Refuse the first value outside the support."""
-        bad = lib.bocpd_find_invalid(self.native(), doubles(values), values.size)
+        bad = lib.bocpd_find_invalid(
+            [self.native()], doubles(np.ascontiguousarray(values)), values.size
+        )
         if bad >= 0:
             value = float(values.flat[bad])
             remedy = "use NaN for a missing step" if np.isinf(value) else self.remedy
             raise ValueError(
-                f"{owner} cannot take {repr(value).removesuffix('.0')} at "
+                f"{owner} cannot take {shown(value)} at "
                 f"{_position(bad, values.shape, first)}: {remedy}"
             )
 
@@ -172,8 +174,3 @@ def as_step(x: Any, shape: tuple[int, ...], owner: str, position: int) -> Floats
             "give several steps to batch_update"
         )
     return np.full((1, *shape), row)
-
-
-def with_history(values: Floats, lags: int) -> Floats:
-    """`values` after `lags` missing steps, which stand for the time before the series."""
-    return np.concatenate([np.full((lags, *values.shape[1:]), np.nan), values]) if lags else values

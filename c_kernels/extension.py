@@ -1,5 +1,6 @@
 """The cffi extension, in API mode. setup.py names `builder`."""
 
+import re
 from pathlib import Path
 
 from cffi import FFI
@@ -7,9 +8,12 @@ from cffi import FFI
 # Relative, because setuptools wants paths from the project's root.
 SOURCE = Path("c_kernels/src")
 
+PAIRS = re.findall(r'#include "(\w+)\.h"', (SOURCE / "pairs" / "registry.h").read_text())
+
 # No -march=native, which would not run elsewhere, and no -ffast-math, which would flush
 # subnormals in the whole process.
 FLAGS = [
+    "-DEACH_PAIR(X)=" + "".join(f"X({name})" for name in PAIRS),
     "-std=gnu11",
     "-O2",
     "-ffp-contract=fast",

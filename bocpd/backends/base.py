@@ -1,13 +1,14 @@
-"""What the public classes ask of a backend. Data arrives checked."""
+"""What the public classes ask of a backend. Data arrives as checked records."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from threading import Lock
 from typing import Any
 
+import numpy as np
 from bocpd_kernels import lib
 from bocpd_reference import Alarm, Merge, Smoothed, Stats
 from bocpd_reference.runs import nearest
@@ -15,9 +16,17 @@ from bocpd_reference.runs import nearest
 from ..checks import Floats, Indices
 from ..hazard import Hazard
 from ..models import Model
+from ..models.intake import Intake
+from ..saving.migrations import VERSION
+from ..steps import Clock, Inputs
 
-State = dict[str, Floats]
+State = dict[str, Any]
 BUSY_MESSAGE = "another thread is using this filter: give each thread its own copy, or use a lock"
+
+
+def section(state: State, prefix: str) -> State:
+    """The entries under `prefix`, without it."""
+    return {key.removeprefix(prefix): v for key, v in state.items() if key.startswith(prefix)}
 
 
 @contextmanager
@@ -68,6 +77,7 @@ class Stepper(ABC):
     """The state behind a filter or a detector. Hold `locked()` for all but the quick calls."""
 
     handle: Any = None
+    intake: Intake
 
     def quick_step(self) -> Callable[[Any, float], float]:
         """A function of `handle` and one unchecked number that does `run`'s or `watch`'s work.
@@ -78,6 +88,10 @@ class Stepper(ABC):
 
     def quick_other(self, x: Any) -> float:
         """The same for `None`, or a row of plain numbers."""
+        return -1
+
+    def quick_inputs(self, x: Any, inputs: Inputs) -> float:
+        """The same for a plain number with plain numbers beside it."""
         return -1
 
     def take_alarm(self) -> Alarm | None:
@@ -101,23 +115,47 @@ class Stepper(ABC):
 
     @abstractmethod
     def state(self) -> State:
-        """A copy of everything that changes."""
+        """A copy of everything that changes, to go back to."""
+
+    def saved(self) -> State:
+        """The same by its meaning, which any backend and any later version can restore."""
+        return self.state()
 
     @abstractmethod
     def restore(self, state: State) -> None:
-        """Go back to a `state()`, or raise `ValueError` and change nothing."""
+        """Go back to a `state()` or a `saved()`, or raise `ValueError` and change nothing."""
 
     def check_room(self, steps: int) -> None:  # noqa: B027
         """Refuse to reach `steps` if they would not fit."""
 
-    def atomically(self, work: Callable[[Floats], Any], xs: Floats) -> Any:
-        """`work(xs)` under the lock. If it fails or is interrupted, the state is as before."""
+    def described(self) -> dict[str, Any]:
+        """For `__getstate__`: all but the arguments."""
         with self.locked():
-            self.check_room(self.steps + len(xs))
-            before = self.state() if len(xs) > 1 else None
+            return {"format": VERSION, "state": self.saved(), "clock": self.intake.clock.saved()}
+
+    def resume(self, state: State, clock: Clock) -> None:
+        """`restore`, with the clock that goes with it."""
+        with self.locked():
+            self.restore(state)
+            self.intake = replace(self.intake, clock=clock)
+
+    def take(
+        self, work: Callable[[Floats], Any], data: Any, inputs: Inputs, single: bool = False
+    ) -> Any:
+        """`work` on the records of what a user gave, under the lock.
+
+        If that is refused, fails or is interrupted, the state is as before.
+        """
+        with self.locked():
+            steps = self.steps
+            records, intake = self.intake.read(data, inputs, steps, single)
+            self.check_room(steps + len(records))
+            before = self.state() if len(records) > 1 else None
+            earlier, self.intake = self.intake, intake
             try:
-                return work(xs)
+                return work(records)
             except BaseException:
+                self.intake = earlier
                 if before is not None:
                     self.restore(before)
                 raise
@@ -127,11 +165,11 @@ class Backend(Stepper):
     """One filter."""
 
     def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+        self.settings, self.intake = settings, Intake.of(settings.model)
 
     @property
     def model(self) -> Model:
-        return self.settings.model
+        return self.intake.model
 
     def check_room(self, steps: int) -> None:
         if self.settings.budget is None and steps > lib.BOCPD_MAX_RUNS:
@@ -150,6 +188,11 @@ class Backend(Stepper):
 
     @abstractmethod
     def belief(self) -> Belief: ...
+
+    def posterior(self) -> tuple[Indices, Floats]:
+        """Run lengths, ascending, and their probabilities."""
+        belief = self.belief()
+        return self.steps - 1 - belief.starts[::-1], np.exp(belief.log_probabilities[::-1])
 
     @abstractmethod
     def run(self, xs: Floats) -> Floats:

@@ -14,14 +14,15 @@ from bocpd_reference.runs import DEAD
 from ..checks import Floats, Indices
 from ..hazard import LONGEST_TABLE, Hazard
 from ..models import KernelModel
-from ..models.native import NativeModel, integers
+from ..models.native import NativeModel, integers, width_of
 from ..observations import PLAIN_NUMBERS
+from ..steps import Inputs
 from .base import BUSY_MESSAGE, Backend, Belief, Settings, State
+from .vector import CACHE, meaning_of, vector_of
 
 _MOST_BYTES = 4 * 2**30
 _STEPS_A_THREAD = 20_000  # of smoothing: fewer would not repay its start
 _TRACE_BYTES = 2**29  # for all such threads
-_OWN_COLUMNS = 11  # the engine's arrays for each run, beside the model's statistics
 
 
 def _out_of_memory() -> MemoryError:
@@ -53,8 +54,8 @@ class KernelBackend(Backend):
 
     def __init__(self, settings: Settings, model: KernelModel) -> None:
         super().__init__(settings)
-        self.native = NativeModel(model)
-        self.width = self.native.pointer.n_stats + _OWN_COLUMNS
+        self.native = NativeModel(model, self.intake.layout)
+        self.width = self.native.pointer.n_stats + lib.BOCPD_OWN_COLUMNS
         self._check_memory(self.width * (settings.budget or 0))
         m = settings.merging or Merge(0)
         merging = ffi.new("bocpd_merging *", (m.budget, m.tolerance, m.age_weight, m.offline))
@@ -81,10 +82,14 @@ class KernelBackend(Backend):
             row = [math.nan] * self.native.pointer.dim
         else:
             row = x.tolist() if type(x) is np.ndarray and x.dtype.kind in "fiub" else x
-            rows = self.native.model.observation_shape and type(row) in (list, tuple)
+            rows = type(row) in (list, tuple) and (len(row),) == self.native.layout.shape
             if not (rows and PLAIN_NUMBERS.issuperset(map(type, row))):
                 return -1
         return lib.bocpd_update_row(self.handle, row, len(row))
+
+    def quick_inputs(self, x: Any, inputs: Inputs) -> float:
+        row = self.native.layout.quick_row(x, inputs)
+        return lib.bocpd_update_row(self.handle, row, len(row)) if row else -1
 
     def locked(self) -> AbstractContextManager[None]:
         return self.lock
@@ -115,13 +120,13 @@ class KernelBackend(Backend):
 
     def _slices(self, xs: Floats, out: Floats | None) -> Iterator[None]:
         """Step through `xs`, yielding whenever C returns: at alarms, and to let Ctrl-C through."""
-        n, dim, done = len(xs), self.native.pointer.dim, 0
+        n, width, done = len(xs), width_of(xs), 0
         if not self.settings.budget:
             self._check_memory(self.width * (self.steps + n))
         source, target = doubles(xs), None if out is None else doubles(out)
         while done < n:
             into = ffi.NULL if target is None else target + done
-            taken = lib.bocpd_run(self.handle, source + done * dim, n - done, into)
+            taken = lib.bocpd_run(self.handle, source + done * width, width, n - done, into)
             if taken == lib.BOCPD_NEEDS_HAZARD:
                 self._grow_table()
             elif taken < 0:
@@ -145,7 +150,7 @@ class KernelBackend(Backend):
             raise _out_of_memory()
 
     def _read_alarm(self) -> Alarm:
-        a, decode, n = self.alarm, self.native.model.decode, self.width - _OWN_COLUMNS
+        a, decode, n = self.alarm, self.native.model.decode, self.native.pointer.n_stats
         before, after = decode(ffi.unpack(a.before, n)), decode(ffi.unpack(a.after, n))
         return Alarm(a.onset, a.detected_at, a.earliest, a.latest, a.probability, before, after)
 
@@ -166,10 +171,19 @@ class KernelBackend(Backend):
     def state(self) -> State:
         vector = np.empty(lib.bocpd_state_size(self.handle))
         lib.bocpd_export(self.handle, doubles(vector))
-        return {"vector": vector}
+        return {CACHE: vector}
+
+    def saved(self) -> State:
+        state = self.state()
+        return meaning_of(state[CACHE], self.native, bool(self.alarm), self.log_evidence) | state
 
     def restore(self, state: State) -> None:
-        vector = np.ascontiguousarray(state.get("vector", ()), dtype=np.float64)
+        if CACHE in state:
+            vector = np.ascontiguousarray(state[CACHE], dtype=np.float64)
+        else:
+            with np.errstate(all="ignore"):  # the engine refuses what is not finite
+                rate = self.settings.hazard.constant_rate
+                vector = vector_of(state, self.native, bool(self.alarm), rate)
         failure = lib.bocpd_import(self.handle, doubles(vector), vector.size)
         if failure == lib.BOCPD_NO_MEMORY:
             raise _out_of_memory()

@@ -8,14 +8,9 @@ from bocpd_reference import Alarm, AlarmRule, Filter, Smoothed, Stats, smooth
 from bocpd_reference.runs import Runs, nearest
 
 from ..checks import Floats, Indices
-from ..observations import with_history
-from .base import Backend, Belief, Settings, State, holding
+from .base import Backend, Belief, Settings, State, holding, section
 
 _MOST_CELLS = 2**29  # the smoother keeps one number for each run at each step
-
-
-def _section(state: State, prefix: str) -> State:
-    return {key.removeprefix(prefix): v for key, v in state.items() if key.startswith(prefix)}
 
 
 class ReferenceBackend(Backend):
@@ -23,7 +18,7 @@ class ReferenceBackend(Backend):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self.pair = settings.model.reference()
+        self.pair, self.layout = settings.model.reference(), self.intake.layout
         self.filter = Filter(self.pair, settings.hazard.log_rates, settings.merging)
         self.rule: AlarmRule | None = None
         self.lock = threading.Lock()
@@ -48,21 +43,21 @@ class ReferenceBackend(Backend):
         return Belief(runs.start, runs.log_weight, lambda: runs.stats, self.filter.past)
 
     def run(self, xs: Floats) -> Floats:
-        return np.array([self.filter.update(x) for x in xs], dtype=np.float64)
+        return np.array([self.filter.update(x) for x in self.layout.unpack(xs)], dtype=np.float64)
 
     def arm(self, threshold: float) -> None:
         self.rule = AlarmRule(self.filter, threshold)
 
     def watch(self, xs: Floats) -> list[Alarm]:
-        return [alarm for x in xs if self.rule and (alarm := self.rule.update(x))]
+        rule = self.rule
+        return [alarm for x in self.layout.unpack(xs) if rule and (alarm := rule.update(x))]
 
     def state(self) -> State:
         f, rule = self.filter, self.rule
         state = {"t": f.t, "log_evidence": f.log_evidence, "past": f.past}
         sections = {"runs.": f.runs.columns(), "stats.": f.runs.stats}
         if rule:
-            shape = self.settings.model.observation_shape
-            state |= {"last": rule.last, "pending": np.reshape(rule.pending, (-1, *shape))}
+            state |= {"last": rule.last, "pending": self.layout.pack(rule.pending)}
             sections["settled."] = rule.settled
         state |= {prefix + k: v for prefix, part in sections.items() for k, v in part.items()}
         return {key: np.array(value, dtype=np.float64) for key, value in state.items()}
@@ -74,8 +69,11 @@ class ReferenceBackend(Backend):
             sound = key in own and key in state
             if sound:
                 shape, value = own[key].shape, state[key]
-                if key.startswith(("runs.", "stats.", "pending")):
-                    shape = (*(value.shape[:1] if key == "pending" else [count]), *shape[1:])
+                if key.startswith(("runs.", "stats.")):
+                    shape = (count, *shape[1:])
+                elif key == "pending":
+                    row = (self.layout.width,) if self.layout.is_full(value) else self.layout.shape
+                    shape = (*value.shape[:1], *row)
                 gaps = key in ("past", "pending")
                 sound = value.shape == shape and bool(gaps or np.isfinite(value).all())
             if not sound:
@@ -90,13 +88,14 @@ class ReferenceBackend(Backend):
             raise ValueError("the saved state's steps and run lengths do not fit together")
 
     def restore(self, state: State) -> None:
+        state = {key: value for key, value in state.items() if not key.startswith("cache.")}
         self._check(state)
         f, rule = self.filter, self.rule
         f.t, f.log_evidence, f.past = int(state["t"]), float(state["log_evidence"]), state["past"]
-        f.runs = Runs(**_section(state, "runs."), stats=_section(state, "stats."))
+        f.runs = Runs(**section(state, "runs."), stats=section(state, "stats."))
         if rule:
-            rule.last, rule.pending = int(state["last"]), list(state["pending"])
-            rule.settled = _section(state, "settled.")
+            rule.last, rule.pending = int(state["last"]), self.layout.unpack(state["pending"])
+            rule.settled = section(state, "settled.")
 
     def smooth(self, xs: Floats) -> Smoothed:
         if len(xs) * min(len(xs), self.settings.budget or len(xs)) > _MOST_CELLS:
@@ -104,12 +103,12 @@ class ReferenceBackend(Backend):
                 f"the reference backend would need over 4 GiB for {len(xs):,} steps at "
                 f"max_hypotheses={self.settings.budget}: use fewer of either, or backend='c'"
             )
-        return smooth(self.pair, self.settings.hazard.log_rates, xs, self.settings.merging)
+        rates, merging = self.settings.hazard.log_rates, self.settings.merging
+        return smooth(self.pair, rates, self.layout.unpack(xs), merging)
 
     def fold(self, xs: Floats, first: Indices, last: Indices) -> Stats:
-        pair, padded = self.pair, with_history(xs, self.pair.lags)
+        pair, padded = self.pair, self.layout.unpack(self.layout.with_history(xs, self.pair.lags))
         runs = [
-            pair.fold(pair.fresh(), padded[a : b + pair.lags])
-            for a, b in zip(first, last, strict=True)
+            pair.fold(None, padded[a : b + pair.lags]) for a, b in zip(first, last, strict=True)
         ]
         return {name: np.concatenate([run[name] for run in runs]) for name in runs[0]}

@@ -4,8 +4,8 @@ asv and the gate load this file from the working tree to measure another commit.
 test is reached only through the public names of `bocpd`, and data only through relative imports.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from types import ModuleType
 from typing import Any
@@ -33,10 +33,13 @@ class Case:
         label: Its name in tables.
         kind: The class, in this package and in Fast-BOCPD.
         arguments: Its hyperparameters.
-        workload: One of `regimes.WORKLOADS`.
+        workload: One of `regimes.WORKLOADS`, or none for the stream `"shifting"`.
         support: One of `regimes.SUPPORTS`.
         published: Online obs/s in Fast-BOCPD's documentation, from another machine.
         dim: Columns of an observation.
+        n_trials: For the support `"trials"`, whose values serve as the codes of categories too.
+        beside: The inputs that each step brings, by keyword, as functions of the steps.
+        pair: If there are no `arguments`, the entry in `PAIRS` that makes the model.
     """
 
     label: str
@@ -46,9 +49,14 @@ class Case:
     support: str = "real"
     published: int | None = None
     dim: int = 1
+    n_trials: int = 10
+    beside: Mapping[str, Callable[[int], Floats]] = field(default_factory=dict)
+    pair: str = ""
 
     def model(self, library: ModuleType = bocpd) -> Any:
         """The model, from this package or from a peer with the same names."""
+        if self.pair:
+            return library.models.PAIRS[self.pair](np.random.default_rng(0))
         return getattr(library, self.kind)(*self.arguments)
 
     def filter(self, library: ModuleType = bocpd, **options: Any) -> Any:
@@ -57,13 +65,22 @@ class Case:
 
     def series(self, n: int, regime: str = "table", seed: int = 0) -> Regime:
         """The table's workload, or one of `regimes.STREAMS`."""
-        if regime != "table":
-            return stream(regime, self.support, n, seed, dim=self.dim)
+        if regime != "table" or not self.workload:
+            name = "shifting" if regime == "table" else regime
+            return stream(name, self.support, n, seed, dim=self.dim, n_trials=self.n_trials)
         first, *others = (workload(self.workload, n, seed + k) for k in range(self.dim))
         if not others:
             return first
         data = np.column_stack([column.data for column in (first, *others)])
         return Regime(first.name, data, first.changepoints)
+
+    def inputs(self, n: int) -> dict[str, Floats]:
+        """What comes beside `n` steps."""
+        return {name: make(n) for name, make in self.beside.items()}
+
+
+def _covariates(n: int) -> Floats:
+    return np.random.default_rng(0).normal(size=(n, 2))
 
 
 _UNIT = (0, 1, 1, 1)
@@ -88,26 +105,64 @@ CASES = {
     "multivariate": Case(
         "MultivariateNIW", "MultivariateNIW", ([0] * 3, 1, 4, 2), "gaussian", dim=3
     ),
+    "independent": Case("IndependentNIG", "IndependentNIG", ([0] * 3, 1, 1, 1), "gaussian", dim=3),
+    "correlated": Case("CorrelatedNIG", "CorrelatedNIG", (*_UNIT, 0.3), "gaussian"),
+    "regression": Case(
+        "RegressionNIG",
+        "RegressionNIG",
+        (*_UNIT, [0, 0]),
+        "gaussian",
+        beside={"covariates": _covariates},
+    ),
+    "negative_binomial": Case(
+        "NegativeBinomialBeta", "NegativeBinomialBeta", (1, 1, 5), "poisson", "count"
+    ),
+    "categorical": Case(
+        "CategoricalDirichlet", "CategoricalDirichlet", ([0.5] * 4,), "", "trials", n_trials=3
+    ),
 }
+
+
+def _unlisted() -> dict[str, Case]:
+    """A case for each other pair of the build: a random model, on a stream of its support."""
+    listed, cases = {case.kind for case in CASES.values()}, {}
+    for pair, make in getattr(getattr(bocpd, "models", None), "PAIRS", {}).items():
+        if (kind := make.__self__.__name__) not in listed:
+            model = make(np.random.default_rng(0))
+            support, dim = model.support, int(np.prod(model.observation_shape))
+            sizes = {"dim": dim, "n_trials": int(min(support.upper, 1e6))}
+            cases[pair] = Case(kind, kind, (), "", support.name, **sizes, pair=pair)
+    return cases
+
+
+CASES |= _unlisted()
 
 TABLE = tuple(name for name, case in CASES.items() if case.published)
 """The seven models that Fast-BOCPD has too."""
 
 
-def each(update: Callable[[Any], object], data: Floats) -> None:
-    """One call an observation."""
-    for x in data:
-        update(x)
+def each(
+    update: Callable[..., object], data: Floats, rows: list[dict[str, Any]] | None = None
+) -> None:
+    """One call an observation, with its row of inputs if there are any."""
+    if rows:
+        for x, inputs in zip(data, rows, strict=True):
+            update(x, **inputs)
+    else:
+        for x in data:
+            update(x)
 
 
 def batch(case: Case, data: Floats, **options: Any) -> Call:
     """`BOCPD.batch_update` on a fresh filter, ready to call once."""
-    return partial(case.filter(**options).batch_update, data)
+    return partial(case.filter(**options).batch_update, data, **case.inputs(len(data)))
 
 
 def online(case: Case, data: Floats) -> Call:
     """A Python loop over `OnlineChangeDetector.update`, ready to call once."""
-    return partial(each, bocpd.OnlineChangeDetector(case.filter()).update, data)
+    inputs = case.inputs(len(data))
+    rows = [dict(zip(inputs, row, strict=True)) for row in zip(*inputs.values(), strict=True)]
+    return partial(each, bocpd.OnlineChangeDetector(case.filter()).update, data, rows)
 
 
 def exact(case: Case, data: Floats) -> Call:
@@ -118,7 +173,7 @@ def exact(case: Case, data: Floats) -> Call:
 def detect(case: Case, data: Floats) -> Call:
     """`detect` with the model and the hazard given."""
     hazard = bocpd.ConstantHazard(MEAN_LENGTH)
-    return partial(bocpd.detect, data, model=case.model(), hazard=hazard)
+    return partial(bocpd.detect, data, model=case.model(), hazard=hazard, **case.inputs(len(data)))
 
 
 @dataclass(frozen=True)
@@ -137,5 +192,6 @@ class Error:
 def error(case: Case, data: Floats, *, against: str, **options: Any) -> Error:
     """The error of a filter with these options, against the exact one of the backend named."""
     ours, truth = case.filter(**options), case.filter(max_hypotheses=None, backend=against)
-    gap = np.abs(ours.batch_update(data) - truth.batch_update(data)).max()
+    inputs = case.inputs(len(data))
+    gap = np.abs(ours.batch_update(data, **inputs) - truth.batch_update(data, **inputs)).max()
     return Error(float(gap), abs(ours.log_evidence - truth.log_evidence) / len(data))

@@ -2,22 +2,24 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from ..checks import Floats
+from ..hazard import ConstantHazard, Hazard
 from ..models import GaussianNIG, Model, StudentTNG
 from .outliers import outlyingness
 from .priors import LEAST_NOISE, variance
 from .profile import FAR, SHORTEST_FLAT, holds_of, middle, noise_of, typical_move
 from .residuals import residuals_of
+from .trials import stiffened
 
 OPENING = 20
 """Observed values that it takes to measure the noise."""
 SHORTEST_OPENING = 8
 """The fewest that will do when no more are coming."""
 _GATE = 7.0  # noise sds within which a value is taken at once
+_HAZARD = ConstantHazard(250)
 _KAPPA = 0.01
 _NU = 8.0
 _KNOWN = 1e9  # an `alpha0` that fixes the variance
@@ -28,31 +30,38 @@ _MOST_INFLATION = 3.0
 
 @dataclass(frozen=True)
 class Calibration:
-    """A segment's level and noise sd.
+    """A segment's level and noise sd, where 0 is a constant, and the filter to watch it with.
 
-    A `noise` of 0 is a constant. Where values are `rounded`, a run of equal ones would pass for a
-    fall in the variance, so it is fixed.
+    Further than `reach` from the level a value is a spike, unless the next one is as well.
     """
 
     level: float
     noise: float
-    rounded: bool = False
+    reach: float
+    model: Model
+    hazard: Hazard
+
+    @classmethod
+    def of(
+        cls, level: float, noise: float, inflation: float, rounded: bool = False
+    ) -> "Calibration":
+        """Where values are `rounded`, a run of equal ones would pass for a fall in the variance,
+        so it is fixed."""
+        unit = max(noise, math.ulp(level), LEAST_NOISE)
+        if rounded or not noise:
+            model: Model = GaussianNIG(level, _KAPPA, _KNOWN, variance(_KNOWN * unit**2))
+        else:
+            model = StudentTNG(level, _KAPPA, 1.0, variance(unit**2), _NU)
+        return cls(level, noise, _GATE * unit, model, stiffened(_HAZARD, inflation))
 
     @property
     def unit(self) -> float:
         """The noise, or float64's rounding if that is more."""
-        return max(self.noise, math.ulp(self.level), LEAST_NOISE)
+        return self.reach / _GATE
 
     @property
     def gate(self) -> tuple[float, float]:
-        """Outside this range a value is a spike, unless the next one is outside it too."""
-        return self.level - _GATE * self.unit, self.level + _GATE * self.unit
-
-    @cached_property
-    def model(self) -> Model:
-        if self.rounded or not self.noise:
-            return GaussianNIG(self.level, _KAPPA, _KNOWN, variance(_KNOWN * self.unit**2))
-        return StudentTNG(self.level, _KAPPA, 1.0, variance(self.unit**2), _NU)
+        return self.level - self.reach, self.level + self.reach
 
 
 def is_rounded(x: Floats) -> bool:
@@ -79,14 +88,14 @@ def inflation_after(segment: Floats, calibration: Calibration, inflation: float)
     return (inflation + min(found, _MOST_INFLATION)) / 2
 
 
-def calibrate(sample: Floats, window: Floats) -> Calibration:
+def calibrate(sample: Floats, window: Floats, inflation: float) -> Calibration:
     """From the observed values that begin a segment. `window` ends with them."""
     if is_rounded(window):
         moves = np.diff(window)
         noise = max(noise_of(moves), float(np.abs(moves[moves != 0]).min()) / 2)
-        return Calibration(float(sample.mean()), noise, rounded=True)
+        return Calibration.of(float(sample.mean()), noise, inflation, rounded=True)
     moves = sample[1:] - sample[:-1]
     if not moves.all() or sample.max() - sample.min() > FAR * typical_move(moves):
         sample = sample[outlyingness(sample) <= FAR]
     # The level is that of the first few, since the sample may hold the next change.
-    return Calibration(float(middle(sample[:5])), noise_of(sample[1:] - sample[:-1]))
+    return Calibration.of(float(middle(sample[:5])), noise_of(sample[1:] - sample[:-1]), inflation)

@@ -5,6 +5,7 @@ import statistics
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
+from dataclasses import astuple
 from itertools import chain, islice
 from threading import Lock
 from typing import Any
@@ -15,14 +16,12 @@ from bocpd_reference import Alarm
 from ..backends import DEFAULT_BUDGET, open_backend
 from ..backends.base import Backend, State, Stepper, holding
 from ..checks import Floats, check_numbers
-from ..hazard import ConstantHazard
 from ..models import Model
+from ..models.intake import Intake
 from ..observations import REAL
 from .opening import OPENING, SHORTEST_OPENING, Calibration, calibrate, inflation_after, is_rounded
 from .profile import noise_of
-from .trials import stiffened
 
-HAZARD = ConstantHazard(250)
 _KEPT = 256  # the latest steps, from which the next segment is calibrated
 _STRETCH = 2048  # steps that are held against the gate at once
 _MOST_WAITING = 2**16  # steps of an opening that is nearly all missing
@@ -34,6 +33,13 @@ _FARTHEST = 1e6  # noise sds; nothing farther is any surer, and its square could
 def _observed(*parts: Iterable[float]) -> Floats:
     values = np.fromiter(chain(*parts), float)
     return values[values == values]
+
+
+class _AnyNumber(Model):
+    """What it takes before, and whatever, it has learnt."""
+
+    def reference(self) -> Any:
+        raise NotImplementedError
 
 
 class SelfCalibrating(Stepper):
@@ -60,6 +66,7 @@ class SelfCalibrating(Stepper):
 
     def __init__(self, threshold: float) -> None:
         self.threshold, self.lock = threshold, Lock()
+        self.intake = Intake.of(_AnyNumber(), "OnlineChangeDetector with no filter")
         none = np.empty(0)
         self.restore({"numbers": np.array([0, 0, 0, 1.0]), "recent": none, "backlog": none})
 
@@ -74,8 +81,8 @@ class SelfCalibrating(Stepper):
     def model(self) -> Model | None:
         return self.calibration.model if self.calibration else None
 
-    def _open(self, calibration: Calibration, inflation: float) -> Backend:
-        engine = open_backend(calibration.model, stiffened(HAZARD, inflation), DEFAULT_BUDGET, "c")
+    def _open(self, calibration: Calibration) -> Backend:
+        engine = open_backend(calibration.model, calibration.hazard, DEFAULT_BUDGET, "c")
         engine.arm(self.threshold)
         return engine
 
@@ -83,7 +90,7 @@ class SelfCalibrating(Stepper):
         self.calibration, self.engine = calibration, engine
         self.waiting = sum(x == x for x in self.backlog)
         if calibration:
-            self.engine = engine or self._open(calibration, self.inflation)
+            self.engine = engine or self._open(calibration)
             self.low, self.high = calibration.gate
             self.feed, self.pointer = self.engine.quick_step(), self.engine.handle
 
@@ -161,7 +168,8 @@ class SelfCalibrating(Stepper):
             if not self.calibration:
                 if self.waiting < opening:
                     break
-                self._use(calibrate(_observed(self.backlog), _observed(self.recent, self.backlog)))
+                window = _observed(self.recent, self.backlog)
+                self._use(calibrate(_observed(self.backlog), window, self.inflation))
                 continue
             x = fed = self.backlog[0]
             if x < self.low or x > self.high:
@@ -218,8 +226,11 @@ class SelfCalibrating(Stepper):
             "backlog": np.array(self.backlog, dtype=float),
         }
         if c := self.calibration:
-            state |= {"calibration": np.array([c.level, c.noise, c.rounded])} | self.engine.state()
+            state |= {"calibration": dict(vars(c))} | self.engine.state()
         return state
+
+    def saved(self) -> State:
+        return self.state() | (self.engine.saved() if self.engine else {})
 
     def restore(self, state: State) -> None:
         name = "the saved state"
@@ -227,9 +238,9 @@ class SelfCalibrating(Stepper):
         recent, backlog = (REAL.series(state[key], name) for key in ("recent", "backlog"))
         calibration = engine = None
         if "calibration" in state:
-            level, noise, rounded = check_numbers(name, state["calibration"], -1e101, 1e101, 3)
-            calibration = Calibration(level, abs(noise), bool(rounded))
-            engine = self._open(calibration, inflation)
+            calibration = Calibration(**state["calibration"])
+            check_numbers(name, astuple(calibration)[:3], -1e102, 1e102)
+            engine = self._open(calibration)
             engine.restore(state)
         self.origin, self.reported, self.inflation = int(origin), int(reported), inflation
         self.recent, self.backlog = deque(recent.tolist(), _KEPT), deque(backlog.tolist())

@@ -21,6 +21,7 @@ _TERMS = 256
 _HUGE = 1e5
 """From here on the series is within 1e-9, and `betainc` slows down."""
 _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(16)
+_STRETCHED = np.linspace(-7, 7, 101)
 
 
 def _logit_cumulants(a: Any, b: Any) -> list[Any]:
@@ -93,6 +94,21 @@ def _below_beta(a: Floats, b: Floats, c: float, d: float) -> Floats:
     return betainc(a[:, None], b[:, None], p) @ weights
 
 
+def _between_betas(a: Floats, b: Floats, c: Floats, d: Floats) -> Floats:
+    """P(Beta(a, b) < Beta(c, d)) for any c and d, if that is the narrower of the two.
+
+    The trapezoid rule over its logit, stretched by sinh to reach tails that are only exponential.
+    """
+    a, b, c, d = (v[:, None] for v in (a, b, c, d))
+    width = np.minimum(np.sqrt(1 / c + 1 / d), 1)
+    logit = (np.log(c / d) + width * np.sinh(_STRETCHED)).clip(-300, 300)
+    p, q = expit(logit), expit(-logit)
+    weights = np.exp(log_beta_density(c, d, p, q)) * p * q * np.cosh(_STRETCHED)
+    low = p < q
+    part = betainc(np.where(low, a, b), np.where(low, b, a), np.minimum(p, q))
+    return np.vecdot(np.where(low, part, 1 - part), weights) / weights.sum(axis=1)
+
+
 def _beta_binomial(n: Floats, a: Floats, b: Floats) -> Cdf:
     """Sums near either end. Between them, P(X <= k) = P(Beta(a, b) < Beta(k + 1, n - k))."""
     trials, large = n[0], np.minimum(a, b) > _TERMS
@@ -113,10 +129,30 @@ def _beta_binomial(n: Floats, a: Floats, b: Floats) -> Cdf:
     return cdf
 
 
+def _beta_negative_binomial(n: Floats, a: Floats, b: Floats) -> Cdf:
+    """Sums near 0. Beyond, P(X <= k) = P(Beta(n, k + 1) < Beta(a, b))."""
+    k = np.arange(_TERMS - 1)[:, None]
+    log_ratios = np.log((n + k) / (k + 1) * (b + k) / (a + b + n + k))
+    few, many = np.minimum(b, n), np.maximum(b, n)
+    log_zero = log_rising(a, few) - log_rising(a + many, few)
+    sums = np.exp(np.vstack([log_zero, log_ratios]).cumsum(axis=0)).cumsum(axis=0)
+
+    def cdf(k: float) -> Floats:
+        if k < _TERMS:
+            return sums[int(k)]
+        other = np.full(len(n), k + 1)
+        narrower = 1 / a + 1 / b < 1 / n + 1 / other  # the variance of a logit
+        below = _between_betas(*np.where(narrower, [n, other, a, b], [a, b, n, other]))
+        return np.where(narrower, below, 1 - below)
+
+    return cdf
+
+
 QUICK: dict[str, Callable[..., Cdf]] = {
     "t": _student,
     "betaprime": _compound_gamma,
     "nbinom": _negative_binomial,
     "betabinom": _beta_binomial,
+    "betanbinom": _beta_negative_binomial,
 }
 """By SciPy's name for the family."""

@@ -4,12 +4,12 @@ p(x) = sum_r P(r) (1 - h(r + 1)) p(x | run r) + p(x | nothing) sum_r P(r) h(r + 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from bocpd_reference import Stats
+from bocpd_reference import Record, Stats
 from bocpd_reference.filter import log_rates_at
 from bocpd_reference.runs import DEAD, log_sum
 
@@ -17,7 +17,9 @@ from ..backends.base import Belief
 from ..checks import Floats, check_number
 from ..hazard import Hazard
 from ..models import Model
+from ..models.intake import Intake
 from ..observations import as_floats
+from ..steps import Inputs
 from .mixture import Mixture
 
 
@@ -42,12 +44,14 @@ class Forecast:
     _log_weights: Floats
     _stats: Stats
     _past: Floats
+    _record: Record
 
     def __repr__(self) -> str:
         return f"Forecast(step={self.step}, model={self.model!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.model, self.step, self._log_weights, self._stats, self._past)
+        held = self._log_weights, self._stats, self._past, self._record
+        return type(self), (self.model, self.step, *held)
 
     @property
     def ready(self) -> bool:
@@ -63,9 +67,10 @@ class Forecast:
                 "more observed values, and check the forecast's .ready"
             )
         pair, weights = self.model.reference(), np.exp(self._log_weights)
-        if (components := pair.components(self._stats)) is not None:
+        if (components := pair.components(self._stats, self._past)) is not None:
             weights = weights[:, None] * components
-        frozen = pair.predictive(self._stats, self._past)
+        given = {name: v for name, v in self._record.given.items() if name != "weight"}
+        frozen = pair.predictive(self._stats, self._past, **given)
         return Mixture.marginals(frozen, weights, self.model.observation_shape)
 
     @property
@@ -85,6 +90,7 @@ class Forecast:
         return _plain(np.reshape([[*map(method, marginals, row)] for row in rows], points.shape))
 
     def _points(self, x: Any) -> Floats:
+        x, _ = self.model.adapted(x, {}).numbers(x, {})
         points, shape = as_floats(x), self.model.observation_shape
         if points.ndim == 0 and (shape == (1,) or np.isnan(points)):
             return np.full(shape, points)
@@ -114,29 +120,42 @@ class Forecast:
         So it is 0 for a missing step. It is -inf for a value that the model cannot take.
         """
         points, shape = self._points(x), self.model.observation_shape
-        pair, support = self.model.reference(), self.model.support
+        pair, support = self.model.reference(), self.model.widest_support
+        given, own = self._record.given, self.model.layout().own
+        most = min([support.upper, *(i.ceiling * given[i.name] for i in own if i.ceiling)])
 
         def one(point: Any) -> float:
             window = np.append(self._past, point) if pair.lags else point
-            if np.isnan(window).any():
+            if not pair.informs(replace(self._record, x=window)):
                 return 0.0
-            inside = np.all((support.lower <= point) & (point <= support.upper))
-            if not inside or (support.integral and np.any(point % 1)):
+            outside = np.any((point < support.lower) | (point > most))
+            if outside or (support.integral and np.any(point % 1 > 0)):
                 return -np.inf
-            joint = self._log_weights + pair.predictive_logpdf(self._stats, window)
+            joint = self._log_weights + pair.predictive_logpdf(self._stats, window, **given)
             return log_sum(joint) if joint.max() > -np.inf else -np.inf
 
         outer = points.shape[: points.ndim - len(shape)]
         return _plain(np.reshape([one(point) for point in points.reshape(-1, *shape)], outer))
 
 
-def look_ahead(model: Model, hazard: Hazard, belief: Belief | None, steps: int) -> Forecast:
+def look_ahead(
+    intake: Intake, hazard: Hazard, belief: Belief | None, steps: int, inputs: Inputs
+) -> Forecast:
     """Each run survives or gives its weight to a fresh one. Before any data there is no belief."""
-    fresh = model.reference().fresh()
+    row, after = intake.read(None, inputs, steps, single=True)
+    model, (record,) = after.model, intake.layout.unpack(row)
+    for name, value in record.given.items():
+        if np.isnan(value).any():
+            raise ValueError(
+                f"{intake.owner} needs the {name} of step {steps} to forecast it: give "
+                f"predict({name}=...), with no missing value"
+            )
+    pair = model.reference()
+    fresh = pair.fresh()
     if belief is None:
-        return Forecast(model, 0, np.zeros(1), fresh, np.full(model.lags, np.nan))
-    ends, survives = np.maximum(
-        belief.log_probabilities + log_rates_at(hazard.log_rates, steps - belief.mean_starts), DEAD
-    )
-    stats = {name: np.concatenate([belief.stats[name], fresh[name]]) for name in fresh}
-    return Forecast(model, steps, np.append(survives, log_sum(ends)), stats, belief.past)
+        return Forecast(model, 0, np.zeros(1), fresh, np.full(model.lags, np.nan), record)
+    rates = log_rates_at(hazard.log_rates, steps - belief.mean_starts, record.change_prior)
+    ends, survives = np.maximum(belief.log_probabilities + rates, DEAD)
+    held = pair.wait(belief.stats, record)
+    stats = {name: np.concatenate([held[name], fresh[name]]) for name in fresh}
+    return Forecast(model, steps, np.append(survives, log_sum(ends)), stats, belief.past, record)

@@ -11,7 +11,8 @@ from bocpd_reference import Pair, Stats
 from ..checks import Floats, check_integer, check_numbers
 from ..observations import Support, near
 from .base import LOCATION, VARIANCE, Kernel, log_uniform
-from .scales import scales_of
+from .families import any_real
+from .scales import Sample, Scales
 from .scatter import Regression, check_matrix, root_of
 
 
@@ -52,9 +53,10 @@ class AutoregressiveNIG(Regression):
         return near([self.mu0], min(self.beta0, self.beta0 / self.alpha0))
 
     @classmethod
-    def from_data(cls, data: Any, order: int = 1) -> Self:
+    def from_data(cls, data: Any, order: int = 1, **inputs: Any) -> Self:
         """A weak prior at the level, spread and noise of `data`."""
-        return cls(*scales_of(data, cls.__name__).normal_gamma(), order)
+        values = Sample.of(any_real(cls), data, inputs).values
+        return cls(*Scales.of(values).normal_gamma(), order)
 
     @classmethod
     def random(cls, rng: "np.random.Generator") -> Self:
@@ -63,6 +65,10 @@ class AutoregressiveNIG(Regression):
         precision = 100 * level.beta0 / level.alpha0 * (np.eye(order) + rng.random())
         phi = rng.normal(0, 0.15, order).tolist()  # small, so that draws do not explode
         return replace(level, order=order, phi0=phi, phi_precision0=precision)
+
+    @property
+    def _slopes(self) -> int:
+        return self.order
 
     def _slope_prior(self) -> Stats:
         unit = np.clip(self.beta0 / self.alpha0, *VARIANCE) * np.eye(self.order)
@@ -80,7 +86,7 @@ class AutoregressiveNIG(Regression):
         }
 
     def kernel(self) -> Kernel:
-        return Kernel("autoregressive_nig", self._columns())
+        return Kernel("autoregressive_nig", self.encode(self._prior()))
 
     def reference(self) -> Pair:
         from bocpd_reference.pairs import autoregressive_nig

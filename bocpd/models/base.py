@@ -1,7 +1,7 @@
 """What every observation model provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -10,13 +10,17 @@ from bocpd_reference import Pair, Stats
 
 from ..checks import Floats, check_instance, check_number
 from ..observations import REAL, Support
-from .native import NativeModel
+from ..steps import Input, Inputs, Layout
 
 # Limits that keep every product in the kernels inside a double's range.
 LOCATION = (-1e100, 1e100)
 PSEUDOCOUNT = (1e-30, 1e30)
 SCALE = (1e-100, 1e100)
 VARIANCE = (1e-200, 1e200)
+
+
+Contrasts = dict[str, tuple[Floats, Floats, Floats]]
+"""For each quantity: before, after, and about sqrt(2 KL) a step for that change alone."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,32 @@ class Model(ABC):
 
     lags: int = 0
     """Earlier observations that each step depends on."""
+    partial: bool = False
+    """Whether a partly missing row informs through the values that it has."""
+    timed: ClassVar[bool] = False
+    """Whether the time between steps matters to it. If so, it has a `spacing`."""
+
+    @property
+    def inputs(self) -> tuple[Input, ...]:
+        """What it takes beside each observation. Every model takes `times` and `change_prior`."""
+        return ()
+
+    @property
+    def widest_support(self) -> Support:
+        """The values that it can explain, given the right inputs."""
+        return self.support
+
+    def layout(self) -> Layout:
+        """Of its records."""
+        return Layout(self.observation_shape, self.inputs)
+
+    def adapted(self, data: Any, inputs: Inputs) -> Self:
+        """This model, once it has noted any names that come with the data."""
+        return self
+
+    def numbers(self, data: Any, inputs: Inputs, first: int = 0) -> tuple[Any, Inputs]:
+        """The data and its inputs, with those names turned into numbers and places."""
+        return data, inputs
 
     @abstractmethod
     def reference(self) -> Pair:
@@ -52,13 +82,9 @@ class Model(ABC):
         """Named point estimates from a run's statistics. `mean` is that of an observation."""
         return stats
 
-    def checked(self, data: Any) -> Floats:
-        """`data` as a float64 array of steps, or an error that names the first bad value."""
-        return self.support.series(data, type(self).__name__, self.observation_shape)
-
-    def checked_step(self, x: Any, position: int) -> Floats:
-        """The same for the observation at `position`, as a series of one step."""
-        return self.support.step(x, type(self).__name__, position, self.observation_shape)
+    def contrasts(self, before: Stats, after: Stats) -> Contrasts | None:
+        """How neighbouring segments differ, where their `estimates` do not tell it."""
+        return None
 
 
 def check_model(model: object, name: str = "model") -> None:
@@ -81,6 +107,13 @@ class KernelModel(Model):
 
     limits: ClassVar[Mapping[str, tuple[float, float]]]
     """The range of each hyperparameter that is one number."""
+    positive: ClassVar[tuple[str, ...]] = ()
+    """The hyperparameters that are several positive numbers."""
+
+    @classmethod
+    def makers(cls) -> "dict[str, Callable[[np.random.Generator], KernelModel]]":
+        """For each of its kernels, a maker of random models. The first has its module's name."""
+        return {cls.__module__.rpartition(".")[2]: cls.random}
 
     def __post_init__(self) -> None:
         for name, (low, high) in self.limits.items():
@@ -98,8 +131,15 @@ class KernelModel(Model):
         """The reference's statistics from the kernel's, each a number or an array of runs."""
 
     @abstractmethod
+    def encode(self, stats: Stats) -> list[Any]:
+        """The reverse of `decode`."""
+
+    @abstractmethod
     def draw_segment(self, rng: "np.random.Generator", length: int, past: Floats) -> Floats:
-        """Draw parameters from the prior, and then `length` observations to follow `past`."""
+        """Draw parameters from the prior, and then `length` observations to follow `past`.
+
+        A model with inputs of its own takes those steps' inputs as keywords.
+        """
 
     @classmethod
     @abstractmethod
@@ -109,13 +149,16 @@ class KernelModel(Model):
     def _hyperparameters(self, stats: Stats) -> dict[str, Any]:
         return {f"{name}0": value for name, value in stats.items()}
 
-    def posterior(self, data: Any) -> Self:
+    def posterior(self, data: Any, **inputs: Any) -> Self:
         """The conjugate update: this model with the hyperparameters that follow `data`."""
-        values = self.checked(data)
-        stats = NativeModel(self).fold(values, np.array([0]), np.array([len(values)]))
+        from .intake import whole_series  # these two build on this module
+        from .native import NativeModel
+
+        records, model = whole_series(self, data, inputs)
+        stats = NativeModel(model).fold(records, np.array([0]), np.array([len(records)]))
         one = {name: column[0] for name, column in stats.items()}
         try:
-            return replace(self, **self._hyperparameters(one))  # type: ignore[type-var]
+            return replace(model, **self._hyperparameters(one))  # type: ignore[type-var]
         except ValueError as error:
             raise ValueError(
                 "the data is so far from the prior's scale that the posterior leaves the limits "

@@ -8,9 +8,10 @@ from bocpd_reference import Pair, Stats
 
 from ..checks import Floats
 from ..observations import Support
+from ..steps import WEIGHTS
 from .base import Kernel
 from .families import BetaPrior
-from .scales import observed
+from .scales import Sample
 
 BINARY = Support("binary", 0, 1, True, "outcomes are 0 or 1; for k of N trials use BinomialBeta")
 
@@ -25,11 +26,12 @@ class BernoulliBeta(BetaPrior):
     """
 
     support = BINARY
+    inputs = (WEIGHTS,)
 
     @classmethod
-    def from_data(cls, data: Any) -> Self:
+    def from_data(cls, data: Any, **inputs: Any) -> Self:
         """A weak prior with the mean of `data`."""
-        return cls(*cls.weak(observed(data, BINARY, cls.__name__), 1))
+        return cls(*cls.weak(Sample.of(cls(1, 1), data, inputs).values, 1))
 
     def kernel(self) -> Kernel:
         return Kernel("bernoulli_beta", [self.alpha0, self.beta0])

@@ -4,10 +4,33 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from bocpd_kernels import vector_math
 from bocpd_reference import Stats
 
 from ..checks import Floats
+from ..steps import WEIGHTS
 from .base import LOCATION, PSEUDOCOUNT, SCALE, VARIANCE, KernelModel, log_uniform
+
+FACTORIALS = (0,) * 41
+"""Room among a kernel's constants for `tabulate_factorials`."""
+
+
+def normal_gamma_stats(columns: Any) -> Stats:
+    return {"mu": columns[2], "kappa": columns[3], "alpha": columns[0], "beta": columns[1]}
+
+
+def normal_gamma_columns(stats: Stats) -> list[Any]:
+    return [stats["alpha"], stats["beta"], stats["mu"], stats["kappa"]]
+
+
+def gamma_ratio(alpha: Any) -> Any:
+    """`(Gamma(alpha + 1/2) / Gamma(alpha))^2`, which a kernel fills in for its prior."""
+    return 0.0 if type(alpha) is float else vector_math("half_step_squared", alpha)
+
+
+def any_real(kind: Any, *more: Any) -> Any:
+    """A model of a Normal-Gamma `kind` whose support holds every real value, to read data with."""
+    return kind(0, 1, 1, VARIANCE[1], *more)
 
 
 @dataclass(frozen=True)
@@ -21,6 +44,9 @@ class AlphaBeta(KernelModel):
 
     def decode(self, columns: Any) -> Stats:
         return {"alpha": columns[0], "beta": columns[1]}
+
+    def encode(self, stats: Stats) -> list[Any]:
+        return [stats["alpha"], stats["beta"]]
 
     @classmethod
     def random(cls, rng: "np.random.Generator") -> Self:
@@ -62,9 +88,9 @@ class BetaPrior(AlphaBeta):
         return max(a, 0) / (max(a, 0) + max(b, 0)) if max(a, b) else float(a > b)
 
     @staticmethod
-    def weak(successes: Floats, n_trials: int) -> tuple[float, float]:
+    def weak(successes: Floats, trials: Any) -> tuple[float, float]:
         """The prior with the data's mean in which the rarer outcome counts once."""
-        hits, misses = successes.sum() + 1, (n_trials - successes).sum() + 1
+        hits, misses = successes.sum() + 1, (trials - successes).sum() + 1
         return float(hits / min(hits, misses)), float(misses / min(hits, misses))
 
 
@@ -91,11 +117,16 @@ class NormalGammaPrior(KernelModel):
 
     mode = mean
 
-    def _columns(self) -> list[float]:
-        return [self.alpha0, self.beta0, self.mu0, self.kappa0]
+    inputs = (WEIGHTS,)
+
+    def _prior(self) -> Stats:
+        return {"mu": self.mu0, "kappa": self.kappa0, "alpha": self.alpha0, "beta": self.beta0}
 
     def decode(self, columns: Any) -> Stats:
-        return {"mu": columns[2], "kappa": columns[3], "alpha": columns[0], "beta": columns[1]}
+        return normal_gamma_stats(columns)
+
+    def encode(self, stats: Stats) -> list[Any]:
+        return normal_gamma_columns(stats)
 
     def estimates(self, stats: Stats) -> Stats:
         return {"mean": stats["mu"], "sd": (stats["beta"] / stats["alpha"]) ** 0.5}

@@ -9,9 +9,10 @@ from bocpd_reference import Pair, Stats
 
 from ..checks import Floats
 from ..observations import LARGEST_VALUE, Support
+from ..steps import WEIGHTS
 from .base import SCALE, Kernel, log_uniform
 from .families import GammaPrior
-from .scales import observed
+from .scales import Sample
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class GammaGamma(GammaPrior):
     shape: float = 1.0
 
     limits: ClassVar = {**GammaPrior.limits, "shape": (1e-15, 1e15)}
+    inputs = (WEIGHTS,)
 
     @property
     def support(self) -> Support:
@@ -40,9 +42,9 @@ class GammaGamma(GammaPrior):
         return Support("positive", math.ulp(0), LARGEST_VALUE, False, remedy)
 
     @classmethod
-    def from_data(cls, data: Any, shape: float = 1.0) -> Self:
+    def from_data(cls, data: Any, shape: float = 1.0, **inputs: Any) -> Self:
         """An exponential prior on the rate, at the scale of `data`."""
-        values = observed(data, cls(1, 1, shape).support, cls.__name__)
+        values = Sample.of(cls(1, 1, shape), data, inputs).values
         typical = np.median(values) or values.mean() or 1.0
         return cls(1.0, float(np.clip(typical / shape, *SCALE)), shape)
 

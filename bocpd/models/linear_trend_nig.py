@@ -7,10 +7,18 @@ import numpy as np
 from bocpd_reference import Pair, Stats
 
 from ..checks import Floats
-from ..observations import REAL, Support, near
+from ..observations import Support, near
+from ..steps.clock import Spacing, check_spacing
 from .base import LOCATION, PSEUDOCOUNT, Kernel, log_uniform
-from .scales import Scales, observed, robust_sd
+from .families import any_real
+from .scales import Sample, Scales
 from .scatter import Regression
+
+
+def line_estimates(stats: Stats) -> Stats:
+    """Time counts from the step after the run's last one."""
+    slope = stats["slopes"][..., 0]
+    return {"mean": stats["mu"] + slope * (-1 - stats["centre"][..., 0]), "slope": slope}
 
 
 @dataclass(frozen=True)
@@ -24,11 +32,14 @@ class LinearTrendNIG(Regression):
         slope_kappa0: The slope's prior precision. At 100, it expects one noise sd in 10 steps.
         slope0: The expected change a step.
         time0: The step at which the level applies. In a `posterior`, step 0 follows the data.
+        spacing: With `times=`, the time that counts as one step: a number, a duration or
+            `"business day"`. By default it is the first gap.
     """
 
     slope_kappa0: float = 1.0
     slope0: float = 0.0
     time0: float = 0.0
+    spacing: Spacing = None
 
     limits: ClassVar = {
         **Regression.limits,
@@ -36,21 +47,22 @@ class LinearTrendNIG(Regression):
         "slope0": LOCATION,
         "time0": (-1e15, 1e15),
     }
+    timed = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._set("spacing", check_spacing(self.spacing))
 
     @property
     def support(self) -> Support:
         return near([self.mu0], self.beta0)
 
     @classmethod
-    def from_data(cls, data: Any) -> Self:
+    def from_data(cls, data: Any, **inputs: Any) -> Self:
         """A weak prior at the level, spread, noise and steepness of `data`."""
-        values = observed(data, REAL, cls.__name__)
-        scales = Scales.of(values)
-        # Second differences of noise have variance 6 s^2, whatever the slope.
-        noise = max(robust_sd(np.diff(values, 2)) / np.sqrt(6), 1e-3 * scales.noise)
-        steep = max(scales.noise / 3, noise / 10)
-        scales = replace(scales, noise=max(noise, 1e-99, 1e-14 * scales.spread))
-        return cls(*scales.normal_gamma(), (scales.noise / steep) ** 2)
+        sample = Sample.of(any_real(cls), data, inputs)
+        scales, steep = Scales.of_line(sample)
+        return cls(*scales.normal_gamma(), (scales.noise / steep) ** 2, spacing=sample.spacing)
 
     @classmethod
     def random(cls, rng: "np.random.Generator") -> Self:
@@ -68,7 +80,7 @@ class LinearTrendNIG(Regression):
         }
 
     def kernel(self) -> Kernel:
-        return Kernel("linear_trend_nig", self._columns())
+        return Kernel("linear_trend_nig", self.encode(self._prior()))
 
     def reference(self) -> Pair:
         from bocpd_reference.pairs import linear_trend_nig
@@ -77,9 +89,7 @@ class LinearTrendNIG(Regression):
 
     def estimates(self, stats: Stats) -> Stats:
         """`mean` is the line's value at the run's last step."""
-        slope = stats["slopes"][..., 0]
-        level = stats["mu"] + slope * (-1 - stats["centre"][..., 0])
-        return super().estimates(stats) | {"mean": level, "slope": slope}
+        return super().estimates(stats) | line_estimates(stats)
 
     def draw_segment(self, rng: "np.random.Generator", length: int, past: Floats) -> Floats:
         level, sd = self._draw_level_and_sd(rng)

@@ -9,25 +9,27 @@ from bocpd_kernels import lib
 from bocpd_reference import Pair, Stats
 
 from ..checks import Floats, check_numbers
-from ..observations import REAL, Support, as_floats, near
-from .base import LOCATION, PSEUDOCOUNT, Kernel, KernelModel, log_uniform
-from .scales import Scales, observed
+from ..observations import Support, as_floats, near
+from ..steps import WEIGHTS
+from .base import LOCATION, PSEUDOCOUNT, VARIANCE, Kernel, KernelModel, log_uniform
+from .scales import Sample, Scales
 from .scatter import check_matrix, inner_root, pack, root_of, unpack
 
 
-def _check_dimension(dim: int) -> None:
+def check_dimension(kind: type, dim: int) -> int:
     if not 1 <= dim <= lib.BOCPD_MAX_WIDTH:
         raise ValueError(
-            f"MultivariateNIW takes 1 to {lib.BOCPD_MAX_WIDTH} columns, not {dim:,}: time is "
+            f"{kind.__name__} takes 1 to {lib.BOCPD_MAX_WIDTH} columns, not {dim:,}: time is "
             "axis 0, and detect_many treats columns as separate series"
         )
+    return dim
 
 
 @dataclass(frozen=True)
 class MultivariateNIW(KernelModel):
     """`x ~ Normal(m, S)`, `m ~ Normal(mu0, S / kappa0)`, `S ~ InverseWishart(nu0, psi0)`.
 
-    A partly missing row counts as missing.
+    A partly missing row counts as missing. `IndependentNIG` uses the rest of it.
 
     Args:
         mu0: The expected levels, one for each of at most 64 columns.
@@ -42,11 +44,12 @@ class MultivariateNIW(KernelModel):
     psi0: Any
 
     limits: ClassVar = {"kappa0": PSEUDOCOUNT, "nu0": PSEUDOCOUNT}
+    inputs = (WEIGHTS,)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self._set("mu0", check_numbers("mu0", self.mu0, *LOCATION))
-        _check_dimension(dim := len(self.mu0))
+        dim = check_dimension(type(self), len(self.mu0))
         self._set("psi0", check_matrix("psi0", self.psi0, dim))
         if self.nu0 <= dim - 1:
             raise ValueError(f"nu0 is {self.nu0}: with {dim} columns give a value above {dim - 1}")
@@ -67,11 +70,11 @@ class MultivariateNIW(KernelModel):
     mode = mean
 
     @classmethod
-    def from_data(cls, data: Any) -> Self:
+    def from_data(cls, data: Any, **inputs: Any) -> Self:
         """A weak prior at each column's level and noise, and at the widest spread."""
         values = as_floats(data)
-        _check_dimension(dim := values.shape[1] if values.ndim > 1 else 1)
-        columns = observed(values, REAL, cls.__name__, (dim,)).T
+        dim = check_dimension(cls, values.shape[1] if values.ndim > 1 else 1)
+        columns = Sample.of(cls([0] * dim, 1, dim, VARIANCE[1]), data, inputs).values.T
         mu, kappa, _, beta = np.transpose([Scales.of(c).normal_gamma() for c in columns])
         return cls(mu.tolist(), kappa.min(), dim + 1, 2 * beta)
 
@@ -83,8 +86,8 @@ class MultivariateNIW(KernelModel):
         return cls(rng.normal(size=dim).tolist(), log_uniform(rng), dim + log_uniform(rng), psi)
 
     def kernel(self) -> Kernel:
-        rows = pack(root_of(self.psi0))
-        return Kernel("multivariate_niw", [self.nu0 / 2, self.kappa0, *self.mu0, *rows])
+        prior = {"mu": self.mean, "kappa": self.kappa0, "nu": self.nu0, "root": root_of(self.psi0)}
+        return Kernel("multivariate_niw", self.encode(prior))
 
     def reference(self) -> Pair:
         from bocpd_reference.pairs import multivariate_niw
@@ -92,6 +95,9 @@ class MultivariateNIW(KernelModel):
         return multivariate_niw.MultivariateNIW(
             self.mean, self.kappa0, self.nu0, np.array(self.psi0)
         )
+
+    def encode(self, stats: Stats) -> list[Any]:
+        return [stats["nu"] / 2, stats["kappa"], *stats["mu"].T, *pack(stats["root"])]
 
     def decode(self, columns: Any) -> Stats:
         pivots, unit = unpack(columns, len(self.mu0) + 1)

@@ -1,19 +1,20 @@
 """A model in the form that C reads."""
 
-import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from bocpd_kernels import LEVELS, doubles, ffi, lib, simd_level
 from bocpd_reference import Stats
+from bocpd_reference.runs import DEAD
 
 from ..checks import Floats, Indices
-from ..observations import with_history
+from ..steps import Layout
+from .base import KernelModel
 
-if TYPE_CHECKING:
-    from .base import KernelModel
-
-_INTEGERS = ffi.typeof("int64_t[]")
+_INTEGERS, _DOUBLES, _SUPPORTS, _MODEL = map(
+    ffi.typeof, ("int64_t[]", "double[]", "bocpd_support[]", "bocpd_model *")
+)
+_NOTHING = 1, 0, False  # the support of an observation that comes without an input it needs
 
 
 def integers(array: Indices) -> Any:
@@ -21,36 +22,58 @@ def integers(array: Indices) -> Any:
     return ffi.from_buffer(_INTEGERS, array)
 
 
+def split_log(log_weight: Floats) -> tuple[Floats, Floats]:
+    """The mantissa, from 1 to below 2, and the exponent in which C holds a weight."""
+    power = np.maximum(log_weight / np.log(2), DEAD)
+    exponent = np.floor(power)
+    return np.minimum(np.exp2(power - exponent), np.nextafter(2, 0)), exponent
+
+
+def width_of(records: Floats) -> int:
+    """The numbers in each."""
+    return records.shape[1] if records.ndim > 1 else 1
+
+
 class NativeModel:
     """A `bocpd_model`, with the arrays that it points to."""
 
-    def __init__(self, model: "KernelModel") -> None:
-        kernel, support = model.kernel(), model.support
-        self.model = model
-        self.arrays = [ffi.new("double[]", list(v)) for v in (kernel.prior, kernel.constants)]
-        self.pointer = ffi.new("bocpd_model *")
+    def __init__(self, model: KernelModel, layout: Layout | None = None) -> None:
+        kernel, self.model = model.kernel(), model
+        self.layout = layout = layout or model.layout()
+        supports = [model.widest_support] * layout.dim + layout.supports
+        self.arrays = (
+            ffi.new(_DOUBLES, list(kernel.prior)),
+            ffi.new(_DOUBLES, list(kernel.constants)),
+            ffi.new(_DOUBLES, layout.usual),
+            ffi.new(_SUPPORTS, [support.native() for support in supports]),
+        )
+        self.pointer = ffi.new(_MODEL)
         self.pointer[0] = {
             "pair": lib.bocpd_find_pair(kernel.name.encode()),
             "level": LEVELS.index(simd_level()),
-            "dim": math.prod(model.observation_shape),
+            "dim": layout.dim,
             "lags": model.lags,
             "n_stats": len(kernel.prior),
             "n_constants": len(kernel.constants),
             "prior": self.arrays[0],
             "constants": self.arrays[1],
-            "support": (support.lower, support.upper, support.integral),
+            "partial": model.partial,
+            "width": layout.width,
+            "usual": self.arrays[2],
+            "support": _NOTHING if layout.required else model.support.native(),
+            "supports": self.arrays[3],
+            "ceiling": layout.own[0].ceiling if layout.own else 0,
         }
         if self.pointer.pair < 0:
             raise ValueError(f"no kernel is named {kernel.name!r}: add it to pairs/registry.h")
         lib.bocpd_prepare(self.pointer)
 
-    def fold(self, xs: Floats, first: Indices, last: Indices) -> Stats:
-        """The statistics of each run `xs[first[k]:last[k]]`."""
-        xs = with_history(xs, self.model.lags)
+    def fold(self, records: Floats, first: Indices, last: Indices) -> Stats:
+        """The statistics of each run `records[first[k]:last[k]]`."""
+        xs = self.layout.with_history(records, self.model.lags)
         first, last = (np.ascontiguousarray(v, dtype=np.int64) for v in (first, last))
         out = np.empty((len(first), self.pointer.n_stats))
-        if lib.bocpd_fold(
-            self.pointer, doubles(xs), integers(first), integers(last), len(out), doubles(out)
-        ):
+        bounds = integers(first), integers(last), len(out)
+        if lib.bocpd_fold(self.pointer, doubles(xs), width_of(xs), *bounds, doubles(out)):
             raise MemoryError("no memory for the model's statistics")
         return self.model.decode(out.T)

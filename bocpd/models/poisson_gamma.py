@@ -8,11 +8,10 @@ from bocpd_reference import Pair, Stats
 
 from ..checks import Floats
 from ..observations import LARGEST_COUNT, Support
-from .base import Kernel
-from .families import GammaPrior
-from .scales import observed
-
-_SMALL_COUNT = 40  # the kernel keeps 1 / x! up to here
+from ..steps import EXPOSURE, WEIGHTS
+from .base import SCALE, Kernel
+from .families import FACTORIALS, GammaPrior
+from .scales import Sample
 
 COUNTS = Support(
     "count",
@@ -25,23 +24,26 @@ COUNTS = Support(
 
 @dataclass(frozen=True)
 class PoissonGamma(GammaPrior):
-    """`x ~ Poisson(rate)`, `rate ~ Gamma(alpha0, beta0)`.
+    """`x ~ Poisson(rate * exposure)`, `rate ~ Gamma(alpha0, beta0)`.
+
+    A step's `exposure=` is 1 unless it brings one.
 
     Args:
         alpha0: Events that the prior is worth.
-        beta0: The exposure, in steps, over which they were seen.
+        beta0: The exposure over which they were seen.
     """
 
     support = COUNTS
+    inputs = (EXPOSURE, WEIGHTS)
 
     @classmethod
-    def from_data(cls, data: Any) -> Self:
-        """An exponential prior with the mean of `data`."""
-        counts = observed(data, COUNTS, cls.__name__)
-        return cls(1.0, len(counts) / (counts.sum() + 1))
+    def from_data(cls, data: Any, **inputs: Any) -> Self:
+        """An exponential prior with the rate of `data`."""
+        sample = Sample.of(cls(1, 1), data, inputs)
+        return cls(1.0, max(sample.input.sum() / (sample.values.sum() + 1), SCALE[0]))
 
     def kernel(self) -> Kernel:
-        return Kernel("poisson_gamma", [self.alpha0, self.beta0], [0] * (_SMALL_COUNT + 1))
+        return Kernel("poisson_gamma", [self.alpha0, self.beta0], FACTORIALS)
 
     def reference(self) -> Pair:
         from bocpd_reference.pairs import poisson_gamma
@@ -51,5 +53,7 @@ class PoissonGamma(GammaPrior):
     def estimates(self, stats: Stats) -> Stats:
         return {"mean": stats["alpha"] / stats["beta"]}
 
-    def draw_segment(self, rng: "np.random.Generator", length: int, past: Floats) -> Floats:
-        return rng.poisson(rng.gamma(self.alpha0) / self.beta0, length).astype(float)
+    def draw_segment(
+        self, rng: "np.random.Generator", length: int, past: Floats, exposure: Any = 1.0
+    ) -> Floats:
+        return rng.poisson(rng.gamma(self.alpha0) / self.beta0 * exposure, length).astype(float)

@@ -8,7 +8,7 @@ from bocpd_reference import Stats
 
 from ..checks import Floats, check_numbers
 from .base import VARIANCE
-from .families import NormalGammaPrior
+from .families import NormalGammaPrior, gamma_ratio
 
 Matrix = tuple[tuple[float, ...], ...]
 
@@ -41,9 +41,13 @@ def root_of(matrix: Any) -> Floats:
     return np.linalg.cholesky(np.array(matrix)).T
 
 
-def pack(root: Floats) -> list[float]:
-    """`R' R = U' D U`, as the rows of the unit triangle `U` with `D` in place of its diagonal."""
-    return [v for i, row in enumerate(root) for v in (row[i] ** 2, *row[i + 1 :] / row[i])]
+def pack(root: Floats) -> list[Any]:
+    """`R' R = U' D U`, as the rows of the unit triangle `U` with `D` in place of its diagonal.
+
+    Any axis of runs comes first in `root`, and is each entry's only one.
+    """
+    rows = np.moveaxis(root, (-2, -1), (0, 1))
+    return [v for i, row in enumerate(rows) for v in (row[i] ** 2, *row[i + 1 :] / row[i])]
 
 
 def unpack(columns: Any, side: int) -> tuple[Floats, Floats]:
@@ -68,17 +72,23 @@ class Regression(NormalGammaPrior):
     def _slope_prior(self) -> Stats:
         """`centre`, `slopes` and the `root` of their precision, in units of the noise variance."""
 
-    def _prior(self) -> Stats:
-        level = super().decode(super()._columns())
-        return level | {name: np.array(v, dtype=float) for name, v in self._slope_prior().items()}
+    @property
+    def _slopes(self) -> int:
+        """How many there are."""
+        return 1
 
-    def _columns(self) -> list[float]:
-        prior = self._prior()
-        middle = pack(np.c_[prior["root"], prior["root"] @ prior["slopes"]])
-        return [self.alpha0, self.kappa0, *prior["centre"], self.mu0, *middle, 2 * self.beta0, 0]
+    def _prior(self) -> Stats:
+        slopes = {name: np.array(v, dtype=float) for name, v in self._slope_prior().items()}
+        return super()._prior() | slopes
+
+    def encode(self, stats: Stats) -> list[Any]:
+        root, centre = stats["root"], stats["centre"].T
+        middle = pack(np.concatenate([root, root @ stats["slopes"][..., None]], axis=-1))
+        alpha, squares = stats["alpha"], 2 * stats["beta"]
+        return [alpha, stats["kappa"], *centre, stats["mu"], *middle, squares, gamma_ratio(alpha)]
 
     def decode(self, columns: Any) -> Stats:
-        pivots, unit = unpack(columns, max(self.lags, 1) + 2)
+        pivots, unit = unpack(columns, self._slopes + 2)
         inner = unit[..., 1:-1, 1:-1]
         return {
             "mu": unit[..., 0, -1],

@@ -1,6 +1,6 @@
 """Heavy-tailed data with unknown location and scale."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -9,9 +9,10 @@ from bocpd_reference import Pair, Stats
 
 from ..checks import Floats, check_number, check_numbers
 from ..observations import Support, near
-from .base import PSEUDOCOUNT, Kernel, log_uniform
-from .families import NormalGammaPrior
-from .scales import scales_of
+from .base import PSEUDOCOUNT, Kernel, KernelModel, log_uniform
+from .families import NormalGammaPrior, any_real, normal_gamma_columns
+from .native import split_log
+from .scales import Sample, Scales
 
 MAX_GRID = 256
 _GRID_COLUMNS = 6  # Normal-Gamma statistics, and the mantissa and exponent of nu's probability
@@ -58,10 +59,19 @@ class StudentTNG(NormalGammaPrior):
 
     @classmethod
     def from_data(
-        cls, data: Any, nu: float | Sequence[float] = 3.0, nu_prior: Sequence[float] | None = None
+        cls,
+        data: Any,
+        nu: float | Sequence[float] = 3.0,
+        nu_prior: Sequence[float] | None = None,
+        **inputs: Any,
     ) -> Self:
         """A weak prior at the level, spread and noise of `data`."""
-        return cls(*scales_of(data, cls.__name__).normal_gamma(), nu, nu_prior)
+        values = Sample.of(any_real(cls), data, inputs).values
+        return cls(*Scales.of(values).normal_gamma(), nu, nu_prior)
+
+    @classmethod
+    def makers(cls) -> "dict[str, Callable[[np.random.Generator], KernelModel]]":
+        return super().makers() | {"student_t_grid": cls.random_grid}
 
     @classmethod
     def random(cls, rng: "np.random.Generator") -> Self:
@@ -81,13 +91,12 @@ class StudentTNG(NormalGammaPrior):
         return nu, weights / weights.sum()
 
     def kernel(self) -> Kernel:
+        level = normal_gamma_columns(self._prior())
         if not isinstance(self.nu, Sequence):
-            return Kernel("student_t_ng", self._columns(), [self.nu, 0])
+            return Kernel("student_t_ng", level, [self.nu, 0])
         nu, weights = self._grid()
         wide = zip(*np.frexp(weights), strict=True)
-        prior = [
-            v for m, e in wide for v in (*self._columns(), *((2 * m, e - 1) if m else (1, -1e300)))
-        ]
+        prior = [v for m, e in wide for v in (*level, *((2 * m, e - 1) if m else (1, -1e300)))]
         return Kernel("student_t_grid", prior, [v for each in nu for v in (each, 0)])
 
     def reference(self) -> Pair:
@@ -102,8 +111,17 @@ class StudentTNG(NormalGammaPrior):
         if not self.is_grid:
             return super().decode(columns)
         flat = np.asarray(columns)
-        by_nu = np.moveaxis(flat.reshape(-1, _GRID_COLUMNS, *flat.shape[1:]), 0, -1)
+        by_nu = np.moveaxis(
+            flat.reshape(len(flat) // _GRID_COLUMNS, _GRID_COLUMNS, *flat.shape[1:]), 0, -1
+        )
         return super().decode(by_nu) | {"log_weight": np.log(by_nu[4]) + by_nu[5] * np.log(2)}
+
+    def encode(self, stats: Stats) -> list[Any]:
+        level = normal_gamma_columns(stats)
+        if not self.is_grid:
+            return level
+        by_nu = np.moveaxis([*level, *split_log(stats["log_weight"])], -1, 0)
+        return list(by_nu.reshape(len(by_nu) * _GRID_COLUMNS, *by_nu.shape[2:]))
 
     def estimates(self, stats: Stats) -> Stats:
         mean, scale = super().estimates(stats).values()

@@ -1,5 +1,6 @@
 """The offline entry point."""
 
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +14,9 @@ from ..defaults.columns import useful_columns
 from ..defaults.trials import default_hazard
 from ..hazard import Hazard
 from ..models import Model, check_model
+from ..models.intake import whole_series
 from ..observations import REAL, as_floats
+from ..steps.order import in_time_order, index_of
 from .segmentation import Segmentation, segment
 
 _EMPTY = "the data is empty: give at least one observation"
@@ -54,6 +57,7 @@ def detect(
     sensitivity: float = 1.0,
     max_hypotheses: int | None = DEFAULT_BUDGET,
     backend: str = "c",
+    **inputs: Any,
 ) -> Segmentation:
     """Find the changepoints of a whole series.
 
@@ -65,20 +69,28 @@ def detect(
         max_hypotheses: The most run lengths to hold, or 3 times that while the prior is far from
             the data. `None` is exact.
         backend: `"c"`, or `"reference"` for the slow NumPy twin.
+        **inputs: One value or row a step: `trials`, `exposure`, `covariates`, `times`, `weights`
+            or `change_prior`. The steps are sorted by `times`, or else by an index of dates.
     """
     sensitivity = check_number("sensitivity", sensitivity, 1e-6, 1e6)
     if hazard is not None and sensitivity != 1:
         raise ValueError(f"sensitivity={sensitivity:g} scales the default hazard: give only one")
-    index, names = (
-        (data.index, getattr(data, "columns", None)) if hasattr(data, "iloc") else (None, None)
-    )
+    data, given = in_time_order(data, inputs)
+    index, names = index_of(data, given), getattr(data, "columns", None)
+
+    def segmented(
+        data: Any, model: Model, hazard: Hazard | None, given: dict[str, Any]
+    ) -> Segmentation:
+        given = {k: deepcopy(v) for k, v in given.items() if k != "times" or model.timed}
+        records, model = whole_series(model, data, given)
+        if not len(records):
+            raise ValueError(_EMPTY)
+        hazard = default_hazard(len(records), sensitivity) if hazard is None else hazard
+        return segment(records, model, hazard, max_hypotheses, backend, index, names, given)
+
     if model is not None:
         check_model(model)
-        values = model.checked(data).copy()
-        if not len(values):
-            raise ValueError(_EMPTY)
-        hazard = default_hazard(len(values), sensitivity) if hazard is None else hazard
-        return segment(values, model, hazard, max_hypotheses, backend, index, names)
+        return segmented(data, model, hazard, given)
 
     values, names, notes = _narrowed(_checked(data), names)
     choice = choose(values, sensitivity, stiffen=hazard is None)
@@ -89,6 +101,6 @@ def detect(
         if np.isnan(values[choice.outliers[-1] :]).all():
             notes.append("the last value is an outlier, and may yet prove to be a change")
     hazard = choice.hazard if hazard is None else hazard
-    found = segment(values, choice.model, hazard, max_hypotheses, backend, index, names)
+    found = segmented(values, choice.model, hazard, given)
     reason = "; ".join([choice.reason, *notes])
     return replace(found, reason=reason, outliers=choice.outliers, outlier_values=aside)

@@ -1,25 +1,23 @@
 """What each segment is like, and what differs most from one to the next."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from bocpd_reference import Stats
+from bocpd_reference.pair import take
 
-from ..backends import DEFAULT_BUDGET, open_backend
 from ..checks import Floats, Indices
-from ..hazard import Hazard
 from ..models import Model
+from ..models.base import Contrasts
 
 _SPREADS = ("sd", "scale")
 
 
-def estimate(data: Floats, bounds: Indices, model: Model, hazard: Hazard) -> Stats:
-    """The model's estimates for each segment `data[bounds[j]:bounds[j + 1]]`.
+def estimate(stats: Stats, data: Floats, bounds: Indices, model: Model) -> Stats:
+    """The model's estimates for each segment `data[bounds[j]:bounds[j + 1]]`, from its statistics.
 
     If the model names no `mean`, that is the average of the observed values.
     """
-    stats = open_backend(model, hazard, DEFAULT_BUDGET, "c").fold(data, bounds[:-1], bounds[1:])
     estimates = model.estimates(stats)
     if "mean" in estimates:
         return estimates
@@ -32,17 +30,21 @@ def by_column(values: Floats) -> Floats:
     return values[:, None] if values.ndim == 1 else values
 
 
-def _level(estimates: Stats, steps_after_last: Any) -> Floats:
-    """Each segment's mean, some steps after its last one, by column. Only a trend's moves."""
-    drift = estimates["slope"] * steps_after_last if "slope" in estimates else 0
-    return by_column(estimates["mean"] + drift)
+def _level(estimates: Stats, which: Indices, after_last: Floats) -> Floats:
+    """Those segments' means, some time after their last steps, by column. Only a trend's moves."""
+    drift = estimates["slope"][which] * after_last if "slope" in estimates else 0
+    return by_column(estimates["mean"][which] + drift)
 
 
-def fitted(estimates: Stats, bounds: Indices) -> Floats:
-    """Its segment's mean at every step, by column."""
-    lengths = np.diff(bounds)
-    each = {k: v.repeat(lengths, axis=0) for k, v in estimates.items() if k in ("mean", "slope")}
-    return _level(each, np.arange(1, bounds[-1] + 1) - bounds[1:].repeat(lengths))
+def fitted(
+    estimates: Stats, bounds: Indices, positions: Floats, covariates: Floats | None
+) -> Floats:
+    """Its segment's mean at every step, by column. `positions` are the steps' times."""
+    own = np.arange(len(bounds) - 1).repeat(np.diff(bounds))
+    if covariates is None:
+        return _level(estimates, own, positions - positions[bounds[1:] - 1][own])
+    slopes = np.transpose([v for name, v in estimates.items() if name.startswith("coef_")])
+    return by_column(estimates["intercept"][own] + np.vecdot(slopes[own], covariates))
 
 
 @dataclass(frozen=True)
@@ -55,9 +57,11 @@ class Differences:
     after: Floats
 
 
-def _candidates(estimates: Stats, lengths: Indices) -> dict[str, tuple[Floats, Floats, Floats]]:
-    """For each quantity: before, after, and about sqrt(2 KL) a step for that change alone."""
-    before, after = _level(estimates, 1)[:-1], _level(estimates, 1 - lengths)[1:]
+def _contrasts(estimates: Stats, firsts: Floats, lasts: Floats) -> Contrasts:
+    """From the estimates' names. The segments run from the times `firsts` to `lasts`."""
+    earlier, spans = np.arange(len(firsts) - 1), lasts - firsts
+    before = _level(estimates, earlier, firsts[1:] - lasts[:-1])
+    after = _level(estimates, earlier + 1, -spans[1:])
     name = next((name for name in _SPREADS if name in estimates), None)
     if name is None:
         return {"mean": (before, after, after - before)}
@@ -72,16 +76,19 @@ def _candidates(estimates: Stats, lengths: Indices) -> dict[str, tuple[Floats, F
     } | {k: (phi[:-1], phi[1:], phi[1:] - phi[:-1]) for k, phi in lags.items()}
     if "slope" in estimates:
         # The root mean square gap that the slopes open over the shorter segment.
-        slope, span = by_column(estimates["slope"]), np.minimum(lengths[:-1], lengths[1:]) - 1
+        slope, span = by_column(estimates["slope"]), np.minimum(spans[:-1], spans[1:])
         gap = (slope[1:] - slope[:-1]) * span[:, None] / np.sqrt(3)
         found["slope"] = slope[:-1], slope[1:], gap / noise
     return found
 
 
-def differences(estimates: Stats, lengths: Indices) -> Differences:
+def differences(
+    model: Model, stats: Stats, estimates: Stats, bounds: Indices, positions: Floats
+) -> Differences:
     """The largest change between each segment and the next."""
-    found = _candidates(estimates, lengths)
-    before, after, effect = (np.hstack(parts) for parts in zip(*found.values(), strict=True))
+    found = model.contrasts(take(stats, slice(-1)), take(stats, slice(1, None)))
+    found = found or _contrasts(estimates, positions[bounds[:-1]], positions[bounds[1:] - 1])
+    before, after, effect = (np.column_stack(parts) for parts in zip(*found.values(), strict=True))
     rows, best = np.arange(len(effect)), np.abs(effect).argmax(axis=1)
     quantity, column = np.divmod(best, effect.shape[1] // len(found))
     return Differences(np.array([*found])[quantity], column, before[rows, best], after[rows, best])

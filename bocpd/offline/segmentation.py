@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from bocpd_reference import Stats
 
-from ..backends import open_backend
+from ..backends import DEFAULT_BUDGET, open_backend
 from ..checks import Floats, Indices
 from ..hazard import Hazard
 from ..models import Model
+from ..models.intake import whole_series
 from . import tables
-from .estimates import estimate
+from .estimates import by_column, differences, estimate, fitted
 from .intervals import Located, confirm, locate
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ class Segmentation:
         reason: What `detect` took the series for, in words, if it chose the model.
         outliers: The steps that it set aside as lone outliers. They are NaN in `data`.
         outlier_values: Their values, or rows, as given.
+        inputs: What came beside `data`, by keyword and in the same order.
     """
 
     changepoints: Indices
@@ -53,6 +55,7 @@ class Segmentation:
     reason: str = ""
     outliers: Indices = field(default_factory=lambda: np.empty(0, dtype=np.int64))
     outlier_values: Floats = field(default_factory=lambda: np.empty(0))
+    inputs: dict[str, Any] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         count = len(self.changepoints)
@@ -70,9 +73,39 @@ class Segmentation:
         return np.r_[0, self.changepoints, len(self.data)]
 
     @cached_property
+    def _records(self) -> Floats:
+        return whole_series(self.model, self.data, self.inputs)[0] if self.inputs else self.data
+
+    @cached_property
+    def _stats(self) -> Stats:
+        engine, bounds = open_backend(self.model, self.hazard, DEFAULT_BUDGET, "c"), self.bounds
+        return engine.fold(self._records, bounds[:-1], bounds[1:])
+
+    def _input(self, name: str) -> Floats:
+        return self.model.layout().column(self._records, name)
+
+    @property
+    def _positions(self) -> Floats:
+        """Each step's time, in steps."""
+        return self._input("elapsed")[:, 0].cumsum()
+
+    def drawn(self) -> tuple[Floats, Floats]:
+        """The data and its segment's mean at every step, by column, as the plot shows them.
+
+        Successes are for each trial, and counts for each unit of exposure, where those were given.
+        """
+        data, estimates = self.data, self.estimates
+        for name in self.inputs.keys() & {"trials", "exposure"}:
+            size = self._input(name)[:, 0]
+            data = data / np.where(size > 0, size, np.nan)
+            estimates = {"mean": estimates.get("p", estimates["mean"])}
+        covariates = self._input("covariates") if "covariates" in self.inputs else None
+        return by_column(data), fitted(estimates, self.bounds, self._positions, covariates)
+
+    @cached_property
     def estimates(self) -> Stats:
         """The model's estimates by name, each an array with one row a segment."""
-        return estimate(self.data, self.bounds, self.model, self.hazard)
+        return estimate(self._stats, self.data, self.bounds, self.model)
 
     @cached_property
     def _located(self) -> Located:
@@ -93,9 +126,12 @@ class Segmentation:
         `column` says whose it is.
         """
         bounds = self.bounds
-        sure = confirm(self._located, self.probability, bounds, self.data, self.model, self.hazard)
+        sure = confirm(
+            self._located, self.probability, bounds, self._records, self.model, self.hazard
+        )
+        most = differences(self.model, self._stats, self.estimates, bounds, self._positions)
         return tables.changes(
-            bounds, sure, self.intervals, self.estimates, self.index, self.columns
+            bounds, sure, self.intervals, most, self.index, self.columns, self.data.ndim > 1
         )
 
     @cached_property
@@ -114,18 +150,19 @@ class Segmentation:
 
 
 def segment(
-    values: Floats,
+    records: Floats,
     model: Model,
     hazard: Hazard,
     max_hypotheses: int | None,
     backend: str,
     index: Any,
-    columns: Any = None,
+    columns: Any,
+    inputs: dict[str, Any],
 ) -> Segmentation:
-    """Smooth and segment one or more checked steps."""
+    """Smooth and segment one or more checked records, which came with `inputs`."""
     engine = open_backend(model, hazard, max_hypotheses, backend, offline=True)
-    engine.check_room(len(values))
-    found = engine.smooth(values)
+    engine.check_room(len(records))
+    found = engine.smooth(records)
     probability = np.clip(found.probability, 0, 1, out=found.probability)
     any_change = max(1 - found.no_change, 0.0)
     return Segmentation(
@@ -135,7 +172,8 @@ def segment(
         found.log_evidence,
         model,
         hazard,
-        values,
+        engine.intake.layout.values(records).copy(),
         index,
         columns,
+        inputs=inputs,
     )

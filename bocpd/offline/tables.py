@@ -6,7 +6,7 @@ import numpy as np
 from bocpd_reference import Stats
 
 from ..checks import Floats, Indices
-from .estimates import differences
+from .estimates import Differences
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,15 +20,15 @@ def changes(
     bounds: Indices,
     probability: Floats,
     intervals: Indices,
-    estimates: Stats,
+    most: Differences,
     index: Any,
     columns: Any,
+    vectors: bool,
 ) -> "pd.DataFrame":
     """One row a changepoint."""
     import pandas as pd
 
-    at, most = bounds[1:-1], differences(estimates, np.diff(bounds))
-    size = most.after - most.before
+    at, size = bounds[1:-1], most.after - most.before
     table = {
         "index": at,
         "label": _labels(index, at),
@@ -36,7 +36,7 @@ def changes(
         "earliest": intervals[:, 0],
         "latest": intervals[:, 1],
     }
-    if estimates["mean"].ndim > 1:
+    if vectors:
         table["column"] = _labels(None if columns is None else pd.Index(columns), most.column)
     table |= {
         "quantity": most.quantity,

@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 
 from ..checks import Floats, check_instance
 from ..observations import Support
-from ..offline.estimates import by_column, fitted
 from ..offline.segmentation import Segmentation
 from .canvas import (
     BLUE,
@@ -86,7 +85,7 @@ def plot_segments(result: Segmentation, ax: Axes | None = None) -> Axes:
     """The data, each segment's mean, and each changepoint with its credible interval."""
     ax = axes_or_new(ax, _height(result))
     x = time_axis(ax, result.index, len(result.data))
-    data, means = by_column(result.data), fitted(result.estimates, result.bounds)
+    data, means = result.drawn()
     aside = result.outlier_values.reshape(-1, data.shape[1])
     if data.shape[1] > 1:
         data, means, aside = _stack(ax, result.columns, data, means, aside)

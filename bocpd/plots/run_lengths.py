@@ -7,12 +7,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 
-from ..backends import DEFAULT_BUDGET
+from ..backends import DEFAULT_BUDGET, open_backend
 from ..checks import Floats, Indices
-from ..filter import BOCPD
 from ..hazard import Hazard
 from ..models import Model
+from ..models.intake import whole_series
 from ..offline.segmentation import Segmentation
+from ..steps.order import in_time_order, index_of
 from .canvas import axes_or_new, borders, time_axis
 
 _COLUMNS, _ROWS = 1000, 200
@@ -42,6 +43,7 @@ def plot_run_lengths(
     ax: Axes | None = None,
     *,
     max_hypotheses: int | None = DEFAULT_BUDGET,
+    **inputs: Any,
 ) -> Axes:
     """Filter `source`, and draw P(run length | the data so far) at up to 1,000 steps.
 
@@ -51,22 +53,25 @@ def plot_run_lengths(
         hazard: As for `BOCPD`.
         ax: The axes to draw on.
         max_hypotheses: As for `BOCPD`.
+        **inputs: As for `BOCPD.batch_update`.
     """
     if isinstance(source, Segmentation):
-        data, index = source.data, source.index
+        data, index, inputs = source.data, source.index, source.inputs
         model, hazard = model or source.model, hazard or source.hazard
     else:
-        data, index = source, source.index if hasattr(source, "iloc") else None
+        data, inputs = in_time_order(source, inputs)
+        index = index_of(data, inputs)
     if model is None or hazard is None:
         raise TypeError("plot_run_lengths needs a model and a hazard, or the result of detect")
-    f = BOCPD(model, hazard, max_hypotheses=max_hypotheses)
-    values = model.checked(data)
+    f = open_backend(model, hazard, max_hypotheses, "c")
+    values, _ = whole_series(model, data, inputs)
+    f.check_room(len(values))
     if not len(values):
         raise ValueError("there is no data to plot: give at least one observation")
 
     columns, posteriors = np.minimum(_cuts(len(values), _COLUMNS), len(values)), []
     for first, end in pairwise(columns):
-        f.batch_update(values[first:end])
+        f.run(values[first:end])
         posteriors.append(f.posterior())
     longest = max(lengths[np.searchsorted(p.cumsum(), 0.99)] for lengths, p in posteriors)
     rows = _cuts(int(1.05 * longest) + 2, _ROWS)

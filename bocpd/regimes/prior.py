@@ -1,6 +1,6 @@
 """Series drawn from a model's own prior and hazard, on which its posterior is calibrated."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,10 +19,13 @@ class DrawsLengths(Protocol):
         """Draw the length of one segment, 1 or more."""
 
 
-def from_prior(model: DrawsSegments, hazard: DrawsLengths, n: int, seed: int = 0) -> Regime:
+def from_prior(
+    model: DrawsSegments, hazard: DrawsLengths, n: int, seed: int = 0, **inputs: Any
+) -> Regime:
     """`n` steps, in segments whose lengths come from `hazard` and whose data comes from `model`.
 
-    The last segment is cut at `n`. The first one gets a `past` of shape `(0,)`.
+    The last segment is cut at `n`. The first one gets a `past` of shape `(0,)`. `inputs` are
+    the model's own, such as `trials`, with one value or row a step.
     """
     check_integer("n", n)
     for_lengths, for_data = generators(seed, 2)
@@ -33,7 +36,8 @@ def from_prior(model: DrawsSegments, hazard: DrawsLengths, n: int, seed: int = 0
         length = hazard.draw_length(for_lengths)
         check_integer("the length from draw_length", length, high=np.inf)
         length = min(int(length), n - start)
-        segment = np.asarray(model.draw_segment(for_data, length, data[:start]))
+        given = {name: np.asarray(v)[start : start + length] for name, v in inputs.items()}
+        segment = np.asarray(model.draw_segment(for_data, length, data[:start], **given))
         if start == 0:
             data = np.empty((n, *segment.shape[1:]))
         expected = (length, *data.shape[1:])

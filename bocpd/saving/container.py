@@ -15,12 +15,12 @@ import numpy as np
 
 from ..checks import Floats
 from . import FilePath
+from .migrations import VERSION
 
-VERSION = 1
 MAGIC = b"\x89BOCPD\r\n"
 PREFIX = struct.Struct("<8sQQQ")  # magic, version, bytes of header, count of numbers
 MOST_HEADER_BYTES = 2**24
-MOST_NUMBERS = 2**29 + 2**24  # a filter holds at most 4 GiB
+MOST_NUMBERS = 2**31  # a filter holds at most 4 GiB, and its meaning takes up to twice as much
 _DIGEST_BYTES = 32
 
 
@@ -34,7 +34,7 @@ def write(path: FilePath, header: Any, arrays: Sequence[Floats]) -> None:
     text = json.dumps(header, separators=(",", ":")).encode()
     count = sum(array.size for array in arrays)
     if len(text) > MOST_HEADER_BYTES or count > MOST_NUMBERS:
-        raise refusal(path, "would be over the limit of 4 GiB", "lower max_hypotheses")
+        raise refusal(path, "would be over the limit of 16 GiB", "lower max_hypotheses")
     parts: list[Any] = [PREFIX.pack(MAGIC, VERSION, len(text), count), text]
     parts += [np.ascontiguousarray(array, dtype="<f8").ravel() for array in arrays]
     digest = hashlib.sha256()
@@ -80,11 +80,11 @@ def read(path: FilePath) -> tuple[bytes, Floats]:
         if len(prefix) < PREFIX.size:
             raise refusal(path, f"is truncated, at {len(prefix)} bytes")
         _, version, length, count = PREFIX.unpack(prefix)
-        if version != VERSION:
-            fault = f"has format version {version}, but this bocpd reads version {VERSION}"
+        if not 1 <= version <= VERSION:
+            fault = f"has format version {version}, but this bocpd reads 1 to {VERSION}"
             raise refusal(path, fault, "upgrade bocpd-workbench, unless the file is damaged")
         if length > MOST_HEADER_BYTES or count > MOST_NUMBERS:
-            raise refusal(path, "is damaged, as it claims more than the limit of 4 GiB")
+            raise refusal(path, "is damaged, as it claims more than the limit of 16 GiB")
         size = os.fstat(file.fileno()).st_size
         expected = PREFIX.size + length + 8 * count + _DIGEST_BYTES
         if size != expected:

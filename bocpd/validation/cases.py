@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, field
+from typing import Any, Self
 from zlib import crc32
 
 import numpy as np
@@ -16,6 +16,7 @@ from ..hazard import ConstantHazard, DurationHazard, Hazard
 from ..models import PAIRS, Model
 from ..models.base import log_uniform
 from ..regimes import from_prior
+from ..steps import WEIGHTS
 from .findings import Errors, absolute, relative
 
 REFERENCE = "reference"
@@ -30,6 +31,11 @@ class Case:
     model: Model
     hazard: Hazard
     data: Floats
+    inputs: dict[str, Floats] = field(default_factory=dict)
+
+    def part(self, steps: Any) -> tuple[Any, dict[str, Any]]:
+        """The data and the inputs of one step, or of a slice."""
+        return self.data[steps], {name: v[steps] for name, v in self.inputs.items()}
 
 
 def generator(pair: str, *seeds: int) -> np.random.Generator:
@@ -47,17 +53,61 @@ def _hazard(rng: np.random.Generator, kind: int, mean: float) -> Hazard:
     return DurationHazard(stats.randint(2, 3 + int(2 * mean)))
 
 
-def random_cases(pair: str, steps: int, count: int, seed: int = 0) -> Iterator[Case]:
-    """Random hyperparameters and hazards, with data drawn from them. Two in three have gaps."""
+def own_inputs(
+    model: Model, rng: np.random.Generator, steps: int, every: bool
+) -> dict[str, Floats]:
+    """Random ones: `every` one that is the model's own, or just those that it needs."""
+    inputs = {}
+    for each in model.layout().own:
+        if every or each.default is None:
+            if each.support.lower < 0:
+                values = rng.normal(size=(steps, each.width))
+            else:  # sizes on both sides of the kernels' small counts, and a few of 0
+                values = np.exp(rng.uniform(-1, 5, steps)) * (rng.random(steps) < 0.95)
+                values = np.ceil(values) if each.support.integral else values / 10
+            inputs[each.name] = values
+    return inputs
+
+
+def common_inputs(model: Model, rng: np.random.Generator, steps: int) -> dict[str, Floats]:
+    """At half of the steps: an uneven gap, a weight, a change prior. A few lie at their edges."""
+
+    def at_times(usual: float, values: Floats, *edges: float) -> Floats:
+        values = np.where(rng.random(steps) < 0.1, rng.choice(edges, steps), values)
+        return np.where(rng.random(steps) < 0.5, usual, values)
+
+    inputs = {
+        "times": rng.normal() + np.cumsum(at_times(1, np.exp(rng.normal(size=steps)), 2, 10)),
+        "change_prior": at_times(
+            np.nan, 10 ** rng.uniform(-5, -0.5, steps), *[0] * steps, *[1] * 10
+        ),
+    }
+    if WEIGHTS in model.inputs:
+        inputs["weights"] = at_times(1, np.exp(rng.normal(-0.5, 1, steps)), 0, 2)
+    return inputs
+
+
+def random_cases(
+    pair: str, steps: int, count: int, seed: int = 0, inputs: bool = False
+) -> Iterator[Case]:
+    """Random hyperparameters and hazards, with data drawn from them. Two in three have gaps.
+
+    With `inputs` the steps bring every input that the model takes, and not just those it needs.
+    """
     for k in range(count):
         rng = generator(pair, seed, steps, k)
         model, hazard = PAIRS[pair](rng), _hazard(rng, k, max(steps / 8, 3))
-        data = from_prior(model, hazard, steps, int(rng.integers(2**31))).data
+        given = own_inputs(model, rng, steps, inputs)
+        data = from_prior(model, hazard, steps, int(rng.integers(2**31)), **given).data
         if k % 3:
             data[rng.random(data.shape) < 0.1] = np.nan
             first = rng.integers(steps)
             data[first : first + steps // 10] = np.nan
-        yield Case(f"{model!r}, {hazard!r}", model, hazard, data)
+            for values in given.values():
+                values[rng.random(values.shape) < 0.03] = np.nan
+        given |= common_inputs(model, rng, steps) if inputs else {}
+        name = ", ".join([repr(model), repr(hazard), *given])
+        yield Case(name, model, hazard, data, given)
 
 
 def running_on(level: str) -> tuple[AbstractContextManager[None], str]:
@@ -85,12 +135,13 @@ class Filtered:
     log_evidence: Floats
 
     @classmethod
-    def of(cls, f: BOCPD, data: Floats) -> Self:
-        """Step a fresh filter through `data`."""
-        n = len(data)
+    def of(cls, f: BOCPD, case: Case) -> Self:
+        """Step a fresh filter through the case."""
+        n = len(case.data)
         change, posterior, evidence = np.empty(n), np.zeros((n, n)), np.empty(n)
-        for t, x in enumerate(data):
-            change[t], evidence[t] = f.update(x), f.log_evidence
+        for t in range(n):
+            x, inputs = case.part(t)
+            change[t], evidence[t] = f.update(x, **inputs), f.log_evidence
             lengths, probabilities = f.posterior()
             np.add.at(posterior[t], lengths, probabilities)
         return cls(change, posterior, evidence)

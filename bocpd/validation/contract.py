@@ -1,6 +1,5 @@
 """The default, bounded filter against the exact one."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -13,15 +12,15 @@ from ..bench.cases import CASES, MEAN_LENGTH
 from ..checks import Floats
 from ..filter import BOCPD
 from ..hazard import ConstantHazard, DurationHazard, Hazard
-from ..models import PAIRS, Model
-from ..regimes import stream
-from .cases import Case, generator, open_filter, random_cases
+from ..regimes import from_prior
+from .cases import Case, common_inputs, generator, open_filter, own_inputs, random_cases
 from .findings import Errors, Finding, absolute, relative, worst
 from .tolerances import (
     FAR_FROM_PRIOR,
     NEAR_PRIOR,
     PEAKED_HAZARD,
     RUN_LENGTH_SHARE,
+    WITH_INPUTS,
     WITHIN_BUDGET,
     WORKLOAD,
 )
@@ -33,7 +32,7 @@ _STREAMS = {
     NEAR_PRIOR: ("stationary", "drifting", "heavy_tailed", "subtle"),
     FAR_FROM_PRIOR: ("far_shifting", "far_drifting"),
 }
-ROWS = (WITHIN_BUDGET, WORKLOAD, *_STREAMS, PEAKED_HAZARD)
+ROWS = (WITHIN_BUDGET, WORKLOAD, *_STREAMS, PEAKED_HAZARD, WITH_INPUTS)
 """The kinds of input, each with tolerances of its own."""
 
 
@@ -46,10 +45,11 @@ class _Course:
     mean_run_length: Floats
 
     @classmethod
-    def of(cls, f: BOCPD, data: Floats) -> Self:
-        change, means = [], []
-        for piece in np.array_split(data, min(len(data), _READINGS)):
-            change.append(f.batch_update(piece))
+    def of(cls, f: BOCPD, case: Case) -> Self:
+        change, means, steps = [], [], len(case.data)
+        for piece in np.array_split(np.arange(steps), min(steps, _READINGS)):
+            data, inputs = case.part(piece)
+            change.append(f.batch_update(data, **inputs))
             means.append(np.dot(*f.posterior()))
         return cls(np.concatenate(change), f.log_evidence, np.array(means))
 
@@ -65,32 +65,32 @@ class _Course:
         }
 
 
-def _stream(name: str, model: Model, steps: int, seed: int) -> Floats:
-    known = {key: getattr(model, key) for key in ("n_trials", "shape") if hasattr(model, key)}
-    dim = math.prod(model.observation_shape)
-    return stream(name, model.support.name, steps, seed, dim=dim, **known).data
-
-
 def contract_cases(row: str, pair: str, steps: int, seed: int = 0) -> Iterator[Case]:
     """The inputs of one row. Any three seeds in a row give each stream all of `LAMBDAS`.
 
-    The model is the benchmarks' own. A pair that they lack gets a random one.
+    The model is the benchmarks' own.
     """
-    table = next((case for case in CASES.values() if case.model().kernel().name == pair), None)
-    model = table.model() if table else PAIRS[pair](generator(pair, seed))
+    table = next(case for case in CASES.values() if case.model().kernel().name == pair)
+    model = table.model()
 
     def case(name: str, hazard: Hazard) -> Case:
-        if table and name == "workload":
-            data = table.series(steps, seed=seed).data
-        else:
-            data = _stream("shifting" if name == "workload" else name, model, steps, seed)
-        return Case(f"{name}, {model!r}, {hazard!r}", model, hazard, data)
+        data = table.series(steps, "table" if name == "workload" else name, seed).data
+        return Case(f"{name}, {model!r}, {hazard!r}", model, hazard, data, table.inputs(steps))
 
     if row == WITHIN_BUDGET:
         yield from random_cases(pair, DEFAULT_BUDGET, 2, seed)
     elif row == WORKLOAD:
         for lambda_ in MEAN_LENGTH, LAMBDAS[seed % len(LAMBDAS)]:
             yield case("workload", ConstantHazard(lambda_))
+    elif row == WITH_INPUTS:
+        rng, hazard = generator(pair, seed), ConstantHazard(LAMBDAS[seed % len(LAMBDAS)])
+        given = own_inputs(model, rng, steps, every=True)
+        drawn = (
+            from_prior(model, ConstantHazard(MEAN_LENGTH), steps, seed, **given) if given else None
+        )
+        data = (drawn or table.series(steps, "shifting", seed)).data
+        given |= common_inputs(model, rng, steps)
+        yield Case(", ".join([repr(model), repr(hazard), *given]), model, hazard, data, given)
     elif row == PEAKED_HAZARD:
         # Both peaks lie beyond the budget, so that runs near them must merge.
         yield case("workload", DurationHazard(stats.poisson(2 * MEAN_LENGTH)))
@@ -106,8 +106,8 @@ def against_exact(
     """Each level's default filter against the last level's exact one."""
     errors: dict[str, list[tuple[str, Errors]]] = {level: [] for level in levels}
     for case in cases:
-        true = _Course.of(open_filter(case, levels[-1], max_hypotheses=None), case.data)
+        true = _Course.of(open_filter(case, levels[-1], max_hypotheses=None), case)
         for level in levels:
-            found = _Course.of(open_filter(case, level), case.data)
+            found = _Course.of(open_filter(case, level), case)
             errors[level].append((case.name, found.errors(true)))
     return [f for level in levels for f in worst(row, subject, level, errors[level])]

@@ -13,7 +13,7 @@ from scipy import stats
 from ..checks import Floats, check_integer
 from .cases import Case, Filtered
 from .findings import Errors, absolute
-from .marginals import Big, log_marginal
+from .marginals import Big, Segment, log_marginal
 
 MOST_POINTS = 12
 
@@ -44,26 +44,38 @@ class Enumerated:
         }
 
 
-def _length_prior(hazard: Any, n: int) -> tuple[list[float], list[float]]:
-    """`P(D = d)` and `P(D >= d)` at index `d`, from SciPy and not from the hazard's own rates."""
+def _rates(hazard: Any, n: int) -> tuple[list[Big], list[Big]]:
+    """`h(d)` and `1 - h(d)` at index `d`, from SciPy's lengths and not the hazard's own rates."""
     lengths = stats.geom(1 / hazard.lambda_) if hazard.constant_rate else hazard.distribution
-    d, positive = np.arange(n + 1), lengths.sf(0)
-    return (lengths.pmf(d) / positive).tolist(), (lengths.sf(d - 1) / positive).tolist()
+    d = np.arange(n + 1)
+    parts = zip(
+        lengths.pmf(d).tolist(), lengths.sf(d).tolist(), lengths.sf(d - 1).tolist(), strict=True
+    )
+    rates = [
+        (mp.mpf(at) / left, mp.mpf(past) / left) if left else (1, 0) for at, past, left in parts
+    ]
+    return [h for h, _ in rates], [rest for _, rest in rates]
 
 
 def enumerate_segmentations(case: Case, digits: int = 50) -> Enumerated:
     """Weigh each segmentation of each prefix by its prior and its marginal likelihoods."""
     n = check_integer("the number of points", len(case.data), 1, MOST_POINTS)
-    exactly, at_least = _length_prior(case.hazard, n)
+    ends, survives = _rates(case.hazard, n)
+    own = [None if h != h else mp.mpf(h) for h in case.inputs.get("change_prior", [np.nan] * n)]
 
     @cache
-    def likelihood(first: int, last: int) -> Big:
-        return mp.exp(log_marginal(case.model, case.data, first, last))
+    def lasts(first: int, last: int) -> Big:
+        """P(a segment goes on from `first` up to `last`, and has its data)."""
+        steps = range(first + 1, last)
+        prior = mp.fprod(survives[t - first] if own[t] is None else 1 - own[t] for t in steps)
+        return prior * mp.exp(log_marginal(case.model, Segment(case, first, last)))
 
     def joint(cuts: tuple[int, ...], end: int) -> Big:
         starts = (0, *cuts)
-        closed = mp.fprod(exactly[b - a] * likelihood(a, b) for a, b in pairwise(starts))
-        return closed * at_least[end - starts[-1]] * likelihood(starts[-1], end)
+        closed = (
+            lasts(a, b) * (ends[b - a] if own[b] is None else own[b]) for a, b in pairwise(starts)
+        )
+        return mp.fprod(closed) * lasts(starts[-1], end)
 
     posterior, evidence = np.zeros((n, n)), np.empty(n)
     with mp.workdps(digits):

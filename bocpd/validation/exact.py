@@ -1,6 +1,7 @@
 """Checks of exact mode: C against the reference, and both against enumeration."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from ..offline import detect
 from .cases import REFERENCE, Case, Filtered, open_filter, running_on
@@ -10,15 +11,14 @@ from .tolerances import AGAINST_REFERENCE, FILTERING, SMOOTHING
 
 
 def _filtered(case: Case, level: str) -> Filtered:
-    return Filtered.of(open_filter(case, level, max_hypotheses=None), case.data)
+    return Filtered.of(open_filter(case, level, max_hypotheses=None), case)
 
 
 def _offline_errors(case: Case, level: str, true: Enumerated) -> Errors:
     context, backend = running_on(level)
     with context:
-        found = detect(
-            case.data, model=case.model, hazard=case.hazard, max_hypotheses=None, backend=backend
-        )
+        options: dict[str, Any] = {"max_hypotheses": None, "backend": backend}
+        found = detect(case.data, case.model, case.hazard, **options, **case.inputs)
     return true.offline_errors(found.probability, found.changepoints.tolist(), found.any_change)
 
 

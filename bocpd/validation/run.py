@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from importlib.metadata import version
+from itertools import chain
 
 from bocpd_kernels import COMPILER, LEVELS
 
 from ..backends import DEFAULT_BUDGET
 from ..checks import check_choice, check_integer
 from ..models import PAIRS
-from .cases import random_cases
+from .cases import Case, random_cases
 from .contract import ROWS, against_exact, contract_cases
 from .exact import against_enumeration, against_reference
 from .findings import Finding, Report
@@ -22,9 +23,12 @@ Job = Callable[[], list[Finding]]
 
 
 def _jobs(pair: str, steps: int, seed: int) -> list[Job]:
+    def cases(steps: int) -> Iterable[Case]:
+        return chain(*(random_cases(pair, steps, 4, seed, inputs) for inputs in (False, True)))
+
     return [
-        partial(against_reference, pair, random_cases(pair, 150, 4, seed), LEVELS),
-        partial(against_enumeration, pair, random_cases(pair, 10, 4, seed), LEVELS),
+        partial(against_reference, pair, cases(150), LEVELS),
+        partial(against_enumeration, pair, cases(10), LEVELS),
         *(
             partial(against_exact, row, pair, contract_cases(row, pair, steps, seed), LEVELS)
             for row in ROWS

@@ -8,6 +8,7 @@ WORKLOAD = "Default against exact: benchmark workloads"
 NEAR_PRIOR = "Default against exact: stationary, drifting, heavy-tailed, subtle"
 FAR_FROM_PRIOR = "Default against exact: far from the prior"
 PEAKED_HAZARD = "Default against exact: sharply peaked DurationHazard"
+WITH_INPUTS = "Default against exact: with inputs"
 ELEMENTARY = "Vector exp2 and log2 against mpmath"
 GAMMA = "Vector gamma functions against mpmath"
 
@@ -25,6 +26,7 @@ TOLERANCES: dict[str, dict[str, float]] = {
     WITHIN_BUDGET: {"change probability": 1e-9, "relative evidence": 1e-9},
     WORKLOAD: _bounded(2e-3, 2e-4),
     NEAR_PRIOR: _bounded(5e-3, 2e-4),
+    WITH_INPUTS: _bounded(5e-3, 2e-4),
     FAR_FROM_PRIOR: _bounded(5e-3, 2e-3),
     PEAKED_HAZARD: _bounded(1e-2, 2e-3),
     ELEMENTARY: {"whole range": 1e-15, "edges": 1e-15},

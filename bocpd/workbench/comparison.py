@@ -111,7 +111,7 @@ class Comparison:
         if self.scored < self.observed:
             notes.append(
                 f"Every model is scored on the same {self.scored:,} of {self.observed:,} observed "
-                "steps: those whose lags are all observed."
+                "steps: those that are whole, and whose lags are all observed."
             )
         return notes
 

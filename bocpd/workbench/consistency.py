@@ -1,17 +1,18 @@
 """Checks a conjugate pair against the identities that it must satisfy."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from bocpd_reference import Pair, Stats
+from bocpd_reference import Pair, Record, Stats
 from bocpd_reference.pair import take
 
+from ..backends import open_backend
 from ..checks import Floats, check_instance
-from ..filter import BOCPD
 from ..hazard import ConstantHazard
 from ..models import KernelModel, Model
+from ..models.intake import whole_series
 from .evidence import scorable
 from .normalisation import total_probability
 
@@ -51,17 +52,22 @@ class _Checks:
     def __init__(self, model: Model, values: Floats) -> None:
         self.model, self.values = model, values
         self.pair: Pair = model.reference()
-        self.xs = [x for x in self.pair.windows(values) if not np.isnan(x).any()][:_STEPS]
+        usable = np.flatnonzero(scorable(model, values))[:_STEPS]
+        head = model.layout().unpack(values[: usable[-1] + 1])
+        self.xs = [step for step in self.pair.windows(head) if self.pair.informs(step)]
 
-    def _history(self, xs: list[Any]) -> list[Stats]:
+    def _history(self, xs: list[Record]) -> list[Stats]:
         """The prior, and the statistics after each of `xs`."""
         runs = [self.pair.fresh()]
         for x in xs:
             runs.append(self.pair.absorb(_copy(runs[-1]), x))
         return runs
 
-    def _logpdf(self, stats: Stats, x: Any) -> Floats:
-        return self.pair.predictive_logpdf(_copy(stats), x)
+    def _logpdf(self, stats: Stats, step: Record) -> Floats:
+        return self.pair.predictive_logpdf(_copy(stats), step.x, **step.given)
+
+    def _updated(self, stats: Stats, step: Record) -> Stats:
+        return self.pair.update_stats(_copy(stats), step.x, **step.given)
 
     def _require(self, method: str, given: Stats, found: Any) -> None:
         if not isinstance(found, dict) or found.keys() != given.keys():
@@ -84,14 +90,15 @@ class _Checks:
             for x in self.xs:
                 scores = {"log density": self._logpdf(runs, x)}
                 self._require("predictive_logpdf", {"log density": np.empty(count)}, scores)
-                self._require("update_stats", runs, after := self.pair.update_stats(_copy(runs), x))
+                self._require("update_stats", runs, after := self._updated(runs, x))
                 runs = after
 
     def purity(self) -> None:
         for method in (self.pair.update_stats, self.pair.predictive_logpdf):
             runs = _stack(self._history(self.xs))
             for x in self.xs:
-                first, second = method(given := _copy(runs), x), method(_copy(runs), x)
+                given = _copy(runs)
+                first, second = (method(stats, x.x, **x.given) for stats in (given, _copy(runs)))
                 if not all(np.array_equal(given.get(name, ()), runs[name]) for name in runs):
                     raise _Mistake(f"{method.__name__} changed its input: return new arrays")
                 if not isinstance(first, dict):
@@ -103,10 +110,10 @@ class _Checks:
 
     def independence(self) -> None:
         runs, x = _stack(self._history(self.xs)), self.xs[0]
-        scores, after = self._logpdf(runs, x), self.pair.update_stats(_copy(runs), x)
+        scores, after = self._logpdf(runs, x), self._updated(runs, x)
         for i in range(len(scores)):
             one = take(runs, [i])
-            alone = self._logpdf(one, x), self.pair.update_stats(one, x)
+            alone = self._logpdf(one, x), self._updated(one, x)
             if not _same(scores[i], alone[0], 1) or not all(
                 _same(after[name][i], alone[1][name][0], np.abs(runs[name]).max()) for name in runs
             ):
@@ -117,14 +124,20 @@ class _Checks:
     def normalisation(self) -> str | None:
         if self.model.observation_shape not in ((), (1,)):
             return "the observations are vectors"
-        history, x = self._history(self.xs), self.xs[-1]
+        history, step = self._history(self.xs), self.xs[-1]
+        x, given = step.x, {name: v for name, v in step.given.items() if name != "weight"}
+        ceilings = [i.ceiling * given[i.name] for i in self.model.layout().own if i.ceiling]
+        support = self.model.widest_support
+        support = replace(support, upper=min([support.upper, *ceilings]))
         seen = [0, 1, len(self.xs)]
         runs = _stack(history[k] for k in seen)
 
         def logpdf(y: float) -> Floats:
-            return self._logpdf(runs, np.append(np.ravel(x)[:-1], y).reshape(np.shape(x))[()])
+            return self._logpdf(
+                runs, Record(np.append(np.ravel(x)[:-1], y).reshape(np.shape(x))[()], given)
+            )
 
-        totals = total_probability(logpdf, self.model.support, np.ravel(self.xs))
+        totals = total_probability(logpdf, support, np.ravel([each.x for each in self.xs]))
         for count, total in zip(seen, totals, strict=True):
             if not abs(total - 1) <= _MASS_TOLERANCE:
                 raise _Mistake(
@@ -166,10 +179,10 @@ class _Checks:
         # The backends may break a near tie between merges differently, so those agree loosely.
         for budget, tolerance in ((None, 1e-9), (32, 2e-3)):
             c, twin = (
-                BOCPD(self.model, ConstantHazard(20), max_hypotheses=budget, backend=backend)
+                open_backend(self.model, ConstantHazard(20), budget, backend)
                 for backend in ("c", "reference")
             )
-            apart = np.abs(c.batch_update(values) - twin.batch_update(values)).max()
+            apart = np.abs(c.run(values) - twin.run(values)).max()
             drift = abs(c.log_evidence - twin.log_evidence) / max(abs(twin.log_evidence), 1)
             if not (apart <= tolerance and drift <= tolerance):
                 suspect = "merge and distance" if budget else "observe"
@@ -180,7 +193,7 @@ class _Checks:
         return None
 
 
-def check_pair(model: Model, data: Any, *, conjugate: bool = True) -> PairCheck:
+def check_pair(model: Model, data: Any, *, conjugate: bool = True, **inputs: Any) -> PairCheck:
     """Test a pair on a few typical observations, and raise `ValueError` with what is wrong.
 
     It checks that the methods give finite arrays of the right shapes, change nothing and treat
@@ -190,10 +203,11 @@ def check_pair(model: Model, data: Any, *, conjugate: bool = True) -> PairCheck:
     Args:
         data: At least three observations, not all equal.
         conjugate: False for a pair whose update is an approximation, so that order matters.
+        **inputs: As for `detect`.
     """
     check_instance("model", model, Model, "an instance of your subclass of CustomPair")
-    values = model.checked(data)
-    usable = values[scorable(values, model.lags)]
+    values, model = whole_series(model, data, inputs)
+    usable = model.layout().values(values)[scorable(model, values)]
     if len(usable) < 3 or (usable == usable[0]).all():
         raise ValueError("the data cannot test a pair: give three or more values, not all equal")
     checks = _Checks(model, values)

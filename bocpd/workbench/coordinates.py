@@ -46,7 +46,9 @@ def _model_knobs(model: Model) -> list[Knob]:
         if isinstance(value, float) or (prior and type(value) is int):
             knobs.append(Knob(name, value, limits.get(name, (value,))[0] > 0))
         elif prior and isinstance(value, tuple):
-            knobs.append(Knob(name, value, np.ndim(value) == 2))
+            knobs.append(
+                Knob(name, value, np.ndim(value) == 2 or name in getattr(model, "positive", ()))
+            )
     return knobs
 
 

@@ -2,30 +2,34 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
-from ..checks import Floats
+import numpy as np
+
 from ..models import CLASSES, Model
-from .priors import from_data_options
+from ..models.labels import is_labelled
+from ..steps import Inputs
+from .priors import for_from_data, from_data_options
 
 
 def _needs(kind: Any) -> list[str]:
-    return [p.name for p in from_data_options(kind) if p.default is p.empty and "*" not in str(p)]
+    return [p.name for p in from_data_options(kind) if p.default is p.empty]
 
 
-def built_in(values: Floats) -> list[type[Model]]:
-    """The built-in classes that can make a prior from `values` alone."""
+def built_in(data: Any, inputs: Inputs) -> list[Model]:
+    """A model of each built-in class that suits `data`, and can make a prior from it alone."""
     suited = []
     for kind in CLASSES.values():
-        try:
-            if not _needs(kind) and kind.from_data(values).observation_shape == values.shape[1:]:
-                suited.append(kind)
-        except ValueError:
-            continue
-    return suited
+        # Numbers could be codes, but only labels are sure to be categories.
+        if not _needs(kind) and hasattr(kind, "labels") == is_labelled(data):
+            with suppress(ValueError):
+                suited.append(kind.from_data(data, **for_from_data(kind, inputs)))
+    return [model for model in suited if model.observation_shape == np.shape(data)[1:]]
 
 
-def maker_of(name: str, entry: Any) -> Callable[[Floats], Model]:
+def maker_of(name: str, entry: Any, inputs: Inputs | None = None) -> Callable[[Any], Model]:
     """From a model, a class or a function of the data: a function that gives the model."""
     if isinstance(entry, Model):
         return lambda values: entry
@@ -34,7 +38,7 @@ def maker_of(name: str, entry: Any) -> Callable[[Floats], Model]:
             raise TypeError(
                 f"{entry.__name__} cannot make a prior from the data alone: give an instance"
             )
-        return entry.from_data  # type: ignore[attr-defined]
+        return partial(entry.from_data, **for_from_data(entry, inputs or {}))
     if not callable(entry):
         raise TypeError(
             f"model {name!r} is {entry!r}: give a model, a model class such as GaussianNIG, "

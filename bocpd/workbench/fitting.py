@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from ..backends import DEFAULT_BUDGET
+from ..backends import DEFAULT_BUDGET, open_backend
 from ..checks import Floats, check_integer
-from ..filter import BOCPD
 from ..hazard import DEFAULT_HAZARD, ConstantHazard, Hazard, check_hazard
 from ..models import Model, check_model
+from ..models.intake import whole_series
 from ..models.scales import Scales
+from ..steps import Inputs, in_time_order
 from .ascent import Ascent
 from .coordinates import REACH, Coordinates
 from .evidence import scorable
@@ -39,10 +40,10 @@ class Fit:
     converged: bool
 
 
-def _starts(space: Coordinates, values: Floats) -> list[tuple[Model, Hazard]]:
+def _starts(space: Coordinates, values: Floats, inputs: Inputs) -> list[tuple[Model, Hazard]]:
     """Other places to climb from. A prior of the wrong scale sits on a plateau with no changes."""
     models, hazards = [space.model], [space.hazard]
-    if space.of_model and (twin := weak_twin(space.model, values)):
+    if space.of_model and (twin := weak_twin(space.model, values, inputs)):
         weak = {k.name: v for k in space.of_model if (v := getattr(twin, k.name)) is not None}
         models.append(replace(space.model, **weak))  # type: ignore[type-var]
     if space.of_hazard and space.hazard.constant_rate:
@@ -59,6 +60,7 @@ def fit(
     max_hypotheses: int | None = DEFAULT_BUDGET,
     max_evaluations: int = 2000,
     workers: int | None = None,
+    **inputs: Any,
 ) -> Fit:
     """Maximise the log evidence of `data` over the prior's hyperparameters and the hazard.
 
@@ -70,18 +72,23 @@ def fit(
             the hazard and the prior; constants of the likelihood (`nu`, `shape`) then stay.
         max_evaluations: The most passes of the filter to spend on the climb.
         workers: Threads to use, by default one for each core. The result does not depend on it.
+        **inputs: As for `detect`.
     """
     check_model(model)
     check_hazard(hazard)
     check_integer("max_evaluations", max_evaluations)
     free = [free] if isinstance(free, str) else free
-    values = model.checked(data)
-    if not scorable(values, model.lags).any():
+    data, inputs = in_time_order(data, inputs)
+    records, model = whole_series(model, data, inputs)
+    values = model.layout().values(records)
+    if not scorable(model, records).any():
         raise ValueError("the data has no step that the model can score: give observed values")
 
     def evidence(model: Model, hazard: Hazard) -> float:
-        f = BOCPD(model, hazard, max_hypotheses=max_hypotheses)
-        f.batch_update(values)
+        f = open_backend(model, hazard, max_hypotheses, "c")
+        f.check_room(len(records))
+        model.widest_support.check(values, type(model).__name__)  # which moves with the prior
+        f.run(records)
         return f.log_evidence
 
     def height(space: Coordinates, z: Floats) -> float:
@@ -95,7 +102,9 @@ def fit(
         return height(space, np.zeros(len(space.positive)))
 
     start = evidence(model, hazard)
-    spaces = [Coordinates(*s, free) for s in _starts(Coordinates(model, hazard, free), values)]
+    spaces = [
+        Coordinates(*s, free) for s in _starts(Coordinates(model, hazard, free), values, inputs)
+    ]
     space = max(spaces, key=height_of_start)
     reach = np.where(space.positive, REACH, np.inf)
     ascent = Ascent(lambda z: height(space, z), reach, max_evaluations, workers)
@@ -104,8 +113,8 @@ def fit(
     if ascent.top > start:
         model, hazard = space.at(ascent.best)
     if space.of_model:
-        mark_fitted(model := copy.copy(model), values)
+        mark_fitted(model := copy.copy(model), records)
     passes = 1 + len(spaces) + ascent.evaluations
     result = Fit(model, hazard, max(ascent.top, start), start, passes, converged)
-    mark_fitted(result, values)
+    mark_fitted(result, records)
     return result

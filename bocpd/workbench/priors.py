@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..checks import Floats
+from ..steps import Inputs
 
 _FITTED_TO = "_fitted_to"
 
@@ -22,10 +23,19 @@ def mark_fitted(result: object, values: Floats) -> None:
 
 def from_data_options(kind: Any) -> list[inspect.Parameter]:
     """What `from_data` takes after the data, such as `n_trials`."""
-    return list(inspect.signature(kind.from_data).parameters.values())[1:]
+    _, *rest = inspect.signature(kind.from_data).parameters.values()
+    return [p for p in rest if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
 
 
-def weak_twin(model: Any, values: Floats) -> Any:
+def for_from_data(kind: Any, inputs: Inputs) -> Inputs:
+    """The inputs to pass to it: none, if it is a user's own that takes none."""
+    parameters = inspect.signature(kind.from_data).parameters
+    if any(p.kind is p.VAR_KEYWORD for p in parameters.values()):
+        return inputs
+    return {name: value for name, value in inputs.items() if name in parameters}
+
+
+def weak_twin(model: Any, values: Any, inputs: Inputs) -> Any:
     """`from_data(values)` with the constants of `model`, or `None` if it has no such thing."""
     if not hasattr(model, "from_data"):
         return None
@@ -33,16 +43,16 @@ def weak_twin(model: Any, values: Floats) -> Any:
         p.name: getattr(model, p.name) for p in from_data_options(model) if hasattr(model, p.name)
     }
     try:
-        return model.from_data(values, **constants)
+        return model.from_data(values, **constants, **for_from_data(model, inputs))
     except (TypeError, ValueError):
         return None
 
 
-def came_from(model: object, values: Floats) -> bool:
-    """Whether `fit` or `from_data` made `model` from these very values."""
+def came_from(model: object, data: Any, values: Floats, inputs: Inputs) -> bool:
+    """Whether `fit` or `from_data` made `model` from this very `data`, which is `values`."""
     if getattr(model, _FITTED_TO, None) == _digest(values):
         return True
-    twin = weak_twin(model, values)
+    twin = weak_twin(model, data, inputs)
     return (
         twin is not None
         and vars(twin).keys() == vars(model).keys()

@@ -12,10 +12,14 @@ from ..checks import Floats, check_integer
 from ..hazard import DEFAULT_HAZARD, Hazard, check_hazard
 from ..metrics import accuracy, cover
 from ..metrics.inputs import Truth, annotators
-from ..models import Model, check_model
+from ..models import CLASSES, Model, check_model
+from ..models.intake import whole_series
+from ..models.labels import is_labelled
 from ..observations import REAL, as_floats
 from ..offline import detect
 from ..parallel import map_or_raise
+from ..steps import Inputs, in_time_order
+from ..steps.inputs import KEYWORDS
 from .comparison import Comparison, Row
 from .entries import built_in, maker_of, named
 from .evidence import Evidence, Scorer, scorable
@@ -23,42 +27,59 @@ from .fitting import Fit
 from .priors import came_from
 
 
-def _series(data: Any) -> Floats:
+def _series(data: Any) -> Any:
+    """Checked numbers, or labels as they are."""
+    if is_labelled(data):
+        return data
     values = as_floats(data)
     if values.ndim not in (1, 2):
         raise ValueError(f"the data has shape {values.shape}: give (steps,) or (steps, columns)")
     REAL.check(values, "compare")
-    if not values.size or not scorable(values, 0).any():
+    if np.isnan(values).all():
         raise ValueError("the data has no observed step: give at least one")
     return values[:, 0] if values.shape[1:] == (1,) else values
 
 
-def _suitable(values: Floats) -> list[type[Model]]:
-    """The built-in classes, less any whose lags would cost every model half of the data."""
-    enough = scorable(values, 0).sum() / 2
-    lags = {kind: kind.from_data(values).lags for kind in built_in(values)}  # type: ignore[attr-defined]
-    if not lags:
-        raise ValueError(f"no built-in model suits data of shape {values.shape}: use fewer columns")
-    return [kind for kind in lags if scorable(values, lags[kind]).sum() > enough]
+def _suitable(data: Any, inputs: Inputs) -> list[type[Model]]:
+    """The built-in classes, less any whose lags or gaps would cost every model half of the data."""
+    steps = {
+        type(m): scorable(m, whole_series(m, data, inputs)[0]).sum() for m in built_in(data, inputs)
+    }
+    if not steps:
+        for kind in CLASSES.values():  # the class that takes these inputs knows what is wrong
+            if kind.__name__ in map(KEYWORDS.get, inputs):
+                kind.from_data(data, **inputs)
+        raise ValueError(
+            f"no built-in model suits data of shape {np.shape(data)}: use fewer columns"
+        )
+    return [kind for kind in steps if steps[kind] > max(steps.values()) / 2]
 
 
-def _entrant(name: str, entry: Any, hazard: Hazard | None, values: Floats) -> Row:
-    """A row with its model and no scores yet, or with the reason why it gets none."""
-    tuned_hazard = isinstance(entry, Fit) and hazard is None and came_from(entry, values)
-    if isinstance(entry, Fit):
-        entry, hazard = entry.model, hazard or entry.hazard
-    make, row = maker_of(name, entry), Row(name, None, hazard or DEFAULT_HAZARD)
+def _entrant(
+    name: str, entry: Any, hazard: Hazard | None, data: Any, inputs: Inputs
+) -> tuple[Row, Floats]:
+    """A row with its model and no scores yet, and its records; or with why it gets no scores.
+
+    A model that does not take every input gets none: its density would be given less than the
+    others' are.
+    """
+    fit = entry if isinstance(entry, Fit) else None
+    entry = fit.model if fit else entry
+    make, records = maker_of(name, entry, inputs), np.empty(0)
+    row = Row(name, None, hazard or (fit.hazard if fit else DEFAULT_HAZARD))
     try:
-        model = make(values)
+        model = make(data)
         check_model(model, f"model {name!r}")
         row = replace(row, model=model)
-        model.checked(values)
+        records, _ = whole_series(model, data, inputs)
     except ValueError as error:
-        return replace(row, excluded=str(error))
-    if not scorable(values, model.lags).any():
-        return replace(row, excluded=f"no step follows {model.lags} observed ones")
-    from_data = tuned_hazard or model is not entry or came_from(model, values)
-    return replace(row, prior_from_data=from_data)
+        return replace(row, excluded=str(error)), records
+    if not scorable(model, records).any():
+        why = f"no step follows {model.lags} observed ones" if model.lags else "no step is whole"
+        return replace(row, excluded=why), records
+    tuned = [model, fit] if fit and hazard is None else [model]
+    from_data = model is not entry or any(came_from(each, data, records, inputs) for each in tuned)
+    return replace(row, prior_from_data=from_data), records
 
 
 def _overlapping(evidences: list[Evidence]) -> list[int]:
@@ -83,9 +104,11 @@ def _settle(
     return found
 
 
-def _detected(row: Row, values: Floats, budget: int | None, truth: Any, margin: int) -> Row:
+def _detected(
+    row: Row, values: Any, inputs: Inputs, budget: int | None, truth: Any, margin: int
+) -> Row:
     began = time.thread_time()
-    found = detect(values, model=row.model, hazard=row.hazard, max_hypotheses=budget).changepoints
+    found = detect(values, row.model, row.hazard, max_hypotheses=budget, **inputs).changepoints
     row = replace(row, changepoints=tuple(found.tolist()), seconds=time.thread_time() - began)
     if truth is None:
         return row
@@ -103,6 +126,7 @@ def compare(
     max_hypotheses: int | None = DEFAULT_BUDGET,
     hypothesis_limit: int = 4096,
     workers: int | None = None,
+    **inputs: Any,
 ) -> Comparison:
     """Rank models by the evidence of `data`, best first.
 
@@ -117,7 +141,9 @@ def compare(
             again while a model's rank is in doubt. `None` is exact.
         hypothesis_limit: Where doubling stops, and a rank still in doubt is marked unresolved.
         workers: Threads to use, by default one for each core.
+        **inputs: As for `detect`. A model that does not take them all is excluded.
     """
+    data, inputs = in_time_order(data, inputs)
     values = _series(data)
     if hazard is not None:
         check_hazard(hazard)
@@ -126,19 +152,21 @@ def compare(
     check_integer("hypothesis_limit", hypothesis_limit, 2)
     check_integer("margin", margin, 0)
     marks = None if truth is None else annotators(truth, len(values))
-    entries = named("models", _suitable(values) if models is None else models)
-    rows = [_entrant(name, entry, hazard, values) for name, entry in entries.items()]
+    entries = named("models", _suitable(values, inputs) if models is None else models)
+    entrants = [_entrant(name, entry, hazard, values, inputs) for name, entry in entries.items()]
 
-    running = [(row, row.model) for row in rows if row.model and not row.excluded]
-    excluded = [row for row in rows if row.excluded]
-    observed = int(scorable(values, 0).sum())
+    running = [
+        (row, row.model, records) for row, records in entrants if row.model and not row.excluded
+    ]
+    excluded = [row for row, _ in entrants if row.excluded]
     if not running:
-        return Comparison(tuple(excluded), observed, observed)
-    scored = scorable(values, max(model.lags for _, model in running))
-    masses = any(model.support.integral for _, model in running)
+        return Comparison(tuple(excluded), 0, 0)
+    observed = max(int(m.layout().informs(records, m.partial).sum()) for _, m, records in running)
+    scored = np.all([scorable(model, records) for _, model, records in running], axis=0)
+    masses = any(model.support.integral for _, model, _ in running)
     scorers = [
-        Scorer(model, row.hazard, values, scored, masses and not model.support.integral)
-        for row, model in running
+        Scorer(model, row.hazard, records, scored, masses and not model.support.integral)
+        for row, model, records in running
     ]
     evidences = _settle(scorers, max_hypotheses, hypothesis_limit, workers)
     doubtful = _overlapping(evidences)
@@ -153,10 +181,12 @@ def compare(
             max_hypotheses=e.budget,
             jittered=scorers[i].jitter,
         )
-        for i, ((row, _), e) in enumerate(zip(running, evidences, strict=True))
+        for i, ((row, *_), e) in enumerate(zip(running, evidences, strict=True))
     ]
     rows = map_or_raise(
-        lambda row: _detected(row, values, max_hypotheses, marks, margin), rows, workers=workers
+        lambda row: _detected(row, values, inputs, max_hypotheses, marks, margin),
+        rows,
+        workers=workers,
     )
     rows.sort(key=lambda row: -row.log_evidence)
     return Comparison((*rows, *excluded), observed, int(scored.sum()))

@@ -6,6 +6,17 @@
 #define BOCPD_HEADROOM 3       /* offline, times the budget while the prior is far from the data */
 #define BOCPD_MAX_RUNS 1000000 /* run lengths that a filter may hold */
 
+/* A step is one row of doubles, its record. A plain record is the observation alone. A full one
+ * goes on with these, and each call says by its `width` which kind it passes. */
+#define BOCPD_ELAPSED 0      /* time since the step before, where 1 is usual */
+#define BOCPD_WEIGHT 1       /* the power to which the likelihood is raised */
+#define BOCPD_CHANGE_PRIOR 2 /* P(a segment opens here), or NaN for the hazard's own */
+#define BOCPD_INPUTS 3       /* from here on the model's own: trials, exposure or covariates */
+
+/* The saved vector: see state.c. */
+#define BOCPD_LAYOUT 1
+#define BOCPD_OWN_COLUMNS 11 /* arrays for each run, beside the model's statistics */
+
 /* Failures, as negative results. The filter stays as it was before the failed step. */
 #define BOCPD_NO_MEMORY -1
 #define BOCPD_BUSY -2
@@ -27,7 +38,13 @@ typedef struct {
     int n_stats, n_constants;
     double *prior;     /* n_stats */
     double *constants; /* n_constants */
-    bocpd_support support;
+
+    bool partial;            /* a partly missing observation still informs */
+    int width;               /* of a full record */
+    double *usual;           /* width - dim: what follows the observation of a plain record */
+    bocpd_support support;   /* of a plain record's values */
+    bocpd_support *supports; /* width: of a full record's */
+    double ceiling;          /* if not 0, the most that the observation may be for each unit of input */
 } bocpd_model;
 
 /* See engine/price.h. */
@@ -61,7 +78,7 @@ void bocpd_prepare(bocpd_model *model);
 int64_t bocpd_find_invalid(const bocpd_support *support, const double *values, int64_t n);
 /* Row k of out: the statistics after steps [first[k], last[k]) of xs, from the prior.
  * xs starts with model->lags steps of history, which are not counted. */
-int bocpd_fold(const bocpd_model *model, const double *xs, const int64_t *first,
+int bocpd_fold(const bocpd_model *model, const double *xs, int width, const int64_t *first,
                const int64_t *last, int64_t segments, double *out);
 
 /* hazard 0 asks for a table. The model must outlive the filter. NULL if out of memory. */
@@ -75,13 +92,13 @@ void bocpd_unlock(bocpd_filter *f);
 
 /* One checked, locked step: the change probability, or a failure. If the filter is armed the result
  * is 0, or 1 on an alarm, which leaves the lock held so that the record can be read. */
-double bocpd_update_row(bocpd_filter *f, const double *row, int size);
+double bocpd_update_row(bocpd_filter *f, const double *row, int width);
 /* The same for one number; and for an armed filter with an int result, which is cheaper to box. */
 double bocpd_update(bocpd_filter *f, double x);
 int bocpd_watch(bocpd_filter *f, double x);
 /* Up to n steps of checked data; stops after an alarm, and after some milliseconds so that Python
  * sees signals. Returns the steps taken, or a failure if none. out may be NULL. */
-int64_t bocpd_run(bocpd_filter *f, const double *xs, int64_t n, double *out);
+int64_t bocpd_run(bocpd_filter *f, const double *xs, int width, int64_t n, double *out);
 
 int64_t bocpd_steps(const bocpd_filter *f);
 int bocpd_count(const bocpd_filter *f);
@@ -96,7 +113,7 @@ int64_t bocpd_state_size(const bocpd_filter *f);
 void bocpd_export(const bocpd_filter *f, double *state);
 int bocpd_import(bocpd_filter *f, const double *state, int64_t size);
 
-/* Starts the alarm rule, which fills the record returned. NULL if out of memory. */
+/* Starts the alarm rule, once. Each alarm fills the struct returned. NULL if out of memory. */
 bocpd_alarm *bocpd_arm(bocpd_filter *f, double threshold);
 
 /* Offline. Later steps write parents[t], the best previous start given a start at t, unless it is

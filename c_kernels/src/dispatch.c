@@ -40,14 +40,14 @@ int64_t bocpd_find_invalid(const bocpd_support *support, const double *values, i
     return -1;
 }
 
-int bocpd_fold(const bocpd_model *model, const double *xs, const int64_t *first,
+int bocpd_fold(const bocpd_model *model, const double *xs, int width, const int64_t *first,
                const int64_t *last, int64_t segments, double *out) {
     double *lanes = malloc(model->n_stats * PAD * sizeof(double));
     if (!lanes) return BOCPD_NO_MEMORY;
     for (int64_t k = 0; k < segments; k++, out += model->n_stats) {
         memcpy(out, model->prior, model->n_stats * sizeof(double));
-        ENGINES[model->level]->fold(model, out, xs + first[k] * model->dim, last[k] - first[k],
-                                    lanes);
+        ENGINES[model->level]->fold(model, out, xs + first[k] * width, width, last[k] - first[k],
+                                    true, lanes);
     }
     free(lanes);
     return 0;

@@ -18,7 +18,7 @@ bocpd_filter *bocpd_new(const bocpd_model *model, double hazard, const bocpd_mer
     if (!f->most || f->most > BOCPD_MAX_RUNS) f->most = BOCPD_MAX_RUNS;
     while (f->period < MAX_PERIOD && 16 * f->period <= merging->budget) f->period *= 2;
     f->window = malloc(window_size(model) * sizeof(double));
-    f->pairs = malloc(2 * GATHERED * width(f) * sizeof(double));
+    f->pairs = malloc(2 * GATHERED * n_columns(f) * sizeof(double));
     if (!f->window || !f->pairs || bocpd_reserve(f, 1)) {
         bocpd_free(f);
         return NULL;
@@ -32,6 +32,7 @@ void bocpd_free(bocpd_filter *f) {
     free(f->columns);
     free(f->pairs);
     free(f->window);
+    if (f->watch) free(f->watch->pending);
     free(f->watch);
     free(f->trace);
     free(f);
@@ -45,15 +46,15 @@ int bocpd_reserve(bocpd_filter *f, int runs) {
     if (capacity > f->most) capacity = f->most;
     /* An odd number of cache lines, so that the columns do not compete for one cache set. */
     size_t stride = ((size_t)(capacity / PAD + 2) | 1) * PAD;
-    size_t bytes = (width(f) + SCRATCH) * stride * sizeof(double);
+    size_t bytes = (n_columns(f) + SCRATCH) * stride * sizeof(double);
     double *columns = aligned_alloc(PAD * sizeof(double), bytes);
     if (!columns) return BOCPD_NO_MEMORY;
     memset(columns, 0, bytes);
-    for (int k = 0; f->columns && k < width(f); k++)
+    for (int k = 0; f->columns && k < n_columns(f); k++)
         memcpy(columns + k * stride, field(f, k), f->count * sizeof(double));
     free(f->columns);
     f->columns = columns;
-    f->scratch = columns + width(f) * stride;
+    f->scratch = columns + n_columns(f) * stride;
     f->stride = stride;
     f->capacity = capacity;
     return 0;
@@ -70,23 +71,27 @@ bool bocpd_lock(bocpd_filter *f) {
 }
 void bocpd_unlock(bocpd_filter *f) { atomic_flag_clear_explicit(&f->busy, memory_order_release); }
 
-int64_t bocpd_run(bocpd_filter *f, const double *xs, int64_t n, double *out) {
-    return bocpd_engine(f->model->level)->run(f, xs, n, out);
+int64_t bocpd_run(bocpd_filter *f, const double *xs, int width, int64_t n, double *out) {
+    return bocpd_engine(f->model->level)->run(f, xs, width, n, out);
 }
 
-double bocpd_update_row(bocpd_filter *f, const double *row, int size) {
-    if (size != f->model->dim) return BOCPD_INVALID;
-    for (int i = 0; i < size; i++)
-        if (!supported(&f->model->support, row[i])) return BOCPD_INVALID;
+static inline double locked_step(bocpd_filter *f, const double *row, int width) {
     if (!bocpd_lock(f)) return BOCPD_BUSY;
     double result = 0;
-    int64_t taken = bocpd_run(f, row, 1, f->watch ? NULL : &result);
+    int64_t taken = bocpd_run(f, row, width, 1, f->watch ? NULL : &result);
     if (taken > 0 && f->watch && f->watch->alarm.detected_at == f->t - 1) return 1;
     bocpd_unlock(f);
     return taken > 0 ? result : (double)taken;
 }
 
-double bocpd_update(bocpd_filter *f, double x) { return bocpd_update_row(f, &x, 1); }
+double bocpd_update_row(bocpd_filter *f, const double *row, int width) {
+    return valid(f->model, row, width) ? locked_step(f, row, width) : BOCPD_INVALID;
+}
+
+double bocpd_update(bocpd_filter *f, double x) {
+    return f->model->dim == 1 && valid(f->model, &x, 1) ? locked_step(f, &x, 1) : BOCPD_INVALID;
+}
+
 int bocpd_watch(bocpd_filter *f, double x) { return (int)bocpd_update(f, x); }
 
 int64_t bocpd_steps(const bocpd_filter *f) { return f->t; }

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api.h"
+#include "record.h"
 
 #define DEAD (-1e300) /* the exponent of a zero weight */
 
@@ -32,12 +32,14 @@ enum {
 
 /* Working arrays, each as long as a column. */
 enum { ENDING, COST, DEFICITS, OLDER, ABSORBED, SCRATCH };
+_Static_assert(STATS + SCRATCH == BOCPD_OWN_COLUMNS, "api.h counts the columns");
 
 typedef struct {
     double threshold;
     int64_t last;    /* only later starts can raise the next alarm */
-    int held;        /* observations in `pending`, after its model->lags of history */
-    double *pending; /* the latest observations, which may yet belong to the next segment */
+    int held;        /* records in `pending`, after its model->lags of history */
+    int width;       /* of each: they stay plain until a full one comes */
+    double *pending; /* the latest records, which may yet belong to the next segment */
     double *settled; /* statistics of the current segment, up to `pending` */
     double *lanes;   /* room to fold one run */
     bocpd_alarm alarm;
@@ -79,9 +81,9 @@ typedef struct {
     const char *name;
     int (*find_pair)(const char *name);
     void (*prepare)(bocpd_model *model);
-    int64_t (*run)(bocpd_filter *f, const double *xs, int64_t n, double *out);
-    void (*fold)(const bocpd_model *model, double *stats, const double *xs, int64_t n,
-                 double *lanes);
+    int64_t (*run)(bocpd_filter *f, const double *xs, int width, int64_t n, double *out);
+    void (*fold)(const bocpd_model *model, double *stats, const double *xs, int width, int64_t n,
+                 bool opening, double *lanes);
     void (*unwind)(bocpd_filter *f, double *mass, double *out, int64_t n);
     bool (*probe)(const char *name, const double *a, const double *b, double *out, int64_t n);
 } engine;
@@ -99,25 +101,14 @@ int bocpd_likeliest(const bocpd_filter *f, int first);
 void bocpd_raise(bocpd_filter *f, int first, double probability);
 /* Moves the oldest n pending observations into the settled statistics. */
 void bocpd_settle(bocpd_filter *f, int n);
+/* Makes the pending records full ones: 0, or a failure. */
+int bocpd_widen(bocpd_filter *f);
 
 static inline double *field(const bocpd_filter *f, int k) { return f->columns + k * f->stride; }
 static inline double *scratch(const bocpd_filter *f, int k) { return f->scratch + k * f->stride; }
-static inline int width(const bocpd_filter *f) { return STATS + f->model->n_stats; }
-static inline int window_size(const bocpd_model *model) { return (model->lags + 1) * model->dim; }
+static inline int n_columns(const bocpd_filter *f) { return STATS + f->model->n_stats; }
 
 /* A forged state's statistics can turn a merged start into NaN. */
 static inline int64_t nearest(double start) {
     return start >= 0 && start < 0x1p53 ? (int64_t)(start + 0.5) : 0;
-}
-
-static inline bool supported(const bocpd_support *support, double x) {
-    if (x >= support->lower && x <= support->upper)
-        return !support->integral || x == (double)(int64_t)x;
-    return x != x;
-}
-
-static inline bool complete(const double *window, int size) {
-    bool missing = false;
-    for (int i = 0; i < size; i++) missing |= window[i] != window[i];
-    return !missing;
 }

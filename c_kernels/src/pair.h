@@ -2,6 +2,7 @@
 #pragma once
 #include "math/gamma.h"
 #include "math/wide.h"
+#include "record.h"
 
 enum { BLOCK = 256 / LANES }; /* the most vectors in a block */
 
@@ -13,6 +14,12 @@ typedef struct {
 
 INLINE vec *column(block runs, int k) { return (vec *)(runs.base + (size_t)k * runs.stride); }
 
+/* The same runs, with statistic k as their first. */
+INLINE block from_column(block runs, int k) {
+    runs.base += (size_t)k * runs.stride;
+    return runs;
+}
+
 typedef struct {
     const char *name;
 
@@ -22,11 +29,13 @@ typedef struct {
     /* predictive_logpdf and update_stats in one pass, since they share most of their arithmetic.
      * The density of x is factor 2^power, with factor within 2^-1000 and 2^1000.
      * Both have room for BLOCK vectors. Returns false if it needs no power and left it unwritten.
-     */
-    bool (*observe)(const bocpd_model *model, const double *x, block runs, vec *factor, vec *power);
+     * Under a weight w, the density is the posterior mean of likelihood^w. The weight is always 1
+     * unless the model declares that it takes weights. */
+    bool (*observe)(const bocpd_model *model, const record *step, block runs, vec *factor,
+                    vec *power);
 
-    /* Time moves on by a step, observed or not. Optional. */
-    void (*advance)(block runs);
+    /* Time moves on by this many steps, observed or not. It may be below 0. Optional. */
+    void (*advance)(const bocpd_model *model, block runs, double elapsed);
 
     /* How far apart two posteriors are: about their symmetric Kullback-Leibler divergence. */
     void (*distance)(const bocpd_model *model, block a, block b, vec *out);
@@ -46,6 +55,23 @@ INLINE vec gap(vec a, vec b) { return (a - b) / a * ((a - b) / b); }
 INLINE vec count_gap(vec a, vec b) { return (a - b) * (a - b) / (a * b); }
 
 INLINE vec mix(vec a, vec b, vec share) { return a + share * (b - a); }
+
+/* scale 2^power: the part of a likelihood that is the same for every run. */
+typedef struct {
+    double scale, power;
+} common;
+
+INLINE common tempered(double scale, double power, double weight) {
+    return weight == 1 ? (common){scale, power} : (common){1, weight * (power + log2(scale))};
+}
+
+enum { SMALL_COUNT = 40 }; /* up to here a product of factors beats Stirling's series */
+
+/* For kernels whose constants begin with 1 / x! for each small count x. */
+static void tabulate_factorials(bocpd_model *model) {
+    model->constants[0] = 1;
+    for (int x = 1; x <= SMALL_COUNT; x++) model->constants[x] = model->constants[x - 1] / x;
+}
 
 /* The second pass of a Student-t density: power = -order log2(quotient). Short passes keep the
  * pipelines fuller than one long dependency chain does. */

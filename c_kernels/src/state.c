@@ -1,21 +1,29 @@
 /* The state as one vector of doubles: the header, the window, the columns, and if the filter is
- * armed its settled statistics and pending observations. Saved files hold this vector, so a change
- * to it, or to a kernel's statistics, needs a new format version. */
+ * armed its settled statistics and pending records. bocpd/backends/vector.py gives it its meaning.
+ * A change to it, or to a kernel's statistics, needs a new BOCPD_LAYOUT. */
 #include "filter.h"
 
 enum { STEPS, COUNT, TOTAL, OFFSET, UNBROKEN, LAST_ALARM, HELD, HEADER };
 
-static int64_t pending_size(const bocpd_filter *f, int64_t held) {
-    return (held + f->model->lags) * f->model->dim;
+static int64_t pending_rows(const bocpd_filter *f, int64_t held) {
+    return f->watch ? held + f->model->lags : 0;
 }
 
-static int64_t size_for(const bocpd_filter *f, int64_t count, int64_t held) {
-    return HEADER + window_size(f->model) + count * width(f) +
-           (f->watch ? f->model->n_stats + pending_size(f, held) : 0);
+/* Where the pending records begin. */
+static int64_t fixed_size(const bocpd_filter *f, int64_t count) {
+    return HEADER + window_size(f->model) + count * n_columns(f) + (f->watch ? f->model->n_stats : 0);
 }
 
 int64_t bocpd_state_size(const bocpd_filter *f) {
-    return size_for(f, f->count, f->watch ? f->watch->held : 0);
+    const watcher *w = f->watch;
+    return fixed_size(f, f->count) + (w ? pending_rows(f, w->held) * w->width : 0);
+}
+
+/* The pending records of a state are plain or full, as its size tells. */
+static int pending_width(const bocpd_filter *f, const double *state, int64_t size) {
+    const int64_t left = size - fixed_size(f, (int64_t)state[COUNT]);
+    return left == pending_rows(f, (int64_t)state[HELD]) * f->model->dim ? f->model->dim
+                                                                         : f->model->width;
 }
 
 static double *exchange(double *state, double *own, int64_t n, bool saving) {
@@ -25,10 +33,10 @@ static double *exchange(double *state, double *own, int64_t n, bool saving) {
 
 static void exchange_arrays(const bocpd_filter *f, double *state, bool saving) {
     state = exchange(state + HEADER, f->window, window_size(f->model), saving);
-    for (int k = 0; k < width(f); k++) state = exchange(state, field(f, k), f->count, saving);
+    for (int k = 0; k < n_columns(f); k++) state = exchange(state, field(f, k), f->count, saving);
     if (!f->watch) return;
     state = exchange(state, f->watch->settled, f->model->n_stats, saving);
-    exchange(state, f->watch->pending, pending_size(f, f->watch->held), saving);
+    exchange(state, f->watch->pending, pending_rows(f, f->watch->held) * f->watch->width, saving);
 }
 
 void bocpd_export(const bocpd_filter *f, double *state) {
@@ -51,20 +59,21 @@ static bool sound(const bocpd_filter *f, const double *state, int64_t size) {
     if (!whole(t, 0x1p52) || !whole(state[COUNT], fmin(t, f->most)) ||
         !whole(state[LAST_ALARM], t) || !whole(state[HELD], fmin(t, PENDING)))
         return false;
-    const int64_t count = (int64_t)state[COUNT], held = (int64_t)state[HELD];
-    if (size != size_for(f, count, held) || (t > 0) != (count > 0) || !isfinite(state[OFFSET]) ||
+    const int64_t count = (int64_t)state[COUNT], rows = pending_rows(f, (int64_t)state[HELD]);
+    const int width = pending_width(f, state, size);
+    if (size != fixed_size(f, count) + rows * width || (t > 0) != (count > 0) || !isfinite(state[OFFSET]) ||
         !(state[TOTAL] > 1e-100 && state[TOTAL] < 1e100) ||
         !(state[UNBROKEN] >= 0 && state[UNBROKEN] <= 1))
         return false;
 
-    const bocpd_support *support = &f->model->support;
     const double *columns = state + HEADER + window_size(f->model),
                  *start = columns + START * count;
-    const int64_t pending = f->watch ? pending_size(f, held) : 0;
-    if (bocpd_find_invalid(support, state + HEADER, window_size(f->model)) >= 0 ||
-        bocpd_find_invalid(support, state + size - pending, pending) >= 0)
+    const double *pending = state + fixed_size(f, count);
+    if (bocpd_find_invalid(f->model->supports, state + HEADER, window_size(f->model)) >= 0)
         return false;
-    for (const double *value = columns; value < state + size - pending; value++)
+    for (int64_t k = 0; k < rows; k++)
+        if (!valid(f->model, pending + k * width, width)) return false;
+    for (const double *value = columns; value < pending; value++)
         if (!isfinite(*value)) return false;
     for (int64_t i = 0; i < count; i++) {
         const double m = columns[MANTISSA * count + i], origin = columns[ORIGIN * count + i];
@@ -78,6 +87,8 @@ static bool sound(const bocpd_filter *f, const double *state, int64_t size) {
 int bocpd_import(bocpd_filter *f, const double *state, int64_t size) {
     if (!sound(f, state, size)) return BOCPD_INVALID;
     int failure = bocpd_reserve(f, (int)state[COUNT]);
+    const int width = pending_width(f, state, size);
+    if (!failure && f->watch && width > f->watch->width) failure = bocpd_widen(f);
     if (failure) return failure;
     f->t = (int64_t)state[STEPS];
     f->count = (int)state[COUNT];
@@ -87,6 +98,7 @@ int bocpd_import(bocpd_filter *f, const double *state, int64_t size) {
     if (f->watch) {
         f->watch->last = (int64_t)state[LAST_ALARM];
         f->watch->held = (int)state[HELD];
+        f->watch->width = width;
         f->watch->alarm.detected_at = -1;
     }
     exchange_arrays(f, (double *)state, false);

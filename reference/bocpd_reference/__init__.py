@@ -4,6 +4,7 @@ from .alarms import Alarm, AlarmRule
 from .filter import Filter
 from .offline import Smoothed, smooth
 from .pair import Pair, Stats
+from .record import Record
 from .reduction import Cap, Merge, TopK
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "Filter",
     "Merge",
     "Pair",
+    "Record",
     "Smoothed",
     "Stats",
     "TopK",

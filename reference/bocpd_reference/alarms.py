@@ -41,7 +41,7 @@ class AlarmRule:
     def _settle(self, n: int) -> None:
         """Move the oldest `n` pending observations into the current segment's statistics."""
         pair = self.filter.pair
-        self.settled = pair.fold(self.settled, np.array(self.pending[: n + pair.lags]))
+        self.settled = pair.fold(self.settled, self.pending[: n + pair.lags])
         self.pending = self.pending[n:]
 
     def update(self, x: Any) -> Alarm | None:

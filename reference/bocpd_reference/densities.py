@@ -48,9 +48,35 @@ def log_rising(a: Any, k: Any) -> Array:
     return stirling + stirling_error(a + k) - stirling_error(a)
 
 
+def log_share_mean(part: Any, total: Any, weight: float) -> Array:
+    """The log mean of `p^weight`, for `p ~ Beta(part, total - part)`."""
+    if weight == 1:
+        return np.log(part / total)
+    return log_rising(part, weight) - log_rising(total, weight)
+
+
+def _log1p_square(d: Any, unit: Any) -> Array:
+    """`log(1 + (d / unit)^2)`, where the square may overflow."""
+    with np.errstate(divide="ignore"):  # log 0 is -inf, which logaddexp takes as it should
+        return np.logaddexp(0, 2 * (np.log(np.abs(d)) - np.log(unit)))
+
+
 def log_student(d: Any, df: Any, scale: Any) -> Array:
     """The log density of Student's t at a distance `d` from its centre."""
-    with np.errstate(divide="ignore"):  # log 0 is -inf, which logaddexp takes as it should
-        log_square = 2 * (np.log(np.abs(d)) - np.log(scale * np.sqrt(df)))
     constant = log_rising(df / 2, 0.5) - np.log(np.pi * df) / 2 - np.log(scale)
-    return constant - (df + 1) / 2 * np.logaddexp(0, log_square)
+    return constant - (df + 1) / 2 * _log1p_square(d, scale * np.sqrt(df))
+
+
+def log_normal_mean(d: Any, alpha: Any, beta: Any, leverage: Any, weight: float) -> Array:
+    """The log mean of `Normal(d | m, s^2)^weight`, over `s^2 ~ InverseGamma(alpha, beta)` and
+    `m ~ Normal(0, leverage s^2)`. At a weight of 1 it is Student's t."""
+    constant = log_rising(alpha, weight / 2) - weight / 2 * np.log(2 * np.pi * beta)
+    unit = np.sqrt(2 * beta) * np.sqrt(1 / weight + leverage)
+    return (
+        constant - np.log1p(weight * leverage) / 2 - (alpha + weight / 2) * _log1p_square(d, unit)
+    )
+
+
+def log_poisson(x: Any, mean: Any) -> Array:
+    """`log(mean^x exp(-mean) / x!)`, for a real `x > 0`."""
+    return -stirling_error(x) - np.log(2 * np.pi * x) / 2 - deviance(x, mean)

@@ -5,6 +5,7 @@ w_t(0)     = p(x_t | nothing) sum_r w_{t-1}(r) h(r + 1)
 w_t(r + 1) = p(x_t | the r + 1 steps before it) w_{t-1}(r) (1 - h(r + 1))
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from .pair import Array, Pair
+from .record import Record, as_record
 from .reduction import Reduction, Transfer
 from .runs import DEAD, Runs, log_sum, nearest
 
@@ -19,9 +21,16 @@ Hazard = Callable[[Array], tuple[Array, Array]]
 """From the lengths `d` that segments have reached, `log h(d)` and `log(1 - h(d))`."""
 
 
-def log_rates_at(hazard: Hazard, ages: Array) -> Array:
-    """A merged run's age lies between two lengths. Its log rates are interpolated, or next to a
-    rate of 0 taken from the nearer length."""
+def log_rates_at(hazard: Hazard, ages: Array, change_prior: float = math.nan) -> Array:
+    """A step's own `change_prior` is `h` at every age.
+
+    A merged run's age lies between two lengths. Its log rates are interpolated, or next to a
+    rate of 0 taken from the nearer length.
+    """
+    if not math.isnan(change_prior):
+        with np.errstate(divide="ignore"):
+            rates = np.maximum([np.log(change_prior), np.log1p(-change_prior)], DEAD)
+        return np.multiply.outer(rates, np.ones(len(ages)))
     below = np.floor(ages).astype(np.int64)
     low, high = (np.maximum(hazard(lengths), DEAD) for lengths in (below, below + 1))
     fraction = ages - below
@@ -59,14 +68,14 @@ class Filter:
         own = np.array([[log_weight], [self.t], [log_peak], [self.t]])
         return Runs(own[0], own[1], own[2], own[3], self.pair.fresh())
 
-    def _turn_over(self, missing: bool) -> tuple[Runs, Step]:
+    def _turn_over(self, record: Record, missing: bool) -> tuple[Runs, Step]:
         """Each run survives, or gives its weight to a new one."""
         if self.t == 0:
             return self._born(0.0, 0.0), Step([], np.empty(0), 0)
         runs, transfers = self.runs, list[Transfer]()
         if self.reduction:
             runs, transfers = self.reduction(runs, self.t, self.pair)
-        log_end, log_survive = log_rates_at(self.hazard, self.t - runs.start)
+        log_end, log_survive = log_rates_at(self.hazard, self.t - runs.start, record.change_prior)
         ending = np.maximum(runs.log_weight + log_end, DEAD)
         ended = log_sum(ending)
         best = np.argmax(ending + runs.log_peak)
@@ -74,19 +83,21 @@ class Filter:
         log_peak = (
             ending[best] - ended + runs.log_peak[best] - 1e-8 * missing if self.viterbi else 0.0
         )
-        survivors = replace(runs, log_weight=np.maximum(runs.log_weight + log_survive, DEAD))
+        log_weight = np.maximum(runs.log_weight + log_survive, DEAD)
+        survivors = replace(runs, log_weight=log_weight, stats=self.pair.wait(runs.stats, record))
         step = Step(transfers, np.exp(ending - ended), int(runs.origin[best]))
         return survivors + self._born(ended, log_peak), step
 
     def step(self, x: Any) -> Step:
-        """Take in one observation. NaN is a missing step, whose predictive is 1."""
+        """Take in an observation, or a `Record`. NaN is a missing step, whose predictive is 1."""
+        record = as_record(x)
         if self.pair.lags:
-            x = np.append(self.past, x)
-        missing = bool(np.isnan(x).any())
-        runs, step = self._turn_over(missing)
+            record = replace(record, x=np.append(self.past, record.x))
+        x, missing = record.x, not self.pair.informs(record)
+        runs, step = self._turn_over(record, missing)
         joint = runs.log_weight
         if not missing:
-            joint = joint + self.pair.predictive_logpdf(runs.stats, x)
+            joint = joint + self.pair.predictive_logpdf(runs.stats, x, **record.given)
         top = joint.max()  # taken out first, as a huge value would round the sum away
         if not np.isfinite(top):
             raise ValueError(
@@ -94,7 +105,7 @@ class Filter:
                 "check the pair's predictive_logpdf, and that the data suits it"
             )
         rest = log_sum(joint - top)
-        stats = self.pair.absorb(runs.stats, x)
+        stats = self.pair.absorb(runs.stats, record)
         self.runs = replace(runs, log_weight=np.maximum(joint - top - rest, DEAD), stats=stats)
         self.log_evidence += float(top + rest)
         self.past = x[1:] if self.pair.lags else self.past

@@ -1,6 +1,8 @@
 """Inference given the whole series: smoothing, and the most probable segmentation."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +24,9 @@ class Smoothed:
     """The probability that the series is one segment."""
 
 
-def smooth(pair: Pair, hazard: Hazard, xs: Array, reduction: Reduction | None = None) -> Smoothed:
+def smooth(
+    pair: Pair, hazard: Hazard, xs: Sequence[Any] | Array, reduction: Reduction | None = None
+) -> Smoothed:
     """Filter forward, then pass the probability of each start back to the runs that ended there:
 
     P(start at s | all) = sum_t P(start at t + 1 | all) P(start = s | x_0..x_t, a segment ends at t)

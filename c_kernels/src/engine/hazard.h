@@ -45,7 +45,20 @@ static turnover end_by_table(bocpd_filter *f) {
     return (turnover){widen(splat(total), splat(top)), ending, total};
 }
 
-INLINE turnover end_segments(bocpd_filter *f) {
+/* The step brings its own h, for every run. As under a constant hazard, the survivors' common
+ * 1 - h goes to the offset, where it takes the place of the hazard's own. */
+static __attribute__((noinline)) turnover end_as_given(bocpd_filter *f, double h) {
+    const double survival = h < 1 ? 1 - h : 1;
+    int scale;
+    const double odds = frexp(h / survival, &scale);
+    f->offset += (log1p(h < 1 ? -h : 0) - log1p(-f->hazard)) * LOG2_E;
+    for (int v = 0; h == 1 && v < vectors_for(f->count); v++) vectors(f, EXPONENT)[v] = splat(DEAD);
+    const wide born = h ? widen(splat(f->total * odds), splat(scale)) : (wide){splat(1), splat(DEAD)};
+    return (turnover){born, vectors(f, WEIGHT), f->total};
+}
+
+INLINE turnover end_segments(bocpd_filter *f, double change_prior) {
+    if (change_prior == change_prior) return end_as_given(f, change_prior);
     if (!f->odds) return end_by_table(f);
     return (turnover){widen(splat(f->total * f->odds), splat(0)), vectors(f, WEIGHT), f->total};
 }

@@ -28,7 +28,7 @@ static double limit_for_rank(double *cost, int n, int rank) {
 /* Merges entry older[k] with the next, for n <= GATHERED pairs, and leaves the result in its place.
  */
 static void merge_pairs(bocpd_filter *f, const int *older, int n) {
-    const int count = vectors_for(n), columns = width(f);
+    const int count = vectors_for(n), columns = n_columns(f);
     const double *m = field(f, MANTISSA), *e = field(f, EXPONENT);
     int heavy[GATHERED], light[GATHERED];
     for (int k = 0; k < count * LANES; k++) {
@@ -107,7 +107,7 @@ INLINE int choose_pairs(const double *cost, int count, double limit, int *older,
 /* Closes the gaps that the absorbed entries leave. */
 INLINE void compact(bocpd_filter *f, int first, const uint64_t *absorbed) {
     const size_t stride = f->stride;
-    const double *end = field(f, width(f));
+    const double *end = field(f, n_columns(f));
     const unsigned all = (1 << LANES) - 1;
     for (int i = first & -LANES, gap = 0, count = f->count; i < count; i += LANES) {
         unsigned gone = absorbed[i >> 6] >> (i & 63) & all;

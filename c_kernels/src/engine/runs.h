@@ -2,6 +2,10 @@
 #pragma once
 #include "../pairs/registry.h"
 
+/* The build defines EACH_PAIR from the lines of the registry. */
+#define ADDRESS(name) &name,
+static const pair *const PAIRS[] = {EACH_PAIR(ADDRESS)};
+
 INLINE vec *vectors(const bocpd_filter *f, int k) { return (vec *)field(f, k); }
 INLINE const pair *pair_of(const bocpd_filter *f) { return PAIRS[f->model->pair]; }
 

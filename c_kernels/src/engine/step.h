@@ -29,21 +29,28 @@ INLINE void open_run(bocpd_filter *f, wide born, double peak) {
 }
 
 /* Multiplies each weight by its predictive density, which is 1 for a missing step. */
-INLINE void observe(bocpd_filter *f, const double *window, bool present) {
+INLINE void observe(bocpd_filter *f, const record *step, bool present) {
     const pair *kernel = pair_of(f);
     const int n = vectors_for(f->count);
     const vec shift = exponent(splat(f->total)); /* keeps the total near 1 */
     vec sum = {0}, factor[BLOCK], power[BLOCK];
     for (int first = 0; first < n; first += BLOCK) {
         block runs = stats_block(f, first, n);
-        bool scaled = present && kernel->observe(f->model, window, runs, factor, power);
+        bool scaled = present && kernel->observe(f->model, step, runs, factor, power);
         for (int v = 0; !present && v < runs.vectors; v++) factor[v] = splat(1);
-        if (kernel->advance) kernel->advance(runs);
+        if (kernel->advance) kernel->advance(f->model, runs, 1);
         sum += reweigh(f, first, runs.vectors, factor, scaled ? power : NULL, shift);
     }
     f->offset += shift[0];
     f->total = sum_lanes(sum);
     if (!(f->total > 0x1p-100 && f->total < 0x1p100)) rebase(f);
+}
+
+/* Each step ends by moving time on by 1. The next one makes up any difference. */
+static __attribute__((noinline)) void wait_for(bocpd_filter *f, double elapsed) {
+    const int n = vectors_for(f->count);
+    for (int first = 0; pair_of(f)->advance && first < n; first += BLOCK)
+        pair_of(f)->advance(f->model, stats_block(f, first, n), elapsed - 1);
 }
 
 /* Everything that can fail, before anything changes. */
@@ -54,11 +61,14 @@ INLINE int make_room(bocpd_filter *f) {
     return bocpd_reserve(f, f->count + 1);
 }
 
-INLINE void step(bocpd_filter *f, const double *x) {
+INLINE void step(bocpd_filter *f, const double *x, int width) {
+    const bool full = width != f->model->dim;
+    const double *rest = beside(f->model, x, width);
     /* Rounds keep the count under budget. The last test covers a state from elsewhere. */
     const int budget = f->merging.budget;
     if (budget && f->t >= budget && (!((f->t - budget) & (f->period - 1)) || f->count == f->most))
         reduce(f);
+    if (full && rest[BOCPD_ELAPSED] != 1) wait_for(f, rest[BOCPD_ELAPSED]);
 
     const int lags = f->model->lags;
     if (lags) {
@@ -67,29 +77,31 @@ INLINE void step(bocpd_filter *f, const double *x) {
         for (int i = 0; i < dim; i++) f->window[lags * dim + i] = x[i];
         x = f->window;
     }
-    const bool present = complete(x, window_size(f->model));
+    const record seen = record_of(x, rest);
+    const bool present = informs(f->model, &seen, width);
 
     turnover turn = {{splat(1), splat(0)}, NULL, 1};
-    if (f->count) turn = end_segments(f);
+    if (f->count) turn = end_segments(f, full ? rest[BOCPD_CHANGE_PRIOR] : NAN);
     if (f->tracing) trace_step(f, turn);
     double peak = 1;
     /* A change anywhere in a gap is as likely: break the tie toward the next observed step. */
     if (f->parents && f->count) peak = choose_parent(f, turn) * (present ? 1 : 1 - 1e-8);
     open_run(f, turn.born, peak);
-    observe(f, x, present);
+    observe(f, &seen, present);
     f->t++;
 }
 
-static int64_t run(bocpd_filter *f, const double *xs, int64_t n, double *out) {
+static int64_t run(bocpd_filter *f, const double *xs, int width, int64_t n, double *out) {
+    if (f->watch && width > f->watch->width && bocpd_widen(f)) return BOCPD_NO_MEMORY;
     int64_t done = 0;
-    for (int64_t work = 0; done < n && work < SLICE; xs += f->model->dim) {
+    for (int64_t work = 0; done < n && work < SLICE; xs += width) {
         int failure = make_room(f);
         if (failure) return done ? done : failure;
-        step(f, xs);
+        step(f, xs, width);
         if (out) out[done] = f->t > 1 ? field(f, WEIGHT)[f->count - 1] / f->total : 0;
         done++;
-        work += (int64_t)f->count * width(f);
-        if (f->watch && watch(f, xs)) break;
+        work += (int64_t)f->count * n_columns(f);
+        if (f->watch && watch(f, xs, width)) break;
     }
     return done;
 }

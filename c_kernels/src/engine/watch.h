@@ -3,12 +3,10 @@
 #include "runs.h"
 
 /* Called after each step. True if it raised an alarm. */
-INLINE bool watch(bocpd_filter *f, const double *x) {
+INLINE bool watch(bocpd_filter *f, const double *row, int width) {
     watcher *w = f->watch;
-    const int dim = f->model->dim;
     if (w->held == PENDING) bocpd_settle(f, PENDING / 4);
-    double *slot = w->pending + (f->model->lags + w->held++) * dim;
-    for (int i = 0; i < dim; i++) slot[i] = x[i];
+    hold(f->model, w->pending + (f->model->lags + w->held++) * w->width, w->width, row, width);
 
     const double *start = field(f, START), boundary = w->last + 0.5;
     vec earlier = {0};

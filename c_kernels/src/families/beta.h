@@ -2,6 +2,71 @@
 #pragma once
 #include "../pair.h"
 
+/* Few trials: three rising factorials. False if their product underflows. */
+INLINE bool beta_small(double ways, int x, int y, block runs, vec *factor) {
+    const vec *alpha = column(runs, 0), *beta = column(runs, 1);
+    vec least = splat(1), total[BLOCK], scale[BLOCK], bottom[BLOCK];
+    for (int v = 0; v < runs.vectors; v++) {
+        total[v] = alpha[v] + beta[v];
+        /* A power of two near 1 / total. */
+        scale[v] =
+            (vec)(((uint64_t)2045 << 52) - ((bits)(total[v] + (x + y)) & ((uint64_t)2047 << 52)));
+        factor[v] = bottom[v] = splat(1);
+    }
+    scaled_rising(runs.vectors, total, scale, x + y, bottom);
+    scaled_rising(runs.vectors, alpha, scale, x, factor);
+    scaled_rising(runs.vectors, beta, scale, y, factor);
+    for (int v = 0; v < runs.vectors; v++) {
+        least = vmin(least, factor[v]);
+        factor[v] *= ways / bottom[v];
+    }
+    return !ANY(least < 1e-280);
+}
+
+/* Any real counts, by Bayes' rule at the posterior mean p, where its own deviance is zero:
+ *   p(x) = (share Binomial(x | n, p))^weight Beta(p | alpha, beta) / Beta(p | posterior) */
+static void beta_large(double x, double y, double share, double weight, block runs, vec *factor,
+                       vec *power) {
+    const vec *alpha = column(runs, 0), *beta = column(runs, 1);
+    const common ways = x && y ? tempered(share * sqrt((x + y) / (TWO_PI * x * y)),
+                                          stirling_split(splat(x), splat(y))[0], weight)
+                               : tempered(share, 0, weight);
+    x *= weight;
+    y *= weight;
+    const double n = x + y;
+    for (int v = 0; v < runs.vectors; v++) {
+        vec a = alpha[v], b = beta[v], s = a + b, r = 1 / (s + n);
+        vec p = (a + x) * r, q = (b + y) * r, excess = (x * b - y * a) * r;
+        vec sum = ways.power - deviance(a, b, s * p, s * q, -excess);
+        if (x) sum -= x * log2_ratio(splat(x), n * p, excess);
+        if (y) sum -= y * log2_ratio(splat(y), n * q, -excess);
+        factor[v] = ways.scale * vsqrt(a * b * r / (s * p * q));
+        power[v] = sum;
+    }
+    for (int v = 0; v < runs.vectors; v++)
+        power[v] += stirling_split(alpha[v], beta[v]) - stirling_split(alpha[v] + x, beta[v] + y);
+}
+
+INLINE void beta_count(double x, double y, block runs) {
+    for (int v = 0; v < runs.vectors; v++) {
+        column(runs, 0)[v] += x;
+        column(runs, 1)[v] += y;
+    }
+}
+
+/* x successes and a whole y failures, with the likelihood share C(x + y, x) p^x (1 - p)^y. The
+ * constants are from tabulate_factorials. */
+INLINE bool beta_observe(const bocpd_model *model, double x, double y, double share, double weight,
+                         block runs, vec *factor, vec *power) {
+    const double *inverse = model->constants;
+    const bool small = weight == 1 && x + y <= SMALL_COUNT && x == (int)x &&
+                       beta_small(share * inverse[(int)x] * inverse[(int)y] / inverse[(int)(x + y)],
+                                  (int)x, (int)y, runs, factor);
+    if (!small) beta_large(x, y, share, weight, runs, factor, power);
+    beta_count(weight * x, weight * y, runs);
+    return !small;
+}
+
 static void beta_distance(const bocpd_model *model, block a, block b, vec *out) {
     for (int v = 0; v < a.vectors; v++) {
         vec a1 = column(a, 0)[v], b1 = column(a, 1)[v], n1 = a1 + b1;

@@ -42,10 +42,35 @@ static void gamma_merge(const bocpd_model *model, block a, block b, const vec *s
         gamma_put(a, v, gamma_match(gamma_at(a, v), gamma_at(b, v), share[v], &tilted));
 }
 
-/* For n = a + b and p = u / (u + w): the log2 of Gamma(n) / (Gamma(a) Gamma(b)) p^a (1 - p)^b,
- * less that of sqrt(a b / (2 pi n)) and plus stirling_error(b), which callers know already. */
-INLINE vec log2_beta_kernel(vec a, vec b, vec u, vec w) {
-    vec n = a + b, r = 1 / (u + w);
-    return stirling_error(n) - stirling_error(a) -
-           deviance(a, b, n * (u * r), n * (w * r), (a * w - b * u) * r);
+/* A likelihood of known (rate exposure / count)^count exp(count - rate exposure), for count > 0,
+ * in Loader's form. With n = alpha + count and p = beta / (beta + exposure), the mean of it is
+ * known sqrt(alpha / n), less the deviance of (alpha, count) from (n p, n (1 - p)). */
+INLINE void gamma_large(double count, double exposure, common known, block runs, vec *factor,
+                        vec *power) {
+    const vec *alpha = column(runs, 0), *beta = column(runs, 1), c = splat(count);
+    for (int v = 0; v < runs.vectors; v++) {
+        vec a = alpha[v], b = beta[v], n = a + c, r = 1 / (b + exposure);
+        factor[v] = known.scale * vsqrt(a / n);
+        power[v] = known.power + stirling_error(n) - stirling_error(a) -
+                   deviance(a, c, n * (b * r), n * (exposure * r), (a * exposure - c * b) * r);
+    }
+}
+
+INLINE void gamma_count(double count, double exposure, block runs) {
+    for (int v = 0; v < runs.vectors; v++) {
+        column(runs, 0)[v] += count;
+        column(runs, 1)[v] += exposure;
+    }
+}
+
+/* Takes a Normal observation of weight w into its noise variance: alpha, the sum of squares, which
+ * is 2 beta, and g = half_step_squared(alpha). Returns the log2 of
+ *   Gamma(alpha + w/2) / Gamma(alpha) (pi squares)^(-w/2) (1 + extra / squares)^-(alpha + w/2) */
+INLINE vec weigh_in_noise(vec *alpha, vec *squares, vec *g, vec extra, double weight) {
+    const vec a = *alpha, s = *squares, area = TWO_PI / 2 * s;
+    *alpha += weight / 2;
+    *squares += extra;
+    *g = half_step_squared(*alpha);
+    return weight / 2 * log2_ratio(a, area, a - area) + log2_rising_excess(a, weight / 2) -
+           *alpha * log2_growth(s, extra);
 }

@@ -7,24 +7,59 @@ static void regression_prior(bocpd_model *model) {
     model->prior[model->n_stats - 1] = half_step_squared(splat(model->prior[0]))[0];
 }
 
-/* Student-t with 2 alpha degrees of freedom and scale^2 = beta / (alpha w), where
- * 1 / w = 1 + the regressors' leverage. row is (1, regressors, target). */
-INLINE bool regression_observe(int side, const double *row, block runs, vec *factor, vec *power) {
-    int last = pivot_column(side, side - 1);
+/* Rotates z into all but the last row. Returns the weight that is left for the residual. */
+INLINE vec regression_rotate(int side, block runs, int v, vec *z, vec weight) {
+#pragma GCC unroll 4
+    for (int i = 0; i < side - 1; i++) weight = rotate_in(runs, v, side, i, z, weight);
+    return weight;
+}
+
+/* One vector of runs takes the row z = (intercept, regressors, target), whose noise has `precision`
+ * times the usual. The predictive is Student-t with 2 alpha degrees of freedom and
+ * scale^2 = beta / (alpha w), where 1 / w = 1 / precision + the regressors' leverage.
+ * finish_with_root completes it. */
+INLINE reduced regression_take(int side, block runs, int v, vec *z, vec precision, vec *factor,
+                               vec *power) {
+    const int last = pivot_column(side, side - 1);
     vec *alpha = column(runs, 0), *squares = column(runs, last), *g = column(runs, last + 1);
+    vec a = alpha[v], w = regression_rotate(side, runs, v, z, precision);
+    vec extra = w * z[side - 1] * z[side - 1];
+    factor[v] = g[v] * w / (TWO_PI / 2 * squares[v]);
+    reduced growth = reduce_growth(squares[v], extra);
+    squares[v] += extra;
+    g[v] = a * a / g[v];
+    power[v] = alpha[v] = a + 0.5;
+    return growth;
+}
+
+/* The same under a weight, and complete. */
+static void regression_weigh(int side, block runs, int v, vec *z, vec precision, double weight,
+                             vec *factor, vec *power) {
+    const int last = pivot_column(side, side - 1);
+    vec w = regression_rotate(side, runs, v, z, precision * weight);
+    factor[v] = vsqrt(w / (precision * weight));
+    power[v] = weight / 2 * vlog2(precision) +
+               weigh_in_noise(column(runs, 0) + v, column(runs, last) + v,
+                              column(runs, last + 1) + v, w * z[side - 1] * z[side - 1], weight);
+}
+
+/* Every run takes the same row. */
+INLINE bool regression_observe(int side, const double *row, double weight, block runs, vec *factor,
+                               vec *power) {
+    if (weight != 1) {
+        for (int v = 0; v < runs.vectors; v++) {
+            vec z[MAX_SIDE];
+            for (int i = 0; i < side; i++) z[i] = splat(row[i]);
+            regression_weigh(side, runs, v, z, splat(1), weight, factor, power);
+        }
+        return true;
+    }
     reduced growth[BLOCK];
     for (int v = 0; v < runs.vectors; v++) {
-        vec z[MAX_SIDE], w = splat(1), a = alpha[v];
+        vec z[MAX_SIDE];
 #pragma GCC unroll 4
         for (int i = 0; i < side; i++) z[i] = splat(row[i]);
-#pragma GCC unroll 4
-        for (int i = 0; i < side - 1; i++) w = rotate_in(runs, v, side, i, z, w);
-        vec extra = w * z[side - 1] * z[side - 1];
-        factor[v] = g[v] * w / (TWO_PI / 2 * squares[v]);
-        growth[v] = reduce_growth(squares[v], extra);
-        squares[v] += extra;
-        g[v] = a * a / g[v];
-        power[v] = alpha[v] = a + 0.5;
+        growth[v] = regression_take(side, runs, v, z, splat(1), factor, power);
     }
     finish_with_root(runs.vectors, growth, power, factor);
     return true;

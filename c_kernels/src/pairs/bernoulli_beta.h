@@ -1,9 +1,15 @@
 /* Binary data, Beta prior: p(1) = alpha / (alpha + beta). */
 #include "../families/beta.h"
 
-static bool bernoulli_observe(const bocpd_model *model, const double *x, block runs, vec *factor,
-                              vec *power) {
-    vec *seen = column(runs, 1 - (int)*x), *other = column(runs, (int)*x);
+static bool bernoulli_observe(const bocpd_model *model, const record *step, block runs,
+                              vec *factor, vec *power) {
+    const double x = *step->x, weight = step->weight;
+    if (weight != 1) {
+        beta_large(x, 1 - x, 1, weight, runs, factor, power);
+        beta_count(weight * x, weight * (1 - x), runs);
+        return true;
+    }
+    vec *seen = column(runs, 1 - (int)x), *other = column(runs, (int)x);
     for (int v = 0; v < runs.vectors; v++) {
         factor[v] = seen[v] / (seen[v] + other[v]);
         seen[v] += 1;

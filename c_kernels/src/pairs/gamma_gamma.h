@@ -7,11 +7,11 @@ static void gamma_gamma_prior(bocpd_model *model) {
     model->constants[1] = stirling_error(splat(model->constants[0]))[0];
 }
 
-static bool gamma_gamma_observe(const bocpd_model *model, const double *x, block runs, vec *factor,
-                                vec *power) {
-    vec *alpha = column(runs, 0), *beta = column(runs, 1), value = splat(*x);
-    const double k = model->constants[0];
-    if (k == 1) {
+static bool gamma_gamma_observe(const bocpd_model *model, const record *step, block runs,
+                                vec *factor, vec *power) {
+    const double k = model->constants[0], x = *step->x, weight = step->weight;
+    if (k == 1 && weight == 1) {
+        vec *alpha = column(runs, 0), *beta = column(runs, 1), value = splat(x);
         reduced growth[BLOCK];
         for (int v = 0; v < runs.vectors; v++) {
             vec a = alpha[v], b = beta[v];
@@ -25,14 +25,11 @@ static bool gamma_gamma_observe(const bocpd_model *model, const double *x, block
         return true;
     }
     /* Far below beta only x^(k - 1) still varies, and x / beta could underflow. */
-    const double lifted = *x > 1e-150 ? *x : 1e-150;
-    const double known = (lifted > *x ? (k - 1) * log2(*x / lifted) : 0) - model->constants[1];
-    for (int v = 0; v < runs.vectors; v++) {
-        factor[v] = vsqrt(k / TWO_PI * alpha[v] / (alpha[v] + k)) * (1 / lifted);
-        power[v] = log2_beta_kernel(alpha[v], splat(k), beta[v], splat(lifted)) + known;
-        alpha[v] += k;
-        beta[v] += value;
-    }
+    const double lifted = x > 1e-150 ? x : 1e-150;
+    const double below = lifted > x && k != 1 ? (k - 1) * log2(x / lifted) : 0;
+    const common known = tempered(sqrt(k / TWO_PI) / lifted, below - model->constants[1], weight);
+    gamma_large(weight * k, weight * lifted, known, runs, factor, power);
+    gamma_count(weight * k, weight * x, runs);
     return true;
 }
 

@@ -1,16 +1,35 @@
 /* Normal data, Normal-Inverse-Gamma prior. With d = x - mu and e = kappa d^2 / (2 (kappa + 1)):
  *   p(x) = sqrt(g kappa / (2 pi beta (kappa + 1))) (1 + e / beta)^-(alpha + 1/2)
  * where g = half_step_squared(alpha) has a column of its own. */
+#pragma once
 #include "../families/normal_gamma.h"
 
 static void gaussian_prior(bocpd_model *model) {
     model->prior[NG_STATS] = half_step_squared(splat(model->prior[NG_ALPHA]))[0];
 }
 
-static bool gaussian_observe(const bocpd_model *model, const double *x, block runs, vec *factor,
+static void gaussian_weigh(double x, double weight, block runs, vec *factor, vec *power) {
+    vec *beta = column(runs, NG_BETA), *mu = column(runs, NG_MU), *kappa = column(runs, NG_KAPPA);
+    for (int v = 0; v < runs.vectors; v++) {
+        vec k = kappa[v], d = x - mu[v], r = 1 / (k + weight), move = d * (weight * r);
+        vec squares = 2 * beta[v];
+        factor[v] = vsqrt(k * r);
+        power[v] = weigh_in_noise(column(runs, NG_ALPHA) + v, &squares, column(runs, NG_STATS) + v,
+                                  k * d * move, weight);
+        beta[v] = 0.5 * squares;
+        mu[v] += move;
+        kappa[v] = k + weight;
+    }
+}
+
+static bool gaussian_observe(const bocpd_model *model, const record *step, block runs, vec *factor,
                              vec *power) {
+    if (step->weight != 1) {
+        gaussian_weigh(*step->x, step->weight, runs, factor, power);
+        return true;
+    }
     vec *alpha = column(runs, NG_ALPHA), *beta = column(runs, NG_BETA), *mu = column(runs, NG_MU);
-    vec *kappa = column(runs, NG_KAPPA), *g = column(runs, NG_STATS), value = splat(*x);
+    vec *kappa = column(runs, NG_KAPPA), *g = column(runs, NG_STATS), value = splat(*step->x);
     reduced growth[BLOCK];
     vec extra[BLOCK];
     for (int v = 0; v < runs.vectors; v++) {

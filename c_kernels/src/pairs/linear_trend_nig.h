@@ -2,14 +2,14 @@
  * different starts share coordinates and can merge. Rows are (1, time, x). */
 #include "../families/regression.h"
 
-static bool trend_observe(const bocpd_model *model, const double *x, block runs, vec *factor,
+static bool trend_observe(const bocpd_model *model, const record *step, block runs, vec *factor,
                           vec *power) {
-    return regression_observe(3, (double[]){1, 0, *x}, runs, factor, power);
+    return regression_observe(3, (double[]){1, 0, *step->x}, step->weight, runs, factor, power);
 }
 
 /* Only the mean of time moves. */
-static void trend_advance(block runs) {
-    for (int v = 0; v < runs.vectors; v++) column(runs, SCATTER + 1)[v] -= 1;
+static void trend_advance(const bocpd_model *model, block runs, double elapsed) {
+    for (int v = 0; v < runs.vectors; v++) column(runs, SCATTER + 1)[v] -= elapsed;
 }
 
 static void trend_distance(const bocpd_model *model, block a, block b, vec *out) {

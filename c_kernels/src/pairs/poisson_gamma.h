@@ -1,15 +1,16 @@
 /* Poisson counts, Gamma prior on the rate. Negative binomial predictive:
- *   p(x) = Gamma(alpha + x) / (Gamma(alpha) x!) (beta / (beta + 1))^alpha (beta + 1)^-x
- * The constants are 1 / x! for the small counts, up to 40. */
+ *   p(x) = Gamma(alpha + x) / (Gamma(alpha) x!) (b / (b + 1))^alpha (b + 1)^-x
+ * where b is beta over the exposure. */
 #include "../families/gamma.h"
 
 /* Small counts: the rising factorial as a product. False if a rate could push it out of range. */
-INLINE bool poisson_small(int x, double inverse_factorial, block runs, vec *factor, vec *power) {
+INLINE bool poisson_small(int x, double inverse_factorial, double inverse_exposure, block runs,
+                          vec *factor, vec *power) {
     const vec *alpha = column(runs, 0), *beta = column(runs, 1);
     vec least = splat(1), most = splat(1), scale[BLOCK];
     reduced growth[BLOCK];
     for (int v = 0; v < runs.vectors; v++) {
-        vec b = beta[v];
+        vec b = beta[v] * inverse_exposure;
         if (ANY((b < 2) | (b > 1e90))) {
             scale[v] = 1 / (b + 1);
             growth[v] = reduce_growth(b, splat(1));
@@ -31,29 +32,27 @@ INLINE bool poisson_small(int x, double inverse_factorial, block runs, vec *fact
     return true;
 }
 
-static void poisson_prior(bocpd_model *model) {
-    model->constants[0] = 1;
-    for (int x = 1; x < model->n_constants; x++) model->constants[x] = model->constants[x - 1] / x;
-}
-
-static bool poisson_observe(const bocpd_model *model, const double *x, block runs, vec *factor,
+static bool poisson_observe(const bocpd_model *model, const record *step, block runs, vec *factor,
                             vec *power) {
-    vec *alpha = column(runs, 0), *beta = column(runs, 1), count = splat(*x);
-    if (*x >= model->n_constants ||
-        !poisson_small((int)*x, model->constants[(int)*x], runs, factor, power)) {
-        vec known = stirling_error(count);
+    const double x = *step->x, exposure = step->inputs[0], weight = step->weight;
+    bool done = false;
+    if (weight == 1 && x <= SMALL_COUNT && exposure == 1)
+        done = poisson_small((int)x, model->constants[(int)x], 1, runs, factor, power);
+    else if (weight == 1 && x <= SMALL_COUNT && x)
+        done = poisson_small((int)x, model->constants[(int)x], 1 / exposure, runs, factor, power);
+    if (!done && x) {
+        const common known = tempered(1 / sqrt(TWO_PI * x), -stirling_error(splat(x))[0], weight);
+        gamma_large(weight * x, weight * exposure, known, runs, factor, power);
+    } else if (!done) {
         for (int v = 0; v < runs.vectors; v++) {
-            factor[v] = vsqrt(alpha[v] / (TWO_PI * count * (alpha[v] + count)));
-            power[v] = log2_beta_kernel(alpha[v], count, beta[v], splat(1)) - known;
+            factor[v] = splat(1);
+            power[v] = -column(runs, 0)[v] * log2_growth(column(runs, 1)[v], splat(weight * exposure));
         }
     }
-    for (int v = 0; v < runs.vectors; v++) {
-        alpha[v] += count;
-        beta[v] += 1;
-    }
+    gamma_count(weight * x, weight * exposure, runs);
     return true;
 }
 
 static const pair poisson_gamma = {
-    "poisson_gamma", poisson_prior, poisson_observe, NULL, gamma_distance, gamma_merge,
+    "poisson_gamma", tabulate_factorials, poisson_observe, NULL, gamma_distance, gamma_merge,
 };

@@ -4,10 +4,7 @@
 
 enum { GRID_M = NG_STATS, GRID_E, GRID_STATS };
 
-INLINE block grid_part(block runs, int j) {
-    runs.base += (size_t)j * GRID_STATS * runs.stride;
-    return runs;
-}
+INLINE block grid_part(block runs, int j) { return from_column(runs, j * GRID_STATS); }
 
 INLINE wide grid_weight(block part, int v) {
     return (wide){column(part, GRID_M)[v], column(part, GRID_E)[v]};
@@ -18,14 +15,14 @@ INLINE void grid_put(block part, int v, wide w) {
     column(part, GRID_E)[v] = w.e;
 }
 
-static bool grid_observe(const bocpd_model *model, const double *x, block runs, vec *factor,
+static bool grid_observe(const bocpd_model *model, const record *step, block runs, vec *factor,
                          vec *power) {
     const int size = model->n_constants / 2;
     vec top[BLOCK];
     for (int v = 0; v < runs.vectors; v++) top[v] = splat(-INFINITY);
     for (int j = 0; j < size; j++) {
         block part = grid_part(runs, j);
-        bool scaled = student_step(model->constants + 2 * j, *x, part, factor, power);
+        bool scaled = student_step(model->constants + 2 * j, step, part, factor, power);
         for (int v = 0; v < runs.vectors; v++) {
             wide w = grid_weight(part, v);
             w = scaled ? wide_scale(w, factor[v], power[v]) : widen(w.m * factor[v], w.e);

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..densities import log_beta_density, log_binomial
 from ..pair import LEAST_COUNT, Array, Pair, Stats, gap, mix
 
 
@@ -11,6 +12,20 @@ def _moments(stats: Stats) -> tuple[Array, Array, Array]:
     """The means of p and of 1 - p, and the count."""
     n = stats["alpha"] + stats["beta"]
     return stats["alpha"] / n, stats["beta"] / n, n
+
+
+def beta_update(stats: Stats, hits: float, misses: float, weight: float) -> Stats:
+    return {"alpha": stats["alpha"] + weight * hits, "beta": stats["beta"] + weight * misses}
+
+
+def log_beta_binomial(stats: Stats, hits: float, misses: float, weight: float) -> Array:
+    """Bayes' rule: likelihood times prior over posterior, at any p. The mean is well scaled."""
+    if not hits + misses:
+        return np.zeros_like(stats["alpha"])
+    alpha, beta = beta_update(stats, hits, misses, weight).values()
+    p, q = alpha / (alpha + beta), beta / (alpha + beta)
+    prior = log_beta_density(stats["alpha"], stats["beta"], p, q)
+    return weight * log_binomial(hits, misses, p, q) + prior - log_beta_density(alpha, beta, p, q)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,27 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..densities import log_binomial, log_poisson
 from ..pair import LEAST_COUNT, LEAST_SCALE, Array, Pair, Stats, gap, mix
+
+
+def gamma_update(stats: Stats, count: float, exposure: float, weight: float) -> Stats:
+    return {"alpha": stats["alpha"] + weight * count, "beta": stats["beta"] + weight * exposure}
+
+
+def log_poisson_mean(stats: Stats, count: float, exposure: float, weight: float) -> Array:
+    """The log mean of `Poisson(count | rate exposure)^weight`.
+
+    That is a constant times `Poisson(x | rate e)` for `x` and `e` of `weight` times the size,
+    whose mean is negative binomial: the last of `alpha` successes follows `x` failures.
+    """
+    alpha, beta, x, e = stats["alpha"], stats["beta"], weight * count, weight * exposure
+    if not x:
+        return -alpha * np.log1p(e / beta)
+    constant = weight * log_poisson(count, count) - log_poisson(x, x)
+    return (
+        constant + log_binomial(alpha, x, beta / (beta + e), e / (beta + e)) - np.log1p(x / alpha)
+    )
 
 
 def gamma_distance(a: Stats, b: Stats) -> Array:

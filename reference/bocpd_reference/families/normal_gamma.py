@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import scipy
 
-from ..densities import log_student
 from ..pair import LEAST_COUNT, Array, Pair, Stats, gap, mix
 from .gamma import gamma_distance, gamma_match
 
@@ -43,9 +42,6 @@ class NormalGammaPrior(Pair):
 
     def prior_stats(self) -> Stats:
         return {"mu": self.mu0, "kappa": self.kappa0, "alpha": self.alpha0, "beta": self.beta0}
-
-    def predictive_logpdf(self, stats: Stats, x: float) -> Array:
-        return log_student(x - stats["mu"], self.degrees_of_freedom(stats), predictive_scale(stats))
 
     def predictive(self, stats: Stats, past: Array) -> Any:
         return scipy.stats.t(self.degrees_of_freedom(stats), stats["mu"], predictive_scale(stats))

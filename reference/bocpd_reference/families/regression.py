@@ -6,14 +6,13 @@ level ~ Normal(mu, s^2 / kappa),  slopes ~ Normal(slopes, s^2 (R' R)^-1)
 The precision is held as its triangular root R: as a sum of squares, one outlier would swamp it.
 """
 
-from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import scipy
 
-from ..densities import log_student
+from ..densities import log_normal_mean
 from ..pair import Array, Pair, Stats, mix
 from .gamma import gamma_distance
 
@@ -80,51 +79,62 @@ def regression_distance(a: Stats, b: Stats) -> Array:
     return AVERAGING_PENALTY * (gamma_distance(a, b) + tau * misfit)
 
 
+def leverage(stats: Stats, u: Array) -> Array:
+    """The variance of `fitted`, in units of the noise variance."""
+    return 1 / stats["kappa"] + squared(whiten(stats["root"], u - stats["centre"]))
+
+
+def regression_student(stats: Stats, u: Array, noise: Any = 1.0) -> tuple[Array, Array, Array]:
+    """The degrees of freedom, centre and scale of a `y` with `noise` times the usual variance."""
+    scale = np.sqrt(stats["beta"] / stats["alpha"] * (noise + leverage(stats, u)))
+    return 2 * stats["alpha"], fitted(stats, u), scale
+
+
+def regression_logpdf(stats: Stats, u: Array, y: Any, weight: float, noise: Any = 1.0) -> Array:
+    error, doubt = y - fitted(stats, u), leverage(stats, u) / noise
+    return log_normal_mean(error, stats["alpha"], stats["beta"] * noise, doubt, weight)
+
+
+def regression_update(stats: Stats, u: Array, y: Any, weight: float, noise: Any = 1.0) -> Stats:
+    count, kappa = weight / noise, stats["kappa"]
+    error, away = y - fitted(stats, u), u - stats["centre"]
+    share, shrink = count / (kappa + count), count * kappa / (kappa + count)
+    root = root_of_sum((1, stats["root"]), (shrink, away))
+    gain = solve(root, whiten(root, away))
+    return {
+        "mu": stats["mu"] + (y - stats["mu"]) * share,
+        "kappa": kappa + count,
+        "alpha": stats["alpha"] + weight / 2,
+        "beta": stats["beta"] + error**2 / (1 / count + leverage(stats, u)) / 2,
+        "centre": stats["centre"] + away * share[:, None],
+        "slopes": stats["slopes"] + gain * (shrink * error)[:, None],
+        "root": root,
+    }
+
+
 @dataclass(frozen=True)
 class Regression(Pair):
     """A pair that regresses each observation on something known."""
 
     prior: Stats
 
-    @abstractmethod
-    def regressors(self, past: Array) -> Array:
-        """`u`, from the last `lags` observations."""
+    def regressors(self, past: Array, **given: Any) -> Array:
+        """`u`, from the last `lags` observations and the step's inputs."""
+        return np.empty(0)
 
     def prior_stats(self) -> Stats:
         return self.prior
 
-    def _student(self, stats: Stats, past: Array) -> tuple[Array, Array, Array]:
-        """The predictive's degrees of freedom, centre and scale."""
-        u = self.regressors(past)
-        away = u - stats["centre"]
-        leverage = 1 / stats["kappa"] + squared(whiten(stats["root"], away))
-        scale = np.sqrt(stats["beta"] / stats["alpha"] * (1 + leverage))
-        return 2 * stats["alpha"], fitted(stats, u), scale
+    def predictive(self, stats: Stats, past: Array, **given: Any) -> Any:
+        return scipy.stats.t(*regression_student(stats, self.regressors(past, **given)))
 
-    def predictive(self, stats: Stats, past: Array) -> Any:
-        return scipy.stats.t(*self._student(stats, past))
-
-    def predictive_logpdf(self, stats: Stats, x: Any) -> Array:
+    def predictive_logpdf(self, stats: Stats, x: Any, weight: float = 1.0, **given: Any) -> Array:
         window = np.atleast_1d(x)
-        df, centre, scale = self._student(stats, window[:-1])
-        return log_student(window[-1] - centre, df, scale)
+        return regression_logpdf(stats, self.regressors(window[:-1], **given), window[-1], weight)
 
-    def update_stats(self, stats: Stats, x: Any) -> Stats:
-        window, kappa = np.atleast_1d(x), stats["kappa"]
-        df, centre, scale = self._student(stats, window[:-1])
-        error, away = window[-1] - centre, self.regressors(window[:-1]) - stats["centre"]
-        shrink = kappa / (kappa + 1)
-        root = root_of_sum((1, stats["root"]), (shrink, away))
-        gain = solve(root, whiten(root, away))
-        return {
-            "mu": stats["mu"] + (window[-1] - stats["mu"]) / (kappa + 1),
-            "kappa": kappa + 1,
-            "alpha": stats["alpha"] + 0.5,
-            "beta": stats["beta"] * (1 + (error / scale) ** 2 / df),
-            "centre": stats["centre"] + away / (kappa + 1)[:, None],
-            "slopes": stats["slopes"] + gain * (shrink * error)[:, None],
-            "root": root,
-        }
+    def update_stats(self, stats: Stats, x: Any, weight: float = 1.0, **given: Any) -> Stats:
+        window = np.atleast_1d(x)
+        return regression_update(stats, self.regressors(window[:-1], **given), window[-1], weight)
 
     def distance(self, a: Stats, b: Stats) -> Array:
         """Pooling runs whose regressors have different means would invent knowledge of slopes."""

@@ -1,6 +1,7 @@
 """Regression on the previous observations, with a Normal-Inverse-Gamma prior."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from ..families.regression import Regression
 from ..pair import Array
@@ -12,5 +13,5 @@ class AutoregressiveNIG(Regression):
 
     lags: int = 1
 
-    def regressors(self, past: Array) -> Array:
+    def regressors(self, past: Array, **given: Any) -> Array:
         return past[::-1]

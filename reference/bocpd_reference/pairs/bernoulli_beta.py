@@ -2,21 +2,22 @@
 
 from typing import Any
 
-import numpy as np
 import scipy
 
-from ..families.beta import BetaPrior
+from ..densities import log_share_mean
+from ..families.beta import BetaPrior, beta_update
 from ..pair import Array, Stats
 
 
 class BernoulliBeta(BetaPrior):
     """`P(1) = alpha / (alpha + beta)`."""
 
-    def update_stats(self, stats: Stats, x: float) -> Stats:
-        return {"alpha": stats["alpha"] + x, "beta": stats["beta"] + (1 - x)}
+    def update_stats(self, stats: Stats, x: float, weight: float = 1.0) -> Stats:
+        return beta_update(stats, x, 1 - x, weight)
 
-    def predictive_logpdf(self, stats: Stats, x: float) -> Array:
-        return np.log(stats["alpha" if x else "beta"] / (stats["alpha"] + stats["beta"]))
+    def predictive_logpdf(self, stats: Stats, x: float, weight: float = 1.0) -> Array:
+        seen, total = stats["alpha" if x else "beta"], stats["alpha"] + stats["beta"]
+        return log_share_mean(seen, total, weight)
 
     def predictive(self, stats: Stats, past: Array) -> Any:
         return scipy.stats.bernoulli(stats["alpha"] / (stats["alpha"] + stats["beta"]))

@@ -1,31 +1,26 @@
-"""Successes in a fixed number of trials, with a Beta prior."""
+"""Successes in a known number of trials, with a Beta prior."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import scipy
 
-from ..densities import log_beta_density, log_binomial
-from ..families.beta import BetaPrior
+from ..families.beta import BetaPrior, beta_update, log_beta_binomial
 from ..pair import Array, Stats
 
 
 @dataclass(frozen=True)
 class BinomialBeta(BetaPrior):
-    """Beta-binomial predictive."""
+    """Beta-binomial predictive. A step that brings no `trials` has `n_trials`."""
 
-    n_trials: int
+    n_trials: int | None
 
-    def update_stats(self, stats: Stats, x: float) -> Stats:
-        return {"alpha": stats["alpha"] + x, "beta": stats["beta"] + (self.n_trials - x)}
+    def update_stats(self, stats: Stats, x: float, weight: float = 1.0, **given: Any) -> Stats:
+        return beta_update(stats, x, given.get("trials", self.n_trials) - x, weight)
 
-    def predictive_logpdf(self, stats: Stats, x: float) -> Array:
-        """Bayes' rule: likelihood times prior over posterior, at any p. The mean is well scaled."""
-        alpha, beta = self.update_stats(stats, x).values()
-        p, q = alpha / (alpha + beta), beta / (alpha + beta)
-        prior = log_beta_density(stats["alpha"], stats["beta"], p, q)
-        posterior = log_beta_density(alpha, beta, p, q)
-        return log_binomial(x, self.n_trials - x, p, q) + prior - posterior
+    def predictive_logpdf(self, stats: Stats, x: float, weight: float = 1.0, **given: Any) -> Array:
+        return log_beta_binomial(stats, x, given.get("trials", self.n_trials) - x, weight)
 
-    def predictive(self, stats: Stats, past: Array) -> Any:
-        return scipy.stats.betabinom(self.n_trials, stats["alpha"], stats["beta"])
+    def predictive(self, stats: Stats, past: Array, **given: Any) -> Any:
+        trials = given.get("trials", self.n_trials)
+        return scipy.stats.betabinom(trials, stats["alpha"], stats["beta"])

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 import scipy
-from scipy.special import betaln, xlogy
+from scipy.special import gammaln, xlogy
 
-from ..densities import log_beta_density
-from ..families.gamma import GammaPrior
+from ..densities import log_rising
+from ..families.gamma import GammaPrior, gamma_update, log_poisson_mean
 from ..pair import Array, Stats
 
 
@@ -18,15 +18,16 @@ class GammaGamma(GammaPrior):
 
     shape: float
 
-    def update_stats(self, stats: Stats, x: float) -> Stats:
-        return {"alpha": stats["alpha"] + self.shape, "beta": stats["beta"] + x}
+    def update_stats(self, stats: Stats, x: float, weight: float = 1.0) -> Stats:
+        return gamma_update(stats, self.shape, x, weight)
 
-    def predictive_logpdf(self, stats: Stats, x: float) -> Array:
-        alpha, beta, k = stats["alpha"], stats["beta"], self.shape
+    def predictive_logpdf(self, stats: Stats, x: float, weight: float = 1.0) -> Array:
+        """The density of `x` is `shape / x` times `Poisson(shape | rate x)`."""
+        k = self.shape
         if x < 1e-150:  # beta + x is beta, and x / beta may be 0
-            return xlogy(k - 1, x) - k * np.log(beta) - betaln(k, alpha)
-        p, q = x / (beta + x), beta / (beta + x)
-        return log_beta_density(k, alpha, p, q) + np.log(q) - np.log(beta + x)
+            rest = xlogy(k - 1, x) - k * np.log(stats["beta"]) - gammaln(k)
+            return weight * rest + log_rising(stats["alpha"], weight * k)
+        return log_poisson_mean(stats, k, x, weight) + weight * (np.log(k) - np.log(x))
 
     def predictive(self, stats: Stats, past: Array) -> Any:
         return scipy.stats.betaprime(self.shape, stats["alpha"], scale=stats["beta"])

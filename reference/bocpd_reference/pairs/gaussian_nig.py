@@ -1,5 +1,6 @@
 """Normal data with a Normal-Inverse-Gamma prior."""
 
+from ..densities import log_normal_mean
 from ..families.normal_gamma import NormalGammaPrior, weighted_update
 from ..pair import Array, Stats
 
@@ -10,5 +11,9 @@ class GaussianNIG(NormalGammaPrior):
     def degrees_of_freedom(self, stats: Stats) -> Array:
         return 2 * stats["alpha"]
 
-    def update_stats(self, stats: Stats, x: float) -> Stats:
-        return weighted_update(stats, x, 1.0)
+    def update_stats(self, stats: Stats, x: float, weight: float = 1.0) -> Stats:
+        return weighted_update(stats, x, weight)
+
+    def predictive_logpdf(self, stats: Stats, x: float, weight: float = 1.0) -> Array:
+        error, leverage = x - stats["mu"], 1 / stats["kappa"]
+        return log_normal_mean(error, stats["alpha"], stats["beta"], leverage, weight)

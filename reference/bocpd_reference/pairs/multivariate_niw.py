@@ -37,30 +37,28 @@ class MultivariateNIW(Pair):
         root = np.linalg.cholesky(self.psi0).T
         return {"mu": self.mu0, "kappa": self.kappa0, "nu": self.nu0, "root": root}
 
-    def update_stats(self, stats: Stats, x: Array) -> Stats:
+    def update_stats(self, stats: Stats, x: Array, weight: float = 1.0) -> Stats:
         kappa, away = stats["kappa"], x - stats["mu"]
         return {
-            "mu": stats["mu"] + away / (kappa + 1)[:, None],
-            "kappa": kappa + 1,
-            "nu": stats["nu"] + 1,
-            "root": root_of_sum((1, stats["root"]), (kappa / (kappa + 1), away)),
+            "mu": stats["mu"] + away * (weight / (kappa + weight))[:, None],
+            "kappa": kappa + weight,
+            "nu": stats["nu"] + weight,
+            "root": root_of_sum((1, stats["root"]), (weight * kappa / (kappa + weight), away)),
         }
 
-    def _student(self, stats: Stats) -> tuple[Array, Array]:
-        """The predictive's degrees of freedom, and the root of its shape matrix."""
-        df = stats["nu"] - len(self.mu0) + 1
-        return df, stats["root"] * np.sqrt((1 + 1 / stats["kappa"]) / df)[:, None, None]
-
-    def predictive_logpdf(self, stats: Stats, x: Array) -> Array:
-        (df, root), d = self._student(stats), len(x)
-        constant = log_rising(df / 2, d / 2) - d / 2 * np.log(np.pi * df)
-        volume = np.log(np.linalg.diagonal(root)).sum(axis=1)
-        square = squared(whiten(root, x - stats["mu"]))
-        return constant - volume - (df + d) / 2 * np.log1p(square / df)
+    def predictive_logpdf(self, stats: Stats, x: Array, weight: float = 1.0) -> Array:
+        """The ratio of the posterior's normaliser to the prior's."""
+        kappa, nu, root, d = stats["kappa"], stats["nu"], stats["root"], len(x)
+        gammas = log_rising((nu[:, None] - np.arange(d)) / 2, weight / 2).sum(axis=1)
+        volume = np.log(np.sqrt(np.pi) * np.linalg.diagonal(root)).sum(axis=1)
+        square = squared(whiten(root, x - stats["mu"])) / (1 / weight + 1 / kappa)
+        growth = d / 2 * np.log1p(weight / kappa) + (nu + weight) / 2 * np.log1p(square)
+        return gammas - weight * volume - growth
 
     def predictive(self, stats: Stats, past: Array) -> Any:
-        df, root = self._student(stats)
-        return scipy.stats.t(df[:, None], stats["mu"], np.linalg.norm(root, axis=1))
+        df = (stats["nu"] - len(self.mu0) + 1)[:, None]
+        spread = np.sqrt((1 + 1 / stats["kappa"][:, None]) / df)
+        return scipy.stats.t(df, stats["mu"], spread * np.linalg.norm(stats["root"], axis=1))
 
     def distance(self, a: Stats, b: Stats) -> Array:
         chain = [(_given_earlier(a, j), _given_earlier(b, j)) for j in range(len(self.mu0))]

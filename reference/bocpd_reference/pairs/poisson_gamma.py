@@ -2,23 +2,22 @@
 
 from typing import Any
 
-import numpy as np
 import scipy
 
-from ..densities import log_binomial
-from ..families.gamma import GammaPrior
+from ..families.gamma import GammaPrior, gamma_update, log_poisson_mean
 from ..pair import Array, Stats
 
 
 class PoissonGamma(GammaPrior):
-    """Negative binomial predictive: the last of `alpha` successes follows `x` failures."""
+    """Negative binomial predictive."""
 
-    def update_stats(self, stats: Stats, x: float) -> Stats:
-        return {"alpha": stats["alpha"] + x, "beta": stats["beta"] + 1}
+    def update_stats(self, stats: Stats, x: float, exposure: float = 1, weight: float = 1) -> Stats:
+        return gamma_update(stats, x, exposure, weight)
 
-    def predictive_logpdf(self, stats: Stats, x: float) -> Array:
-        alpha, beta = stats["alpha"], stats["beta"]
-        return log_binomial(alpha, x, beta / (beta + 1), 1 / (beta + 1)) - np.log1p(x / alpha)
+    def predictive_logpdf(
+        self, stats: Stats, x: float, exposure: float = 1, weight: float = 1
+    ) -> Array:
+        return log_poisson_mean(stats, x, exposure, weight)
 
-    def predictive(self, stats: Stats, past: Array) -> Any:
-        return scipy.stats.nbinom(stats["alpha"], stats["beta"] / (stats["beta"] + 1))
+    def predictive(self, stats: Stats, past: Array, exposure: float = 1) -> Any:
+        return scipy.stats.nbinom(stats["alpha"], stats["beta"] / (stats["beta"] + exposure))

@@ -21,17 +21,17 @@ class StudentTGrid(StudentTNG):
         with np.errstate(divide="ignore"):
             return {**stats, "log_weight": np.maximum(np.log(self.nu_prior), DEAD)}
 
-    def _log_joint(self, stats: Stats, x: float) -> Array:
-        return stats["log_weight"] + super().predictive_logpdf(stats, x)
+    def _log_joint(self, stats: Stats, x: float, weight: float) -> Array:
+        return stats["log_weight"] + super().predictive_logpdf(stats, x, weight)
 
-    def predictive_logpdf(self, stats: Stats, x: float) -> Array:
-        return logsumexp(self._log_joint(stats, x), axis=1)
+    def predictive_logpdf(self, stats: Stats, x: float, weight: float = 1.0) -> Array:
+        return logsumexp(self._log_joint(stats, x, weight), axis=1)
 
-    def update_stats(self, stats: Stats, x: float) -> Stats:
-        log_weight = log_softmax(self._log_joint(stats, x), axis=1)
-        return {**super().update_stats(stats, x), "log_weight": log_weight}
+    def update_stats(self, stats: Stats, x: float, weight: float = 1.0) -> Stats:
+        log_weight = log_softmax(self._log_joint(stats, x, weight), axis=1)
+        return {**super().update_stats(stats, x, weight), "log_weight": log_weight}
 
-    def components(self, stats: Stats) -> Array:
+    def components(self, stats: Stats, past: Array) -> Array:
         return np.exp(stats["log_weight"])
 
     def distance(self, a: Stats, b: Stats) -> Array:

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..families.normal_gamma import NormalGammaPrior, weighted_update
+from ..densities import log_student
+from ..families.normal_gamma import NormalGammaPrior, predictive_scale, weighted_update
 from ..pair import Array, Stats, gap
 
 
@@ -16,10 +17,13 @@ class StudentTNG(NormalGammaPrior):
     def degrees_of_freedom(self, stats: Stats) -> Any:
         return self.nu
 
-    def update_stats(self, stats: Stats, x: float) -> Stats:
+    def predictive_logpdf(self, stats: Stats, x: float, weight: float = 1.0) -> Array:
+        return weight * log_student(x - stats["mu"], self.nu, predictive_scale(stats))
+
+    def update_stats(self, stats: Stats, x: float, weight: float = 1.0) -> Stats:
         d, beta = x - stats["mu"], stats["beta"]
         w = (self.nu + 1) * beta / (self.nu * beta + d**2 * stats["alpha"])
-        return weighted_update(stats, x, w)
+        return weighted_update(stats, x, weight * w)
 
     def distance(self, a: Stats, b: Stats) -> Array:
         """A run's first weights follow it for long, so neighbours drift further apart."""
