@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from support import cases, feed
 
 import bocpd
 from bocpd import metrics
 from bocpd.backends import open_backend
-from bocpd.validation.cases import random_cases
+from bocpd.validation.cases import REFERENCE, open_filter, random_cases
 
 
 def unit_filter(**options):
@@ -90,31 +91,33 @@ def _numbers(alarm):
 @pytest.mark.parametrize("budget", [None, 32])
 def test_c_raises_the_alarms_of_the_reference(pair, budget):
     count = 0
-    for case in random_cases(pair, 150, 2, seed=4):
+    for case in cases(pair, 150, 2, seed=4):
         found, true = (
-            bocpd.OnlineChangeDetector(
-                bocpd.BOCPD(case.model, case.hazard, max_hypotheses=budget, backend=backend), 0.8
-            ).batch_update(case.data)
-            for backend in ("c", "reference")
+            feed(
+                bocpd.OnlineChangeDetector(open_filter(case, level, max_hypotheses=budget), 0.8),
+                case,
+            )
+            for level in (bocpd.simd_level(), REFERENCE)
         )
         assert_allclose([*map(_numbers, found)], [*map(_numbers, true)], rtol=1e-9, atol=1e-12)
         count += len(true)
     assert count >= 2
 
 
-def test_steps_batches_and_copies_raise_the_same_alarms(pair):
-    *_, case = random_cases(pair, 600, 2, seed=4)
+@pytest.mark.parametrize("inputs", [False, True])
+def test_steps_batches_and_copies_raise_the_same_alarms(pair, inputs):
+    *_, case = random_cases(pair, 600, 2, seed=4, inputs=inputs)
     fresh = bocpd.OnlineChangeDetector(bocpd.BOCPD(case.model, case.hazard), 0.8)
     single, split, found = copy.deepcopy(fresh), copy.deepcopy(fresh), []
-    expected = fresh.batch_update(case.data)
+    expected = feed(fresh, case)
     assert expected
-    assert [alarm for x in case.data if (alarm := single.update(x))] == expected
-    for piece in np.array_split(case.data, 17):
-        found += split.batch_update(piece)
+    assert [alarm for t in range(600) if (alarm := feed(single, case, t))] == expected
+    for piece in np.array_split(np.arange(600), 17):
+        found += feed(split, case, piece)
         split = pickle.loads(pickle.dumps(split))
     assert found == expected
     split.reset()
-    assert split.batch_update(case.data) == expected
+    assert feed(split, case) == expected
 
 
 def test_metadata_comes_from_the_step_that_raised_the_alarm(backend):

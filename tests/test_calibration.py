@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import stats
+from support import needed
 
 import bocpd
 from bocpd import metrics
@@ -15,10 +16,10 @@ HAZARDS = [bocpd.ConstantHazard(12), bocpd.DurationHazard(stats.nbinom(4, 0.25))
 BINS = [0, 0.01, 0.03, 0.1, 0.2, 0.4, 0.6, 0.8, 0.95, 1]
 
 
-def _miscalibrated_bins(truth, model, hazard):
+def _miscalibrated_bins(truth, model, hazard, **inputs):
     """Online and smoothed. The intervals are wide enough for all the bins of this file."""
-    online = bocpd.BOCPD(model, hazard).batch_update(truth.data)
-    smoothed = bocpd.detect(truth.data, model=model, hazard=hazard).probability
+    online = bocpd.BOCPD(model, hazard).batch_update(truth.data, **inputs)
+    smoothed = bocpd.detect(truth.data, model=model, hazard=hazard, **inputs).probability
     outcomes, counts = metrics.indicator(truth.changepoints, len(online)), []
     for probability in online, smoothed:
         table = metrics.calibration(probability, outcomes, bins=BINS, level=1 - 1e-5)
@@ -29,8 +30,9 @@ def _miscalibrated_bins(truth, model, hazard):
 @pytest.mark.parametrize("hazard", HAZARDS, ids=lambda hazard: type(hazard).__name__)
 @pytest.mark.parametrize("pair", CONJUGATE)
 def test_probabilities_are_calibrated(random_model, hazard):
-    truth = bocpd.regimes.from_prior(random_model, hazard, 20_000)
-    assert _miscalibrated_bins(truth, random_model, hazard) == [0, 0]
+    inputs = needed(random_model, 20_000)
+    truth = bocpd.regimes.from_prior(random_model, hazard, 20_000, **inputs)
+    assert _miscalibrated_bins(truth, random_model, hazard, **inputs) == [0, 0]
 
 
 def test_a_wrong_prior_or_hazard_would_show():

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import special, stats
-from support import NEVER
+from support import NEVER, drawn, evidence
 
 import bocpd
 from bocpd import AutoregressiveNIG, ConstantHazard, GaussianNIG, PoissonGamma, compare, regimes
@@ -43,10 +43,11 @@ def test_rows_hold_the_evidence_probability_and_accuracy():
 
 
 def test_the_error_covers_the_exact_value(random_model):
-    data = regimes.from_prior(random_model, HAZARD, 700).data
-    row = compare(data, [random_model], HAZARD, max_hypotheses=16).best
+    data, inputs = drawn(random_model, HAZARD, 700).part(...)
+    row = compare(data, [random_model], HAZARD, max_hypotheses=16, **inputs).best
     assert row.max_hypotheses == 32
-    assert abs(row.log_evidence - increments(data, random_model).sum()) < row.error
+    exact = evidence(data, random_model, HAZARD, max_hypotheses=None, **inputs)
+    assert abs(row.log_evidence - exact) < row.error
 
 
 def test_a_model_outside_its_support_is_reported():

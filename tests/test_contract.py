@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from bocpd_kernels import LEVELS
 from scipy import stats
+from support import feed
 
 import bocpd
 from bocpd.validation.contract import ROWS, against_exact, contract_cases
@@ -38,7 +39,7 @@ def test_errors_vanish_as_the_budget_grows(pair):
     case = next(contract_cases(NEAR_PRIOR, pair, 1200, seed=1))
 
     def run(budget):
-        return bocpd.BOCPD(case.model, case.hazard, max_hypotheses=budget).batch_update(case.data)
+        return feed(bocpd.BOCPD(case.model, case.hazard, max_hypotheses=budget), case)
 
     exact = run(None)
     errors = [np.abs(run(budget) - exact).max() for budget in (16, 128, 1024, 1200)]

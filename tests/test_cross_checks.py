@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from bocpd_kernels import LEVELS
 from numpy.testing import assert_allclose, assert_array_equal
+from support import cases, feed, one_segment, plain_case
 
 import bocpd
 from bocpd.validation.cases import Case, random_cases
@@ -15,13 +16,13 @@ from bocpd.validation.exact import against_enumeration, against_reference
 
 
 def test_c_matches_the_reference(pair, assert_passed):
-    assert_passed(against_reference(pair, random_cases(pair, 100, 8, seed=1), LEVELS))
+    assert_passed(against_reference(pair, cases(pair, 100, 8, seed=1), LEVELS))
 
 
 def test_c_matches_the_reference_over_several_blocks(pair, assert_passed):
     """A kernel takes 256 runs at a time. With rare changes the old ones keep their weight."""
     (case,) = random_cases(pair, 300, 1, seed=2)
-    case.data[:] = case.model.draw_segment(np.random.default_rng(0), 300, np.empty(0))
+    case = replace(one_segment(case.model, 300), hazard=case.hazard)
     assert_passed(against_reference(pair, [case], LEVELS))
 
 
@@ -52,14 +53,14 @@ def test_smoothing_across_checkpoints_matches_the_reference(budget):
 
 @pytest.mark.parametrize(("points", "count"), [(1, 2), (2, 3), (6, 8), (10, 2)])
 def test_both_backends_match_enumeration(pair, points, count, assert_passed):
-    assert_passed(against_enumeration(pair, random_cases(pair, points, count, seed=1), LEVELS))
+    assert_passed(against_enumeration(pair, cases(pair, points, count, seed=1), LEVELS))
 
 
 @pytest.mark.parametrize("missing", [slice(0, 1), slice(0, 3), slice(4, 6), slice(0, 6)], ids=str)
 def test_gaps_at_the_ends_match_enumeration(pair, missing, assert_passed):
-    (case,) = random_cases(pair, 6, 1, seed=2)
-    case.data[missing] = np.nan
-    assert_passed(against_enumeration(pair, [case], LEVELS))
+    for case in cases(pair, 6, 1, seed=2):
+        case.data[missing] = np.nan
+        assert_passed(against_enumeration(pair, [case], LEVELS))
 
 
 def _variants():
@@ -85,7 +86,7 @@ def _variants():
 
 @pytest.mark.parametrize(("model", "data"), list(_variants()), ids=lambda v: type(v).__name__)
 def test_every_path_of_a_kernel_matches_enumeration(model, data, assert_passed):
-    case = Case(repr(model), model, bocpd.ConstantHazard(4), model.checked(data))
+    case = plain_case(model, bocpd.ConstantHazard(4), data)
     assert_passed(against_enumeration("variant", [case], LEVELS))
 
 
@@ -113,12 +114,12 @@ def _summary(f):
 
 def _assert_any_split_gives_the_same_bits(case, **options):
     whole, single, split = (bocpd.BOCPD(case.model, case.hazard, **options) for _ in range(3))
-    expected = whole.batch_update(case.data)
-    assert_array_equal([single.update(x) for x in case.data], expected)
+    expected, steps = feed(whole, case), range(len(case.data))
+    assert_array_equal([feed(single, case, t) for t in steps], expected)
 
     cuts, found = np.sort(np.random.default_rng(0).integers(0, len(case.data), 12)), []
-    for k, piece in enumerate(np.split(case.data, np.r_[0, cuts])):
-        found.append(split.batch_update(piece))
+    for k, piece in enumerate(np.split(np.array(steps), np.r_[0, cuts])):
+        found.append(feed(split, case, piece))
         split = pickle.loads(pickle.dumps(split)) if k % 2 else copy.deepcopy(split)
     assert_array_equal(np.concatenate(found), expected)
     np.testing.assert_equal(_summary(single), _summary(whole))
@@ -127,19 +128,19 @@ def _assert_any_split_gives_the_same_bits(case, **options):
 
 @pytest.mark.parametrize("budget", [None, 5, 256])
 def test_any_split_gives_the_same_bits(pair, level, budget):
-    for case in random_cases(pair, 600, 2):
+    for case in cases(pair, 600, 2):
         _assert_any_split_gives_the_same_bits(case, max_hypotheses=budget)
 
 
 def test_any_split_gives_the_same_bits_on_the_reference(pair):
-    *_, case = random_cases(pair, 40, 2)
-    _assert_any_split_gives_the_same_bits(case, max_hypotheses=16, backend="reference")
+    for case in list(cases(pair, 40, 2))[1:]:
+        _assert_any_split_gives_the_same_bits(case, max_hypotheses=16, backend="reference")
 
 
 def test_a_reset_filter_gives_the_bits_of_a_fresh_one(pair, backend):
-    *_, case = random_cases(pair, 40, 2)
+    *_, case = random_cases(pair, 40, 2, inputs=True)
     f = bocpd.BOCPD(case.model, case.hazard, max_hypotheses=16, backend=backend)
-    expected = f.batch_update(case.data)
+    expected = feed(f, case)
     f.reset()
     assert (f.steps, f.log_evidence, f.map_run_length, len(f.posterior()[0])) == (0, 0, 0, 0)
-    assert_array_equal(f.batch_update(case.data), expected)
+    assert_array_equal(feed(f, case), expected)

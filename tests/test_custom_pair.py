@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pytest
 from scipy.special import gammaln
+from support import drawn
 
 import bocpd
 from bocpd import check_pair, regimes
@@ -54,8 +55,9 @@ def test_a_sound_pair_passes():
 
 
 def test_the_built_in_pairs_pass(pair, random_model):
-    data = regimes.from_prior(random_model, bocpd.ConstantHazard(10), 100).data
-    assert "kernel" in check_pair(random_model, data, conjugate="student" not in pair).passed
+    data, inputs = drawn(random_model, bocpd.ConstantHazard(10), 100).part(...)
+    report = check_pair(random_model, data, conjugate="student" not in pair, **inputs)
+    assert "kernel" in report.passed
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import optimize, stats
-from support import evidence
+from support import drawn, evidence
 
 import bocpd
 from bocpd import ConstantHazard, DurationHazard, GaussianNIG, fit, regimes
@@ -24,13 +24,13 @@ def test_recovers_the_hazard_from_far_away():
 
 def test_every_pair_improves_and_reports_its_true_evidence(random_model):
     hazard = ConstantHazard(40)
-    data = regimes.from_prior(random_model, hazard, 300).data
+    data, inputs = drawn(random_model, hazard, 300).part(...)
     data[100:105] = np.nan
-    found = fit(data, random_model, hazard)
-    assert found.start_log_evidence == evidence(data, random_model, hazard)
-    assert found.log_evidence == evidence(data, found.model, found.hazard)
+    found = fit(data, random_model, hazard, **inputs)
+    assert found.start_log_evidence == evidence(data, random_model, hazard, **inputs)
+    assert found.log_evidence == evidence(data, found.model, found.hazard, **inputs)
     assert found.log_evidence > found.start_log_evidence
-    for constant in ("nu", "shape", "n_trials", "order"):
+    for constant in ("nu", "shape", "n_trials", "order", "r", "phi"):
         assert getattr(found.model, constant, None) == getattr(random_model, constant, None)
 
 

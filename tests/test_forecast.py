@@ -3,12 +3,13 @@ import pickle
 import numpy as np
 import pytest
 from scipy import stats
-from support import KnownNoise, fed
+from scipy.special import betaln, gammaln
+from support import KnownNoise, drawn, fed, feed, plain_case
 
 import bocpd
 from bocpd.forecast.cdfs import QUICK
 from bocpd.models import PAIRS
-from bocpd.regimes import from_prior
+from bocpd.validation.cases import random_cases
 
 HAZARD = bocpd.ConstantHazard(30)
 HAZARDS = {"constant": HAZARD, "duration": bocpd.DurationHazard(stats.randint(3, 12))}
@@ -26,15 +27,28 @@ def after(model, data, hazard=HAZARD, **options):
     return fed(bocpd.BOCPD(model, hazard, **options), data)
 
 
-def drawn(name, n):
-    model = PAIRS[name](np.random.default_rng(1))
-    return model, from_prior(model, HAZARD, n, seed=2).data
+def case_of(name, n):
+    return drawn(PAIRS[name](np.random.default_rng(1)), HAZARD, n, seed=2)
 
 
-def assert_scores_each_step(f, data, tolerance):
-    for x in data:
-        expected, before = f.predict().logpdf(x), f.log_evidence
-        f.update(x)
+def begun(case, steps):
+    f = bocpd.BOCPD(case.model, case.hazard)
+    feed(f, case, slice(steps))
+    return f
+
+
+def forecast_of(f, case, t):
+    return f.predict(**case.part(t)[1])
+
+
+def last_forecast(case):
+    return forecast_of(begun(case, -1), case, -1)
+
+
+def assert_scores_each_step(f, case, tolerance):
+    for t in range(f.steps, len(case.data)):
+        expected, before = forecast_of(f, case, t).logpdf(case.data[t]), f.log_evidence
+        feed(f, case, t)
         assert f.log_evidence - before == pytest.approx(expected, abs=tolerance)
 
 
@@ -52,20 +66,25 @@ def assert_quantiles_invert_cdf(forecast):
 @pytest.mark.parametrize("hazard", HAZARDS)
 @pytest.mark.parametrize("name", PAIRS)
 def test_log_density_is_the_step_in_evidence(name, hazard, backend):
-    model, data = drawn(name, 25)
-    data[[9, 10]] = np.nan
-    assert_scores_each_step(bocpd.BOCPD(model, HAZARDS[hazard], backend=backend), data, 1e-8)
+    case = case_of(name, 25)
+    case.data[[9, 10]] = np.nan
+    assert_scores_each_step(bocpd.BOCPD(case.model, HAZARDS[hazard], backend=backend), case, 1e-8)
+
+
+def test_log_density_is_the_step_in_evidence_with_inputs(pair, backend):
+    (case,) = random_cases(pair, 25, 1, inputs=True)
+    assert_scores_each_step(bocpd.BOCPD(case.model, case.hazard, backend=backend), case, 1e-8)
 
 
 @pytest.mark.parametrize("name", PAIRS)
 def test_log_density_is_close_across_merges(name):
-    model, data = drawn(name, 640)
-    assert_scores_each_step(after(model, data[:600]), data[600:], 0.02)
+    case = case_of(name, 640)
+    assert_scores_each_step(begun(case, 600), case, 0.02)
 
 
 @pytest.mark.parametrize("name", PAIRS)
 def test_quantiles_invert_the_cdf(name):
-    assert_quantiles_invert_cdf(after(*drawn(name, 50)).predict())
+    assert_quantiles_invert_cdf(last_forecast(case_of(name, 51)))
 
 
 @pytest.mark.parametrize("case", EXTREMES)
@@ -73,13 +92,17 @@ def test_extreme_scales(case):
     model, draw = EXTREMES[case]
     f = bocpd.BOCPD(model, HAZARD)
     assert_quantiles_invert_cdf(f.predict())
-    assert_scores_each_step(f, draw(np.random.default_rng(0)), 1e-7)
+    assert_scores_each_step(f, plain_case(model, HAZARD, draw(np.random.default_rng(0))), 1e-7)
     assert_quantiles_invert_cdf(f.predict())
 
 
-@pytest.mark.parametrize("name", [name for name in PAIRS if name != "multivariate_niw"])
-def test_cdf_accumulates_the_density(name):
-    forecast = after(*drawn(name, 50)).predict()
+@pytest.mark.parametrize("inputs", [False, True])
+@pytest.mark.parametrize("name", [n for n in PAIRS if not case_of(n, 1).model.observation_shape])
+def test_cdf_accumulates_the_density(name, inputs):
+    case = next(random_cases(name, 51, 1, inputs=True)) if inputs else case_of(name, 51)
+    case.inputs.get("weights", np.ones(1))[-1] = 1  # only then is it a density
+    forecast = last_forecast(case)
+    assert_quantiles_invert_cdf(forecast)
     low, high = forecast.interval(0.6)
     if forecast.model.support.integral:
         mass, low = np.exp(forecast.logpdf(np.arange(low, high + 1))).sum(), low - 1
@@ -100,6 +123,18 @@ def test_beta_binomial_cdf_matches_the_sum_of_its_terms(n):
         np.testing.assert_allclose(cdf(float(k)), exact[k], rtol=0, atol=1e-5)
 
 
+@pytest.mark.parametrize("r", [0.05, 1, 2.5, 40, 3000.5])
+def test_beta_negative_binomial_cdf_matches_the_sum_of_its_terms(r):
+    sizes = [0.05, 1, 2.5, 30, 260, 5000, 1e6]
+    a, b = (v.ravel() for v in np.meshgrid(sizes, sizes))
+    k = np.arange(20_000)[:, None]
+    ways = gammaln(r + k) - gammaln(r) - gammaln(k + 1)
+    exact = np.exp(ways + betaln(a + r, b + k) - betaln(a, b)).cumsum(axis=0)
+    cdf = QUICK["betanbinom"](np.full(len(a), float(r)), a, b)
+    for k in 0, 1, 17, 255, 256, 257, 600, 3000, 19_999:
+        np.testing.assert_allclose(cdf(float(k)), exact[k], rtol=0, atol=1e-5)
+
+
 @pytest.mark.parametrize("mean", [1.1e5, 1e9])
 def test_negative_binomial_cdf_matches_scipy_at_huge_counts(mean):
     pytest.importorskip("scipy", "1.17")  # before that, its own cdf is off by 3e-9 here
@@ -112,14 +147,14 @@ def test_negative_binomial_cdf_matches_scipy_at_huge_counts(mean):
 
 @pytest.mark.parametrize("name", [name for name in PAIRS if not name.startswith("student")])
 def test_intervals_cover_on_data_from_the_model(name):
-    model, data = drawn(name, 260)
-    f, inside, claimed = after(model, data[:10]), [], []
-    for x in data[10:]:
-        forecast = f.predict()
+    case = case_of(name, 260)
+    f, model, inside, claimed = begun(case, 10), case.model, [], []
+    for t, x in enumerate(case.data[10:], start=10):
+        forecast = forecast_of(f, case, t)
         low, high = forecast.interval(0.8)
         inside.append((low <= x) & (x <= high))
         claimed.append(forecast.cdf(high) - forecast.cdf(low - model.support.integral))
-        f.update(x)
+        feed(f, case, t)
     assert np.min(claimed) > 0.8 - 1e-8
     assert np.mean(inside) == pytest.approx(np.mean(claimed), abs=0.075)  # three standard errors
 
@@ -192,5 +227,5 @@ class Forecasting(KnownNoise):
 def test_custom_pair():
     f = bocpd.BOCPD(Forecasting(1.0), HAZARD)
     assert f.predict().quantile(0.9) == pytest.approx(stats.norm.ppf(0.9) * 2**0.5)
-    assert_scores_each_step(f, [0.5, 3, 2], 1e-12)
+    assert_scores_each_step(f, plain_case(f.model, HAZARD, [0.5, 3, 2]), 1e-12)
     assert_quantiles_invert_cdf(f.predict())

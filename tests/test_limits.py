@@ -9,6 +9,7 @@ import threading
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_equal
+from support import feed, vector
 
 import bocpd
 from bocpd.validation.cases import random_cases
@@ -17,13 +18,13 @@ MODEL, HAZARD = bocpd.GaussianNIG(0, 1, 1, 1), bocpd.ConstantHazard(100)
 
 
 def _later(original, steps):
-    """A copy whose whole past happened `steps` later. `c_kernels/src/state.c` has the layout."""
+    """A copy whose whole past happened `steps` later."""
     saved = original.__getstate__()
-    vector, model = saved["state"]["vector"], saved["model"]
-    count, first = int(vector[1]), 7 + (model.lags + 1) * int(np.prod(model.observation_shape))
-    columns = vector[first : first + 6 * count].reshape(6, count)
+    held, model = vector(saved), saved["model"]
+    count, first = int(held[1]), 7 + (model.lags + 1) * int(np.prod(model.observation_shape))
+    columns = held[first : first + 6 * count].reshape(6, count)
     columns[[3, 5]] += steps  # the starts, mean and likeliest
-    vector[[0, 5] if "threshold" in saved else 0] += steps  # the step count and the last alarm
+    held[[0, 5] if "threshold" in saved else 0] += steps  # the step count and the last alarm
     moved = object.__new__(type(original))
     moved.__setstate__(saved)
     return moved
@@ -36,14 +37,14 @@ def test_counters_pass_32_bits(pair, boundary):
         f = bocpd.BOCPD(case.model, case.hazard, max_hypotheses=64)
         detector = bocpd.OnlineChangeDetector(f, 0.8)
         for each in f, detector:
-            each.batch_update(case.data[:128])
-        old_filter, old_detector, rest = _later(f, shift), _later(detector, shift), case.data[128:]
+            feed(each, case, slice(128))
+        old_filter, old_detector, rest = _later(f, shift), _later(detector, shift), slice(128, None)
         # A merged start has fewer digits after the point, which can tip a merge.
-        assert_allclose(old_filter.batch_update(rest), f.batch_update(rest), rtol=0, atol=0.01)
+        assert_allclose(feed(old_filter, case, rest), feed(f, case, rest), rtol=0, atol=0.01)
         assert old_filter.steps == f.steps + shift
         assert old_filter.map_run_length == f.map_run_length
         assert np.dot(*old_filter.posterior()) == pytest.approx(np.dot(*f.posterior()), rel=0.01)
-        found, true = old_detector.batch_update(rest), detector.batch_update(rest)
+        found, true = feed(old_detector, case, rest), feed(detector, case, rest)
         assert [a.detected_at - shift for a in found] == [a.detected_at for a in true]
         assert_allclose([a.index - shift for a in found], [a.index for a in true], rtol=0, atol=3)
 
@@ -52,7 +53,7 @@ def test_a_run_length_passes_32_bits():
     f = bocpd.BOCPD(MODEL, bocpd.ConstantHazard(1e30))
     f.batch_update(np.random.default_rng(0).normal(size=300))
     saved = f.__getstate__()
-    saved["state"]["vector"][0] = 2**32 - 10
+    vector(saved)[0] = 2**32 - 10
     f.__setstate__(saved)
     f.batch_update(np.random.default_rng(1).normal(size=300))
     assert f.map_run_length == f.posterior()[0][-1] == 2**32 + 289

@@ -5,6 +5,7 @@ import pytest
 from bocpd_reference import Cap, Filter, TopK, smooth
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
+from support import cases, detected, feed, records, vector
 
 import bocpd
 from bocpd.backends import open_backend
@@ -21,28 +22,27 @@ def _assert_same_belief(found, true, rtol):
 
 @pytest.mark.parametrize("budget", [2, 13, 128])
 def test_the_first_round_matches_the_reference(pair, level, budget):
-    for case in random_cases(pair, budget + 1, 2, seed=3):
+    for case in cases(pair, budget + 1, 2, seed=3):
         c, twin = (open_backend(case.model, case.hazard, budget, b) for b in ("c", "reference"))
-        assert_allclose(c.run(case.data), twin.run(case.data), rtol=0, atol=1e-10)
+        assert_allclose(c.run(records(case)), twin.run(records(case)), rtol=0, atol=1e-10)
         assert len(twin.belief().starts) <= budget
         _assert_same_belief(c.belief(), twin.belief(), rtol=1e-9)
 
 
-def test_many_rounds_match_the_reference(pair):
-    (case,) = random_cases(pair, 200, 1, seed=3)
+@pytest.mark.parametrize("inputs", [False, True])
+def test_many_rounds_match_the_reference(pair, inputs):
+    (case,) = random_cases(pair, 200, 1, seed=3, inputs=inputs)
     c, twin = (open_backend(case.model, case.hazard, 32, b) for b in ("c", "reference"))
-    assert_allclose(c.run(case.data), twin.run(case.data), rtol=0, atol=1e-9)
+    assert_allclose(c.run(records(case)), twin.run(records(case)), rtol=0, atol=1e-9)
     assert c.log_evidence == pytest.approx(twin.log_evidence, rel=1e-10)
     assert c.map_start == twin.map_start
     _assert_same_belief(c.belief(), twin.belief(), rtol=1e-8)
 
 
-def test_smoothing_through_merges_matches_the_reference(pair):
-    (case,) = random_cases(pair, 120, 1, seed=3)
-    found, true = (
-        bocpd.detect(case.data, model=case.model, hazard=case.hazard, max_hypotheses=32, backend=b)
-        for b in ("c", "reference")
-    )
+@pytest.mark.parametrize("inputs", [False, True])
+def test_smoothing_through_merges_matches_the_reference(pair, inputs):
+    (case,) = random_cases(pair, 120, 1, seed=3, inputs=inputs)
+    found, true = (detected(case, max_hypotheses=32, backend=b) for b in ("c", "reference"))
     assert_allclose(found.probability, true.probability, rtol=0, atol=1e-9)
     assert_array_equal(found.changepoints, true.changepoints)
     assert found.any_change == pytest.approx(true.any_change, abs=1e-9)
@@ -50,10 +50,10 @@ def test_smoothing_through_merges_matches_the_reference(pair):
 
 @pytest.mark.parametrize("budget", [2, 3, 9, 64])
 def test_the_budget_holds_and_no_mass_is_lost(pair, budget):
-    for case in random_cases(pair, 200, 2):
+    for case in cases(pair, 200, 2):
         f = bocpd.BOCPD(case.model, case.hazard, max_hypotheses=budget)
-        for t, x in enumerate(case.data):
-            change = f.update(x)
+        for t in range(len(case.data)):
+            change = feed(f, case, t)
             lengths, probabilities = f.posterior()
             assert len(lengths) <= budget
             assert lengths[0] == 0
@@ -126,7 +126,7 @@ def test_a_full_state_between_rounds_stays_within_the_budget():
     f = bocpd.BOCPD(bocpd.GaussianNIG(0, 1, 1, 1), bocpd.ConstantHazard(100), max_hypotheses=16)
     f.batch_update(np.zeros(16))
     saved = f.__getstate__()
-    saved["state"]["vector"][0] += 1  # the step count, which was due for a round
+    vector(saved)[0] += 1  # the step count, which was due for a round
     f.__setstate__(saved)
     f.update(0)
     assert len(f.posterior()[0]) <= 16

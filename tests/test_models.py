@@ -1,23 +1,19 @@
 """Hyperparameters, the conjugate update, and priors made from data."""
 
-from dataclasses import FrozenInstanceError, astuple, replace
+from dataclasses import FrozenInstanceError, astuple, fields, replace
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from support import evidence
+from support import evidence, needed, one_segment
 
 import bocpd
 from bocpd.models import PAIRS
 
 
-def _draw(model, n, seed=0):
-    return model.draw_segment(np.random.default_rng(seed), n, np.empty(0))
-
-
 def _from_data(like, data):
     known = {k: getattr(like, k) for k in ("n_trials", "shape", "nu", "order") if hasattr(like, k)}
-    return type(like).from_data(data, **known)
+    return type(like).from_data(data, **known, **needed(like, len(data)))
 
 
 def test_each_pair_is_registered_under_its_kernel(pair, random_model):
@@ -29,7 +25,7 @@ def test_models_are_frozen_values_with_a_repr_that_rebuilds_them(random_model):
     assert twin == random_model
     assert hash(twin) == hash(random_model)
     with pytest.raises(FrozenInstanceError):
-        setattr(twin, next(iter(twin.limits)), 1)
+        setattr(twin, fields(twin)[0].name, 1)
 
 
 def test_every_bad_hyperparameter_is_named(random_model):
@@ -102,10 +98,13 @@ def test_the_mode_of_a_beta_at_its_edges(alpha, beta, mode):
 @pytest.mark.parametrize("pair", [name for name in PAIRS if name != "student_t_grid"])
 def test_the_posterior_is_the_prior_for_what_follows(random_model):
     """p(a, b) = p(a) p(b | a). No one prior holds a grid's statistics for each `nu`."""
-    data = _draw(random_model, 30)
-    data[5] = np.nan
-    rest = evidence(data[20 - random_model.lags :], random_model.posterior(data[:20]))
-    true = evidence(data, random_model) - evidence(data[:20], random_model)
+    case = one_segment(random_model, 30)
+    case.data[5] = np.nan
+    if getattr(random_model, "phi", 0):  # after a posterior, the noise starts afresh
+        case.data[10:20], random_model = np.nan, replace(random_model, phi=0.05)
+    (head, first), (tail, later) = map(case.part, (slice(20), slice(20 - random_model.lags, 30)))
+    rest = evidence(tail, random_model.posterior(head, **first), **later)
+    true = evidence(case.data, random_model, **case.inputs) - evidence(head, random_model, **first)
     assert rest == pytest.approx(true, rel=1e-10)
 
 
@@ -117,9 +116,9 @@ def test_the_posterior_over_nu_follows_bayes_rule():
 
 
 def test_no_data_leaves_the_prior(random_model):
-    data = _draw(random_model, 10)
-    found = evidence(data, random_model.posterior([]))
-    assert found == pytest.approx(evidence(data, random_model), rel=1e-12)
+    data, inputs = one_segment(random_model, 10).part(...)
+    found = evidence(data, random_model.posterior([]), **inputs)
+    assert found == pytest.approx(evidence(data, random_model, **inputs), rel=1e-12)
 
 
 def test_from_data_finds_a_plain_change(random_model):
@@ -131,9 +130,8 @@ def test_from_data_finds_a_plain_change(random_model):
         "count": lambda: rng.poisson(np.where(later, 6e4, 5e4)),
         "positive": lambda: rng.gamma(known["shape"], np.where(later, 1e9, 1e6)),
     }.get(support.name, lambda: rng.binomial(int(support.upper), np.where(later, 0.95, 0.05)))()
-    found = bocpd.detect(
-        data, model=_from_data(random_model, data), hazard=bocpd.ConstantHazard(200)
-    )
+    model = _from_data(random_model, data)
+    found = bocpd.detect(data, model, bocpd.ConstantHazard(200), **needed(model, 200))
     assert_allclose(found.changepoints, [100], rtol=0, atol=10)
 
 
@@ -142,7 +140,9 @@ def test_from_data_copes_with_degenerate_data(random_model, values):
     if random_model.support.lower > 0:
         values = np.add(values, 1)
     data = np.multiply.outer(values, np.ones(random_model.observation_shape))
-    assert np.isfinite(evidence(data, _from_data(random_model, data)))
+    assert np.isfinite(
+        evidence(data, _from_data(random_model, data), **needed(random_model, len(data)))
+    )
 
 
 @pytest.mark.parametrize("data", [[], [np.nan, np.nan]])
@@ -152,7 +152,7 @@ def test_from_data_needs_an_observation(random_model, data):
 
 
 @pytest.mark.parametrize(
-    "name", ["GaussianNIG", "StudentTNG", "LinearTrendNIG", "AutoregressiveNIG"]
+    "name", ["GaussianNIG", "StudentTNG", "LinearTrendNIG", "AutoregressiveNIG", "CorrelatedNIG"]
 )
 def test_from_data_does_not_depend_on_units(name):
     data = np.random.default_rng(0).normal(size=100) + np.repeat([0, 4], 50)

@@ -6,12 +6,13 @@ from bocpd_kernels import LEVELS
 from mpmath import mp
 from numpy.testing import assert_allclose
 from scipy import stats
+from support import feed, one_segment, plain_case
 
 import bocpd
 from bocpd.models import PAIRS
-from bocpd.validation.cases import REFERENCE, Case, Filtered, open_filter
+from bocpd.validation.cases import REFERENCE, Filtered, open_filter
 from bocpd.validation.enumeration import enumerate_segmentations
-from bocpd.validation.marginals import log_marginal
+from bocpd.validation.marginals import Segment, log_marginal
 
 HAZARD = bocpd.ConstantHazard(50)
 EVERYWHERE = (REFERENCE, *LEVELS)
@@ -24,6 +25,9 @@ REAL_MODELS = {
     "trend": lambda m, s: bocpd.LinearTrendNIG(m, 1, 1, s * s, 100),
     "autoregressive": lambda m, s: bocpd.AutoregressiveNIG(m, 1, 1, s * s, 2),
     "multivariate": lambda m, s: bocpd.MultivariateNIW([m, m], 1, 3, s * s),
+    "independent": lambda m, s: bocpd.IndependentNIG([m, m], 1, 1, s * s),
+    "correlated": lambda m, s: bocpd.CorrelatedNIG(m, 1, 1, s * s, 0.4),
+    "correlated line": lambda m, s: bocpd.CorrelatedNIG(m, 1, 1, s * s, 0.4, 100),
 }
 
 
@@ -95,10 +99,10 @@ HARD = {name: (model, data) for name, model, data in _hard_cases()}
 @pytest.mark.parametrize("name", HARD)
 def test_hard_cases_match_mpmath(name):
     model, data = HARD[name]
-    case = Case(name, model, HAZARD, model.checked(data))
+    case = plain_case(model, HAZARD, data)
     true = enumerate_segmentations(case, digits=250).filtered
     for level in reversed(EVERYWHERE):
-        errors = Filtered.of(open_filter(case, level), case.data).errors(true)
+        errors = Filtered.of(open_filter(case, level), case).errors(true)
         assert all(error <= 1e-9 for error in errors.values()), (level, errors)
 
 
@@ -128,11 +132,11 @@ def test_a_run_whose_weight_underflows_can_revive(backend):
 def test_a_long_segment_does_not_drift(random_model):
     """Kernels carry terms forward from step to step, and merge runs into the leading one."""
     model, n = random_model, 2000
-    data = model.draw_segment(np.random.default_rng(0), n, np.empty(0))
-    f = bocpd.BOCPD(model, bocpd.ConstantHazard(1e200))
-    f.batch_update(data)
+    case, f = one_segment(model, n), bocpd.BOCPD(model, bocpd.ConstantHazard(1e200))
+    feed(f, case)
     with mp.workdps(30):
-        assert f.log_evidence == pytest.approx(float(log_marginal(model, data, 0, n)), rel=1e-12)
+        true = float(log_marginal(model, Segment(case, 0, n)))
+    assert f.log_evidence == pytest.approx(true, rel=1e-12)
     assert f.map_run_length == n - 1
 
 

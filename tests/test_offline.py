@@ -2,13 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from support import KnownNoise
+from support import KnownNoise, detected, drawn
 
 import bocpd
 from bocpd.backends import open_backend
 from bocpd.models import PAIRS
 from bocpd.offline.intervals import locate
-from bocpd.offline.segmentation import segment
 from bocpd.regimes import from_prior
 
 HAZARD = bocpd.ConstantHazard(100)
@@ -16,12 +15,11 @@ HAZARDS = {"constant": HAZARD, "duration": bocpd.DurationHazard(stats.nbinom(3, 
 GAUSSIAN = bocpd.GaussianNIG(0, 0.1, 1, 1)
 
 
-def drawn(name, hazard, n, seed=0):
+def with_gaps(name, hazard, n, seed=0):
     rng = np.random.default_rng(seed)
-    model = PAIRS[name](rng)
-    data = from_prior(model, hazard, n, seed).data
-    data[rng.random(n) < 0.03] = data[n // 2 : n // 2 + 5] = np.nan
-    return model, data
+    case = drawn(PAIRS[name](rng), hazard, n, seed)
+    case.data[rng.random(n) < 0.03] = case.data[n // 2 : n // 2 + 5] = np.nan
+    return case
 
 
 def noise(*shape):
@@ -32,8 +30,10 @@ def steps():
     return noise(300) + np.repeat([0, 8, -8], 100)
 
 
-def assert_backends_agree(model, hazard, data):
-    c, reference = (segment(data, model, hazard, None, b, None) for b in ("c", "reference"))
+def assert_backends_agree(case, hazard):
+    c, reference = (
+        detected(case, hazard=hazard, max_hypotheses=None, backend=b) for b in ("c", "reference")
+    )
     np.testing.assert_allclose(c.probability, reference.probability, rtol=0, atol=1e-9)
     assert c.log_evidence == pytest.approx(reference.log_evidence, rel=1e-9)
     assert c.any_change == pytest.approx(reference.any_change, abs=1e-9)
@@ -43,8 +43,8 @@ def assert_backends_agree(model, hazard, data):
 @pytest.mark.parametrize("hazard", HAZARDS)
 @pytest.mark.parametrize("name", PAIRS)
 def test_exact_smoothing_matches_the_reference(name, hazard):
-    model, data = drawn(name, bocpd.ConstantHazard(30), 130)
-    assert_backends_agree(model, HAZARDS[hazard], data)
+    case = with_gaps(name, bocpd.ConstantHazard(30), 130)
+    assert_backends_agree(case, HAZARDS[hazard])
 
 
 @pytest.mark.parametrize(
@@ -57,8 +57,8 @@ def test_exact_smoothing_matches_the_reference(name, hazard):
     ],
 )
 def test_checkpointed_chunks_match_the_reference(name, hazard, n):
-    model, data = drawn(name, HAZARDS[hazard], n)
-    assert_backends_agree(model, HAZARDS[hazard], data)
+    case = with_gaps(name, HAZARDS[hazard], n)
+    assert_backends_agree(case, HAZARDS[hazard])
 
 
 @pytest.mark.parametrize("changes", ["frequent", "none"])
@@ -66,16 +66,16 @@ def test_checkpointed_chunks_match_the_reference(name, hazard, n):
 @pytest.mark.parametrize("name", PAIRS)
 def test_default_window_sums_are_close_to_exact(name, hazard, changes):
     lengths = HAZARDS[hazard] if changes == "frequent" else bocpd.ConstantHazard(1e9)
-    model, data = drawn(name, lengths, 2500)
-    default, exact = (segment(data, model, HAZARDS[hazard], k, "c", None) for k in (256, None))
+    case = with_gaps(name, lengths, 2500)
+    default, exact = (detected(case, hazard=HAZARDS[hazard], max_hypotheses=k) for k in (256, None))
     error = np.convolve(default.probability - exact.probability, np.ones(11))
     assert np.abs(error).max() < 0.05
 
 
 @pytest.mark.parametrize("name", PAIRS)
 def test_tables_for_every_model(name):
-    model, data = drawn(name, HAZARD, 600)
-    result = bocpd.detect(data, model=model, hazard=HAZARD)
+    case = with_gaps(name, HAZARD, 600)
+    result = detected(case)
     changes, segments = result.changes, result.segments
     assert changes["index"].tolist() == changes["label"].tolist() == segments["start"][1:].tolist()
     assert (changes["earliest"] <= changes["index"]).all()
@@ -85,7 +85,8 @@ def test_tables_for_every_model(name):
     assert segments["length"].sum() == 600
     assert np.isfinite(segments.to_numpy()).all()
 
-    lone = bocpd.detect(data[:1], model=model, hazard=HAZARD)
+    first, inputs = case.part(slice(1))
+    lone = bocpd.detect(first, model=case.model, hazard=HAZARD, **inputs)
     assert lone.intervals.shape == (0, 2)
     assert lone.changes.shape == (0, len(changes.columns))
 

@@ -6,13 +6,13 @@ import pandas as pd
 import pytest
 from matplotlib import dates, pyplot
 from matplotlib.figure import Figure
+from support import detected, drawn
 
 import bocpd
 from bocpd import plots
 from bocpd.models import PAIRS
 from bocpd.plots.run_lengths import binned
 from bocpd.plots.thinning import SLIVERS, thin_line
-from bocpd.regimes import from_prior
 
 mpl.use("agg")
 MODEL, HAZARD = bocpd.GaussianNIG(0, 0.1, 1, 1), bocpd.ConstantHazard(100)
@@ -55,7 +55,7 @@ def test_a_result_draws_on_a_new_figure():
 @pytest.mark.parametrize("name", PAIRS)
 def test_every_model_draws_on_given_axes(name, n):
     model = PAIRS[name](np.random.default_rng(0))
-    result = bocpd.detect(from_prior(model, HAZARD, n).data, model=model, hazard=HAZARD)
+    result = detected(drawn(model, HAZARD, n))
     figure = Figure()
     axes = figure.subplots(3)
     assert result.plot(axes[:2]) is figure

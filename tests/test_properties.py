@@ -21,11 +21,13 @@ from hypothesis.stateful import (
 )
 from numpy.testing import assert_equal
 from scipy import stats
+from support import feed
 
 import bocpd
 from bocpd.models import PAIRS
 from bocpd.models.base import PSEUDOCOUNT, VARIANCE
 from bocpd.observations import LARGEST_COUNT
+from bocpd.validation.cases import Case
 
 SETTINGS = settings(
     max_examples=15,
@@ -60,6 +62,7 @@ def extreme_model(pair, rng):
         ).tolist(),
         "n_trials": lambda: round(extreme(rng, 1, LARGEST_COUNT)),
         "phi_precision0": lambda: extreme(rng, *VARIANCE),
+        "coef_precision0": lambda: extreme(rng, *VARIANCE),
         "psi0": lambda: extreme(rng, *VARIANCE),
         "nu0": lambda: len(model.mu0) - 1 + extreme(rng, 1e-15, 1e29),
     }
@@ -72,6 +75,35 @@ def extreme_data(model, rng, n):
     support = model.support
     pool = np.array([np.nan, *(extreme(rng, support.lower, support.upper) for _ in range(5))])
     return rng.choice(pool.round() if support.integral else pool, (n, *model.observation_shape))
+
+
+def extreme_inputs(model, rng, data):
+    """Half of the time, every input at its extremes; or else just those that the model needs."""
+    n, inputs, every = len(data), {}, rng.random() < 0.5
+    for name, each in model.layout().taken.items():
+        if every or each.default is None:
+            support = each.support
+            pool = [np.nan, *(extreme(rng, support.lower, support.upper) for _ in range(5))]
+            values = rng.choice(pool, (n, each.width))
+            if each.ceiling:
+                values = np.fmax(values, data[:, None] / each.ceiling * (1 + (each.ceiling > 1)))
+            inputs[name] = np.ceil(values) if support.integral else values
+    return inputs
+
+
+def joined(model, batches):
+    """As one batch. An input that only some of them bring has its default in the others."""
+    taken = model.layout().taken
+    inputs = {
+        name: np.concatenate(
+            [
+                given.get(name, np.full((len(data), 1), taken[name].default))
+                for data, given in batches
+            ]
+        )
+        for name in {name for data, given in batches if len(data) for name in given}
+    }
+    return [x for data, _ in batches for x in data], inputs
 
 
 class Calls(RuleBasedStateMachine):
@@ -93,8 +125,8 @@ class Calls(RuleBasedStateMachine):
         self.both = [f, bocpd.OnlineChangeDetector(f, threshold)]
         self.fresh, self.seen = copy.deepcopy(self.both), []
 
-    def _take(self, data, probabilities, alarms):
-        self.seen += list(data)
+    def _take(self, data, inputs, probabilities, alarms):
+        self.seen.append((data, inputs))
         assert all(0 <= p <= 1 for p in probabilities)
         for alarm in filter(None, alarms):
             assert 0 < alarm.interval[0] <= alarm.index <= alarm.interval[1] <= alarm.detected_at
@@ -103,14 +135,17 @@ class Calls(RuleBasedStateMachine):
 
     @rule(seed=SEEDS)
     def update(self, seed):
-        data = extreme_data(self.model, np.random.default_rng(seed), 3)
-        self._take(data, *([each.update(x) for x in data] for each in self.both))
+        data = extreme_data(self.model, rng := np.random.default_rng(seed), 3)
+        inputs = extreme_inputs(self.model, rng, data)
+        case = Case("", self.model, None, data, inputs)
+        self._take(data, inputs, *([feed(each, case, t) for t in range(3)] for each in self.both))
 
     @rule(seed=SEEDS)
     def batch(self, seed):
         rng = np.random.default_rng(seed)
         data = extreme_data(self.model, rng, rng.integers(self.longest))
-        self._take(data, *(each.batch_update(data) for each in self.both))
+        inputs = extreme_inputs(self.model, rng, data)
+        self._take(data, inputs, *(each.batch_update(data, **inputs) for each in self.both))
 
     @rule(seed=SEEDS, side=st.sampled_from([-np.inf, np.inf]))
     def refused_batch(self, seed, side):
@@ -118,7 +153,7 @@ class Calls(RuleBasedStateMachine):
         data[2] = np.nextafter(support.lower if side < 0 else support.upper, side)
         for each in self.both:
             with pytest.raises(ValueError, match="position 2"):
-                each.batch_update(data)
+                each.batch_update(data, **dict.fromkeys(self.model.layout().required, np.nan))
 
     @rule()
     def reset(self):
@@ -146,15 +181,16 @@ class Calls(RuleBasedStateMachine):
     def is_a_distribution(self):
         f = self.both[0]
         lengths, probabilities = f.posterior()
-        assert f.steps == self.both[1].steps == len(self.seen)
+        assert f.steps == self.both[1].steps == sum(len(data) for data, _ in self.seen)
         assert math.isfinite(f.log_evidence)
         assert abs(probabilities.sum() - bool(f.steps)) < 1e-9
         assert (np.diff(lengths, prepend=-1, append=f.steps) > 0).all()
         assert 0 <= f.map_run_length <= max(f.steps - 1, 0)
 
     def teardown(self):
+        data, inputs = joined(self.model, self.seen)
         for each, twin in zip(self.both, copy.deepcopy(self.fresh), strict=True):
-            twin.batch_update(np.array(self.seen))
+            twin.batch_update(data, **inputs)
             assert_equal(each.__getstate__()["state"], twin.__getstate__()["state"])
 
 
@@ -172,7 +208,8 @@ def test_detect_gives_probabilities(pair, level):
     for hazard, budget in product(HAZARDS, (2, 3, 16, 256)):
         model = extreme_model(pair, rng)
         data = extreme_data(model, rng, 300)
-        found = bocpd.detect(data, model=model, hazard=hazard, max_hypotheses=budget)
+        inputs = extreme_inputs(model, rng, data)
+        found = bocpd.detect(data, model=model, hazard=hazard, max_hypotheses=budget, **inputs)
         assert ((found.probability >= 0) & (found.probability <= 1)).all(), (model, hazard, budget)
         assert 0 <= found.any_change <= 1
         assert math.isfinite(found.log_evidence)

@@ -1,4 +1,4 @@
-"""Run this file as a script to write the fixtures of the current format version."""
+"""Saved files and copies."""
 
 import copy
 import errno
@@ -14,11 +14,13 @@ import pytest
 from bocpd_kernels import LEVELS, forced
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
-from support import fed
+from support import fed, feed, plain_case, vector
 
 import bocpd
+from bocpd.backends.vector import CACHE
 from bocpd.models import PAIRS
 from bocpd.saving import container
+from bocpd.validation.cases import Case, common_inputs, own_inputs
 
 DATA = Path(__file__).parent / "data"
 CONSTANT = bocpd.ConstantHazard(60)
@@ -27,13 +29,31 @@ BACKENDS = ["c", "reference"]
 STEPS = np.random.default_rng(0).normal(size=400) + np.repeat([0, 9] * 4, 50)
 
 
-def case(pair, steps=160):
+def case_of(pair, steps=160, inputs=False):
     """A model, and four segments from its prior with a few steps missing."""
     rng = np.random.default_rng(3)
     model = PAIRS[pair](rng)
-    data = np.concatenate([model.draw_segment(rng, steps // 4, np.empty(0)) for _ in range(4)])
+    given = own_inputs(model, rng, steps, every=inputs)
+    data = np.concatenate(
+        [
+            model.draw_segment(
+                rng, len(part), np.empty(0), **{k: v[part] for k, v in given.items()}
+            )
+            for part in np.split(np.arange(steps), 4)
+        ]
+    )
     data[rng.random(steps) < 0.05] = np.nan
-    return model, data
+    given |= common_inputs(model, rng, steps) if inputs else {}
+    return Case(pair, model, CONSTANT, data, given)
+
+
+def begun(thing, case, steps):
+    feed(thing, case, slice(steps))
+    return thing
+
+
+def rest(thing, case):
+    return feed(thing, case, slice(thing.steps, None))
 
 
 def through_file(thing, folder):
@@ -47,19 +67,17 @@ def saved(tmp_path):
     return tmp_path / "state"
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
-@pytest.mark.parametrize("pair", PAIRS)
-def test_every_way_of_copying_continues_bit_for_bit(pair, backend, tmp_path):
-    model, data = case(pair, 100)
-    f = bocpd.BOCPD(model, CONSTANT, max_hypotheses=32, backend=backend)
-    detector = fed(bocpd.OnlineChangeDetector(f, 0.6), data[:61])
-    f.batch_update(data[:61])
-    for original in f, detector:
+@pytest.mark.parametrize("inputs", [False, True])
+def test_every_way_of_copying_continues_bit_for_bit(pair, backend, inputs, tmp_path):
+    case = case_of(pair, 100, inputs)
+    f = bocpd.BOCPD(case.model, CONSTANT, max_hypotheses=32, backend=backend)
+    detector = begun(bocpd.OnlineChangeDetector(f, 0.6), case, 61)
+    for original in begun(f, case, 61), detector:
         twins = [through_file(original, tmp_path), pickle.loads(pickle.dumps(original))]
         twins += [copy.copy(original), copy.deepcopy(original)]
-        expected = list(original.batch_update(data[61:]))
+        expected = list(rest(original, case))
         for twin in twins:
-            assert list(twin.batch_update(data[61:])) == expected
+            assert list(rest(twin, case)) == expected
             assert_array_equal(*(flat_state(thing) for thing in (twin, original)))
 
 
@@ -78,13 +96,13 @@ def test_a_self_calibrating_detector_resumes_at_any_stage(cut, tmp_path):
 
 @pytest.mark.parametrize("pair", PAIRS)
 def test_another_simd_level_continues_within_rounding(pair, tmp_path):
-    model, data = case(pair)
-    f = fed(bocpd.BOCPD(model, CONSTANT, max_hypotheses=32), data[:90])
+    case = case_of(pair)
+    f = begun(bocpd.BOCPD(case.model, CONSTANT, max_hypotheses=32), case, 90)
     f.save(tmp_path / "state")
-    expected = f.batch_update(data[90:])
+    expected = rest(f, case)
     for level in LEVELS:
         with forced(level):
-            found = bocpd.load(tmp_path / "state").batch_update(data[90:])
+            found = rest(bocpd.load(tmp_path / "state"), case)
         assert_allclose(found, expected, rtol=0, atol=1e-9)
 
 
@@ -180,7 +198,7 @@ def sealed(text, version=container.VERSION, count=0):
     ("contents", "message"),
     [
         (pickle.dumps(GAUSSIAN), "not a saved filter"),
-        (sealed(b"{}", version=2), "version 2.*upgrade"),
+        (sealed(b"{}", version=3), "version 3.*upgrade"),
         (sealed(b"{}", count=2**60), "limit"),
         (sealed(b"{}") + b"\0", "67 bytes in place of 66"),
         (sealed(b"[" * 10**5), "no valid state"),
@@ -208,7 +226,7 @@ def test_numbers_that_the_header_leaves_out_are_refused(saved):
 def test_starts_out_of_order_are_refused():
     f = fed(bocpd.BOCPD(GAUSSIAN, CONSTANT), STEPS[:3])
     held = f.__getstate__()
-    starts = held["state"]["vector"][17:20]  # `c_kernels/src/state.c` has the layout
+    starts = vector(held)[17:20]
     assert_array_equal(starts, [0, 1, 2])
     starts[:2] = 1, 0
     with pytest.raises(ValueError, match="damaged"):
@@ -218,9 +236,8 @@ def test_starts_out_of_order_are_refused():
 def test_more_pending_observations_than_fit_are_refused():
     detector = fed(bocpd.OnlineChangeDetector(bocpd.BOCPD(GAUSSIAN, CONSTANT)), np.zeros(4097))
     held = detector.__getstate__()
-    vector = held["state"]["vector"]
-    held["state"]["vector"] = np.append(vector, np.zeros(4097 - int(vector[6])))
-    held["state"]["vector"][6] = 4097  # their count
+    held["state"][CACHE] = np.append(vector(held), np.zeros(4097 - int(vector(held)[6])))
+    vector(held)[6] = 4097  # their count
     with pytest.raises(ValueError, match="damaged"):
         detector.__setstate__(held)
 
@@ -240,20 +257,23 @@ def alter(tree, rng):
         tree[key] = ODD_MEMBERS[rng.integers(len(ODD_MEMBERS))]
 
 
-def fuzz(thing, data, path, rounds, seed=0):
+def fuzz(thing, case, path, rounds, seed=0):
     """Altered files with right checksums either are refused, or load and go on without a crash."""
     rng, loaded = np.random.default_rng(seed), 0
     thing.save(path)
+    state = thing.__getstate__()["state"]
     text, original = container.read(path)
     for _ in range(rounds):
         header, numbers = json.loads(text), original.copy()
         if rng.random() < 0.3:
             alter(header, rng)
         else:
-            first = rng.integers(min(len(numbers), rng.choice([12, 10**9])))
+            # The engine's vector comes last, and its header matters most.
+            cached = len(state.get(CACHE, numbers))
+            first = rng.integers(min(cached, rng.choice([12, 10**9]))) + len(numbers) - cached
             numbers[first : first + rng.choice([1, 1, 8])] = rng.choice(ODD_NUMBERS)
         encoded = json.dumps(header).encode()
-        body = container.PREFIX.pack(container.MAGIC, 1, len(encoded), len(numbers))
+        body = container.PREFIX.pack(container.MAGIC, container.VERSION, len(encoded), len(numbers))
         body += encoded + numbers.tobytes()
         path.unlink()
         path.write_bytes(body + hashlib.sha256(body).digest())
@@ -261,56 +281,39 @@ def fuzz(thing, data, path, rounds, seed=0):
             twin = bocpd.load(path)
             loaded += 1
             with suppress(ArithmeticError, TypeError):  # such as the root of a negative variance
-                twin.batch_update(data)
+                feed(twin, case, slice(thing.steps, None))
             held = twin.__getstate__()
-            if "vector" in held.get("state", ()):  # its second number counts the runs
-                assert held["state"]["vector"][1] <= (held.get("max_hypotheses") or np.inf)
+            if CACHE in held.get("state", ()):  # its second number counts the runs
+                assert vector(held)[1] <= (held.get("max_hypotheses") or np.inf)
     return loaded
 
 
 @pytest.mark.parametrize("pair", PAIRS)
 @pytest.mark.parametrize(("backend", "rounds"), [("c", 100), ("reference", 10)])
 def test_altered_states_never_crash(pair, backend, rounds, tmp_path):
-    model, data = case(pair, 60)
-    f = bocpd.BOCPD(model, CONSTANT, max_hypotheses=16, backend=backend)
-    detector = fed(bocpd.OnlineChangeDetector(f, 0.6), data[:30])
-    assert 0 < fuzz(detector, data[30:], tmp_path / "state", rounds) < rounds
+    case = case_of(pair, 60, inputs=len(pair) % 2)
+    f = bocpd.BOCPD(case.model, CONSTANT, max_hypotheses=16, backend=backend)
+    detector = begun(bocpd.OnlineChangeDetector(f, 0.6), case, 30)
+    assert 0 < fuzz(detector, case, tmp_path / "state", rounds) < rounds
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_altered_states_with_a_hazard_table_never_crash(backend, tmp_path):
     hazard = bocpd.DurationHazard(stats.nbinom(5, 0.1))
     f = fed(bocpd.BOCPD(GAUSSIAN, hazard, max_hypotheses=8, backend=backend), STEPS[:30])
-    assert 0 < fuzz(f, STEPS[30:45], tmp_path / "state", 40) < 40
+    assert 0 < fuzz(f, plain_case(GAUSSIAN, hazard, STEPS[:45]), tmp_path / "state", 40) < 40
 
 
 @pytest.mark.parametrize("cut", [5, 230])
 def test_altered_self_calibrating_states_never_crash(cut, tmp_path):
     detector = fed(bocpd.OnlineChangeDetector(), STEPS[:cut])
-    assert 0 < fuzz(detector, STEPS[cut:], tmp_path / "state", 100) < 100
+    assert 0 < fuzz(detector, plain_case(GAUSSIAN, CONSTANT, STEPS), tmp_path / "state", 100) < 100
 
 
 CUT = 90
 
 
-def write_fixtures():
-    folder = DATA / f"v{container.VERSION}"
-    folder.mkdir(parents=True, exist_ok=True)
-    series = {"detector": STEPS}
-    for pair in PAIRS:
-        model, series[pair] = case(pair)
-        fed(bocpd.BOCPD(model, CONSTANT), series[pair][:CUT]).save(folder / f"{pair}.bocpd")
-    hazard = bocpd.DurationHazard(stats.nbinom(5, 0.1))
-    for name, detector in {
-        "c": bocpd.OnlineChangeDetector(bocpd.BOCPD(GAUSSIAN, hazard)),
-        "reference": bocpd.OnlineChangeDetector(bocpd.BOCPD(GAUSSIAN, hazard, backend="reference")),
-        "calibrating": bocpd.OnlineChangeDetector(),
-    }.items():
-        fed(detector, STEPS[: 2 * CUT]).save(folder / f"detector_{name}.bocpd")
-    np.savez_compressed(folder / "series.npz", **series)
-
-
-@pytest.mark.parametrize("pair", PAIRS)
+@pytest.mark.parametrize("pair", [p.stem for p in sorted(DATA.glob("v1/[!d]*.bocpd"))])
 def test_version_1_filters_continue_like_an_unbroken_run(pair):
     old, data = bocpd.load(DATA / f"v1/{pair}.bocpd"), np.load(DATA / "v1/series.npz")[pair]
     unbroken = bocpd.BOCPD(old.model, old.hazard, max_hypotheses=None)
@@ -333,15 +336,11 @@ def test_version_1_detectors_continue_like_an_unbroken_run(name):
         assert_allclose(*pair, rtol=0, atol=1e-2)
 
 
-if __name__ == "__main__":
-    write_fixtures()
-
-
 def test_forged_weights_cannot_stop_the_merging():
     """With every cost infinite, the runs would outgrow their arrays."""
     f = fed(bocpd.BOCPD(GAUSSIAN, CONSTANT, max_hypotheses=16), STEPS[:16])
     held = f.__getstate__()
-    held["state"]["vector"][8:].reshape(-1, 16)[2] = 1e300
+    vector(held)[8:].reshape(-1, 16)[2] = 1e300
     f.__setstate__(held)
     f.update(0)
     assert len(f.posterior()[0]) <= 16

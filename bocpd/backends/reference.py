@@ -83,7 +83,7 @@ class ReferenceBackend(Backend):
             not 0 <= state.get("last", 0) <= t <= 2**52
             or (t > 0) != (count > 0)
             or ((places < 0) | (places > t - 1)).any()
-            or len(state.get("pending", state["past"])) < self.pair.lags
+            or len(state["pending" if self.rule else "past"]) < self.pair.lags
         ):
             raise ValueError("the saved state's steps and run lengths do not fit together")
 

@@ -74,7 +74,7 @@ class Case:
         data = np.column_stack([column.data for column in (first, *others)])
         return Regime(first.name, data, first.changepoints)
 
-    def inputs(self, n: int) -> dict[str, Floats]:
+    def inputs(self, n: int) -> dict[str, Any]:
         """What comes beside `n` steps."""
         return {name: make(n) for name, make in self.beside.items()}
 
@@ -130,7 +130,7 @@ def _unlisted() -> dict[str, Case]:
         if (kind := make.__self__.__name__) not in listed:
             model = make(np.random.default_rng(0))
             support, dim = model.support, int(np.prod(model.observation_shape))
-            sizes = {"dim": dim, "n_trials": int(min(support.upper, 1e6))}
+            sizes: dict[str, Any] = {"dim": dim, "n_trials": int(min(support.upper, 1e6))}
             cases[pair] = Case(kind, kind, (), "", support.name, **sizes, pair=pair)
     return cases
 

@@ -30,7 +30,8 @@ class Choice:
     def lacks(self, function: Any) -> list[str]:
         """The arguments that `function` needs and the user left out."""
         wanted = inspect.signature(function).parameters.values()
-        return [p.name for p in wanted if p.default is p.empty and p.name not in self.given]
+        needed = (p for p in wanted if p.default is p.empty and p.kind is not p.VAR_KEYWORD)
+        return [p.name for p in needed if p.name not in self.given]
 
     def __call__(self, data: Any) -> Model:
         known = inspect.signature(self.kind.from_data).parameters

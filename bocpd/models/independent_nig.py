@@ -93,7 +93,8 @@ class IndependentNIG(KernelModel):
         )
 
     def encode(self, stats: Stats) -> list[Any]:
-        each = np.moveaxis([*normal_gamma_columns(stats), gamma_ratio(stats["alpha"])], -1, 0)
+        columns = np.array([*normal_gamma_columns(stats), gamma_ratio(stats["alpha"])])
+        each = np.moveaxis(columns, -1, 0)
         return list(each.reshape(len(each) * _COLUMNS, *each.shape[2:]))
 
     def estimates(self, stats: Stats) -> Stats:

@@ -7,13 +7,17 @@ import numpy as np
 from ..checks import Floats
 
 
+def _has_text(items: Any) -> bool:
+    return any(isinstance(item, str) for item in items)
+
+
 def is_labelled(data: Any) -> bool:
     """Whether `data` is one label, or a sequence that holds one. Numbers are codes, not labels."""
     if isinstance(data, str) or getattr(getattr(data, "dtype", None), "name", "") == "category":
         return True
-    if getattr(getattr(data, "dtype", None), "kind", "O") not in "OUT" or not np.iterable(data):
-        return False
-    return np.ndim(data) == 1 and any(isinstance(item, str) for item in data)
+    if hasattr(data, "dtype"):
+        return data.dtype.kind in "OUT" and data.ndim == 1 and _has_text(data)
+    return isinstance(data, list | tuple) and _has_text(data)
 
 
 def factorised(data: Any) -> tuple[Any, list[str], bool]:

@@ -55,7 +55,8 @@ class NegativeBinomialBeta(BetaPrior):
         r = _dispersion(counts) if r is None else r
         odds = (counts.sum() + 1) / len(counts) / r
         alpha0 = max(2, 1 + 1 / odds)  # the mean is finite, and both counts are at least 1
-        return cls(*np.clip([alpha0, (alpha0 - 1) * odds], *PSEUDOCOUNT).tolist(), r)
+        alpha0, beta0 = np.clip([alpha0, (alpha0 - 1) * odds], *PSEUDOCOUNT).tolist()
+        return cls(alpha0, beta0, r)
 
     @classmethod
     def random(cls, rng: "np.random.Generator") -> Self:

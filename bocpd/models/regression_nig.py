@@ -1,6 +1,6 @@
 """Data that depends on other measurements."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -60,8 +60,10 @@ class RegressionNIG(Regression):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        parts = self.coef0, self.coef_precision0, self.covariate_mean0, self.names
-        size = _count(max(len(p) if np.iterable(p) and type(p) is not str else 1 for p in parts))
+        parts: Any = self.coef0, self.coef_precision0, self.covariate_mean0, self.names
+        size = _count(
+            max(len(p) if isinstance(p, Sized) and type(p) is not str else 1 for p in parts)
+        )
         self._set("coef0", check_numbers("coef0", self.coef0, *LOCATION, size))
         self._set("coef_precision0", check_matrix("coef_precision0", self.coef_precision0, size))
         centre = check_numbers("covariate_mean0", self.covariate_mean0, *LOCATION, size)
@@ -105,7 +107,7 @@ class RegressionNIG(Regression):
     @classmethod
     def from_data(cls, data: Any, **inputs: Any) -> Self:
         """A weak prior, under which each covariate may explain all the spread of `data`."""
-        covariates = inputs.get("covariates")
+        covariates: Any = inputs.get("covariates")
         size = _count(np.shape(covariates)[1] if np.ndim(covariates) > 1 else 1)
         like = any_real(cls, [0] * size, VARIANCE[1]).adapted(data, inputs)
         sample = Sample.of(like, data, inputs)
@@ -183,9 +185,7 @@ class RegressionNIG(Regression):
         unit = np.sqrt(np.linalg.diagonal(doubt))
         along, gap = along / unit[:, :, None], gap / unit
         pulled = np.linalg.pinv(doubt / unit[:, :, None] / unit[:, None], hermitian=True) @ along
-        explained = np.vecdot(pulled, gap[..., None], axis=1) / np.sqrt(
-            np.vecdot(pulled, along, axis=1)
-        )
+        explained = np.vecdot(pulled.mT, gap[:, None]) / np.sqrt(np.vecdot(pulled.mT, along.mT))
         old, new = self.estimates(before), self.estimates(after)
         noise = np.hypot(old["sd"], new["sd"]) / np.sqrt(2)
         effects = explained.T * np.sqrt(1 / before["kappa"] + 1 / after["kappa"]) / noise

@@ -45,7 +45,9 @@ class Sample:
             )
         own = layout.column(records, layout.own[0].name if layout.own else "weights")
         timed = spacing is not None
-        positions = layout.column(records, "elapsed")[:, 0].cumsum()[seen] if timed else seen * 1.0
+        positions: Any = (
+            layout.column(records, "elapsed")[:, 0].cumsum()[seen] if timed else seen * 1.0
+        )
         return cls(layout.values(records)[seen], own[seen], positions, spacing)
 
 

@@ -120,7 +120,7 @@ class StudentTNG(NormalGammaPrior):
         level = normal_gamma_columns(stats)
         if not self.is_grid:
             return level
-        by_nu = np.moveaxis([*level, *split_log(stats["log_weight"])], -1, 0)
+        by_nu = np.moveaxis(np.array([*level, *split_log(stats["log_weight"])]), -1, 0)
         return list(by_nu.reshape(len(by_nu) * _GRID_COLUMNS, *by_nu.shape[2:]))
 
     def estimates(self, stats: Stats) -> Stats:

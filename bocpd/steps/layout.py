@@ -83,7 +83,7 @@ class Layout:
 
     def informs(self, records: Floats, partial: bool = False) -> NDArray[np.bool_]:
         """Whether each step is observed, lags aside."""
-        absent = np.isnan(self.values(records))
+        absent: Any = np.isnan(self.values(records))
         if self.shape:
             absent = absent.all(axis=1) if partial else absent.any(axis=1)
         if not self.is_full(records):

@@ -54,7 +54,7 @@ def stamps_of(times: Any, first: int = 0) -> Stamps:
     """From one time or a sequence: numbers, dates or durations. Positions count from `first`."""
     if isinstance(times, str) or not np.iterable(times):
         times = np.reshape(times, 1) if isinstance(times, np.generic | np.ndarray) else [times]
-    held = times if hasattr(times, "dtype") else np.array(times)
+    held: Any = times if hasattr(times, "dtype") else np.array(times)
     if held.ndim != 1:
         raise ValueError(f"times has shape {held.shape}: give one time a step")
     if not isinstance(held.dtype, np.dtype) or held.dtype.kind in "OUS":

@@ -31,7 +31,7 @@ class Case:
     model: Model
     hazard: Hazard
     data: Floats
-    inputs: dict[str, Floats] = field(default_factory=dict)
+    inputs: dict[str, Any] = field(default_factory=dict)
 
     def part(self, steps: Any) -> tuple[Any, dict[str, Any]]:
         """The data and the inputs of one step, or of a slice."""

@@ -61,7 +61,9 @@ def enumerate_segmentations(case: Case, digits: int = 50) -> Enumerated:
     """Weigh each segmentation of each prefix by its prior and its marginal likelihoods."""
     n = check_integer("the number of points", len(case.data), 1, MOST_POINTS)
     ends, survives = _rates(case.hazard, n)
-    own = [None if h != h else mp.mpf(h) for h in case.inputs.get("change_prior", [np.nan] * n)]
+    own: list[Any] = [
+        None if h != h else mp.mpf(h) for h in case.inputs.get("change_prior", [np.nan] * n)
+    ]
 
     @cache
     def lasts(first: int, last: int) -> Big:

@@ -34,11 +34,11 @@ def maker_of(name: str, entry: Any, inputs: Inputs | None = None) -> Callable[[A
     if isinstance(entry, Model):
         return lambda values: entry
     if isinstance(entry, type) and issubclass(entry, Model):
-        if not hasattr(entry, "from_data") or _needs(entry):
+        if not (from_data := getattr(entry, "from_data", None)) or _needs(entry):
             raise TypeError(
                 f"{entry.__name__} cannot make a prior from the data alone: give an instance"
             )
-        return partial(entry.from_data, **for_from_data(entry, inputs or {}))
+        return partial(from_data, **for_from_data(entry, inputs or {}))
     if not callable(entry):
         raise TypeError(
             f"model {name!r} is {entry!r}: give a model, a model class such as GaussianNIG, "

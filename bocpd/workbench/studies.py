@@ -13,6 +13,7 @@ from ..checks import check_choice, check_instance, check_integer, check_number
 from ..hazard import DEFAULT_HAZARD, Hazard, check_hazard
 from ..metrics import accuracy, cover
 from ..models import Model, check_model
+from ..models.intake import whole_series
 from ..offline import detect
 from ..parallel import Failure, map_in_order
 from ..regimes import REGIMES, Regime
@@ -116,7 +117,7 @@ def _run(n: int, hazard: Hazard, measure: Measure, task: tuple[Any, Any, int]) -
     try:
         model = maker_of(name, entry)(regime.data)
         check_model(model, f"model {name!r}")
-        model.checked(regime.data)
+        whole_series(model, regime.data, {})
     except ValueError as error:
         return str(error)
     return {metric: float(value) for metric, value in measure(model, hazard, regime).items()}

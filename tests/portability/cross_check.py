@@ -5,7 +5,6 @@ Run it from the project's root.
 """
 
 import argparse
-import math
 import runpy
 import shlex
 import subprocess
@@ -21,6 +20,8 @@ from bocpd import BOCPD
 from bocpd.backends import DEFAULT_BUDGET, open_backend
 from bocpd.backends.kernel import hazard_table
 from bocpd.models import PAIRS
+from bocpd.models.intake import Intake
+from bocpd.models.native import width_of
 from bocpd.parallel import map_or_raise
 from bocpd.validation import tolerances
 from bocpd.validation.cases import random_cases
@@ -45,14 +46,16 @@ def build(compiler, folder):
 def drive(driver, level, case, budget):
     """The change probabilities and the log evidence, as the driver finds them."""
     model, hazard, steps = case.model, case.hazard, len(case.data)
-    kernel, support = model.kernel(), model.support
+    kernel, intake = model.kernel(), Intake.of(model)
+    layout, (records, _) = intake.layout, intake.read(case.data, case.inputs, 0)
     m = open_backend(model, hazard, budget, "c").settings.merging or Merge(0)
     table = np.empty(0) if hazard.constant_rate else hazard_table(hazard, steps)
-    header = [math.prod(model.observation_shape), model.lags]
-    header += [len(kernel.prior), len(kernel.constants)]
-    header += [support.lower, support.upper, support.integral, hazard.constant_rate]
+    header = [layout.dim, model.lags, len(kernel.prior), len(kernel.constants)]
+    header += [model.partial, layout.width, width_of(records), hazard.constant_rate]
     header += [len(table), steps, m.budget, m.tolerance, m.age_weight, m.offline]
-    numbers = np.r_[header, kernel.prior, kernel.constants, table.ravel(), case.data.ravel()]
+    numbers = np.concatenate(
+        [header, kernel.prior, kernel.constants, layout.usual, table, records], axis=None
+    )
     out = subprocess.check_output([*driver, kernel.name, str(level)], input=numbers.tobytes())
     return np.frombuffer(out)[:-1], np.frombuffer(out)[-1]
 
@@ -62,13 +65,18 @@ def worst_errors(driver, levels, cases, budget, backend):
     errors = []
     for case in cases:
         true = BOCPD(case.model, case.hazard, max_hypotheses=None, backend=backend)
-        expected = true.batch_update(case.data)
+        expected = true.batch_update(case.data, **case.inputs)
         unit = len(case.data) if budget else max(abs(true.log_evidence), 1)
         found = [drive(driver, level, case, budget) for level in range(len(levels))]
         errors.append(
             [[np.abs(p - expected).max(), abs(e - true.log_evidence) / unit] for p, e in found]
         )
     return np.max(errors, axis=0)
+
+
+def cases(pair, steps, count):
+    """With plain records, where the pair can do without inputs, and then with full ones."""
+    return [c for inputs in (False, True) for c in random_cases(pair, steps, count, inputs=inputs)]
 
 
 def main():
@@ -83,15 +91,15 @@ def main():
         driver = [*arguments.emulator, build(arguments.compiler, Path(folder))]
         levels = subprocess.check_output(driver, text=True).split()
         worst = partial(worst_errors, driver, levels)
-        print(f"{'':26} exact: probability, evidence; default: probability, evidence")
+        print(f"{'':29} exact: probability, evidence; default: probability, evidence")
         for pair in PAIRS:
-            exact = worst(random_cases(pair, 120, 4), None, "reference")
-            bounded = worst(random_cases(pair, 4 * DEFAULT_BUDGET, 1), DEFAULT_BUDGET, "c")
+            exact = worst(cases(pair, 120, 4), None, "reference")
+            bounded = worst(cases(pair, 4 * DEFAULT_BUDGET, 1), DEFAULT_BUDGET, "c")
             for level, errors in zip(levels, np.hstack([exact, bounded]), strict=True):
                 within = bool((errors <= limits).all())
                 passed &= within
                 print(
-                    f"{pair:19} {level:6}",
+                    f"{pair:22} {level:6}",
                     *(f"{e:12.1e}" for e in errors),
                     "" if within else "FAIL",
                 )

@@ -9,7 +9,8 @@
 
 #include "api.h"
 
-enum { DIM, LAGS, STATS, CONSTANTS, LOWER, UPPER, INTEGRAL, RATE, ROWS, STEPS, MERGING, HEADER = MERGING + 4 };
+enum { DIM, LAGS, STATS, CONSTANTS, PARTIAL, FULL, WIDTH, RATE, ROWS, STEPS, MERGING };
+enum { HEADER = MERGING + 4 };
 
 static void require(bool condition, const char *what) {
     if (condition) return;
@@ -32,13 +33,15 @@ int main(int argc, char **argv) {
     bocpd_model model = {
         .pair = bocpd_find_pair(argv[1]), .level = atoi(argv[2]),
         .dim = h[DIM], .lags = h[LAGS], .n_stats = h[STATS], .n_constants = h[CONSTANTS],
-        .support = {h[LOWER], h[UPPER], h[INTEGRAL] != 0},
+        .partial = h[PARTIAL] != 0, .width = h[FULL], /* bocpd_run reads no support */
     };
     require(model.pair >= 0, "find the pair");
     model.prior = take(model.n_stats);
     model.constants = take(model.n_constants);
+    model.usual = take(model.width - model.dim);
+    const int width = h[WIDTH]; /* of the records that follow: plain or full */
     const int64_t rows = h[ROWS], steps = h[STEPS];
-    const double *table = take(2 * rows), *data = take(steps * model.dim);
+    const double *table = take(2 * rows), *data = take(steps * width);
 
     bocpd_prepare(&model);
     const bocpd_merging merging = {h[MERGING], h[MERGING + 1], h[MERGING + 2], h[MERGING + 3]};
@@ -47,7 +50,7 @@ int main(int argc, char **argv) {
     require(f && out, "make the filter");
     if (rows) bocpd_set_hazard(f, table, rows, true);
     for (int64_t done = 0, taken; done < steps; done += taken) {
-        taken = bocpd_run(f, data + done * model.dim, steps - done, out + done);
+        taken = bocpd_run(f, data + done * width, width, steps - done, out + done);
         require(taken > 0, "take a step");
     }
     out[steps] = bocpd_log_evidence(f);

@@ -15,12 +15,14 @@ class BinomialBeta(BetaPrior):
 
     n_trials: int | None
 
+    def _trials(self, given: dict[str, Any]) -> Any:
+        return given.get("trials", self.n_trials)
+
     def update_stats(self, stats: Stats, x: float, weight: float = 1.0, **given: Any) -> Stats:
-        return beta_update(stats, x, given.get("trials", self.n_trials) - x, weight)
+        return beta_update(stats, x, self._trials(given) - x, weight)
 
     def predictive_logpdf(self, stats: Stats, x: float, weight: float = 1.0, **given: Any) -> Array:
-        return log_beta_binomial(stats, x, given.get("trials", self.n_trials) - x, weight)
+        return log_beta_binomial(stats, x, self._trials(given) - x, weight)
 
     def predictive(self, stats: Stats, past: Array, **given: Any) -> Any:
-        trials = given.get("trials", self.n_trials)
-        return scipy.stats.betabinom(trials, stats["alpha"], stats["beta"])
+        return scipy.stats.betabinom(self._trials(given), stats["alpha"], stats["beta"])
