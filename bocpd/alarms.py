@@ -73,7 +73,7 @@ class OnlineChangeDetector(Saveable, kind="detector"):
             check_instance("the filter", bocpd, BOCPD, "BOCPD(model, hazard)")
             self._arguments, self._backend = bocpd._arguments(), bocpd._copy_backend()
             self._backend.arm(self._threshold)
-        self._quick, self._handle = self._backend.quick_step(), self._backend.handle
+        self._quick, self._address = self._backend.quick_step(), self._backend.address
 
     @property
     def threshold(self) -> float:
@@ -115,7 +115,7 @@ class OnlineChangeDetector(Saveable, kind="detector"):
                 outcome = self._backend.quick_inputs(x, inputs)
             elif (kind := type(x)) is float64 or kind is float or kind in PLAIN_NUMBERS:
                 quick = self._quick  # CPython is slower at `self._quick(...)`
-                outcome = quick(self._handle, x)
+                outcome = quick(self._address, x)
             else:
                 outcome = self._backend.quick_other(x)
         except OverflowError:  # an int beyond any float, which the checks below explain

@@ -19,9 +19,11 @@ class NotNumericError(TypeError, ValueError):
 
 def check_number(name: str, value: Any, low: float, high: float) -> float:
     """Refuse anything but a number from `low` to `high`."""
-    if type(value) is not float and (isinstance(value, bool) or not isinstance(value, Real)):
-        raise NotNumericError(f"{name} must be a number, not {value!r}")
-    number: Any = value.item() if isinstance(value, np.generic) else value
+    number: Any = value
+    if type(value) is not float and type(value) is not int:  # an abstract class is slow to test
+        if isinstance(value, bool) or not isinstance(value, Real):
+            raise NotNumericError(f"{name} must be a number, not {value!r}")
+        number = value.item() if isinstance(value, np.generic) else value
     if not low <= number <= high:
         raise ValueError(f"{name} is {value}: give a value from {low:,} to {high:,}")
     return float(value)
@@ -29,7 +31,7 @@ def check_number(name: str, value: Any, low: float, high: float) -> float:
 
 def check_integer(name: str, value: Any, low: int = 1, high: float = MAX_VALUES) -> int:
     """Refuse anything but an integer from `low` to `high`."""
-    if not isinstance(value, Integral):
+    if not isinstance(value, (int, Integral)):
         raise NotNumericError(f"{name} must be an integer, not {value!r}")
     check_number(name, value, low, high)
     return int(value)

@@ -46,7 +46,7 @@ class BOCPD(Saveable, kind="filter"):
     ) -> None:
         self._backend = open_backend(model, hazard, max_hypotheses, backend)
         self._backend_name = backend
-        self._quick, self._handle = self._backend.quick_step(), self._backend.handle
+        self._quick, self._address = self._backend.quick_step(), self._backend.address
 
     @property
     def model(self) -> Model:
@@ -81,7 +81,7 @@ class BOCPD(Saveable, kind="filter"):
                 probability = self._backend.quick_inputs(x, inputs)
             elif (kind := type(x)) is float64 or kind is float or kind in PLAIN_NUMBERS:
                 quick = self._quick  # CPython is slower at `self._quick(...)`
-                probability = quick(self._handle, x)
+                probability = quick(self._address, x)
             else:
                 probability = self._backend.quick_other(x)
             if probability >= 0.0:

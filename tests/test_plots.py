@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from matplotlib import dates, pyplot
 from matplotlib.figure import Figure
-from support import detected, drawn
+from support import drawn
 
 import bocpd
 from bocpd import plots
@@ -55,7 +55,8 @@ def test_a_result_draws_on_a_new_figure():
 @pytest.mark.parametrize("name", PAIRS)
 def test_every_model_draws_on_given_axes(name, n):
     model = PAIRS[name](np.random.default_rng(0))
-    result = detected(drawn(model, HAZARD, n))
+    case = drawn(model, HAZARD, n)
+    result = bocpd.detect(case.data, model, HAZARD, **case.inputs)
     figure = Figure()
     axes = figure.subplots(3)
     assert result.plot(axes[:2]) is figure

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from threading import Lock
 from typing import Any
@@ -76,15 +76,15 @@ class Belief:
 class Stepper(ABC):
     """The state behind a filter or a detector. Hold `locked()` for all but the quick calls."""
 
-    handle: Any = None
+    address = 0
     intake: Intake
 
     def quick_step(self) -> Callable[[Any, float], float]:
-        """A function of `handle` and one unchecked number that does `run`'s or `watch`'s work.
+        """A function of `address` and one unchecked number that does `run`'s or `watch`'s work.
 
         It returns a negative number, and changes nothing, where the general path is needed.
         """
-        return lambda handle, x: -1
+        return lambda address, x: -1
 
     def quick_other(self, x: Any) -> float:
         """The same for `None`, or a row of plain numbers."""
@@ -137,7 +137,7 @@ class Stepper(ABC):
         """`restore`, with the clock that goes with it."""
         with self.locked():
             self.restore(state)
-            self.intake = replace(self.intake, clock=clock)
+            self.intake = self.intake._replace(clock=clock)
 
     def take(
         self, work: Callable[[Floats], Any], data: Any, inputs: Inputs, single: bool = False

@@ -20,6 +20,7 @@ from ..steps import Inputs
 from .base import BUSY_MESSAGE, Backend, Belief, Settings, State
 from .vector import CACHE, meaning_of, vector_of
 
+_ADDRESS, _MERGING = map(ffi.typeof, ("intptr_t", "bocpd_merging *"))
 _MOST_BYTES = 4 * 2**30
 _STEPS_A_THREAD = 20_000  # of smoothing: fewer would not repay its start
 _TRACE_BYTES = 2**29  # for all such threads
@@ -58,11 +59,12 @@ class KernelBackend(Backend):
         self.width = self.native.pointer.n_stats + lib.BOCPD_OWN_COLUMNS
         self._check_memory(self.width * (settings.budget or 0))
         m = settings.merging or Merge(0)
-        merging = ffi.new("bocpd_merging *", (m.budget, m.tolerance, m.age_weight, m.offline))
+        merging = ffi.new(_MERGING, (m.budget, m.tolerance, m.age_weight, m.offline))
         raw = lib.bocpd_new(self.native.pointer, settings.hazard.constant_rate, merging)
         if not raw:
             raise _out_of_memory()
         self.handle = ffi.gc(raw, lib.bocpd_free)
+        self.address = int(ffi.cast(_ADDRESS, raw))
         self.lock = _Lock(self.handle)
         self.table: Any = ()
         self.alarm: Any = None

@@ -92,7 +92,7 @@ class SelfCalibrating(Stepper):
         if calibration:
             self.engine = engine or self._open(calibration)
             self.low, self.high = calibration.gate
-            self.feed, self.pointer = self.engine.quick_step(), self.engine.handle
+            self.feed, self.pointer = self.engine.quick_step(), self.engine.address
 
     def quick_step(self) -> Callable[[Any, float], float]:
         """An alarm leaves the lock held for `take_alarm`."""

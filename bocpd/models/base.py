@@ -11,6 +11,7 @@ from bocpd_reference import Pair, Stats
 from ..checks import Floats, check_instance, check_number
 from ..observations import REAL, Support
 from ..steps import Input, Inputs, Layout
+from ..steps.layout import layout_of
 
 # Limits that keep every product in the kernels inside a double's range.
 LOCATION = (-1e100, 1e100)
@@ -64,7 +65,7 @@ class Model(ABC):
 
     def layout(self) -> Layout:
         """Of its records."""
-        return Layout(self.observation_shape, self.inputs)
+        return layout_of(self.observation_shape, self.inputs)
 
     def adapted(self, data: Any, inputs: Inputs) -> Self:
         """This model, once it has noted any names that come with the data."""

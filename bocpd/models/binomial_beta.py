@@ -1,6 +1,7 @@
 """Successes in a known number of trials."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +15,11 @@ from .families import FACTORIALS, BetaPrior
 from .scales import Sample
 
 _SUCCESSES = Support("trials", 0, LARGEST_COUNT, True, "successes are whole numbers from 0 to 1e15")
+
+
+@lru_cache(256)
+def _inputs(n_trials: int | None) -> tuple[Input, ...]:
+    return replace(TRIALS, default=n_trials), WEIGHTS
 
 
 @dataclass(frozen=True)
@@ -39,7 +45,7 @@ class BinomialBeta(BetaPrior):
 
     @property
     def inputs(self) -> tuple[Input, ...]:
-        return replace(TRIALS, default=self.n_trials), WEIGHTS
+        return _inputs(self.n_trials)
 
     @property
     def support(self) -> Support:

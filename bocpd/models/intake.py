@@ -1,7 +1,6 @@
 """From what a user passes to a model's records."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -16,8 +15,7 @@ from .base import Model
 M = TypeVar("M", bound=Model)
 
 
-@dataclass(frozen=True)
-class Intake:
+class Intake(NamedTuple):
     """What reading a stream depends on: the model, with any names that it has noted, and the clock.
 
     Reading changes nothing. It returns the intake to go on with, once the steps have been taken.
@@ -50,14 +48,14 @@ class Intake:
             return self.plain.series(data, self.owner, self.layout.shape), self
         given, first = present(inputs), step * single
         model, owner = self.model.adapted(data, given), self.owner
-        after = self if model is self.model else replace(self, model=model)
+        after = self if model is self.model else self._replace(model=model)
         data, numbers = model.numbers(data, given, first)
         shape = self.layout.shape
         values = as_step(data, shape, owner, first) if single else as_series(data, shape, owner)
         columns = self._columns(numbers, len(values), first) if given else {}
         if "times" in given:
             elapsed, clock = self._elapsed(given["times"], len(values), step, first)
-            after = replace(after, clock=clock)
+            after = after._replace(clock=clock)
             if model.timed and (elapsed != 1).any():
                 columns["elapsed"] = ELAPSED.column(elapsed, len(values), first)
         self._require(values, columns, first)

@@ -11,9 +11,7 @@ from ..checks import Floats, Indices
 from ..steps import Layout
 from .base import KernelModel
 
-_INTEGERS, _DOUBLES, _SUPPORTS, _MODEL = map(
-    ffi.typeof, ("int64_t[]", "double[]", "bocpd_support[]", "bocpd_model *")
-)
+_INTEGERS, _DOUBLES, _MODEL = map(ffi.typeof, ("int64_t[]", "double[]", "bocpd_model *"))
 _NOTHING = 1, 0, False  # the support of an observation that comes without an input it needs
 
 
@@ -40,13 +38,8 @@ class NativeModel:
     def __init__(self, model: KernelModel, layout: Layout | None = None) -> None:
         kernel, self.model = model.kernel(), model
         self.layout = layout = layout or model.layout()
-        supports = [model.widest_support] * layout.dim + layout.supports
-        self.arrays = (
-            ffi.new(_DOUBLES, list(kernel.prior)),
-            ffi.new(_DOUBLES, list(kernel.constants)),
-            ffi.new(_DOUBLES, layout.usual),
-            ffi.new(_SUPPORTS, [support.native() for support in supports]),
-        )
+        support = model.support.native()
+        self.arrays = [ffi.new(_DOUBLES, list(v)) for v in (kernel.prior, kernel.constants)]
         self.pointer = ffi.new(_MODEL)
         self.pointer[0] = {
             "pair": lib.bocpd_find_pair(kernel.name.encode()),
@@ -59,9 +52,10 @@ class NativeModel:
             "constants": self.arrays[1],
             "partial": model.partial,
             "width": layout.width,
-            "usual": self.arrays[2],
-            "support": _NOTHING if layout.required else model.support.native(),
-            "supports": self.arrays[3],
+            "usual": layout.native[0],
+            "support": _NOTHING if layout.required else support,
+            "widest": model.widest_support.native() if layout.own else support,
+            "supports": layout.native[1],
             "ceiling": layout.own[0].ceiling if layout.own else 0,
         }
         if self.pointer.pair < 0:

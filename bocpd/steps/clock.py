@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from numbers import Real
 from typing import Any, Self
 
@@ -96,6 +97,7 @@ class Clock:
     last_step: int = -1
 
     @classmethod
+    @lru_cache(64)
     def of(cls, spacing: Spacing) -> Self:
         if not isinstance(spacing, str):
             return cls() if spacing is None else cls(spacing, False)
@@ -107,7 +109,7 @@ class Clock:
 
     def saved(self) -> dict[str, Any]:
         """What differs from a clock that has read nothing."""
-        fresh = vars(Clock())
+        fresh = vars(Clock.of(None))
         return {name: v for name, v in vars(self).items() if v == v and v != fresh[name]}
 
     @classmethod

@@ -23,7 +23,7 @@ KEYWORDS = {
 """Each keyword, and what takes it."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Input:
     """One keyword that a model takes. Where its value is NaN, the step is missing.
 

@@ -6,10 +6,11 @@ change prior and the model's own inputs, as in `c_kernels/src/api.h`.
 
 import math
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from bocpd_kernels import lib
+from bocpd_kernels import ffi, lib
 from bocpd_reference.record import LEAST_WEIGHT, Record, as_record
 from numpy.typing import NDArray
 
@@ -34,7 +35,7 @@ class Layout:
         taken: Every input that a user may give it, by name.
         required: Those that every observed step must bring.
         usual: What follows the observation at a step that brings nothing.
-        supports: Of each of those numbers.
+        native: Those numbers and their supports, as C arrays.
     """
 
     def __init__(self, shape: tuple[int, ...], inputs: tuple[Input, ...]) -> None:
@@ -44,14 +45,15 @@ class Layout:
         self.required = [each.name for each in self.own if each.default is None]
         self.places: dict[str, slice] = {}
         self.usual: list[float] = []
-        self.supports: list[Support] = []
+        supports = []
         for each in (*map(_COMMON.get, range(lib.BOCPD_INPUTS)), *self.own):
             assert each
             first = self.dim + len(self.usual)
             self.places[each.name] = slice(first, first + each.width)
             self.usual += [math.nan if each.default is None else each.default] * each.width
-            self.supports += [each.support] * each.width
+            supports += [each.support.native()] * each.width
         self.width = self.dim + len(self.usual)
+        self.native = ffi.new("double[]", self.usual), ffi.new("bocpd_support[]", supports)
 
     def is_full(self, records: Floats) -> bool:
         return records.ndim == 2 and records.shape[1] > self.dim
@@ -145,3 +147,7 @@ class Layout:
         plain = ((rest == self.usual) | (np.isnan(rest) & np.isnan(self.usual))).all()
         bare = not self.required or np.isnan(self.values(records)).all()
         return np.ascontiguousarray(self.values(records)) if plain and bare else records
+
+
+layout_of = lru_cache(256)(Layout)
+"""Models of one kind share theirs."""

@@ -43,7 +43,8 @@ typedef struct {
     int width;               /* of a full record */
     double *usual;           /* width - dim: what follows the observation of a plain record */
     bocpd_support support;   /* of a plain record's values */
-    bocpd_support *supports; /* width: of a full record's */
+    bocpd_support widest;    /* of a full record's */
+    bocpd_support *supports; /* width - dim: of what follows those */
     double ceiling;          /* if not 0, the most that the observation may be for each unit of input */
 } bocpd_model;
 
@@ -93,9 +94,10 @@ void bocpd_unlock(bocpd_filter *f);
 /* One checked, locked step: the change probability, or a failure. If the filter is armed the result
  * is 0, or 1 on an alarm, which leaves the lock held so that the record can be read. */
 double bocpd_update_row(bocpd_filter *f, const double *row, int width);
-/* The same for one number; and for an armed filter with an int result, which is cheaper to box. */
-double bocpd_update(bocpd_filter *f, double x);
-int bocpd_watch(bocpd_filter *f, double x);
+/* The same for one number; and for an armed filter with an int result, which is cheaper to box.
+ * They take the filter's address, which cffi converts faster than a pointer. */
+double bocpd_update(intptr_t filter, double x);
+int bocpd_watch(intptr_t filter, double x);
 /* Up to n steps of checked data; stops after an alarm, and after some milliseconds so that Python
  * sees signals. Returns the steps taken, or a failure if none. out may be NULL. */
 int64_t bocpd_run(bocpd_filter *f, const double *xs, int width, int64_t n, double *out);

@@ -6,6 +6,7 @@ bocpd_filter *bocpd_new(const bocpd_model *model, double hazard, const bocpd_mer
     if (!f) return NULL;
     *f = (bocpd_filter){
         .model = model,
+        .run = bocpd_engine(model->level)->run,
         .busy = ATOMIC_FLAG_INIT,
         .total = 1,
         .unbroken = 1,
@@ -72,7 +73,7 @@ bool bocpd_lock(bocpd_filter *f) {
 void bocpd_unlock(bocpd_filter *f) { atomic_flag_clear_explicit(&f->busy, memory_order_release); }
 
 int64_t bocpd_run(bocpd_filter *f, const double *xs, int width, int64_t n, double *out) {
-    return bocpd_engine(f->model->level)->run(f, xs, width, n, out);
+    return f->run(f, xs, width, n, out);
 }
 
 static inline double locked_step(bocpd_filter *f, const double *row, int width) {
@@ -88,11 +89,13 @@ double bocpd_update_row(bocpd_filter *f, const double *row, int width) {
     return valid(f->model, row, width) ? locked_step(f, row, width) : BOCPD_INVALID;
 }
 
-double bocpd_update(bocpd_filter *f, double x) {
-    return f->model->dim == 1 && valid(f->model, &x, 1) ? locked_step(f, &x, 1) : BOCPD_INVALID;
+double bocpd_update(intptr_t filter, double x) {
+    bocpd_filter *f = (bocpd_filter *)filter;
+    const bool sound = f->model->dim == 1 && supported(&f->model->support, x);
+    return sound ? locked_step(f, &x, 1) : BOCPD_INVALID;
 }
 
-int bocpd_watch(bocpd_filter *f, double x) { return (int)bocpd_update(f, x); }
+int bocpd_watch(intptr_t filter, double x) { return (int)bocpd_update(filter, x); }
 
 int64_t bocpd_steps(const bocpd_filter *f) { return f->t; }
 int bocpd_count(const bocpd_filter *f) { return f->count; }

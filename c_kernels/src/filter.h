@@ -45,8 +45,11 @@ typedef struct {
     bocpd_alarm alarm;
 } watcher;
 
+typedef int64_t runner(bocpd_filter *f, const double *xs, int width, int64_t n, double *out);
+
 struct bocpd_filter {
     const bocpd_model *model;
+    runner *run; /* its engine's */
     atomic_flag busy;
 
     int64_t t;       /* steps taken */
@@ -81,7 +84,7 @@ typedef struct {
     const char *name;
     int (*find_pair)(const char *name);
     void (*prepare)(bocpd_model *model);
-    int64_t (*run)(bocpd_filter *f, const double *xs, int width, int64_t n, double *out);
+    runner *run;
     void (*fold)(const bocpd_model *model, double *stats, const double *xs, int width, int64_t n,
                  bool opening, double *lanes);
     void (*unwind)(bocpd_filter *f, double *mass, double *out, int64_t n);

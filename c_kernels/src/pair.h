@@ -20,6 +20,9 @@ INLINE block from_column(block runs, int k) {
     return runs;
 }
 
+typedef bool observer(const bocpd_model *model, const record *step, block runs, vec *factor,
+                      vec *power);
+
 typedef struct {
     const char *name;
 
@@ -31,8 +34,7 @@ typedef struct {
      * Both have room for BLOCK vectors. Returns false if it needs no power and left it unwritten.
      * Under a weight w, the density is the posterior mean of likelihood^w. The weight is always 1
      * unless the model declares that it takes weights. */
-    bool (*observe)(const bocpd_model *model, const record *step, block runs, vec *factor,
-                    vec *power);
+    observer *observe;
 
     /* Time moves on by this many steps, observed or not. It may be below 0. Optional. */
     void (*advance)(const bocpd_model *model, block runs, double elapsed);

@@ -56,15 +56,14 @@ static inline bool supported(const bocpd_support *support, double x) {
 
 /* Whether the model can take this row. */
 static inline bool valid(const bocpd_model *model, const double *row, int width) {
-    if (width == model->dim) {
-        for (int i = 0; i < width; i++)
-            if (!supported(&model->support, row[i])) return false;
-        return true;
-    }
-    if (width != model->width) return false;
-    for (int i = 0; i < width; i++)
-        if (!supported(model->supports + i, row[i])) return false;
+    const bool plain = width == model->dim;
+    if (!plain && width != model->width) return false;
+    for (int i = 0; i < model->dim; i++)
+        if (!supported(plain ? &model->support : &model->widest, row[i])) return false;
+    if (plain) return true;
     const double *rest = row + model->dim;
+    for (int i = 0; i < width - model->dim; i++)
+        if (!supported(model->supports + i, rest[i])) return false;
     return rest[BOCPD_ELAPSED] >= 0 &&
            !(model->ceiling && *row > model->ceiling * rest[BOCPD_INPUTS]);
 }

@@ -69,7 +69,7 @@ static bool sound(const bocpd_filter *f, const double *state, int64_t size) {
     const double *columns = state + HEADER + window_size(f->model),
                  *start = columns + START * count;
     const double *pending = state + fixed_size(f, count);
-    if (bocpd_find_invalid(f->model->supports, state + HEADER, window_size(f->model)) >= 0)
+    if (bocpd_find_invalid(&f->model->widest, state + HEADER, window_size(f->model)) >= 0)
         return false;
     for (int64_t k = 0; k < rows; k++)
         if (!valid(f->model, pending + k * width, width)) return false;

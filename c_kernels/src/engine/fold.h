@@ -28,7 +28,7 @@ INLINE void fold_with(const pair *kernel, const bocpd_model *model, double *stat
 /* A copy for each pair, into which its kernel inlines. Nothing reads the densities here, so the
  * compiler drops their arithmetic. */
 #define FOLD(name)                                                                                 \
-    static __attribute__((flatten, noinline)) void fold_##name(                                    \
+    static __attribute__((flatten)) void fold_##name(                                              \
         const bocpd_model *model, double *stats, const double *xs, int width, int64_t n,           \
         bool opening, double *lanes) {                                                             \
         fold_with(&name, model, stats, xs, width, n, opening, lanes);                              \
@@ -37,7 +37,7 @@ EACH_PAIR(FOLD)
 
 static void fold(const bocpd_model *model, double *stats, const double *xs, int width, int64_t n,
                  bool opening, double *lanes) {
-#define FOLD_IF_CHOSEN(name)                                                                       \
-    if (PAIRS[model->pair] == &name) fold_##name(model, stats, xs, width, n, opening, lanes);
-    EACH_PAIR(FOLD_IF_CHOSEN)
+#define FOLD_OF(name) fold_##name,
+    static __typeof__(fold) *const copies[] = {EACH_PAIR(FOLD_OF)};
+    copies[model->pair](model, stats, xs, width, n, opening, lanes);
 }

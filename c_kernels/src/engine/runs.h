@@ -6,6 +6,16 @@
 #define ADDRESS(name) &name,
 static const pair *const PAIRS[] = {EACH_PAIR(ADDRESS)};
 
+/* A copy of each kernel for the usual weight of 1, from which the compiler drops the rest. */
+#define UNWEIGHTED(name)                                                                           \
+    static __attribute__((flatten)) bool unweighted_##name(                                        \
+        const bocpd_model *model, const record *step, block runs, vec *factor, vec *power) {       \
+        return name.observe(model, &(record){step->x, step->inputs, 1}, runs, factor, power);      \
+    }
+EACH_PAIR(UNWEIGHTED)
+#define UNWEIGHTED_OF(name) unweighted_##name,
+static observer *const UNWEIGHTED_KERNELS[] = {EACH_PAIR(UNWEIGHTED_OF)};
+
 INLINE vec *vectors(const bocpd_filter *f, int k) { return (vec *)field(f, k); }
 INLINE const pair *pair_of(const bocpd_filter *f) { return PAIRS[f->model->pair]; }
 

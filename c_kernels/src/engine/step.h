@@ -31,12 +31,13 @@ INLINE void open_run(bocpd_filter *f, wide born, double peak) {
 /* Multiplies each weight by its predictive density, which is 1 for a missing step. */
 INLINE void observe(bocpd_filter *f, const record *step, bool present) {
     const pair *kernel = pair_of(f);
+    observer *take = step->weight == 1 ? UNWEIGHTED_KERNELS[f->model->pair] : kernel->observe;
     const int n = vectors_for(f->count);
     const vec shift = exponent(splat(f->total)); /* keeps the total near 1 */
     vec sum = {0}, factor[BLOCK], power[BLOCK];
     for (int first = 0; first < n; first += BLOCK) {
         block runs = stats_block(f, first, n);
-        bool scaled = present && kernel->observe(f->model, step, runs, factor, power);
+        bool scaled = present && take(f->model, step, runs, factor, power);
         for (int v = 0; !present && v < runs.vectors; v++) factor[v] = splat(1);
         if (kernel->advance) kernel->advance(f->model, runs, 1);
         sum += reweigh(f, first, runs.vectors, factor, scaled ? power : NULL, shift);

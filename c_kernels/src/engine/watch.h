@@ -6,7 +6,9 @@
 INLINE bool watch(bocpd_filter *f, const double *row, int width) {
     watcher *w = f->watch;
     if (w->held == PENDING) bocpd_settle(f, PENDING / 4);
-    hold(f->model, w->pending + (f->model->lags + w->held++) * w->width, w->width, row, width);
+    const int slot = f->model->lags + w->held++;
+    if (w->width == 1) w->pending[slot] = *row;
+    else hold(f->model, w->pending + slot * w->width, w->width, row, width);
 
     const double *start = field(f, START), boundary = w->last + 0.5;
     vec earlier = {0};

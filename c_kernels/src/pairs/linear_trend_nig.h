@@ -9,7 +9,8 @@ static bool trend_observe(const bocpd_model *model, const record *step, block ru
 
 /* Only the mean of time moves. */
 static void trend_advance(const bocpd_model *model, block runs, double elapsed) {
-    for (int v = 0; v < runs.vectors; v++) column(runs, SCATTER + 1)[v] -= elapsed;
+    for (vec *time = column(runs, SCATTER + 1), *end = time + runs.vectors; time < end; time++)
+        *time -= elapsed;
 }
 
 static void trend_distance(const bocpd_model *model, block a, block b, vec *out) {
