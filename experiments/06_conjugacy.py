@@ -19,6 +19,7 @@ from scipy import special, stats
 
 import bocpd
 from bocpd.models import PAIRS
+from bocpd.validation.cases import own_inputs
 from bocpd.workbench import Table
 
 SEEDS, CELLS = size(10, 2), [4, 8, 16, 32, 64, 128, 256]
@@ -117,8 +118,13 @@ figure(fig, "grid", caption)
 # %%
 def apart(a, b):
     pairs = [(getattr(a, field.name), getattr(b, field.name)) for field in fields(a)]
-    gaps = [np.abs(np.subtract(u, v)) / np.maximum(np.abs(u), 1) for u, v in pairs if u is not None]
+    pairs = [(u, v) for u, v in pairs if u not in (None, ())]
+    gaps = [np.abs(np.subtract(u, v)) / np.maximum(np.abs(u), 1) for u, v in pairs]
     return max(map(np.max, gaps))
+
+
+def after(model, x, inputs, steps):
+    return model.posterior(x[steps], **{name: values[steps] for name, values in inputs.items()})
 
 
 stepwise, backward = {}, {}
@@ -126,13 +132,15 @@ for name, make in PAIRS.items():
     for seed in range(SEEDS):
         rng = np.random.default_rng(seed)
         model = stepped = make(rng)
-        x = model.draw_segment(rng, 60, np.empty(0))
+        inputs = own_inputs(model, rng, 60, every=False)
+        x = model.draw_segment(rng, 60, np.empty(0), **inputs)
         for t in range(model.lags, len(x)):
-            stepped = stepped.posterior(x[t - model.lags : t + 1])
-        batch = model.posterior(x)
+            stepped = after(stepped, x, inputs, slice(t - model.lags, t + 1))
+        batch = model.posterior(x, **inputs)
         stepwise[name] = max(stepwise.get(name, 0), apart(batch, stepped))
-        if name not in ("linear_trend_nig", "autoregressive_nig"):
-            backward[name] = max(backward.get(name, 0), apart(batch, model.posterior(x[::-1])))
+        if not (model.timed or model.lags):
+            gap = apart(batch, after(model, x, inputs, slice(None, None, -1)))
+            backward[name] = max(backward.get(name, 0), gap)
 
 ROUNDING = 1e-10
 
@@ -152,15 +160,16 @@ finest = max(found[:, -1].max() for found in errors.values())
 coarse = max(np.median(found[:, CELLS.index(16)]) for found in errors.values())
 inexact, ordered = ([n for n, gap in d.items() if gap >= ROUNDING] for d in (stepwise, backward))
 claim(finest < 1e-9, "the grid converges to the closed form")
-claim(inexact == ["student_t_grid"], "only the grid depends on how the data is split")
+claim(inexact == ["correlated_nig", "student_t_grid"], "only two depend on how the data is split")
 claim(ordered == ["student_t_ng", "student_t_grid"], "only Student-t depends on the order")
 say(f"""
     - **The closed form is what the grid converges to.** At {CELLS[-1]} cells for each unknown, all
       five agree within 1e-9 nats. At 16 cells the grid is off by up to {coarse:.1f} nats in the
       median, and a filter would need such a grid for every run length.
     - **Sequential and batch updating agree to rounding** for {len(PAIRS) - len(inexact)} of the
-      {len(PAIRS)} pairs. The exception is the `nu` grid, whose `posterior` averages the statistics
-      over `nu` to return one prior. The filter keeps them apart, and loses nothing.
+      {len(PAIRS)} pairs. The `nu` grid's `posterior` averages the statistics over `nu` to return one
+      prior, and `CorrelatedNIG`'s leaves out the last noise value. The filter keeps both, and loses
+      nothing.
     - **Order matters only to {listing(f"`{name}`" for name in ordered)},** which are not exactly
       conjugate. [Outliers and tails](02_outliers_and_tails.md) measures what that costs.
 """)

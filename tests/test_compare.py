@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import special, stats
-from support import NEVER, drawn, evidence
+from support import NEVER, KnownNoise, drawn, evidence
 
 import bocpd
 from bocpd import AutoregressiveNIG, ConstantHazard, GaussianNIG, PoissonGamma, compare, regimes
@@ -136,7 +136,8 @@ def test_priors_from_the_scored_data_are_marked():
         (regimes.binary_shift(400).data, "BernoulliBeta"),
         (regimes.outliers(400).data[:, None], "StudentTNG"),
         (regimes.scale_shift(400).data, "GammaGamma"),
-        (regimes.stream("shifting", "real", 400, dim=3).data, "MultivariateNIW"),
+        (regimes.stream("shifting", "real", 400, dim=3).data, "IndependentNIG"),
+        (regimes.stream("shifting", "real", 400, dim=3).data.cumsum(axis=1), "MultivariateNIW"),
     ],
 )
 def test_the_default_models_suit_the_data(data, winner):
@@ -171,7 +172,7 @@ def test_text_stays_text():
         (([1, 2], []), ValueError, "empty"),
         (([1, 2], NORMAL), TypeError, "give a list"),
         (([1, 2], ["gaussian"]), TypeError, "give a model"),
-        (([1, 2], [bocpd.BinomialBeta]), TypeError, "give an instance"),
+        (([1, 2], [KnownNoise]), TypeError, "give an instance"),
         (([1, 2], [NORMAL], 100), TypeError, "ConstantHazard"),
         (([1, 2], [NORMAL], HAZARD, [7]), ValueError, r"truth\[0\] is 7"),
     ],

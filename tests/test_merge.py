@@ -13,11 +13,15 @@ from bocpd.validation.cases import random_cases
 
 
 def _assert_same_belief(found, true, rtol):
-    assert_array_equal(found.starts, true.starts)
-    assert_allclose(found.log_probabilities, true.log_probabilities, rtol=rtol, atol=rtol)
+    """Of the runs that the hazard or a change prior has not ruled out."""
+    own, live = (belief.log_probabilities > -1e290 for belief in (found, true))
+    assert_array_equal(found.starts[own], true.starts[live])
+    assert_allclose(
+        found.log_probabilities[own], true.log_probabilities[live], rtol=rtol, atol=rtol
+    )
     assert found.stats.keys() == true.stats.keys()
     for name, values in true.stats.items():
-        assert_allclose(found.stats[name], values, rtol=rtol, atol=rtol, err_msg=name)
+        assert_allclose(found.stats[name][own], values[live], rtol=rtol, atol=rtol, err_msg=name)
 
 
 @pytest.mark.parametrize("budget", [2, 13, 128])
@@ -61,6 +65,18 @@ def test_the_budget_holds_and_no_mass_is_lost(pair, budget):
             assert (np.diff(lengths) > 0).all()
             assert abs(probabilities.sum() - 1) < 1e-12
             assert not t or abs(probabilities[0] - change) < 1e-12
+
+
+def test_runs_that_a_change_prior_rules_out_are_not_kept(backend):
+    prior = np.where(np.arange(400) % 50, 0, 0.3)
+    f, exact = (
+        bocpd.BOCPD(bocpd.GaussianNIG(0, 1, 1, 1), bocpd.ConstantHazard(99), **options)
+        for options in ({"backend": backend}, {"max_hypotheses": None})
+    )
+    data = np.random.default_rng(0).normal(size=400)
+    found, true = (each.batch_update(data, change_prior=prior) for each in (f, exact))
+    assert_allclose(found, true, rtol=0, atol=1e-6)
+    assert len(f.posterior()[0]) <= 8 + 2 * 16
 
 
 def test_a_merge_keeps_the_mean_run_length():

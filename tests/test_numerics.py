@@ -27,7 +27,7 @@ REAL_MODELS = {
     "multivariate": lambda m, s: bocpd.MultivariateNIW([m, m], 1, 3, s * s),
     "independent": lambda m, s: bocpd.IndependentNIG([m, m], 1, 1, s * s),
     "correlated": lambda m, s: bocpd.CorrelatedNIG(m, 1, 1, s * s, 0.4),
-    "correlated line": lambda m, s: bocpd.CorrelatedNIG(m, 1, 1, s * s, 0.4, 100),
+    "correlated line": lambda m, s: bocpd.CorrelatedNIG(m, 1, 1, s * s, 0.1, 100),
 }
 
 

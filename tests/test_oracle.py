@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import integrate, special, stats
-from support import NEVER
+from support import NEVER, evidence
 
 import bocpd
 
@@ -23,10 +23,10 @@ def log_predictive(model, history, x, backend):
 def _assert_bayes_rule(model, data, log_prior, log_likelihoods, backend):
     """The prior is a log weight at each node, and the likelihoods have a last axis of steps."""
     joint = log_prior[..., None] + np.cumsum(log_likelihoods, axis=-1)
-    evidence = special.logsumexp(joint.reshape(-1, joint.shape[-1]), axis=0)
-    first = len(data) - len(evidence)
+    totals = special.logsumexp(joint.reshape(-1, joint.shape[-1]), axis=0)
+    first = len(data) - len(totals)
     found = [log_predictive(model, data[:t], data[t], backend) for t in range(first, len(data))]
-    assert_allclose(found, np.diff(evidence, prepend=0), rtol=0, atol=1e-8)
+    assert_allclose(found, np.diff(totals, prepend=0), rtol=0, atol=1e-8)
 
 
 # The trapezoid rule converges geometrically on a smooth integrand over the whole line.
@@ -95,6 +95,18 @@ def test_normal_inverse_gamma_priors(model, regressor, slope0, precision, backen
     mean = mean + (slope0 + sd * slope / precision**0.5) * regressor
     likelihoods = stats.norm.logpdf(_DATA[model.lags :], mean, sd)
     _assert_bayes_rule(model, _DATA, prior, likelihoods, backend)
+
+
+@pytest.mark.parametrize("slope_kappa0", [None, 9])
+def test_correlated_noise_makes_a_segment_one_multivariate_student(slope_kappa0, backend):
+    line = {"slope_kappa0": slope_kappa0, "slope0": 0.2, "time0": 0.5}
+    model = bocpd.CorrelatedNIG(**_NORMAL, phi=0.7, **line)
+    t, x = np.array([0, 1, 1.25, 4, 5, 11]), np.random.default_rng(0).normal(size=6)
+    mean, shape = np.full(6, 0.4), 0.7 ** np.abs(t - t[:, None]) + 1 / 3
+    if slope_kappa0:
+        mean, shape = mean + 0.2 * (t - 0.5), shape + np.outer(t - 0.5, t - 0.5) / 9
+    true = stats.multivariate_t.logpdf(x, mean, 5 / 6 * shape, df=12)
+    assert evidence(x, model, backend=backend, times=t) == pytest.approx(true, rel=1e-12)
 
 
 def test_normal_inverse_wishart_prior(backend):

@@ -9,6 +9,7 @@ from typing import Any, overload
 import numpy as np
 
 from ..parallel import Failure, map_in_order
+from ..steps.inputs import present
 from .detect import detect
 from .segmentation import Segmentation
 
@@ -49,15 +50,21 @@ def detect_many(
             for a list of results; or a mapping, for a dict of results under the same keys.
         executor: Any `concurrent.futures.Executor`, such as Dask's `client.get_executor()`.
         workers: With no executor, the number of threads. By default, one for each core.
-        **keywords: Passed on to `detect`.
+        **keywords: Passed on to `detect`. An input such as `trials` serves all the series, unless
+            it is laid out as they are: in a list, in columns, or under the same keys.
 
     Raises:
         SeriesError: Some series failed. It is raised once all have run, and holds the results.
     """
-    inspect.signature(detect).bind(None, **keywords)  # a misspelt keyword fails once, and now
+    # A misspelt keyword fails once, and now.
+    inputs = present(inspect.signature(detect).bind(None, **keywords).arguments.get("inputs", {}))
     names, items = _split(series)
+    own = {name: _for_each(name, value, series, names, items) for name, value in inputs.items()}
+    own = {name: values for name, values in own.items() if values is not None}
+    shared = {name: value for name, value in keywords.items() if name not in own}
+    tasks = [(item, {name: own[name][i] for name in own}) for i, item in enumerate(items)]
     outcomes = map_in_order(
-        partial(detect, **keywords), items, workers=workers, executor=executor, progress="Detecting"
+        partial(_detect, shared), tasks, workers=workers, executor=executor, progress="Detecting"
     )
     keyed = isinstance(series, Mapping)
     keys = names if keyed else range(len(items))
@@ -73,6 +80,35 @@ def detect_many(
     )
     error.results, error.errors = results, {keys[i]: cause for i, cause in failures.items()}
     raise error from next(iter(failures.values()))
+
+
+def _detect(shared: dict[str, Any], task: tuple[Any, dict[str, Any]]) -> Segmentation:
+    return detect(task[0], **shared, **task[1])
+
+
+def _for_each(name: str, value: Any, series: Any, names: list[Any], items: list[Any]) -> Any:
+    """An input's values for each series, or `None` if it is the same for all."""
+    axes = 2 if name == "covariates" else 1  # the most that one series' input has
+    if isinstance(value, list | tuple):
+        nested = len(value) == len(items) and all(map(np.ndim, value))
+        # Rows of covariates are nested too, but are not as long as the series.
+        fits = nested and (axes == 1 or len(value[0]) == len(items[0]))
+        return value if fits else None
+    if not isinstance(value, Mapping) and np.ndim(value) <= axes:
+        return None
+    keys, values = _split(value)
+    named = [isinstance(each, Mapping) or hasattr(each, "columns") for each in (series, value)]
+    if all(named) and keys != names:
+        found = dict(zip(keys, values, strict=True))
+        if lacking := [key for key in names if key not in found]:
+            raise ValueError(f"{name} has nothing for series {lacking[0]!r}: give it every name")
+        return [found[key] for key in names]
+    if len(values) != len(items):
+        raise ValueError(
+            f"{name} is for {len(values):,} series, but there are {len(items):,}: give a column "
+            "for each, or one sequence for all"
+        )
+    return values
 
 
 def _split(series: Any) -> tuple[list[Any], list[Any]]:

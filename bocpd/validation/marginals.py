@@ -32,12 +32,11 @@ class Segment:
         """Those that are observed, with their lags and their inputs."""
         inputs = [v for name, v in self.case.inputs.items() if name != "change_prior"]
         data = self.case.data[:, column]
-        return [
-            t
-            for t in range(max(self.first, lags), self.last)
-            if not np.isnan(np.r_[data[t - lags : t + 1].ravel(), *(v[t] for v in inputs)]).any()
-            and self.input("weights", [t], 1)[0]
-        ]
+        gap = np.isnan(data).reshape(len(data), -1).any(axis=1)
+        absent = np.isnan(np.column_stack([data, *inputs])).any(axis=1)
+        absent |= self.case.inputs.get("weights", 1) == 0
+        steps = range(max(self.first, lags), self.last)
+        return [t for t in steps if not (absent[t] or (lags and gap[t - lags : t].any()))]
 
     def input(self, name: str, steps: list[int], default: Any = None) -> list[Big]:
         given = self.case.inputs.get(name)
@@ -89,9 +88,11 @@ def _regression(
     padded = np.zeros((len(slopes) + 1,) * 2)
     padded[0, 0], padded[1:, 1:] = model.kappa0, inner
     before, mean = mp.matrix(padded.tolist()), mp.matrix([model.mu0, *slopes])
-    design, y, w = mp.matrix(design), mp.matrix(ys), mp.diag(ws)
-    after, pull = before + design.T * w * design, before * mean + design.T * w * y
-    residual = (y.T * w * y + mean.T * before * mean - pull.T * mp.lu_solve(after, pull))[0]
+    columns = list(zip(*design, strict=True))
+    *weighted, wy = ([w * v for w, v in zip(ws, c, strict=True)] for c in (*columns, ys))
+    after = before + mp.matrix([[mp.fdot(a, b) for a in columns] for b in weighted])
+    pull = before * mean + mp.matrix([mp.fdot(a, ys) for a in weighted])
+    residual = mp.fdot(wy, ys) + (mean.T * before * mean - pull.T * mp.lu_solve(after, pull))[0]
     half = mp.fsum(ws) / 2
     volume = mp.log(mp.det(before) / mp.det(after)) / 2
     return volume - half * mp.log(2 * mp.pi) + _gamma_update(model, half, residual / 2)
@@ -216,16 +217,19 @@ def _trend(model: models.LinearTrendNIG, part: Segment) -> Big:
 
 @log_marginal.register
 def _correlated(model: models.CorrelatedNIG, part: Segment) -> Big:
-    """Generalised least squares. With the noise's correlations `L L'`, row `t` of `L^-1` gives the
-    error of step `t` given those before it."""
-    if not (steps := part.steps()):
-        return mp.zero
+    """Generalised least squares: a row, less `rho` times the one before, has independent noise of
+    `1 - rho^2` times the variance."""
+    steps = part.steps()
     (ys, ws), times, lines = part.weighted(steps), part.elapsed(steps), bool(model.slope_kappa0)
-    root = mp.cholesky(mp.matrix([[mp.mpf(model.phi) ** abs(a - b) for a in times] for b in times]))
-    design = mp.matrix([[1, d - model.time0][: 1 + lines] for d in times])
-    slope, white = ([model.slope0] * lines, model.slope_kappa0 or 0), root**-1
-    volume = mp.fdot(ws, [mp.log(root[t, t]) for t in range(len(ws))])
-    return _regression(model, white * design, white * mp.matrix(ys), ws, *slope) - volume
+    rows = [[*[1, d - model.time0][: 1 + lines], y] for d, y in zip(times, ys, strict=True)]
+    volume = mp.zero
+    for t in range(len(rows) - 1, 0, -1):
+        rho = mp.mpf(model.phi) ** (times[t] - times[t - 1])
+        sd = mp.sqrt(1 - rho**2)
+        rows[t] = [(a - rho * b) / sd for a, b in zip(rows[t], rows[t - 1], strict=True)]
+        volume += ws[t] * mp.log(sd)
+    design, slope = [row[:-1] for row in rows], ([model.slope0] * lines, model.slope_kappa0 or 0)
+    return _regression(model, design, [row[-1] for row in rows], ws, *slope) - volume
 
 
 @log_marginal.register

@@ -8,6 +8,9 @@ import numpy as np
 from .pair import Array, Pair, mix
 from .runs import Runs, log_sum
 
+_RULED_OUT = 1e290
+"""The deficit of a weight of 0, which cannot revive."""
+
 
 @dataclass(frozen=True)
 class Transfer:
@@ -108,7 +111,8 @@ class Merge:
         """
         bits = runs.log_weight / np.log(2)
         young = (np.arange(len(runs)) >= np.argmax(bits)) & (self.age_weight == 0)
-        return young, min(bits[-1] - bits[young].min(), 1e30) if young.any() else 0.0
+        live = bits[young & (bits > -_RULED_OUT)]
+        return young, min(live[-1] - live.min(), 1e30) if len(live) else 0.0
 
     def room(self, runs: Runs) -> int:
         """How many runs may stay. Offline, a far prior gets three times the budget."""
@@ -120,7 +124,8 @@ class Merge:
         deficit, (young, sag) = -runs.log_weight / np.log(2), self._sag(runs)
         trust = 1 / (1 + (sag / 15) ** 4)
         lighter = np.minimum(np.maximum(deficit[:-1], deficit[1:]), 1e60)
-        counted = np.where(young[:-1], np.minimum(lighter, 20) * trust, lighter / (1 + sag / 100))
+        revives = young[:-1] & (np.maximum(deficit[:-1], deficit[1:]) < _RULED_OUT)
+        counted = np.where(revives, np.minimum(lighter, 20) * trust, lighter / (1 + sag / 100))
 
         a, b = runs[:-1], runs[1:]
         with np.errstate(all="ignore"):

@@ -12,6 +12,7 @@
 #define FAR_SAG 40.0       /* offline: bits of sag past which the budget has headroom */
 #define FAR_AGE_GAP 2e3    /* offline: added to AGE_GAP as the sag grows */
 #define HEAVY 0.007        /* two runs this probable cost double */
+#define RULED_OUT 1e290    /* the deficit of a weight of 0, which cannot revive */
 
 /* Writes -log2 of each run's probability. Returns the first entry with the least. */
 INLINE int measure_deficits(const bocpd_filter *f, double *deficit) {
@@ -28,10 +29,14 @@ INLINE int measure_deficits(const bocpd_filter *f, double *deficit) {
 /* How far the lightest run from `first` on lies below the newest, in bits. It is small unless the
  * prior is far from the data, and then light runs revive. */
 INLINE double measure_sag(const bocpd_filter *f, const double *deficit, int first) {
-    vec most = {0};
-    for (int i = first; i < f->count; i += LANES)
-        most = vmax(CHOOSE(lane_numbers() < f->count - i, *(const vec *)(deficit + i), most), most);
-    double sag = max_lanes(most) - deficit[f->count - 1];
+    int newest = f->count - 1;
+    while (newest > first && deficit[newest] > RULED_OUT) newest--;
+    vec most = {0}, left = (double)(newest - first) - lane_numbers();
+    for (int i = first; i <= newest; i += LANES, left -= LANES) {
+        const vec d = *(const vec *)(deficit + i);
+        most = vmax(CHOOSE((left >= 0) & (d < RULED_OUT), d, most), most);
+    }
+    double sag = max_lanes(most) - deficit[newest];
     return sag < 1e30 ? sag : 1e30;
 }
 
@@ -61,7 +66,7 @@ static void price_pairs(bocpd_filter *f, vec *cost) {
         vec a = *(const vec *)(start + i), b = *(const vec *)(start + i + 1);
         vec apart = (b - a) * (b - a), ages = (t - a) * (t - b);
         vec d = vmax(*(const vec *)(deficit + i), *(const vec *)(deficit + i + 1));
-        d = CHOOSE(young >= 0, vmin(d, splat(YOUNG_DEFICIT)) * young_scale,
+        d = CHOOSE((young >= 0) & (d < RULED_OUT), vmin(d, splat(YOUNG_DEFICIT)) * young_scale,
                    vmin(d, splat(1e60)) * old_scale);
         vec distance = vmin(cost[v], splat(1e60)) + age_weight * apart;
         vec heavy = vmin(*(const vec *)(weight + i), *(const vec *)(weight + i + 1)) * heavy_scale;

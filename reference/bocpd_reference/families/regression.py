@@ -105,7 +105,7 @@ def regression_update(stats: Stats, u: Array, y: Any, weight: float, noise: Any 
         "mu": stats["mu"] + (y - stats["mu"]) * share,
         "kappa": kappa + count,
         "alpha": stats["alpha"] + weight / 2,
-        "beta": stats["beta"] + error**2 / (1 / count + leverage(stats, u)) / 2,
+        "beta": stats["beta"] + error * (error / (1 / count + leverage(stats, u))) / 2,
         "centre": stats["centre"] + away * share[:, None],
         "slopes": stats["slopes"] + gain * (shrink * error)[:, None],
         "root": root,
