@@ -167,9 +167,9 @@ say(f"""
       five agree within 1e-9 nats. At 16 cells the grid is off by up to {coarse:.1f} nats in the
       median, and a filter would need such a grid for every run length.
     - **Sequential and batch updating agree to rounding** for {len(PAIRS) - len(inexact)} of the
-      {len(PAIRS)} pairs. The `nu` grid's `posterior` averages the statistics over `nu` to return one
-      prior, and `CorrelatedNIG`'s leaves out the last noise value. The filter keeps both, and loses
-      nothing.
+      {len(PAIRS)} pairs. The `nu` grid's `posterior` averages the statistics over `nu` to return
+      one prior, and `CorrelatedNIG`'s leaves out the last noise value. The filter keeps both, and
+      loses nothing.
     - **Order matters only to {listing(f"`{name}`" for name in ordered)},** which are not exactly
       conjugate. [Outliers and tails](02_outliers_and_tails.md) measures what that costs.
 """)

@@ -32,8 +32,8 @@ class Segment:
         """Those that are observed, with their lags and their inputs."""
         inputs = [v for name, v in self.case.inputs.items() if name != "change_prior"]
         data = self.case.data[:, column]
-        gap = np.isnan(data).reshape(len(data), -1).any(axis=1)
-        absent = np.isnan(np.column_stack([data, *inputs])).any(axis=1)
+        gap: Any = np.isnan(data).reshape(len(data), -1).any(axis=1)
+        absent: Any = np.isnan(np.column_stack([data, *inputs])).any(axis=1)
         absent |= self.case.inputs.get("weights", 1) == 0
         steps = range(max(self.first, lags), self.last)
         return [t for t in steps if not (absent[t] or (lags and gap[t - lags : t].any()))]

@@ -49,6 +49,13 @@ def root_of_sum(*terms: tuple[Any, Array]) -> Array:
     return root * np.sign(np.linalg.diagonal(root))[..., None]
 
 
+def with_target(run: Stats) -> Array:
+    """The root of the scatter of (u, y): `[[R, R slopes], [0, sqrt(2 beta)]]`."""
+    root = np.pad(run["root"], [(0, 0), (0, 1), (0, 1)])
+    root[:, :, -1] = np.c_[times(run["root"], run["slopes"]), np.sqrt(2 * run["beta"])]
+    return root
+
+
 def last_on_earlier(root: Array) -> Stats:
     """From the root of a scatter matrix, the regression of its last variable on the others."""
     earlier = root[:, :-1, :-1]
@@ -99,16 +106,17 @@ def regression_update(stats: Stats, u: Array, y: Any, weight: float, noise: Any 
     count, kappa = weight / noise, stats["kappa"]
     error, away = y - fitted(stats, u), u - stats["centre"]
     share, shrink = count / (kappa + count), count * kappa / (kappa + count)
-    root = root_of_sum((1, stats["root"]), (shrink, away))
-    gain = solve(root, whiten(root, away))
+    # The errors regress on u with the change in the slopes, which is 0 before this one.
+    scatter = with_target(stats | {"slopes": 0 * stats["slopes"]})
+    moved = last_on_earlier(root_of_sum((1, scatter), (shrink, np.c_[away, error])))
     return {
         "mu": stats["mu"] + (y - stats["mu"]) * share,
         "kappa": kappa + count,
         "alpha": stats["alpha"] + weight / 2,
-        "beta": stats["beta"] + error * (error / (1 / count + leverage(stats, u))) / 2,
+        "beta": moved["beta"],
         "centre": stats["centre"] + away * share[:, None],
-        "slopes": stats["slopes"] + gain * (shrink * error)[:, None],
-        "root": root,
+        "slopes": stats["slopes"] + moved["slopes"],
+        "root": moved["root"],
     }
 
 
@@ -144,13 +152,6 @@ class Regression(Pair):
     def merge(self, a: Stats, b: Stats, share: Array) -> Stats:
         """The weighted mean of the natural parameters, which pools the two runs' data."""
         kappa, tilted, between = pool(a, b, share)
-
-        def with_target(run: Stats) -> Array:
-            """The root of the scatter of (u, y): `[[R, R slopes], [0, sqrt(2 beta)]]`."""
-            root = np.pad(run["root"], [(0, 0), (0, 1), (0, 1)])
-            root[:, :, -1] = np.c_[times(run["root"], run["slopes"]), np.sqrt(2 * run["beta"])]
-            return root
-
         away = np.c_[b["centre"] - a["centre"], b["mu"] - a["mu"]]
         root = root_of_sum((1 - share, with_target(a)), (share, with_target(b)), (between, away))
         return {
