@@ -4,7 +4,7 @@ p(x) = sum_r P(r) (1 - h(r + 1)) p(x | run r) + p(x | nothing) sum_r P(r) h(r + 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -44,7 +44,7 @@ class Forecast:
     _log_weights: Floats
     _stats: Stats
     _past: Floats
-    _record: Record
+    _record: Record = field(default_factory=lambda: Record(np.nan))
 
     def __repr__(self) -> str:
         return f"Forecast(step={self.step}, model={self.model!r})"
@@ -122,7 +122,9 @@ class Forecast:
         points, shape = self._points(x), self.model.observation_shape
         pair, support = self.model.reference(), self.model.widest_support
         given, own = self._record.given, self.model.layout().own
-        most = min([support.upper, *(i.ceiling * given[i.name] for i in own if i.ceiling)])
+        most = min(
+            [support.upper, *(i.ceiling * given.get(i.name, i.default) for i in own if i.ceiling)]
+        )
 
         def one(point: Any) -> float:
             window = np.append(self._past, point) if pair.lags else point

@@ -57,6 +57,9 @@ class Segmentation:
     outlier_values: Floats = field(default_factory=lambda: np.empty(0))
     inputs: dict[str, Any] = field(default_factory=dict)
 
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        vars(self).update({"inputs": {}} | saved)  # a pickle of version 0.1 has none
+
     def __repr__(self) -> str:
         count = len(self.changepoints)
         listed = [*map(str, self.changepoints[:_LISTED]), *["..."] * (count > _LISTED)]

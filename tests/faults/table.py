@@ -36,19 +36,19 @@ FAULTS = {
         C + "pairs/bernoulli_beta.h", "seen[v] += 1", "other[v] += 1", "merge"
     ),
     "binomial: products underflow": Fault(
-        C + "pairs/binomial_beta.h", "least < 1e-280", "least < 0", "numerics"
+        C + "families/beta.h", "least < 1e-280", "least < 0", "numerics"
     ),
     "gamma: power of a tiny value": Fault(
         C + "pairs/gamma_gamma.h", "(k - 1) * log2", "k * log2", "numerics"
     ),
     "trend: time runs backward": Fault(
-        C + "pairs/linear_trend_nig.h", "[v] -= 1", "[v] += 1", "merge"
+        C + "pairs/linear_trend_nig.h", "*time -= elapsed", "*time += elapsed", "merge"
     ),
     "autoregressive: lags reversed": Fault(
         C + "pairs/autoregressive_nig.h", "window[p - k]", "window[k - 1]", "merge"
     ),
     "multivariate: unshrunk distance": Fault(
-        C + "pairs/multivariate_niw.h", "shrink * sum", "w * sum", "merge"
+        C + "pairs/multivariate_niw.h", "shrink[v] * sum", "w * sum", "merge"
     ),
     # Distances and merges
     "beta: distance without the counts": Fault(
@@ -192,7 +192,7 @@ FAULTS = {
         "merge",
     ),
     "checkpoints: a batch of two is not undone": Fault(
-        "bocpd/backends/base.py", "if len(xs) > 1", "if len(xs) > 2", "custom_pair"
+        "bocpd/backends/base.py", "if len(records) > 1", "if len(records) > 2", "custom_pair"
     ),
     "saving: numbers left over": Fault(
         "bocpd/saving/codec.py", "used != len(numbers)", "used > len(numbers)", "saving"
