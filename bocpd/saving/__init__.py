@@ -1,9 +1,11 @@
 """Filters and detectors on disk, in a format that holds data and no code."""
 
 import os
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 FilePath = str | os.PathLike[str]
+_NOTED = "noted"
 
 
 class Saveable:
@@ -21,31 +23,62 @@ class Saveable:
 
         After a failure or a crash, `path` holds either the old file or the new one.
         """
-        from . import codec, container
+        _write(path, *_parts(self))
 
-        if type(self) not in self._kinds:
-            raise codec.unsaveable(type(self).__name__)
-        arrays: list[Any] = []
-        state = codec.encode(self.__getstate__(), arrays)
-        container.write(path, {"kind": self._kinds[type(self)], "state": state}, arrays)
+
+def _parts(thing: Saveable) -> tuple[str, Any]:
+    from . import codec
+
+    if type(thing) not in Saveable._kinds:
+        raise codec.unsaveable(type(thing).__name__)
+    return Saveable._kinds[type(thing)], thing.__getstate__()
+
+
+def _write(path: FilePath, kind: str, state: Any) -> None:
+    from . import codec, container
+
+    arrays: list[Any] = []
+    container.write(path, {"kind": kind, "state": codec.encode(state, arrays)}, arrays)
+
+
+def save_with_notes(path: FilePath, things: Mapping[str | None, Saveable], notes: Any) -> None:
+    """Write several objects by name, and plain data about them, in one step.
+
+    A lone object has the name `None`.
+    """
+    named = [[name, *_parts(thing)] for name, thing in things.items()]
+    _write(path, _NOTED, {"things": named, "notes": notes})
+
+
+def load_with_notes(path: FilePath) -> tuple[dict[str | None, Any], Any]:
+    """What `save_with_notes` wrote. A file from `save` gives a lone object, and no notes."""
+    from . import codec, container
+
+    text, numbers = container.read(path)
+    classes = {kind: cls for cls, kind in Saveable._kinds.items()}
+    things: dict[str | None, Any] = {}
+    try:
+        kind, state = codec.parse(text, numbers)
+        whole: Any = state if kind == _NOTED else {"things": [[None, kind, state]], "notes": None}
+        for name, kind, state in whole["things"]:
+            things[name] = object.__new__(classes[kind])
+            things[name].__setstate__(state)
+        return things, whole["notes"]
+    except (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as e:
+        reason = f"{e} is missing or unknown" if type(e) is KeyError else str(e)[:200]
+        raise container.refusal(path, f"holds no valid state ({reason})") from e
 
 
 def load(path: FilePath) -> Any:
     """The `BOCPD` or `OnlineChangeDetector` that `save` wrote. It runs no code from the file.
 
+    The state of `bocpd watch` gives its detector or, after `--by` or `--each`, a dict of them.
+
     Raises:
         ValueError: The file is truncated, damaged, too large or from a newer version.
         OSError: It cannot be opened.
     """
-    from . import codec, container
-
-    text, numbers = container.read(path)
-    classes = {kind: cls for cls, kind in Saveable._kinds.items()}
-    try:
-        kind, state = codec.parse(text, numbers)
-        loaded: Any = object.__new__(classes[kind])
-        loaded.__setstate__(state)
-    except (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as e:
-        reason = f"{e} is missing or unknown" if type(e) is KeyError else str(e)[:200]
-        raise container.refusal(path, f"holds no valid state ({reason})") from e
-    return loaded
+    things, _ = load_with_notes(path)
+    if not things:
+        raise ValueError(f"{os.fspath(path)!r} holds no detector yet: give bocpd watch more rows")
+    return things.get(None, things)
