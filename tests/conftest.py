@@ -2,6 +2,7 @@
 
 import pytest
 from bocpd_kernels import LEVELS, forced
+from commands import cli  # noqa: F401
 
 from bocpd.models import PAIRS
 from bocpd.validation.cases import generator

@@ -1,58 +1,16 @@
 import csv
 import io
-import json
-import os
-import select
-import signal
-import subprocess
-import sys
-from dataclasses import dataclass
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_array_equal
+from commands import FLOW, LINES, VALUES
 
 import bocpd
-from bocpd.cli import run
 from bocpd.cli.models import parse_model
 from bocpd.models import PAIRS
-from bocpd.reading import ReadingWarning
-from bocpd.reading.options import Options
-from bocpd.reading.stream import StreamReader
 from bocpd.text import as_json
-
-VALUES = (np.random.default_rng(0).normal(size=450) + np.repeat([10, 22, 13], 150)).round(2)
-FLOW = pd.Series(VALUES, pd.date_range("2024-01-01", periods=450, name="date"), name="flow")
-LINES = [f"{value}\n" for value in VALUES]
-PRIOR = "gaussian(mu0=10, kappa0=0.01, alpha0=2, beta0=2)"
-
-
-@dataclass
-class Outcome:
-    status: int
-    out: str
-    err: str
-
-    def json(self):
-        return json.loads(self.out, parse_constant=pytest.fail)
-
-    def alarms(self):
-        return [json.loads(line, parse_constant=pytest.fail) for line in self.out.splitlines()]
-
-
-@pytest.fixture
-def cli(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    FLOW.to_csv("flow.csv")
-
-    def call(command, *more, stdin=""):
-        (tmp_path / "stdin").write_bytes(stdin if isinstance(stdin, bytes) else stdin.encode())
-        with open("stdin") as file:
-            monkeypatch.setattr(sys, "stdin", file)
-            return Outcome(run([*command.split(), *more]), *capsys.readouterr())
-
-    return call
 
 
 def test_version_and_help(cli):
@@ -172,7 +130,11 @@ def test_compare(cli):
         ("watch", "1\n1e200\n", "line 2: "),
         ("watch", "t;v\n1;1,234\n", "--decimal"),
         ("watch", "t,v\n1,2\n3\n", "line 3 ('3') has 1 cell"),
-        ("watch", "5,7\n", "--column"),
+        ("watch", "5,7\n", "--delimiter"),
+        ("watch", "5;7\n", "--column"),
+        ("watch", "64 bytes from host: time=100 ms\n" * 20, "no numbers from line 1"),
+        ("watch", "64 bytes from host: time=100 ms\n", "no numbers from line 1"),
+        ("watch", "t;v\n1;801\n2;1.189\n", "line 3: '1.189'"),
         pytest.param("watch", "1" * 2**18, "over 131,072", id="long line"),
         ("bench --steps 0", "", "steps"),
     ],
@@ -184,106 +146,12 @@ def test_a_mistake_gives_one_line(cli, command, stdin, message):
     assert message in outcome.err
 
 
-def test_watch_gives_the_librarys_alarms_with_labels(cli):
-    expected = bocpd.OnlineChangeDetector().batch_update(VALUES)
-    found = cli("watch flow.csv").alarms()
-    assert [a["index"] for a in found] == [150, 300]
-    assert [(a["detected_at"], a["probability"], a["after"]) for a in found] == [
-        (a.detected_at, a.probability, a.after) for a in expected
-    ]
-    assert found[0]["label"] == "2024-05-30"
-    assert found[1]["detected_label"] == f"{FLOW.index[expected[1].detected_at]:%Y-%m-%d}"
+def test_a_control_character_in_a_name_leaves_the_svg_well_formed(cli):
+    named = FLOW.rename("fl\x01ow\x1b").rename_axis("da\x02te").to_frame().assign(**{"b\x08": 1.0})
+    for options in ("--column 2", "--each"):
+        assert cli(f"detect --plot a.svg {options}", stdin=named.to_csv()).status == 0
+        assert ElementTree.parse("a.svg").getroot().tag.endswith("svg")
 
 
-def test_watch_reports_a_waiting_change_at_the_end_unless_it_will_resume(cli):
-    text = FLOW[142:158].to_csv()
-    (alarm,) = cli("watch", stdin=text).alarms()
-    assert (alarm["label"], alarm["detected_label"]) == ("2024-05-30", "2024-06-06")
-    assert cli("watch --state s", stdin=text).out == ""
-
-
-def test_watch_warns_of_a_header_with_no_rows(cli):
-    assert "no data rows" in cli("watch", stdin="flow\n").err
-
-
-def test_watch_takes_a_named_models_prior_from_the_first_steps(cli):
-    f = bocpd.BOCPD(bocpd.GaussianNIG.from_data(VALUES[:50]), bocpd.ConstantHazard(90))
-    expected = bocpd.OnlineChangeDetector(f, 0.9).batch_update(VALUES)
-    found = cli("watch flow.csv --model gaussian --lambda 90 --threshold 0.9").alarms()
-    assert [a["probability"] for a in found] == [a.probability for a in expected] != []
-    short = cli("watch --model gaussian", stdin="".join(LINES[130:170]))
-    assert [a["index"] for a in short.alarms()] == [20]
-
-
-@pytest.mark.parametrize("bad", ["oops\n", "1e200\n"])
-def test_watch_resumes_where_a_bad_line_stopped_it(cli, bad):
-    first = cli("watch --state s", stdin="".join([*LINES[:200], bad, *LINES[200:]]))
-    assert (first.status, bocpd.load("s").steps) == (2, 200)
-    assert "line 201" in first.err
-    second = cli("watch --state s", stdin="".join(LINES[200:]))
-    assert first.out + second.out == cli("watch", stdin="".join(LINES)).out
-
-
-def read_stream(data, size, columns=()):
-    source = io.BytesIO(data.encode())
-    reader = StreamReader(columns, None, Options(*[None] * 8))
-    batches = list(reader.batches(lambda n: source.read(size)))
-    return np.concatenate([b.values for b in batches]), [x for b in batches for x in b.labels]
-
-
-@pytest.mark.parametrize("size", [1, 5, 1000])
-@pytest.mark.parametrize(
-    ("text", "labels"),
-    [
-        ("1.5\nNA\n-2", [None] * 3),
-        ('\ufeffDébit\r\n"1.5"\r\n""\r\n-2\r\n', [None] * 3),
-        ("v\n1,5\nNA\n-2\n", [None] * 3),
-        ("Price, USD\n1.5\nNA\n-2\n", [None] * 3),
-        ("time;v\né;1,5\n\nb;\nc;-2\n", ["é", "b", "c"]),
-        ("t v\n7  1.5\n8 nan\n9 -2\n", ["7", "8", "9"]),
-        ("t,v,\n7,1.5,\n8,,\n9,-2,\n", ["7", "8", "9"]),
-        ("time,v\na_1,1.5\n b ,nan\nc,-2\n", ["a_1", "b", "c"]),
-        ('"a,b",1.5\nb,\nc,-2\n', ["a,b", "b", "c"]),
-    ],
-)
-def test_a_stream_reads_alike_however_it_is_cut(text, labels, size):
-    values, found = read_stream(text, size)
-    assert_array_equal(values, [1.5, np.nan, -2])
-    assert found == labels
-
-
-@pytest.mark.parametrize("bad", ["inf", "1_0", "x"])
-def test_a_bad_line_late_in_a_stream_is_found(bad):
-    with pytest.raises(ValueError, match=f"line 41: '{bad}'"):
-        read_stream("1.5\n" * 40 + bad + "\n2\n", 16)
-
-
-def test_uneven_rows_that_add_up_are_found():
-    with pytest.raises(ValueError, match=r"line 3 .* has 3 cells"):
-        read_stream("t,v\n1,5\n2,5,3\n5\n", 8)
-
-
-@pytest.mark.parametrize("size", [8, 99])
-def test_a_stream_of_vectors_and_a_blank_line(size):
-    assert_array_equal(read_stream("a,b\n1,2\n3,4\n", size, ["b", "a"])[0], [[2, 1], [4, 3]])
-    with pytest.warns(ReadingWarning, match="from line 2"):
-        assert_array_equal(read_stream("1\n\n2\n", 99)[0], [1, np.nan, 2])
-
-
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, "closed pipe"])
-def test_watch_alarms_while_the_pipe_is_open_and_saves_when_stopped(ending, tmp_path):
-    command = [sys.executable, "-m", "bocpd", "watch", "--model", PRIOR, "--state", tmp_path / "s"]
-    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-    buffered = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
-    with subprocess.Popen(command, bufsize=0, env=buffered, **pipes) as process:
-        process.stdin.write("".join(LINES[:160]).encode())
-        assert select.select([process.stdout], [], [], 120)[0]
-        assert json.loads(process.stdout.readline())["index"] == 150
-        if ending == "closed pipe":
-            process.stdout.close()
-            process.stdin.write("".join(LINES[160:]).encode())
-        else:
-            process.send_signal(ending)
-        assert process.wait(120) == (1 if ending == "closed pipe" else 128 + ending)
-        assert process.stderr.read() == b""
-    assert bocpd.load(tmp_path / "s").steps == (450 if ending == "closed pipe" else 160)
+def test_rows_given_newest_first_report_a_rise_as_up(cli):
+    assert cli("detect", stdin=FLOW[::-1].to_csv()).out == cli("detect flow.csv").out

@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 
 from bocpd.reading import ReadingWarning, read_series, source
 
-pytestmark = pytest.mark.filterwarnings("error::bocpd.reading.ReadingWarning")
+pytestmark = pytest.mark.filterwarnings("error")
 
 NAN = np.nan
 CLEAN = "date,Débit\n2024-01-12,1.5\n2024-01-13,\n2024-01-14,-1250.25\n"
@@ -114,6 +114,17 @@ def test_lines_skipped_on_request_are_not_reported():
         ("2024-01-01,1,a;b\n2024-01-02,2,c;d\n", {}, [1, 2]),
         ("1,5\n7,25\n", {"decimal": ".", "columns": 2}, [5, 25]),
         ("1,500\n7,250\n", {"decimal": "."}, [1500, 7250]),
+        ("100.38 ms\n99 ms\nNA\n-2ms\n", {}, [100.38, 99, NAN, -2]),
+        ("time\n100,38 ms\n1 099,5 ms\n", {}, [100.38, 1099.5]),
+        ("id,v\n1,5 kg\n2,6 kg\n3,7 kg\n", {}, [5, 6, 7]),
+        ("d;v\n2024-01-01;20,5 °C\n2024-01-02;21°C\n", {}, [20.5, 21]),
+        ("2024-01-01 5 req/s\n2024-01-02 6 req/s\n", {}, [5, 6]),
+        ("date,size,price\n2024-01-01,500 ml,3\n2024-01-02,1 l,5\n", {}, [3, 5]),
+        ("date,7 days\n2024-01-01,3\n2024-01-02,5\n", {"columns": "7 days"}, [3, 5]),
+        ("2024-01-01 10:00 1,5 ms\n2024-01-01 11:00 2,5 ms\n", {}, [1.5, 2.5]),
+        ("-0,5\tok\n1,25\tok\n", {}, [-0.5, 1.25]),
+        ("commit,time\nab,0\ncd,4\nef,2\n", {}, [0, 4, 2]),
+        ("name,v\na,1\nb,-\nc,\nd,2\n", {}, [1, NAN, NAN, 2]),
         ("Week 1\nWeek 2\n", {}, [1, 2]),
         ("# t v\n1 2.5\n2 3.5\n3 1\n", {"columns": "v"}, [2.5, 3.5, 1]),
         ('d,note,v\n2024-01-01,"a,\n\nb",1\n2024-01-02,,2\n', {}, [1, 2]),
@@ -131,9 +142,14 @@ def test_values(text, options, values):
         ("v\n1\n\n2\n", "line 3.*--blank-rows", [1, NAN, 2]),
         ("v\n1\n\n2\n\n3\n\n4\n", "after every value", [1, 2, 3, 4]),
         ("v\n1\n2\n3\n4\n10\n", "line 6.*--skip-footer", [1, 2, 3, 4, 10]),
-        ("year,v\n2003,1\n2002,5\n2001,2\n", "line 3.*backward", [1, 5, 2]),
         ("d,v\n2024-01-01,1\n2024-01-01,5\n", "line 3.*does not advance", [1, 5]),
         ("d,v\n2024-01-01,1\n,5\n2024-01-03,2\n", "line 3.*no time label", [1, 5, 2]),
+        ("v\n900 ms\n1.25 s\n500 µs\n", "line 3.*converted to ms", [900, 1250, 0.5]),
+        ("1 KiB\n512 B\n", "line 2.*converted to KiB", [1, 0.5]),
+        ("2024-01-01 900 ms\n2024-01-02 1.5 s\n", "converted to ms", [900, 1500]),
+        ("t,v,unit\n1,2,s\n2,500,ms\n", "converted to s", [2, 0.5]),
+        ("d,v\n2024-01-01 10:00 EST,1\n2024-01-02 10:00 EST,2\n", "as written", [1, 2]),
+        ("d,v\n2024-01-01 10:00,1\n2024-01-02 10:00+01:00,2\n", "as written", [1, 2]),
         ("d,v\n13/2/20,1\n2/13/20,2\n", "line 3.*as written", [1, 2]),
     ],
 )
@@ -147,7 +163,8 @@ def test_doubts_are_reported(text, message, values):
     [
         ("", {}, "no data rows"),
         ("date,v\n", {}, "no numbers"),
-        (b"PK\x03\x04\x00\x00\x01", {}, "neither text nor .npy"),
+        (b"PK\x03\x04\x00\x00\x01", {}, "cannot read zip"),
+        (b"1\x002\x00\n\x00\x00", {}, "not text"),
         ("1,5\n7,25\n", {}, "line 1: '1,5'.*--decimal.*--delimiter"),
         ('v\n"1,234"\n987\n', {}, "line 2: '1,234'.*--decimal"),
         ("t;v\n1;1.000\n2;2.000\n", {}, "line 2: '1.000'.*--decimal"),
@@ -167,15 +184,23 @@ def test_doubts_are_reported(text, message, values):
         (CLEAN.replace("1.5", '"1.5'), {}, "line 2.*quote"),
         (CLEAN + "Celkem,3\n", {}, "line 5: 'Celkem'.*not a date"),
         ("a,b\n5,1\n2,7\n3,3\n", {}, "--column: 1 'a', 2 'b'"),
-        ("id,v\n1,5 kg\n2,6 kg\n3,7 kg\n", {}, "--column: 1 'id', 2 'v'"),
+        ("id,v\n1,low\n2,high\n3,low\n", {}, "--column: 1 'id', 2 'v'"),
+        ("v\n5 ms\n6\n7 ms\n", {}, "line 3: '6'.*not in ms"),
+        ("v\n5\n6 ms\n7\n", {}, "line 3: '6 ms'.*one unit"),
+        ("v\n5 MB\n6 Mb\n", {}, "line 3: '6 Mb'.*one unit"),
+        ('[\n{"v": 1},\n{"v": 2}\n]', {}, "line 1 .* as a JSON object"),
+        ('[{"v": 1}, {"v": 2}]', {}, "line 1 .* as a JSON object"),
+        ("v\n5 kg\n6 s\n", {}, "line 3: '6 s'.*one unit"),
+        ("v\n$5\n6 €\n", {}, "line 3.*one unit"),
+        ("64 bytes from host: time=100 ms\n" * 3, {}, "no numbers from line 1"),
         ("aa,AA\n5,1\n2,7\n", {"columns": ["Aa"]}, "fits several"),
         (CLEAN, {"columns": ["flow"]}, "--column 'flow'.*1 'date', 2 'Débit'"),
         (CLEAN, {"columns": [2], "time": 2}, "chosen twice"),
         (CLEAN, {"decimal": ";"}, "--decimal"),
         (CLEAN, {"delimiter": ";;"}, "--delimiter"),
         (CLEAN, {"encoding": "ascii"}, "--encoding"),
-        (npy(np.array([{}])), {}, "Python objects"),
-        (npy(np.ones(9))[:-8], {}, "damaged"),
+        (npy(np.array([{}])), {}, "Object arrays"),
+        (npy(np.ones(9))[:-8], {}, "cannot read npy"),
         (npy(np.ones((2, 2, 2))), {}, "shape"),
         (npy(np.ones(3, complex)), {}, "real numbers"),
         (npy(np.array([1, np.inf])), {}, "row 1.*not finite"),
@@ -278,3 +303,92 @@ def test_what_pandas_writes_comes_back_bit_for_bit(sep, decimal):
             back = read(series.to_csv(sep=sep, decimal=decimal, header=header))
             assert_array_equal(back, series)
             assert list(back.index) == list(series.index)
+
+
+@pytest.mark.parametrize(
+    "spelling", ["%Y-%m-%d %H:%M:%S%z", "%d/%m/%Y %H:%M %z", "%d %b %Y %H:%M %z"]
+)
+@pytest.mark.parametrize(
+    ("zone", "hours"), [("Europe/Berlin", 0), ("Asia/Kolkata", 5.5), ("UTC", 0)]
+)
+def test_offsets_give_the_right_instants_and_no_warning_from_pandas(spelling, zone, hours):
+    times = pd.date_range("2024-03-30", periods=9, freq="7h", tz=zone)
+    index = read("d,v\n" + "".join(f"{t:{spelling}},7\n" for t in times)).index
+    assert list(index) == list(times)
+    assert index[0].utcoffset() == pd.Timedelta(hours=hours)
+
+
+MONTHS = pd.date_range("2019-10-01", periods=30, freq="MS")
+TIMES = {
+    "date": [f"{day:%Y-%m-%d}" for day in MONTHS],
+    "when": [f"{day:%d %b %Y}" for day in MONTHS],
+    "Datum": [f"{day:%Y%m%d}" for day in MONTHS],
+    "year": range(1990, 2020),
+    "step": [*range(20), *range(25, 35)],
+    "timestamp": [int(day.timestamp()) for day in MONTHS],
+    "t": np.arange(30) / 4,
+}
+X = np.random.default_rng(1).normal(size=30)
+
+
+@pytest.mark.parametrize("name", TIMES)
+@pytest.mark.parametrize("order", [slice(None, None, -1), X.argsort()], ids=["back", "mixed"])
+def test_rows_in_any_order_give_the_sorted_files_result(name, order):
+    frame = pd.DataFrame({name: TIMES[name], "v": X})
+    found = read(frame.iloc[order].to_csv(index=False))
+    pd.testing.assert_series_equal(found, read(frame.to_csv(index=False)))
+    assert_array_equal(found, X)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        *([f"{day:{s}}" for day in MONTHS] for s in ("%d/%m/%Y", "%m/%d/%Y", "%b-%y")),
+        [f"Q{q % 4 + 1} {2010 + q // 4}" for q in range(30)],
+        [f"2024-W{week}" for week in range(1, 31)],
+        [f"10:{minute:02}" for minute in range(30)],
+    ],
+)
+def test_times_that_stay_text_are_put_oldest_first_too(labels, recwarn):
+    series = pd.Series(X, pd.Index(labels, name="when"), name="v")
+    for rows in (series, series[::-1]):
+        pd.testing.assert_series_equal(read(rows.to_csv()), series)
+    assert all("month first" in str(warning.message) for warning in recwarn)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "values"),
+    [
+        ("d,v\n2024-01-02,1\n2024-01-01,2\n2024-01-02,3\n2024-01-01,4\n", {}, [2, 4, 1, 3]),
+        ("d,v\n2024-01-03,1\n2024-01-01,2\n,3\n2024-01-02,4\n", {}, [2, 3, 4, 1]),
+        ("d,v\n2024-01-02,1\n2024-01-01,2\n", {"time": ""}, [1, 2]),
+        ("d,v\n2024-01-02,2 s\n2024-01-01,5 ms\n", {}, [5, 2000]),
+        ("d,v\n23:00,1\n23:30,2\n00:00,3\n00:30,4\n", {}, [1, 2, 3, 4]),
+        ("month,v\n3,1\n4,2\n1,3\n2,4\n", {"columns": "v"}, [1, 2, 3, 4]),
+        ("t,v\n0,1\n1,2\n0,3\n1,4\n", {"time": "t"}, [1, 2, 3, 4]),
+        ("time,v\n3.1,1\n2.2,2\n5.9,3\n2.4,4\n", {"columns": "v"}, [1, 2, 3, 4]),
+    ],
+)
+def test_sorting_is_stable_and_leaves_alone_what_is_no_time(text, options, values, recwarn):
+    assert_array_equal(read(text, **options), values)
+
+
+def test_sorting_keeps_each_line_number():
+    with pytest.raises(ValueError, match="line 2: 'x'"):
+        read("d,n\n2024-01-03,x\n2024-01-02,1\n2024-01-01,2\n", header=True, skip_rows=0)
+
+
+@pytest.mark.parametrize(
+    ("index_name", "level_names", "lower"),
+    [
+        *itertools.product(["date"], [["Price", "Ticker"], None], ["xy", [2023, 2024]]),
+        (None, None, "xy"),
+    ],
+)
+def test_columns_of_two_levels(index_name, level_names, lower):
+    columns = pd.MultiIndex.from_product([["Close", "Open"], [*lower]], names=level_names)
+    frame = pd.DataFrame(np.outer(X, [1, 2, 3, 4]), MONTHS.rename(index_name), columns)
+    found = read(frame.to_csv(), columns=f"open {lower[0]}")
+    assert_array_equal(found, 3 * X)
+    assert (found.name, found.index.name) == (f"Open {lower[0]}", index_name)
+    assert list(found.index) == list(MONTHS)

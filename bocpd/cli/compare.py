@@ -1,22 +1,24 @@
 """`bocpd compare`."""
 
-from collections.abc import Callable
-from typing import Annotated, Any, Literal
+from operator import methodcaller
+from typing import Annotated, Literal
 
 import typer
 from typer import Option
 
 from ..hazard import ConstantHazard
 from ..progress import progress_bar
+from ..reading.series import to_pandas
+from ..tables import Table
 from ..text import as_json
 from .models import parse_model
-from .options import MODEL_HELP, Lambda, reads_a_file
-from .output import as_csv
+from .options import MODEL_HELP, Input, Lambda, reads_a_file
+from .output import about, as_csv, grouped
 
 
 @reads_a_file
 def compare(
-    read: Callable[[], Any],
+    given: Input,
     *,
     model: Annotated[
         list[str] | None, Option(help=f"{MODEL_HELP} Repeat it. By default, all that suit.")
@@ -32,16 +34,24 @@ def compare(
     choices = {text: parse_model(text) for text in model or ()}
     models = {text: c(None) if c.is_complete else c for text, c in choices.items()}
     hazard = None if mean_length is None else ConstantHazard(mean_length)
-    data = read()
+    found, rankings, best = given.read(), {}, {}
     with progress_bar("Comparing"):
-        ranking = workbench.compare(data, models or None, hazard)
-    records = ranking.records()
-    summary = {"best": ranking.best.name, "models": records, "notes": ranking.notes}
-    writers: dict[str, Callable[[], str]] = {
-        "table": ranking.__repr__,
-        "json": lambda: as_json(summary, indent=2),
-        "csv": lambda: as_csv(list(records[0]), records),
-        "markdown": ranking.to_markdown,
-        "latex": ranking.to_latex,
-    }
-    typer.echo(writers[format]())
+        for steps in found:
+            try:
+                ranking = workbench.compare(to_pandas(steps), models or None, hazard)
+                rankings[steps.group], best[steps.group] = ranking, ranking.best.name
+            except ValueError as error:
+                raise ValueError(about(steps.group, error)) from error
+    if format == "json":
+        summaries = [
+            grouped(group, {"best": best[group], "models": r.records(), "notes": r.notes})
+            for group, r in rankings.items()
+        ]
+        typer.echo(as_json(summaries[0] if None in rankings else {"groups": summaries}, indent=2))
+    elif format == "csv":
+        records = [grouped(group, row) for group, r in rankings.items() for row in r.records()]
+        typer.echo(as_csv(list(records[0]), records))
+    else:
+        write = methodcaller("__repr__" if format == "table" else f"to_{format}")
+        parts = [[Table(["group"], [[g]]), r] if g else [r] for g, r in rankings.items()]
+        typer.echo("\n\n".join(write(table) for tables in parts for table in tables))

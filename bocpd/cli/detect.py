@@ -1,6 +1,5 @@
 """`bocpd detect`."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,20 +7,25 @@ import typer
 from typer import Option
 
 from ..hazard import ConstantHazard
+from ..parallel import Failure, map_in_order
 from ..progress import progress_bar
+from ..reading.series import to_pandas
+from ..reading.steps import Steps
 from ..tables import Table
 from ..text import as_json, one_line
 from .models import parse_model
-from .options import Format, Lambda, ModelText, check_target, reads_a_file
-from .output import as_csv
+from .options import Format, Input, Lambda, ModelText, check_target, reads_a_file
+from .output import about, as_csv, grouped, tell
 
 if TYPE_CHECKING:
     from ..offline import Segmentation
 
+MOST_PANELS = 20
+
 
 @reads_a_file
 def detect(
-    read: Callable[[], Any],
+    given: Input,
     *,
     model: ModelText = None,
     mean_length: Lambda = None,
@@ -43,36 +47,58 @@ def detect(
         if settings:
             raise ValueError("--lambda and --sensitivity set the same thing: give only one")
         settings["hazard"] = ConstantHazard(mean_length)
-    data = read()
+
+    def run(steps: Steps) -> "Segmentation":
+        data = to_pandas(steps)
+        return offline.detect(data, model=choice(data) if choice else None, **settings)
+
+    found, results = given.read(), {}
     with progress_bar("Detecting"):
-        result = offline.detect(data, model=choice(data) if choice else None, **settings)
-        changes = _records(result)
+        for steps, outcome in zip(found, map_in_order(run, found), strict=True):
+            if isinstance(outcome, Failure):
+                if steps.group is None or not isinstance(outcome.error, ValueError):
+                    raise outcome.error
+                raise ValueError(about(steps.group, outcome.error)) from outcome.error
+            results[steps.group] = outcome
+        changes = [grouped(g, row) for g, result in results.items() for row in _records(result)]
         if plot:
-            _draw(result, plot)
+            _draw(results, plot)
     if format == "json":
-        summary = {
-            "changepoints": changes,
-            "columns": [data.name] if data.ndim == 1 else list(data.columns),
-            "steps": len(data),
-            "any_change": result.any_change,
-            "log_evidence": result.log_evidence,
-            "model": repr(result.model),
-            "lambda": getattr(result.hazard, "lambda_", None),
-            "reason": result.reason,
-            "outliers": result.outliers.tolist(),
-        }
-        typer.echo(as_json(summary, indent=2))
+        summaries = [_summary(steps, results[steps.group]) for steps in found]
+        summary = summaries[0] if None in results else {"groups": summaries}
+        typer.echo(as_json({"changepoints": changes} | summary, indent=2))
     elif format == "csv":
-        typer.echo(as_csv(list(result.changes.columns), changes))
+        blank = grouped(found[0].group, dict.fromkeys(results[found[0].group].changes.columns))
+        typer.echo(as_csv(_fields([blank, *changes]), changes))
     else:
-        typer.echo(_table(result, changes))
+        typer.echo(_table(results, changes, labelled=found[0].labels is not None))
 
 
-def _draw(result: "Segmentation", path: Path) -> None:
+def _summary(steps: Steps, result: "Segmentation") -> dict[str, Any]:
+    summary = {
+        "columns": steps.names,
+        "steps": len(steps.values),
+        "any_change": result.any_change,
+        "log_evidence": result.log_evidence,
+        "model": repr(result.model),
+        "lambda": getattr(result.hazard, "lambda_", None),
+        "reason": result.reason,
+        "outliers": result.outliers.tolist(),
+    }
+    return grouped(steps.group, summary)
+
+
+def _draw(results: dict[Any, "Segmentation"], path: Path) -> None:
     from matplotlib import pyplot
 
+    from ..plots.results import plot_groups
+
     pyplot.switch_backend("agg")  # a file needs no window, and so no display
-    figure = result.plot()
+    shown = sorted(results, key=lambda group: not len(results[group].changepoints))[:MOST_PANELS]
+    if len(shown) < len(results):
+        tell("warning", f"--plot draws {len(shown)} of {len(results):,} series, changed ones first")
+    panels = {group: result for group, result in results.items() if group in shown}
+    figure = results[None].plot() if None in results else plot_groups(panels)
     try:
         figure.savefig(path)
     finally:
@@ -81,6 +107,8 @@ def _draw(result: "Segmentation", path: Path) -> None:
 
 def _records(result: "Segmentation") -> list[Any]:
     """The changes as plain values. Times are in ISO 8601, as dates alone if all are at midnight."""
+    if not len(result.changepoints):
+        return []
     table, index = result.changes, result.index
     labels = table["label"].astype(object)
     if index.dtype.kind == "M":
@@ -91,20 +119,31 @@ def _records(result: "Segmentation") -> list[Any]:
     return table.assign(label=labels).to_dict("records")
 
 
-def _table(result: "Segmentation", changes: list[Any]) -> str:
-    count, steps = len(changes), len(result.data)
+def _fields(records: list[Any]) -> list[str]:
+    """The names in the fullest record, as only a vector's changes have a `column`."""
+    fullest = max(records, key=len)
+    return list(fullest)
+
+
+def _notes(group: str | None, result: "Segmentation") -> list[str]:
+    count, steps = len(result.changepoints), len(result.data)
     summary = (
         f"{count or 'No'} changepoint{'s' * (count != 1)} in {steps:,} step{'s' * (steps != 1)}, "
         f"by {type(result.model).__name__}. Probability of any change: {result.any_change:.3f}."
     )
-    notes = [summary, *[f"Model: {result.reason}."] * bool(result.reason)]
+    if group is not None:
+        return [f"{group}: {summary}"]
+    return [summary, *[f"Model: {result.reason}."] * bool(result.reason)]
+
+
+def _table(results: dict[Any, "Segmentation"], changes: list[Any], labelled: bool) -> str:
+    notes = [note for group, result in results.items() for note in _notes(group, result)]
     if not changes:
         return "\n".join(map(one_line, notes))
-    numbered = type(result.index).__name__ == "RangeIndex"
-    header = [name for name in changes[0] if not (numbered and name == "label")]
+    header = [name for name in _fields(changes) if labelled or name != "label"]
     formats = {"probability": ".3f", "before": ".6g", "after": ".6g", "size": "+.4g"}
     rows = [
-        ["" if row[k] is None else format(row[k], formats.get(k, "")) for k in header]
+        ["" if row.get(k) is None else format(row[k], formats.get(k, "")) for k in header]
         for row in changes
     ]
     return repr(Table(header, rows, notes))

@@ -3,6 +3,7 @@
 import inspect
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, BinaryIO, Literal
@@ -10,21 +11,11 @@ from typing import Annotated, Any, BinaryIO, Literal
 import typer
 from typer import Argument, Option
 
-_reader = partial(Option, rich_help_panel="Reading the input", show_default=False)
+from ..reading.options import Options
+from ..reading.series import read_steps
+from ..reading.steps import Steps
 
-Columns = Annotated[
-    list[str] | None,
-    _reader("--column", help="The values, by name or number from 1. Repeat it for a vector."),
-]
-Time = Annotated[str | None, _reader(help="The column of time labels.")]
-Delimiter = Annotated[str | None, _reader(help="One character, tab or space.")]
-Decimal = Annotated[str | None, _reader(help="The decimal mark: . or ,")]
-Header = Annotated[
-    bool | None, _reader("--header/--no-header", help="Whether the first row names the columns.")
-]
-Encoding = Annotated[str | None, _reader(help="Such as cp1251.")]
-BlankRows = Annotated[str | None, _reader(help="What a blank row means: missing or skip.")]
-SkipRows = Annotated[int | None, _reader(help="Lines above the table.")]
+_reader = partial(Option, rich_help_panel="Reading the input", show_default=False)
 
 MODEL_HELP = "A name such as gaussian, poisson or trend, or 'binomial(n_trials=20)'."
 ModelText = Annotated[str | None, Option("--model", help=MODEL_HELP, show_default=False)]
@@ -42,48 +33,65 @@ def check_target(option: str, path: Path | None, *suffixes: str) -> None:
         raise typer.BadParameter(f"end its name in {', '.join(suffixes)}", param_hint=option)
 
 
-def standard_input(typed: bool) -> BinaryIO:
-    """`typed` allows a terminal, where a command would otherwise seem to hang."""
-    if sys.stdin is None or (sys.stdin.isatty() and not typed):
-        raise ValueError("there is no input: give a file, or pipe one in")
-    return sys.stdin.buffer
+@dataclass(frozen=True)
+class Input:
+    """FILE, and how to read it."""
+
+    file: str | None
+    options: Options
+
+    def source(self, typed: bool = False) -> str | BinaryIO:
+        """`typed` allows a terminal, where a command would otherwise seem to hang."""
+        if self.file is not None and self.file != "-":
+            return self.file
+        if sys.stdin is None or (sys.stdin.isatty() and not (typed or self.file)):
+            raise ValueError("there is no input: give a file, or pipe one in")
+        return sys.stdin.buffer
+
+    def read(self) -> list[Steps]:
+        return read_steps(self.source(), self.options, {})
 
 
-def _read(
+def _input(
     file: Annotated[
         str | None,
-        Argument(help="CSV, TSV, a column of numbers or .npy. By default, or with -, the pipe."),
+        Argument(help="Text, Excel, Parquet, JSON lines or .npy. By default, or with -, the pipe."),
     ] = None,
     *,
-    columns: Columns = None,
-    time: Time = None,
-    delimiter: Delimiter = None,
-    decimal: Decimal = None,
-    header: Header = None,
+    columns: Annotated[
+        list[str] | None,
+        _reader("--column", help="The values, by name or number from 1. Repeat it for a vector."),
+    ] = None,
+    time: Annotated[str | None, _reader(help="The column of times, or '' for none.")] = None,
+    by: Annotated[
+        list[str] | None, _reader(help="The column that names each row's series, or '' for none.")
+    ] = None,
+    each: Annotated[bool, _reader("--each", help="Take each column as its own series.")] = False,
+    sheet: Annotated[str | None, _reader(help="A workbook's sheet, by name or number.")] = None,
+    delimiter: Annotated[str | None, _reader(help="One character, tab or space.")] = None,
+    decimal: Annotated[str | None, _reader(help="The decimal mark: . or ,")] = None,
+    header: Annotated[
+        bool | None, _reader("--header/--no-header", help="Whether the first row holds names.")
+    ] = None,
     day_first: Annotated[
         bool | None, _reader("--day-first/--month-first", help="How to read 01/02/2024.")
     ] = None,
-    encoding: Encoding = None,
-    blank_rows: BlankRows = None,
-    skip_rows: SkipRows = None,
+    encoding: Annotated[str | None, _reader(help="Such as cp1251.")] = None,
+    blank_rows: Annotated[str | None, _reader(help="What a blank row is: missing or skip.")] = None,
+    skip_rows: Annotated[int | None, _reader(help="Lines above the table.")] = None,
     skip_footer: Annotated[int | None, _reader(help="Lines below the table.")] = None,
-) -> Any:
-    options: dict[str, Any] = dict(locals(), columns=columns or ())
-    del options["file"]
-    source = standard_input(typed=file == "-") if file is None or file == "-" else file
-    from ..reading import read_series
-
-    return read_series(source, **options)
+) -> Input:
+    return Input(file, Options(**{k: value for k, value in locals().items() if k != "file"}))
 
 
 def reads_a_file(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command FILE and the reader's options. It gets a function that does the reading."""
-    shared = inspect.signature(_read).parameters
+    """Give a command FILE and the reader's options. It gets them as an `Input`."""
+    shared = inspect.signature(_input).parameters
     _, *own = inspect.signature(command).parameters.values()
 
     def run(**options: Any) -> None:
         reading = {name: options.pop(name) for name in shared}
-        command(partial(_read, **reading), **options)
+        command(_input(**reading), **options)
 
     parameters = [*shared.values(), *own]
     run.__name__, run.__doc__ = command.__name__, command.__doc__

@@ -25,6 +25,15 @@ def _inert(cell: Any) -> Any:
 
 def as_csv(header: Sequence[str], records: Iterable[Mapping[str, Any]]) -> str:
     text = io.StringIO()
-    rows = ([_inert(record[name]) for name in header] for record in records)
+    rows = ([_inert(record.get(name)) for name in header] for record in records)
     csv.writer(text, lineterminator="\n").writerows([header, *rows])
     return text.getvalue().removesuffix("\n")
+
+
+def grouped(group: str | None, record: Mapping[str, Any]) -> dict[str, Any]:
+    """The record, led by the name of its series if the input has several."""
+    return dict(record) if group is None else {"group": group, **record}
+
+
+def about(group: str | None, message: object) -> str:
+    return str(message) if group is None else f"series {group!r}: {message}"

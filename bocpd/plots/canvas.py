@@ -8,27 +8,28 @@ from matplotlib import dates, ticker
 from matplotlib.axes import Axes
 
 from ..checks import Floats, check_instance
+from ..text import one_line
 
 # From Okabe and Ito's palette for colour-blind readers.
 GREY, BLUE, ORANGE, VERMILION = "#8c8c8c", "#0072b2", "#e69f00", "#d55e00"
 WIDTH = 10  # inches
-_LONGEST_LABEL = 24
 
 
-def literal(label: Any) -> str:
+def literal(label: Any, longest: int = 24) -> str:
     """A user's label as one short line, which Matplotlib will not read as mathtext."""
-    text = " ".join(str(label).split())
-    if len(text) > _LONGEST_LABEL:
-        text = text[: _LONGEST_LABEL - 1] + "\N{HORIZONTAL ELLIPSIS}"
+    text = " ".join(one_line(str(label)).split())
+    if len(text) > longest:
+        text = text[: longest - 1] + "\N{HORIZONTAL ELLIPSIS}"
     return text.replace("$", r"\$")
 
 
-def new_axes(*heights: float) -> list[Axes]:
-    """A pyplot figure's rows, of these heights in inches, which share their time axis."""
+def new_axes(*heights: float, shared: bool = True) -> list[Axes]:
+    """A pyplot figure's rows, of these heights in inches, which may share their time axis."""
     from matplotlib import pyplot  # callers who bring their own axes need no backend
 
     figure = pyplot.figure(figsize=(WIDTH, sum(heights)), layout="constrained")
-    return [*figure.subplots(len(heights), sharex=True, squeeze=False, height_ratios=heights).flat]
+    rows = figure.subplots(len(heights), sharex=shared, squeeze=False, height_ratios=heights)
+    return [*rows.flat]
 
 
 def axes_or_new(ax: Axes | None, height: float) -> Axes:

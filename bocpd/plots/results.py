@@ -1,5 +1,6 @@
 """The data with its segments, and change probabilities."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -138,3 +139,11 @@ def plot_result(result: Segmentation, axes: Any = None) -> Figure:
     if top.get_shared_x_axes().joined(top, bottom):
         top.set_xlabel("")
     return top.figure.figure
+
+
+def plot_groups(results: Mapping[str, Segmentation]) -> Figure:
+    """`plot_segments` for each of several series, one above another and under its name."""
+    axes = new_axes(*(0.75 * _height(result) for result in results.values()), shared=False)
+    for ax, (name, result) in zip(axes, results.items(), strict=True):
+        plot_segments(result, ax).set_title(literal(name, 48), loc="left")
+    return axes[0].figure.figure

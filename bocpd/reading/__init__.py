@@ -1,4 +1,4 @@
-"""Read a series from CSV, TSV, a bare column of numbers or .npy."""
+"""Read series from text, workbooks, Parquet, JSON lines or .npy, whole or as they arrive."""
 
 from .options import ReadingWarning
 from .series import read_series

@@ -1,29 +1,34 @@
-"""What a cell holds: nothing, a number, a date or text."""
+"""What a cell holds, and a column of cells that are not yet converted."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Literal
+from typing import Any, Literal
 
-Kind = Literal["missing", "number", "date", "text"]
+import numpy as np
 
+from .options import show
+
+Kind = Literal["missing", "number", "measure", "date", "text"]  # a measure has a unit, as 5 ms
+
+NUMERIC, TYPED = {"number", "measure"}, {"number", "measure", "date"}
 SAMPLE = 200  # rows that a guess looks at
-MISSING = frozenset(
-    {"", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none", "nil", "missing", "<na>"}
-    | {"#n/a", "#na", "#nv", "\\n", "?", ".", "..", "...", "-", "--", "\u2013", "\u2014"}
-)
+MISSING = {"", "?", ".", "..", "...", "-", "--", "\u2013", "\u2014", "#n/a", "#na", "#nv", "\\n"}
+MISSING |= {"na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none", "nil", "missing", "<na>"}
 TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
-UNITS = "$€£¥₹%"
+CURRENCIES = "$€£¥₹"
 GROUPING = " '\u2019\xa0\u202f\u2009"
 MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 CLOCK = re.compile(r"\s*\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?\s*", re.I)
-
-_SIGNS = rf"[-+\u2212\u2013({UNITS}]"
+# A short word after a space. With no space only a usual unit, as 12ab may be a name.
+_USUAL = "(?:[nuµμmckgt]i?)?(?:s|b|g|m|w|v|hz|bps)|k|sec|min|h"
+UNIT = rf"(?i:[ \xa0\u202f]°?[^\W\d_]{{1,9}}|°[cf]?|{_USUAL})(?:/[^\W\d_]{{1,9}}[23]?)?"
+_SIGNS = rf"[-+\u2212\u2013(%{CURRENCIES}]"
 _NUMBER = re.compile(
     rf"(?:{_SIGNS}\s?){{0,3}}(?:(?:\d+(?:[{GROUPING},.]\d{{2,3}})*[{GROUPING},.]\d{{3}}|\d+)"
-    rf"(?:[.,]\d*)?|[.,]\d+|inf|infinity)(?:e[-+]?\d+)?(?:\s?[{UNITS})]){{0,2}}",
-    re.I,
+    rf"(?:[.,]\d*)?|[.,]\d+|inf|infinity)(?:e[-+]?\d+)?"
+    rf"(?:(?:\s?[%{CURRENCIES})]){{0,2}}|(?!\s{MONTH}$|\s[ap]m$)(?P<unit>{UNIT})\)?)"
 )
 _DATE = re.compile(
     r"(?:\d{1,4}([-/.]) ?\d\d?\1 ?\d{1,4}|\d{8}(?=T))(?:[T_, ]+\d[\d:.,]*[ \w:+/-]*)?"
@@ -31,30 +36,50 @@ _DATE = re.compile(
     rf"|(?:[a-z]{{3,9}},? )?(?:\d{{1,4}}(?:st|nd|rd|th)?[-/. ]*)?{MONTH}[-/., ]*\d[ \w:,.+/-]*",
     re.I,
 )
-_TIME_NAME = re.compile(
-    r"|t|i|n|no|nr|#|id|idx|index|row|rownames|obs|unnamed: 0|sample|step|period|epoch|frame|day"
-    r"|week|month|quarter|year|yr|jahr|date|datum|ds|time|datetime|timestamp|ts|zeit|label|name"
-)
+CYCLES = "day|week|month|quarter"
+TIMES = "t|ts|ds|index|step|period|epoch|frame|year|yr|jahr|date|datum|zeit|time|datetime|timestamp"
+TIMES += f"|{CYCLES}"
+_LABELS = f"|{TIMES}|i|n|no|nr|#|id|idx|row|rownames|obs|unnamed: 0|sample|label|name"
 
 
 def kind_of(cell: str) -> Kind:
-    cell = cell.strip().lower()
-    if cell in MISSING:
-        return "missing"
-    if len(cell) > 80:
-        return "text"
-    if cell in TRUTH or _NUMBER.fullmatch(cell):
-        return "number"
+    if (cell := cell.strip().lower()) in MISSING or len(cell) > 80:
+        return "missing" if cell in MISSING else "text"
+    if (number := _NUMBER.fullmatch(cell)) or cell in TRUTH:
+        return "measure" if number and number["unit"] else "number"
     return "date" if _DATE.fullmatch(cell) or CLOCK.fullmatch(cell) else "text"
 
 
-def column_kind(cells: Iterable[str]) -> Kind:
+def column_kind(cells: Any) -> Kind:
     """The commonest kind. Numbers and dates count double, so stray words do not hide them."""
     filled = (kind for kind in map(kind_of, filter(None, cells)) if kind != "missing")
     votes = Counter(islice(filled, SAMPLE))
     return max(votes, key=lambda k: votes[k] * (1 if k == "text" else 2.1), default="missing")
 
 
-def names_time(name: str) -> bool:
+def names_time(name: str, words: str = _LABELS) -> bool:
     """Whether a heading such as 'Year' or 'time (s)' is one that labels go by."""
-    return bool(_TIME_NAME.fullmatch(re.split(r" ?[(\[]|_m?s$", name.strip().lower())[0]))
+    return bool(re.fullmatch(words, re.split(r" ?[(\[]|_m?s$", name.strip().lower())[0]))
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """`cells` holds strings, or a typed file's own values, whose dates are in UTC if `zone`."""
+
+    number: int
+    name: str
+    kind: Kind
+    cells: np.ndarray
+    lines: np.ndarray
+    counts: str = "line"
+    zone: Any = None
+
+    def take(self, at: slice | np.ndarray) -> "Column":
+        return replace(self, cells=self.cells[at], lines=self.lines[at])
+
+    def describe(self, i: Any) -> str:
+        return f"{self.counts} {self.lines[i]}: {show(self.cells[i])} in {self}"
+
+    def __str__(self) -> str:
+        plain = f"column {self.number}"
+        return plain if self.name in ("", plain) else f"column {show(self.name)}"

@@ -6,216 +6,180 @@ from itertools import islice
 
 import numpy as np
 
-from .cells import SAMPLE, Kind, column_kind, kind_of, names_time
-from .options import Options, warn
-from .rows import Rows
+from .cells import SAMPLE, TYPED, Column, Kind, column_kind, kind_of, names_time
+from .options import Options
+from .rows import Rows, find_delimiter, split_rows
 from .source import check_width
 
-_TOTAL = re.compile(
-    r"(grand |sub)?(totals?|sum|mean|average|avg|median|count|min|max|summe|gesamt|totale|totaal)"
-    r"\W*",
-    re.I,
-)
+_TOTAL = r"(grand |sub)?(totals?|sum|mean|average|avg|median|count|min|max|summe|gesamt|totaa?le?)"
+_PROSE = re.compile(r"^[#*`]|: |(\S+ +){2}")
+_GARBLED = re.compile(r"[-+<>~=.' ]*\d(?!.*[^\W\d_]{3})|#[A-Z/0]+[!?]")  # 1.2.3, <5, #DIV/0!
 
 
-def find_table(rows: Rows, options: Options) -> tuple[list[str] | None, int, Rows]:
-    """Return the header if there is one, the number of columns and the data rows."""
-    sample = list(islice(filter(any, map(rows.row, range(len(rows)))), SAMPLE))
-    sample = [row for row in sample if {"number", "date"} & set(map(kind_of, row))]
-    if not sample:
-        raise ValueError(
-            f"found no numbers from {rows.describe(0)} on: check --delimiter and --skip-rows"
-        )
-    width = Counter(map(len, reversed(sample))).most_common(1)[0][0]
-    check_width(width)
-    kinds = [column_kind(row[j] for row in sample if len(row) == width) for j in range(width)]
-    header, start = _find_start(rows, kinds, options)
-    names = None if header is None else rows.row(header)
-    if names:
-        names[0] = names[0].removeprefix("# ")  # as numpy.savetxt writes it
+class Layout:
+    """What the top of a text shows about its table. `body` holds the rows below the header."""
+
+    def __init__(self, text: str, options: Options) -> None:
+        self.options, line = options, (options.skip_rows or 0) + 1
+        text, mark = "".join(text.split("\n", line - 1)[line - 1 :]), options.delimiter
+        if hint := re.match(r'"?sep=(.)"?\n', text):  # Excel's own hint
+            mark, text, line = mark or hint[1], text[hint.end() :], line + 1
+        if not text or text.isspace():
+            raise ValueError("the input has no data rows")
+        rows = split_rows(text, line, mark or find_delimiter(text, line, options))
+        top = list(islice(filter(any, map(rows.__getitem__, range(len(rows)))), SAMPLE))
+        sample = [row for row in top if TYPED & set(map(kind_of, row))]
+        if not (sample := sample or [row for row in top if kind_of(row[-1] or "x") == "missing"]):
+            remedy = "cut the values out of the text, or check --delimiter and --skip-rows"
+            raise ValueError(f"found no numbers from {rows.describe(0)} on: {remedy}")
+        widths = Counter(map(len, reversed(sample)))
+        width = check_width(max(widths, key=lambda n: (widths[n], n > 1)))
+        sample = [row for row in sample if len(row) == width]
+        self.kinds: list[Kind] = [column_kind(cells) for cells in zip(*sample, strict=True)]
+        if not TYPED & set(self.kinds):  # a stream may open with missing steps
+            self.kinds[-1] = "number"
+        self.firsts = Counter(row[0] for row in sample)
+        names, start = self._find_levels(rows) or self._find_header(rows)
+        self.names = names or [f"column {j + 1}" for j in range(width)]
+        self.found: list[Kind] = ["missing"] * check_width(len(self.names))
+        self.body = rows.take(slice(start, None))
+
+    def typed(self, row: list[str]) -> list[Kind]:
+        """The kinds of a row's filled cells in the columns of numbers and dates."""
+        pairs = [(kind_of(c), k) for c, k in zip(row, self.kinds, strict=False) if k in TYPED]
+        return ["text" if a == "measure" != b else a for a, b in pairs if a != "missing"]
+
+    def _is_data(self, row: list[str]) -> bool:
+        return "text" not in (self.typed(row) or ["text"]) and len(row) >= len(self.kinds)
+
+    def _is_title(self, row: list[str]) -> bool:
+        """Whether the row is a lone piece of text, where a data row could not have one."""
+        lone = len(self.kinds) > 1 and not any(row[1:]) and kind_of(row[0]) in ("text", "measure")
+        return lone and (len(row) == 1 or self.kinds[0] != "text")
+
+    def _is_units(self, rows: Rows, i: int) -> bool:
+        """Whether row i has no time and no number, and stands under a heading such as 'date'."""
+        if not 0 < i < len(rows) or not any((row := rows[i])[1:]) or len(row) != len(rows[i - 1]):
+            return False
+        under = any(names_time(a or "-") and not b for a, b in zip(rows[i - 1], row, strict=True))
+        under |= self.kinds[0] != "text" and names_time(rows[i - 1][0] or "-")
+        return under and set(self.typed(row)) == {"text"} and not names_time(row[0] or "-")
+
+    def _find_levels(self, rows: Rows) -> tuple[list[str], int] | None:
+        """pandas writes a row for each level of the columns, then any name that the index has."""
+        top, width = [rows[i] for i in range(min(len(rows), 6))], len(self.kinds)
+        full = [len(r) == width > 1 and all(r[1:]) and kind_of(r[0]) not in TYPED for r in top]
+        if (depth := [*full, False].index(False)) not in range(2, len(top)):
+            return None
+        name, *rest = top[depth]
+        named = bool(rest) and not any(rest) and kind_of(name) == "text"
+        named = named and (self.kinds[0] != "text" or not any(map(self._is_data, top[:depth])))
+        if not named and any(row[0] or self._is_data(row) for row in top[:depth]):
+            return None
+        levels = zip(*(row[1:] for row in top[:depth]), strict=True)
+        return [name * named, *map(" ".join, levels)], depth + named
+
+    def _find_header(self, rows: Rows) -> tuple[list[str], int]:
+        """Return any names and the first data row, and tell of the other rows above that."""
+        options, width = self.options, len(self.kinds)
+        start, headed = self._find_start(rows)
+        names = [rows[start][0].removeprefix("# "), *rows[start][1:]] * headed  # numpy.savetxt's #
         while len(names) > width and not names[-1]:
             names.pop()
-        if rows.delimiter == " " and len(names) != width and not options.header:
-            header = names = None  # words that do not line up with the columns are a title
-    top = start if header is None else header
-    title = [i for i in range(top) if any(rows.row(i)) or (width == 1 and header is None)]
-    if title:
-        more = f" to line {rows.lines[title[-1]]}" if title[1:] else ""
-        warn(f"left out {rows.describe(title[0])}{more} above the table: --skip-rows settles it")
-    if names and options.skip_rows is None and _is_units(rows, start, kinds):
-        warn(f"left out {rows.describe(start)} as a row of units: --skip-rows 0 keeps it")
-        start += 1
-    body = rows.take(slice(start, _find_end(rows, start, kinds, options)))
-    if not len(body):
-        raise ValueError("the input has a header but no data rows: check --header/--no-header")
-    if names:
-        width = len(names)
-        check_width(width)
-    _check_widths(body, width, kinds)
-    return names, width, body
+        if headed and rows.delimiter == " " and len(names) != width and not options.header:
+            names, start = [], start + 1  # words that do not line up with the columns are a title
+        if title := [i for i in range(start) if any(rows[i]) or (width == 1 and not names)]:
+            place = rows.describe(title[0], title[-1])
+            options.warn(f"left out {place}", "above the table: --skip-rows settles it")
+        if units := bool(names) and options.skip_rows is None and self._is_units(rows, start + 1):
+            options.warn(f"left out {rows.describe(start + 1)}", "as units: --skip-rows 0 keeps it")
+        return names, start + bool(names) + units
 
-
-def _typed(row: list[str], kinds: list[Kind]) -> list[Kind]:
-    """The kinds of a row's filled cells in the columns of numbers and dates."""
-    found = (kind_of(c) for c, k in zip(row, kinds, strict=False) if k in ("number", "date"))
-    return [kind for kind in found if kind != "missing"]
-
-
-def _is_title(row: list[str], kinds: list[Kind]) -> bool:
-    """Whether the row is a lone piece of text, where a data row could not have one."""
-    if len(kinds) == 1 or not row or any(row[1:]) or kind_of(row[0]) != "text":
-        return False
-    return len(row) == 1 or kinds[0] != "text"
-
-
-def _is_units(rows: Rows, i: int, kinds: list[Kind]) -> bool:
-    """Whether row i has no time and no number, and stands under a heading such as 'date'."""
-    if not 0 < i < len(rows) or len(kinds) == 1 or kinds[0] == "text":
-        return False
-    row, above = rows.row(i), rows.row(i - 1)
-    if len(above) != len(row) or not any(row[1:]) or not above[0] or not names_time(above[0]):
-        return False
-    return set(_typed(row, kinds)) <= {"text"} and not names_time(row[0] or "-")
-
-
-def _find_start(rows: Rows, kinds: list[Kind], options: Options) -> tuple[int | None, int]:
-    """Return the header's row and the first data row, by climbing from a sure data row."""
-    if options.header is not None and options.skip_rows is not None:
-        top = next(i for i in range(len(rows)) if rows.widths[i])
-        return (top, top + 1) if options.header else (None, 0)
-    for start in range(len(rows)):
-        row = rows.row(start)
-        typed = _typed(row, kinds)
-        if typed and "text" not in typed and len(row) >= len(kinds):
-            break
-    for i in range(start - 1, -1, -1):
-        row = rows.row(i)
-        typed = _typed(row, kinds)
-        if _is_title(row, kinds):
-            break
-        if set(typed) == {"text"} and not is_garbled(row) and not _is_units(rows, i, kinds):
-            if options.header is False:
-                return None, i
-            if len(kinds) == 1 and _is_prose(row) and not rows.widths[i + 1] and not options.header:
-                break  # a title set apart from a bare column
-            return _check_header(rows, i, kinds, options), i + 1
-        if any(row) or len(row) == len(kinds) == 1:
-            start = i
-
-    row = rows.row(start)
-    numbered = [str(j) for j in range(len(row) - 1)]  # pandas writes ",0" over a nameless series
-    named = len(row) > 1 and names_time(row[0]) and (row[0] != "" or row[1:] == numbered)
-    mixed = "text" in _typed(row, kinds)
-    named = named and (mixed or row[0] == "" or kinds[0] == "text")
-    if named and start + 1 < len(rows) and rows.row(start + 1)[:1] == row[:1]:
-        named = False  # "Week 1", "Week 2"
-    if options.header or (options.header is None and named):
-        return start, start + 1
-    if options.header is None and mixed:
-        raise ValueError(
-            f"{rows.describe(start)} may be a header or a data row: give --header or --no-header"
-        )
-    return None, start
-
-
-def _is_prose(row: list[str]) -> bool:
-    return bool(re.search(r"^[#*`]|: |(\S+ +){2}", row[0]))
-
-
-def is_garbled(row: list[str]) -> bool:
-    """Whether the row is more like mistyped numbers (1.2.3, <5, #DIV/0!) than names."""
-    return all(re.match(r"[-+<>~=.' ]*\d(?!.*[^\W\d_]{3})|#[A-Z/0]+[!?]", cell) for cell in row)
-
-
-def _check_header(rows: Rows, i: int, kinds: list[Kind], options: Options) -> int:
-    """Refuse to guess when the header may be a stray word under the real one."""
-    if i == 0 or len(_typed(rows.row(i), kinds)) > 1:
-        return i
-    above = rows.row(i - 1)
-    if len(above) != len(rows.row(i)) or _typed(above, kinds) != ["text"]:
-        return i
-    if options.skip_rows is not None:
-        raise ValueError(f"{rows.describe(i)} is not a data row: correct it, or raise --skip-rows")
-    if _is_prose(above):
-        return i
-    raise ValueError(
-        f"{rows.describe(i)} is either the header or a bad value under {rows.describe(i - 1)}: "
-        f"give --skip-rows {rows.lines[i] - 1} if it is the header, or correct it"
-    )
-
-
-def _find_end(rows: Rows, start: int, kinds: list[Kind], options: Options) -> int:
-    """Return the row after the last data row, which leaves out totals and footnotes."""
-    end = len(rows)
-    footer = []
-    while end > start:
-        row = rows.row(end - 1)
-        if any(row) or len(row) == len(kinds) == 1:
-            apart = end > 1 and not any(rows.row(end - 2))
-            if options.skip_footer is not None or not _is_footer(row, kinds, apart):
+    def _find_start(self, rows: Rows) -> tuple[int, bool]:
+        """Return the table's first row and whether it is a header, by climbing from a data row."""
+        header, kinds = self.options.header, self.kinds
+        if header is not None and self.options.skip_rows is not None:
+            return next(i for i in range(len(rows)) if rows[i] != [""] or not header), header
+        start = next((i for i in range(len(rows)) if self._is_data(rows[i])), len(rows) - 1)
+        for i in range(start - 1, -1, -1):
+            if self._is_title(row := rows[i]):
                 break
-            footer.append(end - 1)
-        end -= 1
-    if footer:
-        more = f" to line {rows.lines[footer[0]]}" if footer[1:] else ""
-        warn(
-            f"left out {rows.describe(footer[-1])}{more} as a total or a footnote: "
-            "--skip-footer settles it"
-        )
-    return end
+            words = set(self.typed(row)) == {"text"} and not all(map(_GARBLED.match, row))
+            if words and not self._is_units(rows, i):
+                apart = len(kinds) == 1 and _PROSE.search(row[0]) and not rows[i + 1][0]
+                if apart and header is None:
+                    break  # a title above a bare column
+                return i, header is not False and self._check_header(rows, i)
+            start = i if any(row) else start
+        row = rows[start]
+        numbered = [str(j) for j in range(len(row) - 1)]  # pandas writes ",0" over a bare series
+        named = len(row) > 1 and names_time(row[0]) and (row[0] != "" or row[1:] == numbered)
+        mixed = "text" in self.typed(row)
+        named = named and (mixed or row[0] == "" or kinds[0] == "text") and self.firsts[row[0]] < 2
+        if header is None and mixed and not named:
+            place = rows.describe(start)
+            raise ValueError(f"{place} may be a header or a data row: give --header or --no-header")
+        return start, named if header is None else header
 
-
-def _is_footer(row: list[str], kinds: list[Kind], apart: bool) -> bool:
-    if kind_of(row[0]) != "text":
-        return False
-    if _TOTAL.fullmatch(row[0]) or _is_title(row, kinds):
+    def _check_header(self, rows: Rows, i: int) -> bool:
+        """Refuse to guess when the header may be a stray word under the real one."""
+        above = rows[i - 1] if i and len(rows[i - 1]) == len(rows[i]) else []
+        stray = self.typed(above) == self.typed(rows[i]) == ["text"]
+        if stray and (self.options.skip_rows is not None or not _PROSE.search(above[0])):
+            remedy = f"give --skip-rows {rows.lines[i] - 1} if it is the header, or correct it"
+            raise ValueError(f"{rows.describe(i)} may be a bad value under a header: {remedy}")
         return True
-    if re.match(r"[#*] |(source|note)s?:", row[0], re.I):
-        return True
-    if is_garbled(row[:1]) or {"number", "date"} & set(_typed(row, kinds)):
-        return False
-    return apart or (_is_prose(row) and kinds[0] != "text")
 
+    def find_end(self, rows: Rows, final: bool) -> int:
+        """Return the row after the last data row. If `final`, tell of totals and footnotes."""
+        end = len(rows)
+        while end and (not any(rows[end - 1]) or self._is_footer(rows, end - 1)):
+            end -= 1
+        if final and (footer := [i for i in range(end, len(rows)) if any(rows[i])]):
+            place = f"left out {rows.describe(footer[0], footer[-1])}"
+            self.options.warn(place, "as a total or a footnote: --skip-footer settles it")
+        return end
 
-def _check_widths(body: Rows, width: int, kinds: list[Kind]) -> None:
-    """Refuse a row whose cells may have slipped into the wrong columns."""
-    needed = max((j + 1 for j, kind in enumerate(kinds) if kind in ("number", "date")), default=1)
-    needed = min(needed, width)
-    wrong = (body.widths > 0) & ((body.widths < needed) | (body.widths > width))
-    for i in np.flatnonzero(wrong).tolist():
-        row = body.row(i)
-        if not any(row[width:] if len(row) > width else row):
-            continue
-        if len(row) == 1 and kinds[0] == kind_of(row[0]) == "date":
-            continue  # a date with no values is a missing step
-        raise ValueError(
-            f"{body.describe(i)} has {len(row)} cell{'s' * (len(row) > 1)}, but the table has "
-            f"{width}: correct it, or check --delimiter, --skip-rows and --skip-footer"
-        )
+    def _is_footer(self, rows: Rows, i: int) -> bool:
+        if kind_of((row := rows[i])[0]) != "text" or self.options.skip_footer is not None:
+            return False
+        if re.fullmatch(_TOTAL + r"\W*", row[0], re.I):  # unless it names a series of a long table
+            return "date" not in self.typed(row) and self.firsts[row[0]] < 2
+        if self._is_title(row) or re.match(r"[#*] |(source|note)s?:", row[0], re.I):
+            return True
+        prose = self.kinds[0] != "text" and bool(_PROSE.search(row[0]))
+        apart = i > 0 and not any(rows[i - 1])
+        return (prose or apart) and not (_GARBLED.match(row[0]) or TYPED & set(self.typed(row)))
 
+    def columns(self, rows: Rows, checked: bool = True) -> list[Column]:
+        """The columns of some data rows. Refuse a row whose cells may have slipped."""
+        rows, width = self._without_blanks(rows), len(self.names)
+        needed = max((j for j, k in enumerate(self.kinds[:width], 1) if k in TYPED), default=1)
+        for i in np.flatnonzero((rows.widths < needed) | (rows.widths > width)).tolist():
+            gap = len(row := rows[i]) == 1 and self.kinds[0] == kind_of(row[0]) == "date"
+            if any(row[width:] if len(row) > width else row) and checked and not gap:
+                fault = f"has {len(row)} cell{'s' * (len(row) > 1)}, not {width}: correct it"
+                raise ValueError(f"{rows.describe(i)} {fault}, or check --delimiter")
+        cells, now = [rows.column(j) for j in range(width)], self.found
+        now[:] = [column_kind(cells[j]) if k == "missing" else k for j, k in enumerate(now)]
+        return [Column(j + 1, self.names[j], now[j], cells[j], rows.lines) for j in range(width)]
 
-def settle_blank_rows(body: Rows, labelled: bool, width: int, options: Options) -> Rows:
-    """Leave out blank rows, except those that may be empty cells of a table with no labels."""
-    if all(map(str.strip, body.column(0))):
-        return body
-    blank = np.array([not cell.strip() for cell in body.column(0)])
-    for i in np.flatnonzero(blank & (body.widths > 1)).tolist():
-        blank[i] = not any(body.row(i))
-    if not blank.any() or options.blank_rows == "missing":
-        return body
-    lines = body.widths == 0
-    if options.blank_rows == "skip" or labelled:
-        return body.take(~blank)
-    if width > 1:
-        body, doubtful = body.take(~lines), blank[~lines]
-    elif lines.sum() > 2 and (lines[1:] != lines[:-1]).all():
-        warn("left out the blank line after every value: --blank-rows missing keeps them as steps")
-        return body.take(~lines)
-    else:
-        doubtful = lines
-    if doubtful.any():
-        warn(
-            f"blank rows count as missing steps ({doubtful.sum()}, from line "
-            f"{body.lines[doubtful][0]}): give --blank-rows skip or missing to settle it"
-        )
-    return body
+    def _without_blanks(self, rows: Rows) -> Rows:
+        """Leave out blank rows, except those that may be empty cells of a table with no labels."""
+        first, options, wide = rows.column(0).tolist(), self.options, len(self.names) > 1
+        spaces = (rows.widths == 1).any() and not all(map(str.strip, first))
+        if (name := self.names[0]) in first:  # the header again, as in joined or rotated files
+            kept = np.array([x != name or rows[i] != self.names for i, x in enumerate(first)])
+            first = (rows := rows.take(kept)).column(0).tolist()
+        if (all(first) and not spaces) or options.blank_rows == "missing":
+            return rows
+        blank = np.array([not (cell.strip() or any(rows[i])) for i, cell in enumerate(first)])
+        labelled = wide and (names_time(self.names[0]) or {"date", "text"} & set(self.kinds))
+        if self.found == ["missing"] and blank.sum() > 2 and (blank[1:] != blank[:-1]).all():
+            options.blank_rows = "skip"
+            options.warn("left out", "the blank line after every value: --blank-rows settles it")
+        gone = blank if options.blank_rows or labelled else blank & (rows.widths == 1) & wide
+        if (kept := blank & ~gone).any():
+            doubt = "count as missing steps: give --blank-rows skip or missing to settle it"
+            options.warn(f"blank rows, from line {rows.lines[kept][0]},", doubt)
+        return rows.take(~gone)

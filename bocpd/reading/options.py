@@ -1,17 +1,14 @@
-"""The reader's options, and the warning that tells what it did with a doubtful line."""
+"""The reader's options, and how it tells of a doubt."""
 
 import warnings
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
-_DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+Key = str | int  # a column's name, or its number from 1
 
 
 class ReadingWarning(UserWarning):
     """The file was read, but a line was left out or its meaning is in doubt."""
-
-
-def warn(message: str) -> None:
-    warnings.warn(message, ReadingWarning, stacklevel=2)
 
 
 def show(cell: object) -> str:
@@ -20,30 +17,42 @@ def show(cell: object) -> str:
     return repr(text if len(text) <= 40 else text[:37] + "...")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Options:
-    """What the user has settled. None leaves the matter to the file."""
+    """What the user has settled for one reading. None leaves the matter to the input."""
 
-    delimiter: str | None
-    decimal: str | None
-    header: bool | None
-    day_first: bool | None
-    encoding: str | None
-    blank_rows: str | None
-    skip_rows: int | None
-    skip_footer: int | None
+    columns: Sequence[Key] = ()
+    time: Key | None = None
+    by: Sequence[Key] = ()
+    each: bool = False
+    sheet: Key | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    header: bool | None = None
+    day_first: bool | None = None
+    encoding: str | None = None
+    blank_rows: str | None = None
+    skip_rows: int | None = None
+    skip_footer: int | None = None
+    beside: Mapping[str, Sequence[Key]] = field(default_factory=dict)  # more numbers, by option
+    said: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
-        if self.delimiter in _DELIMITER_NAMES:
-            object.__setattr__(self, "delimiter", _DELIMITER_NAMES[self.delimiter])
-        if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
-            raise ValueError(
-                f"--delimiter must be one character, 'tab' or 'space', not {self.delimiter!r}"
-            )
+        keys = self.columns, self.by
+        self.columns, self.by = ([k] if isinstance(k, Key) else [*(k or ())] for k in keys)
+        names = {"tab": "\t", "\\t": "\t", "space": " "}
+        mark = self.delimiter = names.get(self.delimiter or "", self.delimiter)
+        if mark is not None and (len(mark) != 1 or mark in '"\r\n'):
+            raise ValueError(f"--delimiter must be one character, 'tab' or 'space', not {mark!r}")
         if self.decimal not in (None, ".", ","):
             raise ValueError(f"--decimal must be '.' or ',', not {self.decimal!r}")
         if self.blank_rows not in (None, "missing", "skip"):
             raise ValueError(f"--blank-rows must be 'missing' or 'skip', not {self.blank_rows!r}")
-        for flag, count in (("--skip-rows", self.skip_rows), ("--skip-footer", self.skip_footer)):
-            if count is not None and count < 0:
-                raise ValueError(f"{flag} must be 0 or more, not {count}")
+        if (least := min(self.skip_rows or 0, self.skip_footer or 0)) < 0:
+            raise ValueError(f"--skip-rows and --skip-footer must be 0 or more, not {least}")
+
+    def warn(self, place: str, doubt: str) -> None:
+        """Tell of each doubt once, at its first place."""
+        if doubt not in self.said:
+            self.said.add(doubt)
+            warnings.warn(f"{place} {doubt}", ReadingWarning, stacklevel=2)

@@ -1,94 +1,100 @@
-"""Bytes from a path or a stream, as text or as an array."""
+"""Bytes from a path or a stream, unpacked within the limit, and as text."""
 
 import io
 import os
-from tokenize import TokenError
-from typing import BinaryIO
-
-import numpy as np
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
 
 MAX_BYTES = 512 * 2**20
-NPY_MAGIC = b"\x93NUMPY"
-# A table has too few letters to tell all code pages apart: "Temp °C" would pass for Big5.
+# By preference. A table has too few letters to tell them apart: "Temp °C" would pass for Big5.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+JSON_LINES = re.compile(r'([#/`].*\n)*[\s[]*\{\s*"')  # so that other JSON is refused as such
+MAGIC = re.compile(
+    rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh\d1AY)|(?P<xz>\xfd7zXZ)|(?P<zstd>\x28\xb5\x2f\xfd)"
+    rb"|(?P<zip>PK\x03\x04)|(?P<tar>(?s:.){257}ustar[\0 ][0 ][0\0])|(?P<parquet>PAR1\x15)"
+    rb"|(?P<excel>\xd0\xcf\x11\xe0)|(?P<npy>\x93NUMPY)"
+)
 
-Source = str | os.PathLike[str] | BinaryIO
+
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        remedy = "keep only the columns you need, or split it"
+        raise ValueError(f"the content is over the limit of {MAX_BYTES // 2**20} MiB: {remedy}")
 
 
-def read_bytes(source: Source) -> bytes:
+def check_width(width: int) -> int:
+    if width > 20_000:
+        raise ValueError(f"{width} columns are over the limit of 20000: put one step on each row")
+    return width
+
+
+@contextmanager
+def opening(form: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise ValueError(f"reading {form} needs: pip install 'bocpd-workbench[{form}]'") from error
+    except Exception as error:  # each library has errors of its own for a damaged file
+        raise ValueError(f"cannot read {form}: " + str(error).partition("\n")[0]) from error
+
+
+def read_bytes(source: Any, layers: int = 3) -> tuple[bytes, str]:
+    """The file inside any compression or archive, and its format, which its first bytes tell."""
+    from pandas.io.common import get_handle
+
     if isinstance(source, str | os.PathLike):
         try:
             with open(source, "rb") as file:
-                _check_size(os.fstat(file.fileno()).st_size)
+                check_size(os.fstat(file.fileno()).st_size)
                 return read_bytes(file)
         except OSError as error:
             raise ValueError(f"cannot read {os.fspath(source)!r}: {error.strerror}") from error
     if isinstance(source, io.TextIOBase) or not hasattr(source, "read"):
-        raise TypeError(
-            "source must be a path or a binary stream such as sys.stdin.buffer, "
-            f"not {type(source).__name__}"
-        )
-    data = io.BytesIO()
+        raise TypeError(f"give a path or a binary stream, not a {type(source).__name__}")
+    copy = io.BytesIO()
     while chunk := source.read(2**20):
-        data.write(chunk)
-        _check_size(data.tell())
-    return data.getvalue()
-
-
-def _check_size(size: int) -> None:
-    if size > MAX_BYTES:
-        raise ValueError(
-            f"the input is over the limit of {MAX_BYTES // 2**20} MiB: "
-            "keep only the columns you need, or split it"
-        )
+        check_size(copy.tell() + copy.write(chunk))
+    form: Any = found.lastgroup if (found := MAGIC.match(data := copy.getvalue())) else "text"
+    if form in ("text", "npy", "parquet", "excel") or not layers:
+        return data, form
+    with opening(form):
+        if form == "zip":  # pandas refuses the folders and hidden files that desktops add
+            members = (archive := zipfile.ZipFile(copy)).infolist()
+            check_size(sum(member.file_size for member in members))
+            names = [m.filename for m in members if not re.search(r"/$|(^|/)\.", m.filename)]
+            if {"[Content_Types].xml", "mimetype"} & set(names):
+                return data, "excel"
+            if len(names) != 1:
+                raise ValueError(f"it holds {len(names)} files: unpack the one to read")
+            return read_bytes(archive.open(names[0]), layers - 1)
+        with get_handle(io.BytesIO(data), "rb", compression=form, is_text=False) as opened:
+            inner = read_bytes(opened.handle, layers - 1)
+        # The reader of zstd takes a file that is cut short for whole.
+        frame = form == "zstd" and import_module("zstandard").ZstdDecompressor().decompressobj()
+        if frame and not (frame.decompress(data) and frame.eof):
+            raise EOFError("it is cut short")
+        return inner
 
 
 def decode(data: bytes, encoding: str | None) -> str:
-    """Return the text, with a line feed at the end of each line."""
     from charset_normalizer import from_bytes
 
     if encoding is None:
-        match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=np.inf).best()
-        text = "\0" if match is None else str(match)
-    else:
-        try:
-            text = data.decode(encoding)
-        except (LookupError, UnicodeError) as error:
-            raise ValueError(f"--encoding {encoding!r} does not fit: {error}") from error
+        found = from_bytes(data, cp_isolation=_ENCODINGS, threshold=float("inf"))
+        return tidy(str(min(found, key=lambda fit: _ENCODINGS.index(fit.encoding), default="\0")))
+    with opening(f"--encoding {encoding}"):
+        return tidy(data.decode(encoding))
+
+
+def tidy(text: str) -> str:
+    """The text with a line feed at the end of each line."""
     if "\0" in text:
-        raise ValueError(
-            "the input is neither text nor .npy: save a workbook as CSV, unpack an archive, "
-            "or give --encoding (utf-16-le for UTF-16 with no byte-order mark)"
-        )
+        remedy = "save it as CSV, or give --encoding (utf-16-le for UTF-16 with no byte-order mark)"
+        raise ValueError(f"the input holds NUL, and so is not text: {remedy}")
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    return text.lstrip("\ufeff").removesuffix("\x1a")
-
-
-def load_array(data: bytes) -> dict[str, np.ndarray]:
-    """Return the columns of a .npy file by name."""
-    try:
-        array = np.load(io.BytesIO(data), allow_pickle=False)
-    except (ValueError, EOFError, MemoryError, OverflowError, SyntaxError, TokenError) as error:
-        reason = str(error).partition("\n")[0]
-        raise ValueError(f"the .npy file is damaged or holds Python objects: {reason}") from error
-    if array.ndim == 2 and len(array) == 1:
-        array = array[0]  # a row vector
-    fields = array.dtype.names
-    if array.ndim not in (1, 2) or array.size == 0 or (fields and array.ndim == 2):
-        raise ValueError(f"the array has shape {array.shape}: save (steps,) or (steps, columns)")
-    if fields:
-        columns = {name: array[name] for name in fields}
-    else:
-        table = array.reshape(len(array), -1)
-        check_width(table.shape[1])
-        columns = {f"column {j + 1}": column for j, column in enumerate(table.T)}
-    for name, column in columns.items():
-        if column.dtype.kind not in "biufMU" or column.ndim != 1:
-            raise ValueError(f"{name!r} of the array holds {array.dtype}: save real numbers")
-    return columns
-
-
-def check_width(width: int) -> None:
-    if width > 20_000:
-        raise ValueError(f"{width} columns are over the limit of 20000: put one step on each row")
+    return text.replace("\ufeff", "").removesuffix("\x1a")

@@ -1,145 +1,139 @@
-"""A column as floats, under one convention for the decimal mark."""
+"""A column as floats, under one decimal mark and one unit."""
 
 import re
-from collections.abc import Iterable
 from contextlib import suppress
-from itertools import islice
+from itertools import repeat
+from typing import Any
 
 import numpy as np
 
-from .cells import GROUPING, MISSING, SAMPLE, TRUTH, UNITS
-from .column import Column
+from .cells import CURRENCIES, GROUPING, MISSING, SAMPLE, TRUTH, UNIT, Column
+from .options import Options, show
+
+_GROUPED = r"[1-9]\d{0,2}(?:G\d{3})+|[1-9]\d?(?:G\d\d)+G\d{3}"  # by thousands, or by lakhs
+_FORM = rf"[-+]?(?:(?:\d+|{_GROUPED})(?:D\d*)?|D\d+)(?:[eE][-+]?\d+)?|nan"
+_MARKS = {d: _FORM.replace("D", f"[{d}]").replace("G", f"[{g}{GROUPING}]") for d, g in (".,", ",.")}
+_CONVENTIONS = {mark: re.compile(form) for mark, form in _MARKS.items()}
+_DOUBTFUL = r"[^\S\n]*[-+]?[1-9]\d{0,2}[.,]\d{3}[^\S\n]*(?=\n)"
+_SPELLINGS = MISSING | {word.upper() for word in MISSING}
+_SIGN = f"[%{CURRENCIES}]"
+_UNIT = re.compile(rf"(?<![\d.,]){_SIGN}\s*|(?<=[\d.,])(?:\s*{_SIGN}|{UNIT})(?=\)?$)")
+SCALES: list[dict[str, float]] = [
+    {"ns": 1, "us": 1e3, "µs": 1e3, "μs": 1e3, "ms": 1e6, "s": 1e9, "min": 6e10, "h": 36e11},
+    {"B": 1, "kB": 1e3, "MB": 1e6, "GB": 1e9, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30},
+]
 
 
-def _convention(decimal: str, thousands: str) -> re.Pattern[str]:
-    group = f"[{thousands}{GROUPING}]"
-    grouped = rf"[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:{group}\d\d)+{group}\d{{3}}"  # lakh
-    return re.compile(
-        rf"[-+]?(?:(?:\d+|{grouped})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?|nan"
-    )
+def _fits(cell: str) -> list[str]:
+    return [mark for mark, pattern in _CONVENTIONS.items() if pattern.fullmatch(cell.strip())]
 
 
-_CONVENTIONS = {".": _convention(".", ","), ",": _convention(",", ".")}
-_MISSING_SPELLINGS = MISSING | {word.upper() for word in MISSING}
-_UNIT = re.compile(f"[{UNITS}]")
-
-
-def decimal_shown(columns: Iterable[Column]) -> str | None:
+def decimal_shown(table: list[Column]) -> str | None:
     """The decimal mark, if the top of the table shows one and only one."""
-    cells = [c.strip() for k in columns if k.kind == "number" for c in k.cells[:SAMPLE]]
-    fits = {
-        (bool(_CONVENTIONS["."].fullmatch(c)), bool(_CONVENTIONS[","].fullmatch(c))) for c in cells
-    }
-    point, comma = (True, False) in fits, (False, True) in fits
-    return None if point == comma else "." if point else ","
+    cells = {str(c) for column in table if column.kind == "number" for c in column.cells[:SAMPLE]}
+    marks = {fits[0] for fits in map(_fits, cells) if len(fits) == 1}
+    return marks.pop() if len(marks) == 1 else None
 
 
-def parse_values(column: Column, decimal: str | None, hint: str | None) -> np.ndarray:
-    """`decimal` is the user's word. `hint` settles 1,234, or is ";" to put 1.234 in doubt too."""
-    if column.cells.dtype.kind == "M":
-        raise ValueError(f"{column} holds dates, not numbers: choose another with --column")
-    values = _from_text(column, decimal, hint) if column.is_text else column.cells.astype(float)
-    if (infinite := np.isinf(values)).any():
-        raise ValueError(
-            f"{column.describe(int(infinite.argmax()))} is not finite: correct it, "
-            "or leave it empty for a missing step"
-        )
-    if np.isnan(values).all():
-        raise ValueError(f"{column} has no values: choose another with --column")
-    return values
+class Numbers:
+    """Converts a column, batch after batch. `hint` settles 1,234, or as ";" puts 1.234 in doubt.
 
+    `habit` is plain data on the cells so far: their `mark`, a `doubt`, `hundreds` and `units`.
+    """
 
-def _from_text(column: Column, decimal: str | None, hint: str | None) -> np.ndarray:
-    with suppress(ValueError):
-        return _from_plain(column, decimal)
-    cells = [cell.strip().lower() for cell in column.cells]
-    cells = ["nan" if cell in MISSING else cell for cell in cells]
-    if next((cell for cell in cells if cell != "nan"), "") in TRUTH:
-        for i, cell in enumerate(cells):
-            if cell not in TRUTH and cell != "nan":
-                raise ValueError(f"{column.describe(i)} is neither true nor false: correct it")
-        return np.array([TRUTH.get(cell, np.nan) for cell in cells])
-    cells = _undress(column, cells)
-    mark = decimal or _find_decimal(column, cells, hint)
-    pattern = _CONVENTIONS[mark]
-    if not all(map(pattern.fullmatch, cells)):
-        i = next(i for i, cell in enumerate(cells) if not pattern.fullmatch(cell))
-        if any(other.fullmatch(cells[i]) for other in _CONVENTIONS.values()):
-            raise ValueError(
-                f"{column.describe(i)} does not fit the decimal mark {mark!r}: "
-                "correct it, or check --decimal"
-            )
-        raise ValueError(
-            f"{column.describe(i)} is not a finite number: correct it, leave it empty for a "
-            "missing step, or check --column"
-        )
-    text = "\n".join(cells)
-    for separator in GROUPING + ("," if mark == "." else "."):
-        text = text.replace(separator, "")
-    return np.array(text.replace(",", ".").split("\n"), dtype=object).astype(float)
+    def __init__(self, options: Options, hint: str | None, habit: dict[str, Any]) -> None:
+        self.options, self.hint, self.habit = options, hint, habit
+        self.units: dict[str, str] = habit.setdefault("units", {})
 
+    def __call__(self, column: Column, groups: Any = None) -> np.ndarray:
+        if (code := column.cells.dtype.kind) == "M":
+            raise ValueError(f"{column} holds dates, not numbers: choose another with --column")
+        values, units = self._parse(column) if code == "O" else (column.cells.astype(float), [])
+        if any(units) or any(self.units.values()):
+            self._convert(column, values, units or repeat(""), groups)
+        elif (bare := np.abs(values) > 0).any():
+            self.units.update(dict.fromkeys([""] if groups is None else groups[bare], ""))
+        if (bad := np.isinf(values)).any():
+            raise ValueError(f"{column.describe(bad.argmax())} is not finite: correct or clear it")
+        return values
 
-def _from_plain(column: Column, decimal: str | None) -> np.ndarray:
-    """The quick way, which raises ValueError on anything that needs a closer look."""
-    text = "\n".join(column.cells)
-    marks = [mark for mark in ".," if mark in text]
-    if "_" in text or len({*marks, decimal} - {None}) > 1:  # float() would take 1_0
-        raise ValueError("not plain numbers")
-    cells = column.cells
-    if marks and decimal is None:
-        grouped = _CONVENTIONS["," if marks == ["."] else "."]
-        marked = islice((cell.strip() for cell in cells if marks[0] in cell), SAMPLE)
-        if all(map(grouped.fullmatch, marked)):
-            raise ValueError("the mark may part thousands")
-    if marks == [","]:
-        cells = np.array(text.replace(",", ".").split("\n"), dtype=object).reshape(cells.shape)
-    with suppress(ValueError):
-        return cells.astype(float)
-    missing = np.fromiter(map(_MISSING_SPELLINGS.__contains__, cells), bool, len(cells))
-    return np.where(missing, "nan", cells).astype(float)
+    def _parse(self, column: Column) -> tuple[np.ndarray, list[str]]:
+        with suppress(ValueError):
+            return self._plain(column, column.cells.tolist()), []
+        cells = ["nan" if c.lower() in MISSING else c for c in map(str.strip, column.cells)]
+        if next((cell.lower() for cell in cells if cell != "nan"), "") in TRUTH:
+            truth = np.array([(TRUTH | {"nan": np.nan}).get(cell.lower(), -1) for cell in cells])
+            if (bad := truth < 0).any():
+                raise ValueError(f"{column.describe(bad.argmax())} is neither true nor false")
+            return truth.astype(float), []
+        cells, units = _undress(cells)
+        mark = self._mark(column, text := "\n".join(cells))
+        if not all(map(_CONVENTIONS[mark].fullmatch, cells)):
+            i = next(i for i, cell in enumerate(cells) if not _CONVENTIONS[mark].fullmatch(cell))
+            fault = "is not a finite number: correct it, leave it empty, or check --column"
+            misfit = f"does not fit the decimal mark {mark!r}: correct it, or check --decimal"
+            raise ValueError(f"{column.describe(i)} {misfit if _fits(cells[i]) else fault}")
+        for separator in GROUPING + ("," if mark == "." else "."):
+            text = text.replace(separator, "")
+        return np.array(text.replace(",", ".").split("\n"), dtype=object).astype(float), units
 
+    def _plain(self, column: Column, cells: list[str]) -> np.ndarray:
+        """The quick way, which raises ValueError on anything that needs a closer look."""
+        float(next((cell for cell in cells if cell not in _SPELLINGS), "0").replace(",", "."))
+        mark = self._mark(column, text := "\n".join(cells))
+        if "_" in text or ("," if mark == "." else ".") in text:  # float() would take 1_0
+            raise ValueError("not plain numbers")
+        cells = [cell.replace(",", ".") for cell in cells] if mark == "," else cells
+        with suppress(ValueError):
+            return np.fromiter(map(float, cells), float, len(cells))
+        return np.array([np.nan if cell in _SPELLINGS else float(cell) for cell in cells])
 
-def _undress(column: Column, cells: list[str]) -> list[str]:
-    """Take off a currency or percent sign, and write the accountant's (5) as -5."""
-    text = "".join(cells)
-    if units := [unit for unit in UNITS if unit in text]:
-        unit = next(found[0] for cell in cells if (found := _UNIT.search(cell)))
-        for i, cell in enumerate(cells):
-            # A bare number among prices is a price, but among percentages it may be a fraction.
-            bare = unit == "%" and unit not in cell and cell not in ("nan", "0")
-            if bare or any(other in cell for other in units if other != unit):
-                raise ValueError(
-                    f"{column.describe(i)} is not in {unit} as others are: use one unit throughout"
-                )
-        sign = re.compile(rf"(?<![\d.,])\s*[{unit}]\s*|\s*[{unit}](?=\)?$)")
-        cells = [sign.sub("", cell, count=1) for cell in cells]
-    if "(" in text:
-        cells = [f"-{c[1:-1]}" if c[:1] + c[-1:] == "()" else c for c in cells]
-    if not text.isascii():
-        cells = [cell.replace("\u2212", "-").replace("\u2013", "-") for cell in cells]
-    return cells
-
-
-def _find_decimal(column: Column, cells: list[str], hint: str | None) -> str:
-    """The first cell that fits only one convention decides."""
-    doubtful = None
-    for i, cell in enumerate(cells):
-        if "." in cell or "," in cell:
-            fits = [mark for mark, pattern in _CONVENTIONS.items() if pattern.fullmatch(cell)]
-            if len(fits) == 1:
-                return fits[0]
-            if fits and doubtful is None:
-                doubtful = i
-    if doubtful is None:
+    def _mark(self, column: Column, text: str) -> str:
+        """The first cell that fits only one convention decides."""
+        if mark := self.options.decimal or self.habit.get("mark"):
+            return mark
+        habit, text, marked = self.habit, f"\n{text}\n", "." in text or "," in text
+        for found in re.finditer(rf"\n(?!{_DOUBTFUL})[^\n.,]*[.,].*", text * marked):
+            if len(fits := _fits(found[0])) == 1:  # but a fraction once taken stays one
+                return habit.setdefault("mark", "." if "doubt" in habit else fits[0])
+        doubt = re.search(rf"\n{_DOUBTFUL}", text * marked)
+        if doubt and self.hint in _CONVENTIONS:
+            return self.hint
+        # 1.234 is a fraction, unless semicolons or neighbours such as 987 suggest thousands.
+        hundreds = re.search(r"\n *-?\d{3} *\n", text)
+        unsure = hundreds or "hundreds" in habit or self.hint == ";" or "," in text
+        if at := (unsure and doubt) or ("doubt" in habit and hundreds):
+            place = column.describe(min(text.count("\n", 0, at.start()), len(column.cells) - 1))
+            place += "" if doubt else f" follows {habit['doubt']}, which"
+            remedy = "give --decimal '.' or --decimal ','"
+            raise ValueError(f"{place} may have a decimal mark or a thousands separator: {remedy}")
+        habit.update({"hundreds": True} if hundreds else {"doubt": show(doubt[0])} if doubt else {})
         return "."
-    if hint in _CONVENTIONS:
-        return hint
-    # 1.234 is a fraction, unless semicolons or neighbours such as 987 suggest thousands.
-    if "." in cells[doubtful] and hint != ";":
-        hundreds = any(re.fullmatch(r"-?\d{3}", cell) for cell in cells)
-        if not hundreds and not any("," in cell for cell in cells):
-            return "."
-    raise ValueError(
-        f"{column.describe(doubtful)} may have a decimal mark or a thousands separator: "
-        "give --decimal '.' or --decimal ','"
-    )
+
+    def _convert(self, column: Column, values: np.ndarray, units: Any, groups: Any) -> None:
+        """Put each group's values in the unit of its first. A bare number may be a price, or 0."""
+        rows = zip(values.tolist(), units, repeat("") if groups is None else groups, strict=False)
+        for i, (x, unit, group) in enumerate(rows):
+            if x != x or not (x or unit) or unit == (usual := self.units.setdefault(group, unit)):
+                continue
+            if scale := next((s for s in SCALES if unit in s and usual in s), None):
+                values[i] = x * scale[unit] / scale[usual]
+                self.options.warn(column.describe(i), f"and its like are converted to {usual}")
+            elif unit + usual in tuple(CURRENCIES):
+                self.units[group] = unit + usual
+            else:
+                place, like = column.describe(i), f"in {usual}" if usual else "a bare number"
+                raise ValueError(f"{place} is not {like} as others are: use one unit throughout")
+
+
+def _undress(cells: list[str]) -> tuple[list[str], list[str]]:
+    """Part each cell from its unit, and write the accountant's (5) as -5."""
+    units = [""] * len(cells)
+    if re.search(rf"[^-+()\deEna.,{GROUPING}]", text := "".join(cells)):
+        for i, found in enumerate(map(_UNIT.search, cells)):
+            if found:
+                units[i], cells[i] = found[0].strip(), cells[i].replace(found[0], "", 1)
+    if "(" in text or not text.isascii():
+        cells = [f"-{c[1:-1]}" if c[:1] + c[-1:] == "()" else c for c in cells]
+        cells = [cell.replace("\u2212", "-").replace("\u2013", "-") for cell in cells]
+    return cells, units

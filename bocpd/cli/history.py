@@ -1,0 +1,141 @@
+"""What a watcher remembers of one series' rows: to label an onset, and to know a replay."""
+
+from collections import deque
+from typing import Any
+
+import numpy as np
+
+from ..reading.steps import Steps
+
+_FEWEST_LABELS = 24  # fewer that repeat are categories, which tell no row from another
+_OPENING, _VARIED = 64, 8  # the first values identify an input, if so many of them differ
+
+
+def texts(labels: Any) -> list[str]:
+    """Labels as the input spells them, or in ISO 8601 if its dates have a type."""
+    if labels.dtype.kind == "M":
+        days = (labels == labels.astype("M8[D]")).all()
+        whole = (labels == labels.astype("M8[s]")).all()
+        return np.datetime_as_string(labels, "D" if days else "s" if whole else None).tolist()
+    return labels.tolist() if labels.dtype == object else [*map(str, labels.tolist())]
+
+
+def _marks(values: np.ndarray) -> np.ndarray:
+    """A number for each row that is equal for equal rows, missing ones too."""
+    rows = values if values.ndim == 1 else np.nansum(values, axis=1)
+    return np.where(rows == rows, rows, 0)
+
+
+class History:
+    """The latest rows of a series.
+
+    Attributes:
+        labels: The labels of the latest rows, whose values have the `marks`.
+        count: How many rows have come, from the one whose label and mark are `first`.
+        opening: With no labels, the marks of the first of the `count` rows of the latest input.
+        last: The latest time, as a number or an ISO date, which `ties` rows had.
+        resuming: Whether this run has yet to meet a new row.
+    """
+
+    def __init__(self, saved: dict[str, Any]) -> None:
+        self.labels: deque[Any] = deque(saved.get("labels", ()))
+        self.marks: np.ndarray = saved.get("marks", np.empty(0))
+        self.first, self.count = saved.get("first"), saved.get("count", 0)
+        self.last, self.ties = saved.get("last"), saved.get("ties", 0)
+        self.opening: list[float] = list(saved.get("opening", ()))
+        self.resuming, self.skipped = bool(self.count), 0
+        self._tied = 0  # rows at the last time that were skipped
+        self._forgotten = 0  # rows still to skip that are older than the labels kept
+        self._known: set[tuple[Any, float]] | None = None
+
+    def state(self) -> dict[str, Any]:
+        plain = {name: getattr(self, name) for name in ("first", "count", "last", "ties")}
+        marks = {"marks": self.marks, "opening": np.array(self.opening)}
+        return plain | marks | {"labels": list(self.labels)}
+
+    def _last(self, times: np.ndarray | None) -> Any:
+        """The latest time, if it can be compared with `times`."""
+        if times is None or self.last is None:
+            return None
+        dated = isinstance(self.last, str)
+        if dated != (times.dtype.kind == "M"):
+            return None
+        return np.datetime64(self.last) if dated else self.last
+
+    def unseen(self, steps: Steps) -> Steps:
+        """`steps` less the rows, at the start of a run, that an earlier run took."""
+        if not self.resuming:
+            return steps
+        if steps.labels is None:
+            old = self._old_by_opening(steps)
+        elif (last := self._last(steps.times)) is None:
+            old = self._old_by_label(steps)
+        else:
+            old = self._old_by_time(steps, last)
+        self.skipped += old
+        self.resuming = old == len(steps.lines)
+        return steps.take(slice(old, None))
+
+    def _old_by_opening(self, steps: Steps) -> int:
+        if not self.skipped:
+            same = _marks(steps.values[: len(self.opening)]).tolist() == self.opening
+            if not (same and len(set(self.opening)) >= _VARIED):
+                self.opening, self.count = [], 0
+        return min(self.count - self.skipped, len(steps.lines))
+
+    def _old_by_time(self, steps: Steps, last: Any) -> int:
+        times: Any = steps.times
+        end = int(np.append(times > last, True).argmax())
+        tied = set(self.marks[-self.ties :].tolist())
+        for i in np.flatnonzero(times[:end] == last).tolist():
+            # With nothing older before it, a row at the last time is old only if its value was.
+            replay = self.skipped + i > self._tied or _marks(steps.values[i : i + 1])[0] in tied
+            if self._tied == self.ties or not replay:
+                return i
+            self._tied += 1
+        return end if self.skipped or (times[:end] <= last).any() else 0
+
+    def _old_by_label(self, steps: Steps) -> int:
+        rows = list(zip(texts(steps.labels), _marks(steps.values).tolist(), strict=True))
+        if self._known is None:
+            apart = len(set(self.labels)) >= min(len(self.labels), _FEWEST_LABELS)
+            self._known = (
+                set(zip(self.labels, self.marks.tolist(), strict=True)) if apart else set()
+            )
+            if apart and not self.skipped and list(rows[0]) == self.first:
+                self._forgotten = self.count - len(self.labels)
+        old = min(self._forgotten, len(rows))
+        self._forgotten -= old
+        return next((i for i in range(old, len(rows)) if rows[i] not in self._known), len(rows))
+
+    def in_order(self, steps: Steps) -> int:
+        """How many of `steps` come before time first runs backward."""
+        if (times := steps.times) is None:
+            return len(steps.lines)
+        back = np.append(False, times[1:] < np.fmax.accumulate(times)[:-1])
+        if (last := self._last(times)) is not None:
+            back |= times < last
+        return int(np.append(back, True).argmax())
+
+    def add(self, steps: Steps, kept: int) -> None:
+        """Note rows that were taken, and forget all but the last `kept`."""
+        if steps.labels is None:
+            self.labels, self.marks, self.first, self.last = deque(), np.empty(0), None, None
+            self.opening += _marks(steps.values[: _OPENING - len(self.opening)]).tolist()
+            self.count += len(steps.lines)
+            return
+        if self.first is None:
+            self.opening, self.count = [], 0
+        labels, marks = texts(steps.labels), _marks(steps.values)
+        if self.labels.maxlen != kept:
+            self.labels = deque(self.labels, kept)
+        self.first = self.first or [labels[0], marks.item(0)]
+        self.labels.extend(labels)
+        self.marks = np.concatenate([self.marks, marks])[-kept:]
+        self.count += len(marks)
+        if (times := steps.times) is None:
+            self.last = None
+        elif len(times := times[times == times]):
+            last = str(times[-1]) if times.dtype.kind == "M" else times[-1].item()
+            earlier = self.ties if times[-1] == self._last(times) else 0
+            self.last, self.ties = last, earlier + int((times == times[-1]).sum())

@@ -1,0 +1,88 @@
+"""Files whose cells have types, through the readers of pandas and NumPy."""
+
+import io
+import json
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .cells import Column, column_kind
+from .options import Options, show
+from .source import check_size, check_width, opening
+
+
+def _columns(frame: Any, lines: np.ndarray, counts: str) -> list[Column]:
+    table = []
+    for j, (key, cells) in enumerate(frame.items(), 1):
+        name = " ".join(map(str, key)).strip() if isinstance(key, tuple) else str(key)
+        zone, code = getattr(cells.dtype, "tz", None), cells.dtype.kind
+        kind: Any = "missing" if cells.isna().all() else "date" if code == "M" else "number"
+        if code == "M" or (code in "iu" and not cells.hasnans):
+            cells = (cells.dt.tz_convert(None) if zone else cells).to_numpy()
+        elif code in "biufm":
+            cells = cells.dt.total_seconds() if code == "m" else cells
+            cells = cells.to_numpy(float, na_value=np.nan)
+        else:
+            cells = np.array([*map(str, cells.astype(object).where(cells.notna(), ""))], object)
+            kind = column_kind(cells)
+        table.append(Column(check_width(j), name, kind, cells, lines, counts, zone))
+    return table
+
+
+def binary_columns(data: bytes, form: str) -> list[Column]:
+    """The columns of Parquet or .npy."""
+    with opening(form):
+        if form == "parquet":
+            from pyarrow.parquet import read_metadata
+
+            about = read_metadata(io.BytesIO(data))
+            size = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
+            check_size(max(size, 8 * about.num_rows * about.num_columns))
+            frame = pd.read_parquet(io.BytesIO(data))
+            bare = frame.index.names == [None] and frame.index.dtype.kind == "i"  # row numbers
+            frame = frame.reset_index(drop=bare, allow_duplicates=True)
+        else:
+            x = np.load(io.BytesIO(data), allow_pickle=False)
+            x = x[0] if x.ndim == 2 and len(x) == 1 else x  # a row vector
+            if x.ndim not in (1, 1 if x.dtype.names else 2) or not x.size or x.dtype.kind in "cmS":
+                raise ValueError(f"save rows of real numbers, not {x.dtype} of shape {x.shape}")
+            frame = pd.DataFrame(x.astype(x.dtype.newbyteorder("="), copy=False))
+            frame = frame.rename(columns=lambda j: j if x.dtype.names else f"column {j + 1}")
+    return _columns(frame, np.arange(len(frame)), "row")
+
+
+def json_columns(text: str, first: int, names: list[str]) -> list[Column]:
+    """The columns of JSON lines, or those of any `names`. A nested key is named like a.b."""
+    lines = {at: line.strip() for at, line in enumerate(text.split("\n"), first) if line.strip()}
+    try:
+        exact: Any = {"dtype": False, "precise_float": True}
+        exact |= {"convert_dates": False} if pd.__version__ < "3.1" else {}  # implied since
+        frame = pd.read_json(io.StringIO("\n".join(lines.values())), lines=True, **exact)
+        frame = frame.rename(columns=str.strip)  # which refuses the numbered items of an array
+        if any(isinstance(cell, dict) for cell in frame[:1].to_numpy().flat):
+            frame = pd.json_normalize(frame.to_dict("records"))
+        frame = frame.set_axis(list(lines)).reindex(columns=names or frame.columns)
+    except (ValueError, TypeError, AttributeError) as error:
+        for at, line in lines.items():
+            with opening(f"line {at} ({show(line)}) as a JSON object"):
+                dict(**json.loads(line))
+        raise ValueError(f"cannot read the JSON lines: {error}") from error
+    return _columns(frame, frame.index.to_numpy(), "line")
+
+
+def sheet_text(data: bytes, options: Options) -> str:
+    """A sheet as text with tabs, in which a title or a total is found as in any other."""
+    with opening("excel"), pd.ExcelFile(io.BytesIO(data)) as book:
+        names, key = [str(name) for name in book.sheet_names], str(options.sheet).casefold()
+        wanted = [name for name in names if options.sheet is None or name.casefold() == key]
+        choices = f"choose with --sheet: {', '.join(map(show, names))}"
+        for name in wanted or [name for j, name in enumerate(names, 1) if str(j) == key]:
+            cells = pd.read_excel(book, name, header=None, dtype=object, na_filter=False)
+            text = cells.to_csv(sep="\t", header=False, index=False, lineterminator="\n")
+            if not wanted[1:] or re.search(r"(?m)((^|\t)-?\d.*\n.*?){3}", text):
+                if wanted[1:]:
+                    options.warn(f"read sheet {show(name)};", choices)
+                return text
+        raise ValueError(f"found no such sheet with numbers; {choices}")
