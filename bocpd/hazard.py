@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .checks import Floats, Indices, check_instance, check_number
+from .stopping import stop_if_asked
 
 LONGEST_TABLE = 2**21
 """`DurationHazard` holds its hazard constant beyond this age."""
@@ -61,6 +62,7 @@ class ConstantHazard(Hazard):
         return 1 / self.lambda_
 
     def log_rates(self, lengths: Indices) -> tuple[Floats, Floats]:
+        stop_if_asked()  # the NumPy backend comes here at every step
         h, n = self.constant_rate, len(lengths)
         return np.full(n, math.log(h)), np.full(n, math.log1p(-h))
 
@@ -144,6 +146,7 @@ class DurationHazard(Hazard):
         return table
 
     def log_rates(self, lengths: Indices) -> tuple[Floats, Floats]:
+        stop_if_asked()
         lengths = np.minimum(lengths, LONGEST_TABLE)
         rates = self._table(int(lengths.max()))[lengths - 1]
         return rates[:, 0], rates[:, 1]

@@ -2,22 +2,26 @@
 
 import math
 import os
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 from .checks import check_instance, check_integer
+from .jobs import Job, Threads, new_crew
 from .progress import progress_bar
+from .stopping import stop_if_asked
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MAX_WORKERS = 4096
 _BATCHES = 256  # enough to balance the load, and few enough that scheduling costs little
+_WAKE = 0.05  # seconds that a waiting thread sleeps before it asks whether to stop
 _MAPPING = ContextVar("mapping", default=False)
 
 
@@ -35,14 +39,11 @@ def available_cores() -> int:
     return os.cpu_count() or 1
 
 
-def _run_batch(
-    function: Callable[[Any], Any], batch: Sequence[Any], stop: threading.Event | None = None
-) -> list[Any]:
+def _run_batch(function: Callable[[Any], Any], batch: Sequence[Any]) -> list[Any]:
     results, outside = [], _MAPPING.set(True)
     try:
         for item in batch:
-            if stop and stop.is_set():
-                break
+            stop_if_asked()
             try:
                 results.append(function(item))
             except Exception as error:
@@ -52,27 +53,49 @@ def _run_batch(
     return results
 
 
+def _next(queue: SimpleQueue[Item]) -> Item:
+    while True:
+        stop_if_asked()
+        with suppress(Empty):
+            return queue.get(timeout=_WAKE)
+
+
 def _gather(
-    submit: Callable[[Sequence[Any]], Future[list[Any]]],
-    batches: list[Sequence[Any]],
+    executor: Executor,
+    function: Callable[[Any], Any],
+    tasks: list[Any],
+    batches: list[slice],
     advance: Callable[[int], None],
 ) -> list[Any]:
-    futures: dict[Future[list[Any]], int] = {}
-    results: list[list[Any]] = [[] for _ in batches]
+    results: list[Any] = [None] * len(tasks)
+    pending: dict[Future[list[Any]], slice] = {}
+    done: SimpleQueue[Future[list[Any]]] = SimpleQueue()
+
+    def start(batch: slice) -> None:
+        future = Job(crew, _run_batch, function, tasks[batch]).submit(executor)
+        pending[future] = batch
+        future.add_done_callback(done.put)
+
     try:
-        for i, batch in enumerate(batches):
-            futures[submit(batch)] = i
-        for future in as_completed(futures):
-            i = futures[future]
-            try:
-                results[i] = future.result()
-            except Exception as error:  # the batch could not be pickled, or its worker died
-                results[i] = [Failure(error)] * len(batches[i])
-            advance(len(batches[i]))
+        with new_crew() as crew:
+            for batch in batches:
+                start(batch)
+            while pending:
+                batch = pending.pop(future := _next(done))
+                places = range(len(tasks))[batch]
+                try:
+                    results[batch] = future.result()
+                except Exception as error:  # something could not be pickled, or a worker died
+                    if places[1:] and not isinstance(error, BrokenExecutor | CancelledError):
+                        for i in places:  # so that one item does not fail its neighbours
+                            start(slice(i, i + 1))
+                        continue
+                    results[batch] = [Failure(error)] * len(places)
+                advance(len(places))
     finally:
-        for future in futures:
+        for future in reversed(pending):  # or Dask would start the next as each one stops
             future.cancel()
-    return [result for batch in results for result in batch]
+    return results
 
 
 def map_in_order(
@@ -85,7 +108,7 @@ def map_in_order(
 ) -> list[Result | Failure]:
     """`function(item)` for each item, or a `Failure` where that raised an exception.
 
-    Ctrl-C returns at once, and drops the work that has not begun.
+    Ctrl-C returns at once, stops the work that has begun and drops the rest.
 
     Args:
         workers: Threads to use, by default one for each core. The C engine releases the GIL.
@@ -101,23 +124,19 @@ def map_in_order(
     check_integer("workers", workers, 1, MAX_WORKERS)
     tasks = list(items)
     size = math.ceil(len(tasks) / max(_BATCHES, 4 * workers)) or 1
-    batches: list[Sequence[Item]] = [tasks[i : i + size] for i in range(0, len(tasks), size)]
+    batches = [slice(i, i + size) for i in range(0, len(tasks), size)]
 
     with progress_bar(progress, len(tasks)) as advance:
         if executor is not None:
-            return _gather(lambda b: executor.submit(_run_batch, function, b), batches, advance)
-        if min(workers, len(batches)) <= 1:
-            results = []
-            for batch in batches:
-                results += _run_batch(function, batch)
-                advance(len(batch))
-            return results
-        pool, stop = ThreadPoolExecutor(workers, "bocpd"), threading.Event()
-        try:
-            return _gather(lambda b: pool.submit(_run_batch, function, b, stop), batches, advance)
-        finally:
-            stop.set()
-            pool.shutdown(wait=False)
+            return _gather(executor, function, tasks, batches, advance)
+        if min(workers, len(batches)) > 1:
+            with Threads(workers) as pool:
+                return _gather(pool, function, tasks, batches, advance)
+        results = []
+        for batch in batches:
+            results += _run_batch(function, tasks[batch])
+            advance(len(tasks[batch]))
+        return results
 
 
 def map_or_raise(
@@ -143,11 +162,12 @@ def map_ahead(
     if workers <= 1:
         yield from map(function, items)
         return
-    with ThreadPoolExecutor(workers, "bocpd") as pool:
-        pending: deque[Future[Result]] = deque()
+    with Threads(workers) as pool, new_crew() as crew:
+        pending: deque[SimpleQueue[Future[Result]]] = deque()
         for item in items:
-            pending.append(pool.submit(function, item))
+            pending.append(SimpleQueue())
+            Job(crew, function, item).submit(pool).add_done_callback(pending[-1].put)
             if len(pending) > workers:
-                yield pending.popleft().result()
+                yield _next(pending.popleft()).result()
         while pending:
-            yield pending.popleft().result()
+            yield _next(pending.popleft()).result()

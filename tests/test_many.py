@@ -1,6 +1,6 @@
 import multiprocessing
 import pickle
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -77,16 +77,60 @@ def test_mistakes_in_the_call():
         bocpd.detect_many(SERIES, modle=None)
 
 
+def test_columns_of_a_matrix():
+    assert_serial(bocpd.detect_many(TABLE.view(np.matrix)), TABLE.T)
+
+
+def lookalikes():
+    """Series that share their bytes, and differ in mask, memory order, type or labels."""
+    flags, steps = np.arange(120) // 40 == 1, np.arange(120)
+    flat, dates = np.r_[SERIES[0], SERIES[1][170:230]], pd.date_range("2024-01-01", periods=120)
+    masks = steps < 0, steps >= 80, steps < 40
+    return [
+        *(np.ma.masked_array(data, mask) for data in (flags, flat, 5 * flags) for mask in masks),
+        *(flat.reshape(60, 2, order=order) for order in "CF"),
+        *(np.ma.masked_greater(flat, 9).reshape(60, 2, order=order) for order in "CF"),
+        *(flat, flat[::-1], flat[::2], flat.astype(">f8"), flat.tolist(), tuple(flat)),
+        [*flat[:70], None, np.ma.masked, pd.NA],
+        *(pd.Series(flat, index) for index in (None, dates, dates.tz_localize("UTC"))),
+        *(pd.Series(flags, dtype="boolean").mask(mask) for mask in masks),
+        *(pd.Series(flat, dtype="Float64").mask(mask) for mask in masks),
+        *(pd.DataFrame(flat.reshape(60, 2), columns=list(names)) for names in ("ab", "ba")),
+    ]
+
+
 def check_executor(executor):
+    series = lookalikes()
+    for result, data in zip(bocpd.detect_many(series, executor=executor), series, strict=True):
+        expected = bocpd.detect(data)
+        assert_array_equal(result.data, expected.data, strict=True)
+        assert_array_equal(result.probability, expected.probability)
+        assert repr((result, result.index, result.columns)) == repr(
+            (expected, expected.index, expected.columns)
+        )
+        assert result.changes.equals(expected.changes)
     assert_serial(bocpd.detect_many(SERIES, executor=executor), SERIES)
     with pytest.raises(bocpd.SeriesError, match="series 4: ") as caught:
         bocpd.detect_many([*SERIES, ["x"]], executor=executor, **EXPLICIT)
     assert_serial(caught.value.results[:4], SERIES, **EXPLICIT)
 
 
+def check_one_unpicklable_series(executor):
+    series = [(x for x in []), *[[0.0, 1.0]] * 300]  # enough to travel in pairs
+    with pytest.raises(bocpd.SeriesError, match="1 of 301") as caught:
+        bocpd.detect_many(series, executor=executor, **EXPLICIT)
+    assert_serial(caught.value.results[1:], series[1:], **EXPLICIT)
+
+
+def test_a_thread_pool():
+    with ThreadPoolExecutor(2) as pool:
+        check_executor(pool)
+
+
 def test_a_process_pool():
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         check_executor(pool)
+        check_one_unpicklable_series(pool)
 
 
 def test_a_dask_cluster():
@@ -100,6 +144,7 @@ def test_a_dask_cluster():
         distributed.Client(cluster) as client,
     ):
         check_executor(client.get_executor())
+        check_one_unpicklable_series(client.get_executor())
 
 
 def test_a_long_series_gives_the_same_bits_with_and_without_threads():

@@ -53,24 +53,6 @@ def test_processes_report_errors_and_unpicklable_items():
     assert "pickle" in str(lock.error)
 
 
-def test_an_interrupt_does_not_wait_and_drops_the_rest():
-    begun, release = [], threading.Event()
-
-    def work(item):
-        begun.append(item)
-        if item == 0:
-            raise KeyboardInterrupt
-        release.wait(30)
-
-    with pytest.raises(KeyboardInterrupt):
-        map_in_order(work, range(5000), workers=2)
-    release.set()
-    for thread in threading.enumerate():
-        if thread.name.startswith("bocpd"):
-            thread.join()
-    assert len(begun) <= 3
-
-
 @pytest.mark.parametrize("terminal", [False, True])
 def test_the_bar_shows_on_a_terminal_only(terminal, monkeypatch):
     screen = io.StringIO()

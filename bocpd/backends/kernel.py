@@ -17,6 +17,7 @@ from ..models import KernelModel
 from ..models.native import NativeModel, integers, width_of
 from ..observations import PLAIN_NUMBERS
 from ..steps import Inputs
+from ..stopping import stop_if_asked
 from .base import BUSY_MESSAGE, Backend, Belief, Settings, State
 from .vector import CACHE, meaning_of, vector_of
 
@@ -127,6 +128,7 @@ class KernelBackend(Backend):
             self._check_memory(self.width * (self.steps + n))
         source, target = doubles(xs), None if out is None else doubles(out)
         while done < n:
+            stop_if_asked()
             into = ffi.NULL if target is None else target + done
             taken = lib.bocpd_run(self.handle, source + done * width, width, n - done, into)
             if taken == lib.BOCPD_NEEDS_HAZARD:

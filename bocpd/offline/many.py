@@ -118,7 +118,8 @@ def _split(series: Any) -> tuple[list[Any], list[Any]]:
     if hasattr(series, "iloc") and series.ndim == 2:
         return series.columns.tolist(), [column for _, column in series.items()]
     if getattr(series, "ndim", 0) >= 2:
-        items = list(np.asanyarray(series).swapaxes(0, 1))
+        array = np.asanyarray(series)
+        items = [array[:, j] for j in range(array.shape[1])]
     elif np.iterable(series) and not isinstance(series, str | bytes | Set):
         items = list(series)
     else:
