@@ -125,6 +125,8 @@ def test_lines_skipped_on_request_are_not_reported():
         ("-0,5\tok\n1,25\tok\n", {}, [-0.5, 1.25]),
         ("commit,time\nab,0\ncd,4\nef,2\n", {}, [0, 4, 2]),
         ("name,v\na,1\nb,-\nc,\nd,2\n", {}, [1, NAN, NAN, 2]),
+        ("0\n1\n0\n2\n", {"header": True}, [1, 0, 2]),
+        ("t,v\n1,5\nt,v\n2,4\n", {}, [5, 4]),
         ("Week 1\nWeek 2\n", {}, [1, 2]),
         ("# t v\n1 2.5\n2 3.5\n3 1\n", {"columns": "v"}, [2.5, 3.5, 1]),
         ('d,note,v\n2024-01-01,"a,\n\nb",1\n2024-01-02,,2\n', {}, [1, 2]),

@@ -124,6 +124,13 @@ def test_a_long_stream_is_parted_or_refused(size):
         list(parts_of(text, size, columns="value"))
 
 
+@pytest.mark.parametrize("names", ["when,time", "when,v", ",v"])
+@pytest.mark.parametrize("first", ["nan", "3"])
+def test_a_slow_stream_does_not_take_its_years_for_its_values(names, first):
+    values, _ = read_stream(f"{names}\n1990,{first}\n1991,5\n1992,1\n1993,2\n", 1)
+    assert_array_equal(values, [float(first), 5, 1, 2])
+
+
 def test_a_row_is_given_as_soon_as_it_has_come():
     lines = iter([b"date,v\n", b"2024-01-01,5\n", b"2024-01-02,6\n"])
     (steps,) = next(StreamReader(Options(), {}).batches(lines))

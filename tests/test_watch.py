@@ -95,6 +95,17 @@ def test_runs_that_overlap_give_the_alarms_of_one_run(cli, kind, overlap):
     assert bocpd.load("s").steps == 450
 
 
+@pytest.mark.parametrize("chunk", [64, pipes.CHUNK])
+@pytest.mark.parametrize("kind", SERIES)
+def test_a_replay_may_span_batches_or_hold_nothing_new(cli, monkeypatch, kind, chunk):
+    for module in (pipes, sys.modules["bocpd.cli.watch"]):
+        monkeypatch.setattr(module, "CHUNK", chunk)
+    runs = [cli("watch --state s", stdin=SERIES[kind][:end].to_csv()) for end in (151, 151, 9, 450)]
+    assert [run.status for run in runs] == [0] * 4
+    assert "".join(run.out for run in runs) == cli("watch", stdin=SERIES[kind].to_csv()).out
+    assert bocpd.load("s").steps == 450
+
+
 def test_a_replay_of_names_may_be_longer_than_the_labels_kept(cli, monkeypatch):
     monkeypatch.setattr(monitor, "KEPT_LABELS", 256)
     for end in (400, 450):

@@ -12,13 +12,13 @@ from ..reading.series import to_pandas
 from ..tables import Table
 from ..text import as_json
 from .models import parse_model
-from .options import MODEL_HELP, Input, Lambda, reads_a_file
+from .options import MODEL_HELP, Lambda, Reading, reads_a_file
 from .output import about, as_csv, grouped
 
 
 @reads_a_file
 def compare(
-    given: Input,
+    given: Reading,
     *,
     model: Annotated[
         list[str] | None, Option(help=f"{MODEL_HELP} Repeat it. By default, all that suit.")

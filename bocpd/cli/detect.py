@@ -14,7 +14,7 @@ from ..reading.steps import Steps
 from ..tables import Table
 from ..text import as_json, one_line
 from .models import parse_model
-from .options import Format, Input, Lambda, ModelText, check_target, reads_a_file
+from .options import Format, Lambda, ModelText, Reading, check_target, reads_a_file
 from .output import about, as_csv, grouped, tell
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ MOST_PANELS = 20
 
 @reads_a_file
 def detect(
-    given: Input,
+    given: Reading,
     *,
     model: ModelText = None,
     mean_length: Lambda = None,

@@ -110,7 +110,7 @@ class History:
 
     def in_order(self, steps: Steps) -> int:
         """How many of `steps` come before time first runs backward."""
-        if (times := steps.times) is None:
+        if (times := steps.times) is None or not len(times):
             return len(steps.lines)
         back = np.append(False, times[1:] < np.fmax.accumulate(times)[:-1])
         if (last := self._last(times)) is not None:

@@ -21,7 +21,7 @@ from ..saving import load_with_notes, save_with_notes
 from ..text import as_json
 from .history import texts
 from .output import about, grouped, tell
-from .track import Settings, Track
+from .track import Recipe, Track
 
 KEPT_LABELS = 100_000  # which the series share
 FEWEST_KEPT = 256
@@ -36,7 +36,7 @@ class Monitor:
         habits: What the reader has learnt of each column.
     """
 
-    def __init__(self, settings: Settings, own: bool = True) -> None:
+    def __init__(self, settings: Recipe, own: bool = True) -> None:
         self.settings, self.own = settings, own
         self.tracks: dict[str | None, Track] = {}
         self.outbox: deque[str] = deque()
@@ -129,10 +129,10 @@ class Monitor:
         if not all(isinstance(found, OnlineChangeDetector) for found in detectors.values()):
             raise ValueError(f"{str(path)!r} holds a filter: save an OnlineChangeDetector instead")
         if not notes:
-            monitor = cls(Settings(), own=False)
+            monitor = cls(Recipe(), own=False)
             monitor.tracks[None] = Track(monitor.settings, detectors[None], {})
             return monitor
-        monitor = cls(Settings(**notes["settings"]), notes["own"])
+        monitor = cls(Recipe(**notes["settings"]), notes["own"])
         text = _unpacked(notes["text"])
         monitor.outbox, monitor.habits = deque(text["outbox"]), text["habits"]
         for (group, saved), labels in zip(notes["tracks"], text["labels"], strict=True):

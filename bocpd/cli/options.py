@@ -34,7 +34,7 @@ def check_target(option: str, path: Path | None, *suffixes: str) -> None:
 
 
 @dataclass(frozen=True)
-class Input:
+class Reading:
     """FILE, and how to read it."""
 
     file: str | None
@@ -80,12 +80,12 @@ def _input(
     blank_rows: Annotated[str | None, _reader(help="What a blank row is: missing or skip.")] = None,
     skip_rows: Annotated[int | None, _reader(help="Lines above the table.")] = None,
     skip_footer: Annotated[int | None, _reader(help="Lines below the table.")] = None,
-) -> Input:
-    return Input(file, Options(**{k: value for k, value in locals().items() if k != "file"}))
+) -> Reading:
+    return Reading(file, Options(**{k: value for k, value in locals().items() if k != "file"}))
 
 
 def reads_a_file(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command FILE and the reader's options. It gets them as an `Input`."""
+    """Give a command FILE and the reader's options. It gets them as a `Reading`."""
     shared = inspect.signature(_input).parameters
     _, *own = inspect.signature(command).parameters.values()
 

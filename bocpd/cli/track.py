@@ -19,7 +19,7 @@ Rows = dict[str, Any]  # the arguments of `batch_update`
 
 
 @dataclass(frozen=True)
-class Settings:
+class Recipe:
     """How each detector is made, as the command line gave it."""
 
     model: str | None = None
@@ -50,7 +50,7 @@ class Track:
     """`detector` is `None` while a model given by name waits for its sample, in the rows `held`."""
 
     def __init__(
-        self, settings: Settings, detector: OnlineChangeDetector | None, saved: dict[str, Any]
+        self, settings: Recipe, detector: OnlineChangeDetector | None, saved: dict[str, Any]
     ) -> None:
         self.settings, self.detector = settings, detector or settings.detector()
         self.history = History(saved.get("history", {}))

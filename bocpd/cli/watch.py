@@ -21,10 +21,10 @@ from ..reading.steps import Steps
 from ..reading.stream import StreamReader
 from ..reading.times import time_order
 from .monitor import Monitor, locked
-from .options import Input, Lambda, ModelText, check_target, reads_a_file
+from .options import Lambda, ModelText, Reading, check_target, reads_a_file
 from .output import tell
 from .pipes import CHUNK, Pipes
-from .track import Settings
+from .track import Recipe
 
 _AFTER_ALARM = 1.0  # the least seconds between saves that note alarms as delivered
 
@@ -115,7 +115,7 @@ def _is_sorted(steps: Steps, options: Options) -> bool:
     return bool((order[1:] > order[:-1]).all())
 
 
-def _monitor(state: Path | None, settings: Settings, options: Options) -> Monitor:
+def _monitor(state: Path | None, settings: Recipe, options: Options) -> Monitor:
     several = options.each or any(options.by)
     if state is None or not state.exists():
         if options.columns[1:] and settings.model is None and not options.each:
@@ -140,7 +140,7 @@ def _monitor(state: Path | None, settings: Settings, options: Options) -> Monito
 
 @reads_a_file
 def watch(
-    given: Input,
+    given: Reading,
     *,
     model: ModelText = None,
     mean_length: Lambda = None,
@@ -156,7 +156,7 @@ def watch(
     check_target("--state", state)
     if mean_length is not None and model is None:
         raise ValueError("--lambda needs --model here, as the default detector sets its own")
-    settings = Settings(model, mean_length, threshold)
+    settings = Recipe(model, mean_length, threshold)
     settings.detector()  # a bad setting fails now
     with ExitStack() as stack:
         source = given.source(typed=True)

@@ -11,7 +11,7 @@ from .cells import CYCLES, NUMERIC, SAMPLE, TIMES, Column, names_time
 from .options import Key, Options, show
 from .values import Numbers
 
-_COMPACT = re.compile(r"\s*(19|20)\d\d(0[1-9]|1[012])[0-3]\d\s*")
+_COMPACT = re.compile(r"\s*(19|20)\d\d(0[1-9]|1[012])[0-3]\d\s*")  # as 20240131
 _NO_VALUES = "no column plainly holds the values; check --delimiter"
 MOST_GROUPS = 10_000
 _NAMES_SERIES = re.compile(
@@ -44,8 +44,7 @@ def choose(table: list[Column], options: Options) -> dict[str, list[int]]:
     if len(values := found["column"]) > len({c.name for c in values}) and options.each:
         raise ValueError(f"--each needs names that differ; use --column: {_list(values)}")
     if options.time is None:
-        counters.sort(key=lambda column: column.name == "")  # a year says more than a row number
-        times = [c for c in rest if c.kind == "date"] + counters
+        times = [c for c in rest if c.kind == "date"] + sorted(counters, key=lambda c: not c.name)
         times += [c for c in rest if c.kind == "text" and names_time(c.name)]
         keys = [c for c in filled[:1] if c.kind == "text" and c in rest]
         unique = (c for c in keys if found["by"] or len(set(c.cells)) == len(c.cells))
@@ -54,7 +53,6 @@ def choose(table: list[Column], options: Options) -> dict[str, list[int]]:
 
 
 def is_compact(column: Column) -> bool:
-    """Whether it holds dates written as 20240131."""
     return all(isinstance(cell, str) and _COMPACT.fullmatch(cell) for cell in column.cells)
 
 

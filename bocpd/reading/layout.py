@@ -16,7 +16,7 @@ _PROSE = re.compile(r"^[#*`]|: |(\S+ +){2}")
 _GARBLED = re.compile(r"[-+<>~=.' ]*\d(?!.*[^\W\d_]{3})|#[A-Z/0]+[!?]")  # 1.2.3, <5, #DIV/0!
 
 
-class Layout:
+class TextTable:
     """What the top of a text shows about its table. `body` holds the rows below the header."""
 
     def __init__(self, text: str, options: Options) -> None:
@@ -165,10 +165,10 @@ class Layout:
         return [Column(j + 1, self.names[j], now[j], cells[j], rows.lines) for j in range(width)]
 
     def _without_blanks(self, rows: Rows) -> Rows:
-        """Leave out blank rows, except those that may be empty cells of a table with no labels."""
+        """Leave out a repeated header, and blank rows unless they may be missing steps."""
         first, options, wide = rows.column(0).tolist(), self.options, len(self.names) > 1
         spaces = (rows.widths == 1).any() and not all(map(str.strip, first))
-        if (name := self.names[0]) in first:  # the header again, as in joined or rotated files
+        if (name := self.names[0]) in first and not self._is_data(self.names):  # as in joined files
             kept = np.array([x != name or rows[i] != self.names for i, x in enumerate(first)])
             first = (rows := rows.take(kept)).column(0).tolist()
         if (all(first) and not spaces) or options.blank_rows == "missing":

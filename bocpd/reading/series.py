@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .layout import Layout
+from .layout import TextTable
 from .options import Options, show
 from .source import JSON_LINES, decode, read_bytes
 from .steps import Converter, Steps
@@ -31,8 +31,7 @@ def to_pandas(steps: Steps) -> Any:
         index = [str(label).strip() for label in index] if steps.times is None else steps.times
         index = pd.Index(index, name=steps.time_name)
         index = index.tz_localize("UTC").tz_convert(steps.zone) if steps.zone else index
-    frame = pd.DataFrame(steps.values, index, steps.names)
-    return frame if steps.names[1:] else frame.iloc[:, 0]
+    return pd.DataFrame(steps.values, index, steps.names).squeeze("columns")
 
 
 def read_steps(source: Any, options: Options, habits: dict[str, Any]) -> list[Steps]:
@@ -49,7 +48,7 @@ def read_steps(source: Any, options: Options, habits: dict[str, Any]) -> list[St
         if JSON_LINES.match(text):
             table = formats.json_columns(text, 1, [])
         else:
-            layout = Layout(text, replace(options, delimiter="\t") if sheet else options)
+            layout = TextTable(text, replace(options, delimiter="\t") if sheet else options)
             table = layout.columns(layout.body.take(slice(layout.find_end(layout.body, True))))
             hint = "." if sheet else layout.body.delimiter.strip(".,")
     if not (table and len(table[0].cells)):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .cells import SAMPLE, Column
-from .layout import Layout
+from .layout import TextTable
 from .options import Options, show
 from .rows import split_rows
 from .source import JSON_LINES, opening, tidy
@@ -25,7 +25,7 @@ class StreamReader:
     def __init__(self, options: Options, habits: dict[str, Any]) -> None:
         self.options, self.habits = options, habits
         self.line, self.top = 1, list[Column]()  # the next line to read, and the first rows
-        self.layout: Layout | None = None  # which JSON lines do without
+        self.layout: TextTable | None = None  # which JSON lines do without
 
     def batches(self, chunks: Iterable[bytes]) -> Iterator[list[Steps]]:
         """The steps that each chunk completes. A bad line raises after the steps before it."""
@@ -85,7 +85,7 @@ class StreamReader:
             if JSON_LINES.match(head):
                 table, hint = self._table(head + "\n", False)[0], "."
             else:
-                rows = (layout := Layout(head, self.options)).body
+                rows = (layout := TextTable(head, self.options)).body
                 end, hint = layout.find_end(rows, False), rows.delimiter.strip(".,")
                 if not end or (not late and "text" in layout.typed(rows[end - 1])):
                     raise ValueError("the input has a header but no data rows")
@@ -98,5 +98,8 @@ class StreamReader:
             if final and filled:
                 self.options.warn("no data rows came after", show(filled[0]))
             return text
+        guessed = table[1:] and not self.options.columns and 0 in self.convert.numbers
+        if guessed and not late and len(table[0].cells) < 3:
+            return text  # three rows show whether the first column is one of times
         self.top = [column.take(slice(0)) for column in table]
         return text.split("\n", self.line - 1)[-1]
