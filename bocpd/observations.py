@@ -30,8 +30,15 @@ def shown(value: float) -> str:
     return repr(float(value)).removesuffix(".0")
 
 
+def is_missing(item: Any) -> bool:
+    """Whether one item is `None`, NaN, masked, or pandas' `NA` or `NaT`."""
+    pandas = sys.modules.get("pandas")
+    markers = None, np.ma.masked, getattr(pandas, "NA", None), getattr(pandas, "NaT", None)
+    scalar = isinstance(item, float | np.generic)
+    return bool(item != item) if scalar else any(item is marker for marker in markers)
+
+
 def _from_objects(items: np.ndarray, first: int) -> Floats:
-    missing = (None, np.ma.masked, getattr(sys.modules.get("pandas"), "NA", None))
     out = np.empty(items.size)
     for i, item in enumerate(items.flat):
         if type(item) is float:
@@ -41,7 +48,7 @@ def _from_objects(items: np.ndarray, first: int) -> Floats:
                 out[i] = item
             except OverflowError:  # an int or a fraction beyond any float
                 out[i] = np.inf
-        elif any(item is marker for marker in missing):
+        elif is_missing(item):
             out[i] = np.nan
         else:
             raise NotNumericError(

@@ -26,13 +26,14 @@ FLAGS = [
 ]
 
 builder = FFI()
-builder.cdef((SOURCE / "api.h").read_text())
+builder.cdef((SOURCE / "api.h").read_text() + "void add_steps(void);")
 builder.set_source(
     "bocpd_kernels._native",
-    '#include <stdbool.h>\n#include <stdint.h>\n#include "api.h"',
+    '#include <stdbool.h>\n#include <stdint.h>\n#include "python.h"',
     sources=sorted(path.as_posix() for path in SOURCE.rglob("*.c")),
     depends=sorted(path.as_posix() for path in SOURCE.rglob("*.h")),
     include_dirs=[SOURCE.as_posix()],
+    define_macros=[("Py_LIMITED_API", "0x030B0000")],
     libraries=["m"],
     extra_compile_args=FLAGS,
 )

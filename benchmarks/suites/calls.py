@@ -1,5 +1,6 @@
 """Short, repeatable calls over the whole public interface, for the gate and both suites."""
 
+import copy
 import io
 import pickle
 from collections.abc import Callable
@@ -8,6 +9,8 @@ from functools import partial
 from importlib import import_module
 from itertools import cycle
 from typing import Any
+
+import numpy as np
 
 import bocpd
 
@@ -88,6 +91,35 @@ def _round_trip() -> Call:
     return lambda: pickle.loads(pickle.dumps(used))
 
 
+def _beside(kind: str) -> tuple[Any, Any, dict[str, Any]]:
+    """A case, its data and one kind of input."""
+    rng = np.random.default_rng(0)
+    times, sizes = rng.integers(1, 4, STEPS).cumsum(), rng.integers(10, 30, STEPS)
+    name, inputs = {
+        "trials": ("binomial", {"trials": sizes}),
+        "exposure": ("poisson", {"exposure": sizes / 20}),
+        "weights": ("gaussian", {"weights": sizes / 30}),
+        "change_prior": ("gaussian", {"change_prior": sizes / 3000}),
+        "times": ("linear_trend", {"times": times}),
+        "dates": ("linear_trend", {"times": np.datetime64("2020-01-01T00") + times}),
+        "labels": ("categorical", {}),
+    }[kind]
+    case = cases.CASES[name]
+    data = case.series(STEPS).data
+    return case, np.array(list("abcd"))[data.astype(int)] if kind == "labels" else data, inputs
+
+
+def _batch_with(kind: str) -> Call:
+    case, data, inputs = _beside(kind)
+    return lambda: case.filter().batch_update(data, **inputs)
+
+
+def _update_with(kind: str) -> Call:
+    case, data, inputs = _beside(kind)
+    rows = [{name: values[t] for name, values in inputs.items()} for t in range(300)]
+    return lambda: cases.each(case.filter().update, data[:300], rows)
+
+
 def _read() -> Call:
     read_series = import_module("bocpd.reading").read_series
     text = "step,value\n" + "".join(f"{t},{x:.4f}\n" for t, x in enumerate(_data()))
@@ -119,6 +151,7 @@ _RUNS = {
     "stationary": (cases.batch, 800, "stationary"),
     "long": (cases.batch, LONG_STEPS),
 }
+_INPUTS = "trials", "exposure", "weights", "change_prior", "times", "dates", "labels"
 
 BENCHMARKS = {
     f"{run}/{name}": Benchmark(partial(_whole, interface, case, *size), gated=run != "long")
@@ -131,6 +164,9 @@ BENCHMARKS = {
     "filter/duration_hazard": Benchmark(_duration_hazard),
     "filter/posterior": Benchmark(lambda: _used().posterior, 20),
     "filter/pickle": Benchmark(_round_trip, 10),
+    "filter/copy": Benchmark(lambda: partial(copy.copy, _used()), 10),
+    **{f"batch_with/{kind}": Benchmark(partial(_batch_with, kind)) for kind in _INPUTS},
+    **{f"update_with/{kind}": Benchmark(partial(_update_with, kind)) for kind in _INPUTS},
     "alarms/update": Benchmark(_watch, 600),
     "alarms/batch": Benchmark(_alarm_batch),
     "predict/mean": Benchmark(partial(_predict, lambda p: p.mean), 3),

@@ -12,7 +12,7 @@ class Calls:
         try:
             self.call = BENCHMARKS[name].prepare()
             self.call()
-        except (AttributeError, ImportError) as missing:
+        except (AttributeError, ImportError, TypeError) as missing:
             raise NotImplementedError(f"{name} is newer than this commit") from missing
 
     def time_call(self, name: str) -> None:

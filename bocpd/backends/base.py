@@ -17,6 +17,7 @@ from ..checks import Floats, Indices
 from ..hazard import Hazard
 from ..models import Model
 from ..models.intake import Intake
+from ..saving import COPYING
 from ..saving.migrations import VERSION
 from ..steps import Clock, Inputs
 
@@ -87,11 +88,11 @@ class Stepper(ABC):
         return lambda address, x: -1
 
     def quick_other(self, x: Any) -> float:
-        """The same for `None`, or a row of plain numbers."""
+        """The same for `None`, a label, or a row of plain numbers."""
         return -1
 
     def quick_inputs(self, x: Any, inputs: Inputs) -> float:
-        """The same for a plain number with plain numbers beside it."""
+        """The same for a plain number or a label, with plain numbers or a time beside it."""
         return -1
 
     def take_alarm(self) -> Alarm | None:
@@ -131,13 +132,14 @@ class Stepper(ABC):
     def described(self) -> dict[str, Any]:
         """For `__getstate__`: all but the arguments."""
         with self.locked():
-            return {"format": VERSION, "state": self.saved(), "clock": self.intake.clock.saved()}
+            state = self.state() if COPYING.get() else self.saved()
+            return {"format": VERSION, "state": state, "clock": self.intake.clock.saved()}
 
     def resume(self, state: State, clock: Clock) -> None:
         """`restore`, with the clock that goes with it."""
         with self.locked():
             self.restore(state)
-            self.intake = self.intake._replace(clock=clock)
+            self.intake = self.intake.at(clock)
 
     def take(
         self, work: Callable[[Floats], Any], data: Any, inputs: Inputs, single: bool = False

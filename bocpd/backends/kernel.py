@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
-from bocpd_kernels import doubles, ffi, lib
+from bocpd_kernels import doubles, ffi, lib, update, watch
 from bocpd_reference import Alarm, Merge, Smoothed, Stats
 from bocpd_reference.runs import DEAD
 
@@ -15,8 +15,8 @@ from ..checks import Floats, Indices
 from ..hazard import LONGEST_TABLE, Hazard
 from ..models import KernelModel
 from ..models.native import NativeModel, integers, width_of
-from ..observations import PLAIN_NUMBERS
 from ..steps import Inputs
+from ..steps.layout import plain_row
 from ..stopping import stop_if_asked
 from .base import BUSY_MESSAGE, Backend, Belief, Settings, State
 from .vector import CACHE, meaning_of, vector_of
@@ -78,21 +78,31 @@ class KernelBackend(Backend):
             )
 
     def quick_step(self) -> Callable[[Any, float], float]:
-        return lib.bocpd_watch if self.alarm else lib.bocpd_update
+        return watch if self.alarm else update
 
     def quick_other(self, x: Any) -> float:
+        layout = self.intake.layout
         if x is None:
-            row = [math.nan] * self.native.pointer.dim
+            row: Any = [math.nan] * layout.dim
+        elif layout.shape:
+            row = plain_row(x, layout.dim)
         else:
-            row = x.tolist() if type(x) is np.ndarray and x.dtype.kind in "fiub" else x
-            rows = type(row) in (list, tuple) and (len(row),) == self.native.layout.shape
-            if not (rows and PLAIN_NUMBERS.issuperset(map(type, row))):
-                return -1
-        return lib.bocpd_update_row(self.handle, row, len(row))
+            code = self.intake.model.code_of(x) if isinstance(x, str) else None
+            return -1 if code is None else update(self.address, code)
+        return lib.bocpd_update_row(self.handle, row, len(row)) if row else -1
 
     def quick_inputs(self, x: Any, inputs: Inputs) -> float:
-        row = self.native.layout.quick_row(x, inputs)
-        return lib.bocpd_update_row(self.handle, row, len(row)) if row else -1
+        intake, clock, elapsed = self.intake, None, 1.0
+        if (time := inputs.get("times")) is not None:
+            elapsed, clock = intake.clock.tick(time, self.steps)
+        x = intake.model.code_of(x) if isinstance(x, str) else x
+        row = intake.layout.quick_row(x, inputs, elapsed if intake.model.timed else 1.0)
+        if elapsed < 0 or not row:
+            return -1
+        outcome: float = lib.bocpd_update_row(self.handle, row, len(row))
+        if clock and outcome >= 0:
+            self.intake = intake.at(clock)
+        return outcome
 
     def locked(self) -> AbstractContextManager[None]:
         return self.lock

@@ -75,6 +75,10 @@ class Model(ABC):
         """The data and its inputs, with those names turned into numbers and places."""
         return data, inputs
 
+    def code_of(self, label: str) -> int | None:
+        """The number for one label, if it has noted that."""
+        return None
+
     @abstractmethod
     def reference(self) -> Pair:
         """The same model in plain NumPy."""

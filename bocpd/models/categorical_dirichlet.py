@@ -107,6 +107,9 @@ class CategoricalDirichlet(KernelModel):
             data = coded(data, tuple(self.labels), type(self).__name__, first)
         return data, inputs
 
+    def code_of(self, label: str) -> int | None:
+        return self.labels.index(label) if label in self.labels else None
+
     @classmethod
     def from_data(cls, data: Any, order: int = 0, **inputs: Any) -> Self:
         """A weak prior, halfway between the shares in `data` and equal ones."""

@@ -37,6 +37,10 @@ class Intake(NamedTuple):
         )
         return cls(model, layout, Clock.of(spacing), owner or type(model).__name__, plain)
 
+    def at(self, clock: Clock) -> Self:
+        """With another clock."""
+        return type(self)(self.model, self.layout, clock, self.owner, self.plain)
+
     def read(
         self, data: Any, inputs: Inputs, step: int, single: bool = False
     ) -> tuple[Floats, Self]:
@@ -55,7 +59,7 @@ class Intake(NamedTuple):
         columns = self._columns(numbers, len(values), first) if given else {}
         if "times" in given:
             elapsed, clock = self._elapsed(given["times"], len(values), step, first)
-            after = after._replace(clock=clock)
+            after = after.at(clock)
             if model.timed and (elapsed != 1).any():
                 columns["elapsed"] = ELAPSED.column(elapsed, len(values), first)
         self._require(values, columns, first)

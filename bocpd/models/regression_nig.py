@@ -99,6 +99,8 @@ class RegressionNIG(Regression):
         if self.names is None or not hasattr(covariates, "iloc") or self._slopes == 1:
             return data, inputs
         found = _names_in(covariates, self._slopes)
+        if tuple(found) == self.names:
+            return data, inputs
         if sorted(found) != sorted(self.names):
             raise ValueError(f"covariates has the columns {found}: give {list(self.names)}")
         places = [found.index(name) for name in self.names]
@@ -206,7 +208,7 @@ class RegressionNIG(Regression):
 def _names_in(covariates: Any, size: int) -> list[str]:
     """A DataFrame's columns; a Series is one covariate, or else one step's row."""
     if covariates.ndim == 2:
-        return list(map(str, covariates.columns))
+        return list(map(str, covariates.columns.tolist()))
     if size > 1:
-        return list(map(str, covariates.index))
+        return list(map(str, covariates.index.tolist()))
     return [] if covariates.name is None else [str(covariates.name)]

@@ -2,10 +2,15 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from contextvars import ContextVar
+from copy import deepcopy
+from typing import Any, ClassVar, Self
 
 FilePath = str | os.PathLike[str]
 _NOTED = "noted"
+
+COPYING = ContextVar("COPYING", default=False)
+"""Whether a `__getstate__` is for this very build, which needs no more than its engine's state."""
 
 
 class Saveable:
@@ -17,6 +22,19 @@ class Saveable:
         super().__init_subclass__(**keywords)
         if kind:
             Saveable._kinds[cls] = kind
+
+    def __deepcopy__(self, memo: dict[int, Any] | None) -> Self:
+        token = COPYING.set(True)
+        try:
+            state = self.__getstate__()
+        finally:
+            COPYING.reset(token)
+        twin: Any = object.__new__(type(self))
+        twin.__setstate__(state if memo is None else deepcopy(state, memo))
+        return twin
+
+    def __copy__(self) -> Self:
+        return self.__deepcopy__(None)
 
     def save(self, path: FilePath) -> None:
         """Write the whole state to exactly `path`, for `bocpd.load`.

@@ -20,11 +20,21 @@ from .inputs import CHANGE_PRIOR, WEIGHTS, Input
 
 ELAPSED = Input("elapsed", Support("input", 0, 1e15, False, "give a larger spacing"), 1.0)
 
+_PLAIN_CODES = "?efd" + np.typecodes["AllInteger"]
+_ELAPSED = lib.BOCPD_ELAPSED
 _COMMON = {
-    lib.BOCPD_ELAPSED: ELAPSED,
+    _ELAPSED: ELAPSED,
     lib.BOCPD_WEIGHT: WEIGHTS,
     lib.BOCPD_CHANGE_PRIOR: CHANGE_PRIOR,
 }
+
+
+def plain_row(x: Any, size: int) -> list[Any] | None:
+    """`x` as a list, if it is `size` plain numbers."""
+    if type(x) is np.ndarray:
+        return x.tolist() if x.shape == (size,) and x.dtype.char in _PLAIN_CODES else None
+    plain = type(x) in (list, tuple) and len(x) == size and PLAIN_NUMBERS.issuperset(map(type, x))
+    return list(x) if plain else None
 
 
 class Layout:
@@ -102,18 +112,27 @@ class Layout:
             [self.join(history, {}) if self.is_full(records) else history, records]
         )
 
-    def quick_row(self, x: Any, inputs: Mapping[str, Any]) -> list[Any] | None:
-        """One unchecked full record for C to check, if plain numbers make it and none is absent."""
-        row = [x, *self.usual]
+    def quick_row(self, x: Any, inputs: Mapping[str, Any], elapsed: float) -> list[Any] | None:
+        """One unchecked record for C to check, if plain numbers make it and none is absent."""
+        values = plain_row(x, self.dim) if self.shape else type(x) in PLAIN_NUMBERS and [x]
+        if not values:
+            return None
+        row, lacking, plain = values + self.usual, len(self.required), elapsed == 1
+        row[self.dim + _ELAPSED] = elapsed
         for name, value in inputs.items():
-            each = self.taken.get(name)
-            numbers = value.tolist() if type(value) is np.ndarray else value
-            numbers = numbers if type(numbers) in (list, tuple) else (numbers,)
-            if not each or len(numbers) != each.width or self.dim != 1:
+            if (each := self.taken.get(name)) is None:
+                if name == "times":
+                    continue
                 return None
-            row[self.places[name]] = numbers
-        complete = all(map(inputs.__contains__, self.required))
-        return row if complete and PLAIN_NUMBERS.issuperset(map(type, row)) else None
+            if type(value) in PLAIN_NUMBERS and each.width == 1:
+                row[self.places[name].start] = value
+            elif numbers := plain_row(value, each.width):
+                row[self.places[name]] = numbers
+            else:
+                return None
+            lacking -= each.default is None
+            plain = False
+        return None if lacking else values if plain else row
 
     def unpack(self, records: Floats) -> list[Record]:
         """In the reference's form."""

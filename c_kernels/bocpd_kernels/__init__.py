@@ -8,9 +8,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from . import _native
 from ._native import ffi, lib
 
-__all__ = ["COMPILER", "LEVELS", "doubles", "ffi", "forced", "lib", "simd_level", "vector_math"]
+__all__ = [
+    "COMPILER",
+    "LEVELS",
+    "doubles",
+    "ffi",
+    "forced",
+    "lib",
+    "simd_level",
+    "update",
+    "vector_math",
+    "watch",
+]
+
+lib.add_steps()
+update, watch = _native.update, _native.watch
 
 LEVELS: tuple[str, ...] = tuple(
     ffi.string(lib.bocpd_level_name(level)).decode() for level in range(lib.bocpd_level_count())

@@ -4,3 +4,6 @@ from typing import Any
 
 ffi: Any
 lib: Any
+
+def update(address: int, x: float, /) -> float: ...
+def watch(address: int, x: float, /) -> int: ...

@@ -62,6 +62,21 @@ typedef struct {
     double *before, *after; /* n_stats each, owned by the filter */
 } bocpd_alarm;
 
+/* What a stream remembers of its times: see bocpd/steps/clock.py. NaN is not known yet. */
+typedef struct {
+    double unit;
+    bool skips_weekends;
+    double last, last_local;
+    int64_t last_step;
+} bocpd_clock;
+
+/* The steps that elapse before `step`, whose time is `at`, and `local` on its wall clock if it is a
+ * date. BOCPD_INVALID, with the clock as it was, if time runs backward. */
+double bocpd_tick(bocpd_clock *c, double at, double local, int64_t step);
+/* The same for n steps; local may be NULL. Returns the position of a backward time, or -1. */
+int64_t bocpd_read_clock(bocpd_clock *c, const double *at, const double *local, int64_t n,
+                         int64_t step, double *elapsed);
+
 /* Instruction sets that this CPU runs, lowest first. */
 int bocpd_level_count(void);
 const char *bocpd_level_name(int level);
@@ -94,10 +109,8 @@ void bocpd_unlock(bocpd_filter *f);
 /* One checked, locked step: the change probability, or a failure. If the filter is armed the result
  * is 0, or 1 on an alarm, which leaves the lock held so that the record can be read. */
 double bocpd_update_row(bocpd_filter *f, const double *row, int width);
-/* The same for one number; and for an armed filter with an int result, which is cheaper to box.
- * They take the filter's address, which cffi converts faster than a pointer. */
-double bocpd_update(intptr_t filter, double x);
-int bocpd_watch(intptr_t filter, double x);
+/* The same for one number. Python calls it through python.h. */
+double bocpd_update(bocpd_filter *f, double x);
 /* Up to n steps of checked data; stops after an alarm, and after some milliseconds so that Python
  * sees signals. Returns the steps taken, or a failure if none. out may be NULL. */
 int64_t bocpd_run(bocpd_filter *f, const double *xs, int width, int64_t n, double *out);

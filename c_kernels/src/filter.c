@@ -89,13 +89,10 @@ double bocpd_update_row(bocpd_filter *f, const double *row, int width) {
     return valid(f->model, row, width) ? locked_step(f, row, width) : BOCPD_INVALID;
 }
 
-double bocpd_update(intptr_t filter, double x) {
-    bocpd_filter *f = (bocpd_filter *)filter;
+double bocpd_update(bocpd_filter *f, double x) {
     const bool sound = f->model->dim == 1 && supported(&f->model->support, x);
     return sound ? locked_step(f, &x, 1) : BOCPD_INVALID;
 }
-
-int bocpd_watch(intptr_t filter, double x) { return (int)bocpd_update(filter, x); }
 
 int64_t bocpd_steps(const bocpd_filter *f) { return f->t; }
 int bocpd_count(const bocpd_filter *f) { return f->count; }
