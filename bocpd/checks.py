@@ -31,7 +31,9 @@ def check_number(name: str, value: Any, low: float, high: float) -> float:
 
 def check_integer(name: str, value: Any, low: int = 1, high: float = MAX_VALUES) -> int:
     """Refuse anything but an integer from `low` to `high`."""
-    if not isinstance(value, (int, Integral)):
+    if type(value) is int and low <= value <= high:
+        return value
+    if not isinstance(value, Integral):
         raise NotNumericError(f"{name} must be an integer, not {value!r}")
     check_number(name, value, low, high)
     return int(value)

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from threading import Lock
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from bocpd_kernels import lib
@@ -41,8 +41,7 @@ def holding(lock: Lock) -> Iterator[None]:
         lock.release()
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     """Everything that defines a filter. With no `merging` it is exact."""
 
     model: Model

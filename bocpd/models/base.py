@@ -1,9 +1,9 @@
 """What every observation model provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from bocpd_reference import Pair, Stats
@@ -24,13 +24,12 @@ Contrasts = dict[str, tuple[Floats, Floats, Floats]]
 """For each quantity: before, after, and about sqrt(2 KL) a step for that change alone."""
 
 
-@dataclass(frozen=True)
-class Kernel:
+class Kernel(NamedTuple):
     """How to run a model in C: the kernel's name, its prior statistics and its constants."""
 
     name: str
-    prior: Sequence[float]
-    constants: Sequence[float] = ()
+    prior: list[Any]
+    constants: list[Any] | tuple[float, ...] = ()
 
 
 class Model(ABC):
@@ -121,8 +120,9 @@ class KernelModel(Model):
         return {cls.__module__.rpartition(".")[2]: cls.random}
 
     def __post_init__(self) -> None:
+        fields = vars(self)
         for name, (low, high) in self.limits.items():
-            self._set(name, check_number(name, getattr(self, name), low, high))
+            fields[name] = check_number(name, fields[name], low, high)
 
     def _set(self, name: str, value: Any) -> None:
         object.__setattr__(self, name, value)

@@ -11,7 +11,7 @@ from ..checks import Floats
 from ..steps import WEIGHTS
 from .base import LOCATION, PSEUDOCOUNT, SCALE, VARIANCE, KernelModel, log_uniform
 
-FACTORIALS = (0,) * 41
+FACTORIALS = (0.0,) * 41
 """Room among a kernel's constants for `tabulate_factorials`."""
 
 

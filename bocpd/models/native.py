@@ -39,9 +39,8 @@ class NativeModel:
         kernel, self.model = model.kernel(), model
         self.layout = layout = layout or model.layout()
         support = model.support.native()
-        self.arrays = [ffi.new(_DOUBLES, list(v)) for v in (kernel.prior, kernel.constants)]
-        self.pointer = ffi.new(_MODEL)
-        self.pointer[0] = {
+        self.arrays = ffi.new(_DOUBLES, kernel.prior), ffi.new(_DOUBLES, kernel.constants)
+        members: dict[str, Any] = {
             "pair": lib.bocpd_find_pair(kernel.name.encode()),
             "level": LEVELS.index(simd_level()),
             "dim": layout.dim,
@@ -58,7 +57,8 @@ class NativeModel:
             "supports": layout.native[1],
             "ceiling": layout.own[0].ceiling if layout.own else 0,
         }
-        if self.pointer.pair < 0:
+        self.pointer = ffi.new(_MODEL, members)
+        if members["pair"] < 0:
             raise ValueError(f"no kernel is named {kernel.name!r}: add it to pairs/registry.h")
         lib.bocpd_prepare(self.pointer)
 

@@ -48,7 +48,7 @@ FAULTS = {
         C + "pairs/autoregressive_nig.h", "window[p - k]", "window[k - 1]", "merge"
     ),
     "multivariate: unshrunk distance": Fault(
-        C + "pairs/multivariate_niw.h", "shrink[v] * sum", "w * sum", "merge"
+        C + "pairs/multivariate_niw.h", "shrink * sum", "w * sum", "merge"
     ),
     # Distances and merges
     "beta: distance without the counts": Fault(

@@ -95,13 +95,13 @@ INLINE void step(bocpd_filter *f, const double *x, int width) {
 static int64_t run(bocpd_filter *f, const double *xs, int width, int64_t n, double *out) {
     if (f->watch && width > f->watch->width && bocpd_widen(f)) return BOCPD_NO_MEMORY;
     int64_t done = 0;
-    for (int64_t work = 0; done < n && work < SLICE; xs += width) {
+    for (int left = n > 1 ? SLICE / n_columns(f) : 1; done < n && left > 0; xs += width) {
         int failure = make_room(f);
         if (failure) return done ? done : failure;
         step(f, xs, width);
         if (out) out[done] = f->t > 1 ? field(f, WEIGHT)[f->count - 1] / f->total : 0;
         done++;
-        work += (int64_t)f->count * n_columns(f);
+        left -= f->count;
         if (f->watch && watch(f, xs, width)) break;
     }
     return done;

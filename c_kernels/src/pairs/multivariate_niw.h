@@ -18,12 +18,12 @@ static bool multivariate_observe(const bocpd_model *model, const record *step, b
                                  vec *factor, vec *power) {
     const int d = model->dim, side = d + 1;
     const double *x = step->x, weight = step->weight;
-    vec *alpha = column(runs, 0), q[BLOCK], shrink[BLOCK];
+    vec *alpha = column(runs, 0), q[BLOCK];
     for (int v = 0; v < runs.vectors; v++) {
         vec z[MAX_SIDE], a = alpha[v] + 0.5 * (1 - d), sum = {0};
         z[0] = splat(1);
         for (int i = 0; i < d; i++) z[i + 1] = splat(x[i]);
-        vec w = shrink[v] = rotate_in(runs, v, side, 0, z, splat(weight)),
+        vec shrink = rotate_in(runs, v, side, 0, z, splat(weight)), w = shrink,
             unit = a * w * (2 / TWO_PI);
         wide square = {splat(1), splat(0)}; /* (a w / pi)^d / |Psi| */
         for (int i = 1; i < side; i++) {
@@ -32,18 +32,15 @@ static bool multivariate_observe(const bocpd_model *model, const record *step, b
             sum += z[i] * z[i] * r;
             w = rotate_in(runs, v, side, i, z, w);
         }
-        q[v] = shrink[v] * sum;
+        q[v] = shrink * sum;
         factor[v] = vsqrt(square.m);
         power[v] = 0.5 * square.e;
+        if (weight == 1) continue;
+        power[v] = multivariate_weigh(d, alpha[v], shrink, power[v] + vlog2(factor[v]), weight);
+        factor[v] = splat(1);
     }
-    if (weight == 1)
-        for (int v = 0; v < runs.vectors; v++)
-            power[v] += log2_rising_excess(alpha[v] + 0.5 * (1 - d), 0.5 * d);
-    else
-        for (int v = 0; v < runs.vectors; v++) {
-            power[v] = multivariate_weigh(d, alpha[v], shrink[v], power[v] + vlog2(factor[v]), weight);
-            factor[v] = splat(1);
-        }
+    for (int v = 0; weight == 1 && v < runs.vectors; v++)
+        power[v] += log2_rising_excess(alpha[v] + 0.5 * (1 - d), 0.5 * d);
     for (int v = 0; v < runs.vectors; v++) {
         alpha[v] += 0.5 * weight;
         power[v] -= alpha[v] * log2_growth(splat(1), q[v]);
