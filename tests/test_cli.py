@@ -109,7 +109,7 @@ def test_compare(cli):
         ("detect flow.csv --sensitivity 0", "", "sensitivity"),
         ("detect flow.csv --sensitivity 2 --lambda 9", "", "only one"),
         ("detect flow.csv --model ga", "", "GammaGamma, GaussianNIG"),
-        ("detect flow.csv --model binomial", "", "needs trials"),
+        ("detect flow.csv --model binomial", "", "binomial(n_trials=...)"),
         ("detect flow.csv --model gaussian(nu=1)", "", "no nu"),
         ("detect flow.csv --model gaussian(mu0=print(1))", "", "cannot read --model"),
         ("detect flow.csv --model gaussian(mu0=[1])", "", "mu0 must be a number"),

@@ -10,6 +10,7 @@ import typer
 from .bench import bench
 from .compare import compare
 from .detect import detect
+from .models import in_its_own_words
 from .output import tell
 from .validate import validate
 from .watch import watch
@@ -52,7 +53,7 @@ def run(arguments: list[str]) -> int:
         except OSError as error:
             tell("error", f"{error.filename!r}: {error.strerror}" if error.filename else error)
         except (ValueError, ModuleNotFoundError, MemoryError) as error:
-            tell("error", str(error) or "out of memory")
+            tell("error", in_its_own_words(str(error)) or "out of memory")
     return 2
 
 

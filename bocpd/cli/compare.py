@@ -8,7 +8,7 @@ from typer import Option
 
 from ..hazard import ConstantHazard
 from ..progress import progress_bar
-from ..reading.series import to_pandas
+from ..reading.series import inputs_of, to_pandas
 from ..tables import Table
 from ..text import as_json
 from .models import parse_model
@@ -32,13 +32,15 @@ def compare(
     from .. import workbench
 
     choices = {text: parse_model(text) for text in model or ()}
-    models = {text: c(None) if c.is_complete else c for text, c in choices.items()}
+    labelled = bool(choices) and all(choice.is_labelled for choice in choices.values())
     hazard = None if mean_length is None else ConstantHazard(mean_length)
-    found, rankings, best = given.read(), {}, {}
+    found, rankings, best = given.read(labelled), {}, {}
     with progress_bar("Comparing"):
         for steps in found:
+            inputs = inputs_of(steps)
+            models = {text: choice.fitted_to(inputs) for text, choice in choices.items()}
             try:
-                ranking = workbench.compare(to_pandas(steps), models or None, hazard)
+                ranking = workbench.compare(to_pandas(steps), models or None, hazard, **inputs)
                 rankings[steps.group], best[steps.group] = ranking, ranking.best.name
             except ValueError as error:
                 raise ValueError(about(steps.group, error)) from error

@@ -9,7 +9,7 @@ from typer import Option
 from ..hazard import ConstantHazard
 from ..parallel import Failure, map_in_order
 from ..progress import progress_bar
-from ..reading.series import to_pandas
+from ..reading.series import inputs_of, to_pandas
 from ..reading.steps import Steps
 from ..tables import Table
 from ..text import as_json, one_line
@@ -49,10 +49,12 @@ def detect(
         settings["hazard"] = ConstantHazard(mean_length)
 
     def run(steps: Steps) -> "Segmentation":
-        data = to_pandas(steps)
-        return offline.detect(data, model=choice(data) if choice else None, **settings)
+        data, inputs = to_pandas(steps), inputs_of(steps)
+        return offline.detect(
+            data, choice(data, **inputs) if choice else None, **settings, **inputs
+        )
 
-    found, results = given.read(), {}
+    found, results = given.read(bool(choice and choice.is_labelled)), {}
     with progress_bar("Detecting"):
         for steps, outcome in zip(found, map_in_order(run, found), strict=True):
             if isinstance(outcome, Failure):

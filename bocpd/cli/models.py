@@ -4,7 +4,10 @@ import ast
 import inspect
 import re
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from ..models import CLASSES, Model
 
@@ -25,21 +28,28 @@ class Choice:
     @property
     def is_complete(self) -> bool:
         """Whether it needs no data."""
-        return not self.lacks(self.kind)
+        wanted = inspect.signature(self.kind).parameters.values()
+        return all(p.name in self.given for p in wanted if p.default is p.empty)
 
-    def lacks(self, function: Any) -> list[str]:
-        """The arguments that `function` needs and the user left out."""
-        wanted = inspect.signature(function).parameters.values()
-        needed = (p for p in wanted if p.default is p.empty and p.kind is not p.VAR_KEYWORD)
-        return [p.name for p in needed if p.name not in self.given]
+    @property
+    def is_labelled(self) -> bool:
+        """Whether it reads categories. Counts that differ, with no labels, are those of codes."""
+        if not hasattr(self.kind, "labels"):
+            return False
+        model: Any = self(None) if self.is_complete else None
+        return model is None or bool(model.labels) or not np.ptp(model.alpha0)
 
-    def __call__(self, data: Any) -> Model:
+    def fitted_to(self, inputs: dict[str, Any]) -> Any:
+        """For `compare`: the model, or a function from the data to it."""
+        return self(None) if self.is_complete else partial(self, **inputs)
+
+    def __call__(self, data: Any, **inputs: Any) -> Model:
         known = inspect.signature(self.kind.from_data).parameters
         try:
             if self.is_complete:
                 return self.kind(**self.given)
-            weak = self.kind.from_data(data, **{k: v for k, v in self.given.items() if k in known})
-            return replace(weak, **self.given)
+            options = {k: v for k, v in self.given.items() if k in known}
+            return replace(self.kind.from_data(data, **options, **inputs), **self.given)
         except TypeError as error:
             raise ValueError(f"--model {self.kind.__name__}: {error}") from error
 
@@ -56,11 +66,15 @@ def parse_model(text: str) -> Choice:
     accepted = inspect.signature(choice.kind).parameters
     if unknown := [key for key in choice.given if key not in accepted]:
         raise ValueError(f"--model {name} has no {unknown[0]}: it takes {', '.join(accepted)}")
-    if lacking := choice.lacks(choice.kind.from_data)[1:]:
-        raise ValueError(
-            f"the data cannot tell {lacking[0]}: give --model '{name}({lacking[0]}=...)'"
-        )
     return choice
+
+
+def in_its_own_words(message: str) -> str:
+    """An error of the library, with its keywords as options."""
+    message = re.sub(
+        r"give trials=$", "give --trials, or --model 'binomial(n_trials=...)'", message
+    )
+    return re.sub(r"(give|not take) (trials|exposure|covariate)s?=?(?=$|:)", r"\1 --\2", message)
 
 
 def _arguments(text: str, rest: str) -> dict[str, Any]:

@@ -47,6 +47,13 @@ class Monitor:
     def _kept(self) -> int:
         return max(KEPT_LABELS >> (len(self.tracks) - 1).bit_length(), FEWEST_KEPT)
 
+    @property
+    def has_labels(self) -> bool:
+        """Whether a user's saved detector knows its categories by name."""
+        return any(
+            t.detector and getattr(t.detector.model, "labels", ()) for t in self.tracks.values()
+        )
+
     def track(self, group: str | None) -> Track:
         if group not in self.tracks:
             if len(self.tracks) >= MOST_GROUPS:

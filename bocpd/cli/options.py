@@ -3,7 +3,7 @@
 import inspect
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, BinaryIO, Literal
@@ -48,8 +48,8 @@ class Reading:
             raise ValueError("there is no input: give a file, or pipe one in")
         return sys.stdin.buffer
 
-    def read(self) -> list[Steps]:
-        return read_steps(self.source(), self.options, {})
+    def read(self, labelled: bool) -> list[Steps]:
+        return read_steps(self.source(), replace(self.options, labelled=labelled), {})
 
 
 def _input(
@@ -61,6 +61,11 @@ def _input(
     columns: Annotated[
         list[str] | None,
         _reader("--column", help="The values, by name or number from 1. Repeat it for a vector."),
+    ] = None,
+    trials: Annotated[str | None, _reader(help="The column of trials, for successes.")] = None,
+    exposure: Annotated[str | None, _reader(help="The column of exposures, for counts.")] = None,
+    covariate: Annotated[
+        list[str] | None, _reader(help="A column that the values depend on. Repeat it for more.")
     ] = None,
     time: Annotated[str | None, _reader(help="The column of times, or '' for none.")] = None,
     by: Annotated[
@@ -81,7 +86,11 @@ def _input(
     skip_rows: Annotated[int | None, _reader(help="Lines above the table.")] = None,
     skip_footer: Annotated[int | None, _reader(help="Lines below the table.")] = None,
 ) -> Reading:
-    return Reading(file, Options(**{k: value for k, value in locals().items() if k != "file"}))
+    beside: Any = {"trials": [trials], "exposure": [exposure], "covariate": covariate or []}
+    given = dict(locals())
+    for name in "file", *beside:
+        del given[name]
+    return Reading(file, Options(**given))
 
 
 def reads_a_file(command: Callable[..., None]) -> Callable[..., None]:

@@ -4,18 +4,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from ..alarms import Changepoint, OnlineChangeDetector
 from ..filter import BOCPD
 from ..hazard import DEFAULT_HAZARD, ConstantHazard
 from ..reading.steps import Steps
 from .history import History, texts
 from .models import Choice, parse_model
+from .rows import Rows
 
 SAMPLE = 50
 """Observed steps from which a model given by name alone takes its prior."""
-Rows = dict[str, Any]  # the arguments of `batch_update`
+FREE_CODES = 64, 16
+"""For each order: the categories that a stream may bring, which no sample can tell."""
 
 
 @dataclass(frozen=True)
@@ -28,22 +28,24 @@ class Recipe:
 
     @cached_property
     def choice(self) -> Choice | None:
-        return None if self.model is None else parse_model(self.model)
+        choice = None if self.model is None else parse_model(self.model)
+        if choice and choice.is_labelled and not choice.is_complete:
+            size = (
+                len(choice.given.get("labels", ())) or FREE_CODES[bool(choice.given.get("order"))]
+            )
+            return Choice(choice.kind, choice.given | {"alpha0": [min(4 / size, 1)] * size})
+        return choice
 
-    def detector(self, sample: Any = None) -> OnlineChangeDetector | None:
+    def detector(self, data: Any = None, **inputs: Any) -> OnlineChangeDetector | None:
         """A new detector, or `None` if its model needs a sample and there is none."""
         hazard = DEFAULT_HAZARD if self.mean_length is None else ConstantHazard(self.mean_length)
         given: Any = {} if self.threshold is None else {"threshold": self.threshold}
         plain = OnlineChangeDetector(**given)  # which checks the threshold
         if self.choice is None:
             return plain
-        if sample is None and not self.choice.is_complete:
+        if data is None and not self.choice.is_complete:
             return None
-        return OnlineChangeDetector(BOCPD(self.choice(sample), hazard), **given)
-
-
-def _rows(steps: Steps) -> Rows:
-    return {"data": steps.values}
+        return OnlineChangeDetector(BOCPD(self.choice(data, **inputs), hazard), **given)
 
 
 class Track:
@@ -54,19 +56,20 @@ class Track:
     ) -> None:
         self.settings, self.detector = settings, detector or settings.detector()
         self.history = History(saved.get("history", {}))
-        self.held: Rows = saved.get("held", {})
+        self.held = Rows(saved["held"], saved.get("form", {})) if saved.get("held") else None
 
     @property
     def begun(self) -> bool:
         return bool(self.held or (self.detector and self.detector.steps))
 
     def state(self) -> dict[str, Any]:
-        return {"history": self.history.state(), "held": self.held}
+        held = {"held": self.held.numbers, "form": self.held.form} if self.held else {}
+        return {"history": self.history.state(), **held}
 
     def take(self, steps: Steps, kept: int) -> list[tuple[int, dict[str, Any]]]:
         """Each alarm that `steps` raise, after its line. Steps that are refused change nothing."""
-        detector = self.detector
-        alarms = detector.batch_update(**_rows(steps)) if detector else self._warm(_rows(steps))
+        detector, rows = self.detector, Rows.of(steps)
+        alarms = detector.batch_update(**rows.arguments()) if detector else self._warm(rows)
         labels = texts(steps.labels) if alarms and steps.labels is not None else None
         first = self.detector.steps - len(steps.lines) if self.detector else 0
         lines = sorted(steps.lines[max(alarm.detected_at - first, 0)] for alarm in alarms)
@@ -76,20 +79,20 @@ class Track:
 
     def _warm(self, rows: Rows, least: int = SAMPLE) -> list[Changepoint]:
         """Hold the rows until `least` are observed. A trial keeps out what the model refuses."""
-        held = {k: np.concatenate([self.held[k], v]) for k, v in rows.items() if k in self.held}
-        data = (rows := rows | held)["data"]
-        sample = data[~np.isnan(data.reshape(len(data), -1)).any(axis=1)][:SAMPLE]
-        detector = self.settings.detector(sample) if len(sample) else None
-        alarms = detector.batch_update(**rows) if detector else []
+        rows = self.held + rows if self.held else rows
+        sample = rows.observed()[:SAMPLE]
+        first = rows.take(slice(sample[-1] + 1)).arguments() if len(sample) else None
+        detector = self.settings.detector(**first) if first else None
+        alarms = detector.batch_update(**rows.arguments()) if detector else []
         if len(sample) < least:
             self.held = rows
             return []
-        self.detector, self.held = detector, {}
+        self.detector, self.held = detector, None
         return alarms
 
     def finish(self, kept: int) -> list[dict[str, Any]]:
         """The alarms that would have waited for more input."""
-        alarms = self._warm({k: v[:0] for k, v in self.held.items()}, 1) if self.held else []
+        alarms = self._warm(self.held.take(slice(0)), 1) if self.held else []
         if self.detector is None:
             return []
         labels: list[str] | None = [] if self.history.labels else None

@@ -164,12 +164,14 @@ def watch(
         if state:
             stack.enter_context(locked(state))
         monitor, pipes = _monitor(state, settings, given.options), Pipes(file.fileno())
+        choice = monitor.settings.choice
+        labelled = choice.is_labelled if choice else monitor.has_labels
         run = _Run(monitor, pipes, state, save_every)
         stack.enter_context(pipes.catching_signals())
         run.save()  # a path that cannot be written fails before any row is taken
         stack.callback(run.close)
         run.deliver()
-        for batch in run.batches(file, given.options):
+        for batch in run.batches(file, replace(given.options, labelled=labelled)):
             run.feed(batch)
         if state is None:
             monitor.finish()

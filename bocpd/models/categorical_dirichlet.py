@@ -150,37 +150,33 @@ class CategoricalDirichlet(KernelModel):
 
         return categorical_dirichlet.CategoricalDirichlet(self._counts(), self.order)
 
-    def _names(self) -> list[str]:
-        each = [*self.labels, *map(str, range(len(self.labels), len(self.alpha0)))]
-        rows = [f"{label}_to_" for label in each] if self.order else [""]
-        return [f"p_{row}{label}" for row in rows for label in each]
-
     def _shares(self, stats: Stats) -> Stats:
+        """By name. If there are labels, the codes that are still free are left out."""
         p = stats["alpha"] / stats["alpha"].sum(axis=-1, keepdims=True)
-        flat = p.reshape(*p.shape[:-2], p.shape[-2] * p.shape[-1]).T
-        return dict(zip(self._names(), flat, strict=True))
+        each = self.labels or range(len(self.alpha0))
+        rows = [f"{label}_to_" for label in each] if self.order else [""]
+        return {
+            f"p_{row}{label}": p[..., i, k]
+            for i, row in enumerate(rows)
+            for k, label in enumerate(each)
+        }
 
     def estimates(self, stats: Stats) -> Stats:
         """`mean` is that of the codes."""
         counts = stats["alpha"].sum(axis=-2)
-        return {"mean": counts @ np.arange(len(self.alpha0)) / counts.sum(axis=-1)} | self._shares(
-            stats
-        )
+        mean = counts @ np.arange(len(self.alpha0)) / counts.sum(axis=-1)
+        return {"mean": mean} | self._shares(stats)
 
     def contrasts(self, before: Stats, after: Stats) -> Contrasts:
         """`2 arcsin sqrt(p)` has unit variance a draw. A row counts by its share of the draws."""
         old, new = self._shares(before), self._shares(after)
         visits = [s["alpha"].sum(axis=2) for s in (before, after)]
         drawn = np.minimum(*(v / v.sum(axis=1, keepdims=True) for v in visits))
-        rows = np.sqrt(drawn).repeat(len(self.alpha0), axis=1).T
-        return {
-            name: (
-                old[name],
-                new[name],
-                2 * row * (np.arcsin(new[name] ** 0.5) - np.arcsin(old[name] ** 0.5)),
-            )
-            for name, row in zip(old, rows, strict=True)
-        }
+        named, found = len(self.labels or self.alpha0), {}
+        for k, name in enumerate(old):
+            turn = np.arcsin(np.sqrt(new[name])) - np.arcsin(np.sqrt(old[name]))
+            found[name] = old[name], new[name], 2 * np.sqrt(drawn[:, k // named]) * turn
+        return found
 
     def draw_segment(self, rng: "np.random.Generator", length: int, past: Floats) -> Floats:
         below = np.array([rng.dirichlet(row) for row in self._counts()]).cumsum(axis=1)[:, :-1]

@@ -26,10 +26,17 @@ def choose(table: list[Column], options: Options) -> dict[str, list[int]]:
     found = {o: [_find(table, k, o) for k in asked[o] if k is not None and k != ""] for o in asked}
     taken = [column for columns in found.values() for column in columns]
     if twice := [column for column in taken if taken.count(column) > 1]:
-        raise ValueError(f"{twice[0]} is chosen twice: check --column, --time and --by")
+        raise ValueError(f"{twice[0]} is chosen twice: check {_flags(found, twice[0])}")
     rest = [column for column in table if column not in taken]
     filled = [c for c in table if (c.kind != "missing" or c.name) and c not in found["by"]]
     counters = [c for c in rest if filled[1:] and _is_counter(c, c is filled[0], found["by"])]
+    if options.labelled and not found["column"]:
+        words = [c for c in rest if c.kind == "text" and not names_time(c.name, TIMES)]
+        found["column"] = [c for c in words if len(set(c.cells)) < len(c.cells)] or words[-1:]
+        if found["column"][1:] and not options.each:
+            fault = "several columns hold text; give --each, or choose with --column"
+            raise ValueError(f"{fault}: {_list(found['column'])}")
+        rest = [column for column in rest if column not in found["column"]]
     if not found["column"]:
         numeric = [column for column in rest if column.kind in NUMERIC]
         choices = [column for column in numeric if column not in counters]
@@ -50,6 +57,10 @@ def choose(table: list[Column], options: Options) -> dict[str, list[int]]:
         unique = (c for c in keys if found["by"] or len(set(c.cells)) == len(c.cells))
         found["time"] = [column for column in times if column not in values][:1] or [*unique]
     return {role: [column.number - 1 for column in columns] for role, columns in found.items()}
+
+
+def _flags(found: dict[str, list[Column]], column: Column) -> str:
+    return " and ".join(f"--{role}" for role, columns in found.items() if column in columns)
 
 
 def is_compact(column: Column) -> bool:

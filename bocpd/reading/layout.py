@@ -29,6 +29,8 @@ class TextTable:
         rows = split_rows(text, line, mark or find_delimiter(text, line, options))
         top = list(islice(filter(any, map(rows.__getitem__, range(len(rows)))), SAMPLE))
         sample = [row for row in top if TYPED & set(map(kind_of, row))]
+        if words := options.labelled and len(sample) < len(top) / 2:
+            sample = top
         if not (sample := sample or [row for row in top if kind_of(row[-1] or "x") == "missing"]):
             remedy = "cut the values out of the text, or check --delimiter and --skip-rows"
             raise ValueError(f"found no numbers from {rows.describe(0)} on: {remedy}")
@@ -36,10 +38,13 @@ class TextTable:
         width = check_width(max(widths, key=lambda n: (widths[n], n > 1)))
         sample = [row for row in sample if len(row) == width]
         self.kinds: list[Kind] = [column_kind(cells) for cells in zip(*sample, strict=True)]
-        if not TYPED & set(self.kinds):  # a stream may open with missing steps
+        if not (TYPED & set(self.kinds) or words):  # a stream may open with missing steps
             self.kinds[-1] = "number"
         self.firsts = Counter(row[0] for row in sample)
-        names, start = self._find_levels(rows) or self._find_header(rows)
+        if words and not TYPED & set(self.kinds):
+            names, start = self._header_of_words(rows, sample)
+        else:
+            names, start = self._find_levels(rows) or self._find_header(rows)
         self.names = names or [f"column {j + 1}" for j in range(width)]
         self.found: list[Kind] = ["missing"] * check_width(len(self.names))
         self.body = rows.take(slice(start, None))
@@ -64,6 +69,18 @@ class TextTable:
         under = any(names_time(a or "-") and not b for a, b in zip(rows[i - 1], row, strict=True))
         under |= self.kinds[0] != "text" and names_time(rows[i - 1][0] or "-")
         return under and set(self.typed(row)) == {"text"} and not names_time(row[0] or "-")
+
+    def _header_of_words(self, rows: Rows, sample: list[list[str]]) -> tuple[list[str], int]:
+        """In a table with no numbers, a name is a word that does not come again below itself."""
+        start = next(i for i in range(len(rows)) if any(rows[i]))
+        top, header = rows[start], self.options.header
+        if header is None:
+            header = not any(a == b for row in sample[1:] for a, b in zip(top, row, strict=False))
+            named = {*map(str.lower, top)} & {str(key).lower() for key in self.options.columns}
+            if header and len(sample) < SAMPLE / 4 and not named:
+                doubt = "may be a header or a data row: give --header or --no-header"
+                raise ValueError(f"{rows.describe(start)} {doubt}")
+        return top * header, start + header
 
     def _find_levels(self, rows: Rows) -> tuple[list[str], int] | None:
         """pandas writes a row for each level of the columns, then any name that the index has."""

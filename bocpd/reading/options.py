@@ -35,6 +35,7 @@ class Options:
     skip_rows: int | None = None
     skip_footer: int | None = None
     beside: Mapping[str, Sequence[Key]] = field(default_factory=dict)  # more numbers, by option
+    labelled: bool = False  # the values are categories, and so text
     said: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:

@@ -31,7 +31,26 @@ def to_pandas(steps: Steps) -> Any:
         index = [str(label).strip() for label in index] if steps.times is None else steps.times
         index = pd.Index(index, name=steps.time_name)
         index = index.tz_localize("UTC").tz_convert(steps.zone) if steps.zone else index
+    if steps.categories is not None and not steps.names[1:]:
+        codes = np.nan_to_num(steps.values, nan=-1).astype(int)
+        found = pd.Categorical.from_codes(codes, pd.Index(steps.categories))
+        used = sorted(found.remove_unused_categories().categories)
+        return pd.Series(found.set_categories(used), index, name=steps.names[0])
     return pd.DataFrame(steps.values, index, steps.names).squeeze("columns")
+
+
+def inputs_of(steps: Steps) -> dict[str, Any]:
+    """The keywords that go with `to_pandas`, whose index holds any dates. Numbers that start
+    again, as months do, only label the rows."""
+    import pandas as pd
+
+    inputs: dict[str, Any] = dict(steps.beside)
+    if "covariate" in inputs:
+        inputs["covariates"] = pd.DataFrame(inputs.pop("covariate"), columns=steps.covariates)
+    if (times := steps.times) is not None and times.dtype.kind != "M":
+        known = times[times == times]
+        inputs |= {"times": times} if (known[1:] >= known[:-1]).all() else {}
+    return inputs
 
 
 def read_steps(source: Any, options: Options, habits: dict[str, Any]) -> list[Steps]:
@@ -70,7 +89,12 @@ def _check_rows(steps: Steps, options: Options, totals: bool) -> None:
         options.warn(f"line {steps.lines[1 + same.argmax()]}:", "time does not advance")
     x, last = steps.values.reshape(len(steps.lines), -1)[:, 0], steps.lines.argmax()
     above = np.nan_to_num(np.delete(x, last)).clip(-1e200, 1e200)
-    large = totals and np.count_nonzero(above) >= 4 and abs(x[last]) > np.abs(above).max()
+    large = (
+        totals
+        and not options.labelled
+        and np.count_nonzero(above) >= 4
+        and abs(x[last]) > np.abs(above).max()
+    )
     if large and np.isclose(above.sum(), x[last], rtol=1e-6, atol=0):
         doubt = "holds the sum of the values above, and is kept: --skip-footer 1 leaves it out"
         options.warn(f"line {steps.lines[last]}", doubt)

@@ -10,7 +10,7 @@ from .cells import CLOCK, Column, kind_of
 from .choosing import choose, group_names, is_compact, refuse_long, split
 from .options import Options
 from .times import parse_dates, time_order
-from .values import SCALES, Numbers, decimal_shown
+from .values import SCALES, Categories, Numbers, decimal_shown
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class Steps:
     times: np.ndarray | None  # those as numbers or datetime64, unless they are text
     time_name: str | None = None
     zone: Any = None  # if there is one, `times` are in UTC
+    categories: list[str] | None = None  # if there are any, `values` are places among them
+    covariates: list[str] | None = None  # the names of the columns of beside["covariate"]
 
     def take(self, at: slice | np.ndarray) -> "Steps":
         parts: Any = {k: v[at] if isinstance(v, np.ndarray) else v for k, v in vars(self).items()}
@@ -46,7 +48,9 @@ class Converter:
         hint = hint if hint == "." else decimal_shown(table) or hint
         self.clock = Numbers(options, hint, {})
         own = {j: habits.setdefault(table[j].name, {}) for at in self.roles.values() for j in at}
-        self.numbers = {j: Numbers(options, hint, habit) for j, habit in own.items()}
+        self.numbers: dict[int, Any] = {j: Numbers(options, hint, own[j]) for j in own}
+        if options.labelled:
+            self.numbers |= {j: Categories(own[j]) for j in self.roles["column"]}
 
     def check_long(self, table: list[Column]) -> None:
         label = self._label(table) if self.time else None
@@ -91,10 +95,13 @@ class Converter:
         x = {j: parse(_with_unit(*table[j : j + 2]), groups) for j, parse in self.numbers.items()}
         beside = {role: _stack(x, at) for role, at in self.roles.items() if at and role != "column"}
         timing: Any = (label.cells, times, label.name or None, zone) if label else (None, None)
+        covariates = [table[j].name or str(table[j]) for j in self.roles.get("covariate", ())]
+        known: Any = {"covariates": covariates or None}
         found = []
         for at in [[j] for j in self.roles["column"]] if options.each else [self.roles["column"]]:
             names = [table[j].name or str(table[j]) for j in at]
-            steps = Steps(None, names, _stack(x, at), beside, table[0].lines, *timing)
+            more: Any = {"categories": getattr(self.numbers[at[0]], "labels", None)} | known
+            steps = Steps(None, names, _stack(x, at), beside, table[0].lines, *timing, **more)
             for group, own in rows.items():
                 name = " / ".join([group] * bool(group) + names * options.each)
                 found.append(replace(steps.take(own), group=name or None))

@@ -1,9 +1,10 @@
-"""A column as floats, under one decimal mark and one unit."""
+"""A column as floats, under one decimal mark and one unit, or as the codes of categories."""
 
 import re
 from contextlib import suppress
 from itertools import repeat
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -16,6 +17,8 @@ _MARKS = {d: _FORM.replace("D", f"[{d}]").replace("G", f"[{g}{GROUPING}]") for d
 _CONVENTIONS = {mark: re.compile(form) for mark, form in _MARKS.items()}
 _DOUBTFUL = r"[^\S\n]*[-+]?[1-9]\d{0,2}[.,]\d{3}[^\S\n]*(?=\n)"
 _SPELLINGS = MISSING | {word.upper() for word in MISSING}
+_NO_CATEGORY = MISSING - {"none", "nil"}
+MOST_LABELS = 1024
 _SIGN = f"[%{CURRENCIES}]"
 _UNIT = re.compile(rf"(?<![\d.,]){_SIGN}\s*|(?<=[\d.,])(?:\s*{_SIGN}|{UNIT})(?=\)?$)")
 SCALES: list[dict[str, float]] = [
@@ -137,3 +140,24 @@ def _undress(cells: list[str]) -> tuple[list[str], list[str]]:
         cells = [f"-{c[1:-1]}" if c[:1] + c[-1:] == "()" else c for c in cells]
         cells = [cell.replace("\u2212", "-").replace("\u2013", "-") for cell in cells]
     return cells, units
+
+
+class Categories:
+    """Converts a column of text to codes, batch after batch. `habit` has the `labels` so far."""
+
+    def __init__(self, habit: dict[str, Any]) -> None:
+        self.labels: list[str] = habit.setdefault("labels", [])
+
+    def __call__(self, column: Column, groups: Any = None) -> np.ndarray:
+        cells, known = column.cells.tolist(), {label: k for k, label in enumerate(self.labels)}
+        codes: dict[Any, float] = {}
+        for cell in dict.fromkeys(cells):
+            text = str(cell) if isinstance(cell, str) else str(cell).removesuffix(".0")
+            if (label := normalize("NFC", text.strip())).lower() in _NO_CATEGORY or cell is None:
+                continue
+            codes[cell] = known.setdefault(label, len(known))
+            if len(known) > MOST_LABELS:
+                fault = f"is one of over {MOST_LABELS:,} categories: check --column, or pool some"
+                raise ValueError(f"{column.describe(cells.index(cell))} {fault}")
+        self.labels[:] = known
+        return np.fromiter(map(codes.get, cells, repeat(np.nan)), float, len(cells))

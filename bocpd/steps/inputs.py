@@ -44,8 +44,9 @@ class Input:
 
         One number serves every step. Errors count positions from `first`.
         """
+        one_row = steps == 1 < self.width and type(given) in (list, tuple) and len(given) > 1
         try:
-            values = as_floats(given, first)
+            values = as_floats([given] if one_row else given, first)
         except NotNumericError as error:
             raise NotNumericError(f"{self.name}: {error}") from None
         if values.ndim == 0 and (self.width == 1 or np.isnan(values)):

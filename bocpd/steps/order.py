@@ -1,5 +1,6 @@
 """A whole series in time order."""
 
+from operator import length_hint
 from typing import Any
 
 import numpy as np
@@ -29,9 +30,11 @@ def _order(times: Any, steps: int) -> Indices | None:
 
 def _taken(rows: Any, order: Indices) -> Any:
     """What has the wrong length is left for the checks to name."""
-    if isinstance(rows, str) or np.ndim(rows) == 0 or len(rows) != len(order):
+    if isinstance(rows, str) or not np.iterable(rows) or length_hint(rows) != len(order):
         return rows
-    return rows.take(order, 0) if hasattr(rows, "take") else [rows[i] for i in order]
+    if hasattr(rows, "iloc"):
+        return rows.iloc[order]
+    return rows[order] if hasattr(rows, "dtype") else [rows[i] for i in order]
 
 
 def _check_aligned(index: Any, inputs: Inputs) -> None:
