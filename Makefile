@@ -11,7 +11,7 @@ C_FLAGS = $(if $(WERROR),CFLAGS="$(CFLAGS) -Werror")
 export OPENBLAS_NUM_THREADS = 1
 
 .PHONY: help install bench bench-peers test lint sanitize faults docs experiments gate gate-check \
-	microbench asv soak performance clang neon installs
+	microbench asv soak performance clang neon installs new-pair
 .NOTPARALLEL:
 
 help: ## List the targets. ARGS="..." goes to the command that a target runs
@@ -51,7 +51,10 @@ sanitize: $(SANITIZED)/$(EXTENSION) $(STAMP)-test ## The tests under ASan and UB
 	"$(BIN)/python" -m pytest -n auto --capture=sys $(ARGS)
 
 faults: $(STAMP) $(STAMP)-test ## Plant small faults one at a time, and fail if the tests miss one
-	"$(BIN)/python" tests/faults/run.py $(ARGS)
+	PYTHONPATH=tests "$(BIN)/python" tests/faults/run.py $(ARGS)
+
+new-pair: $(STAMP) $(STAMP)-test ## Follow docs/adding-a-model.md in a copy, and run the tests there
+	"$(BIN)/python" tests/new_pair.py $(ARGS)
 
 clang: $(STAMP) ## Build the engine with Clang under -Werror, and check it against the reference
 	"$(BIN)/python" tests/portability/cross_check.py clang

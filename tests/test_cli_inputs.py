@@ -27,7 +27,6 @@ CASES = {
     "--model regression --column power --covariate load --covariate heat": "coef_load",
     "--model trend --column wear": "mean",
     "--model categorical": "p_down",
-    "--model categorical(order=1) --column state": "p_down_to_down",
 }
 TIMES = {
     "dates": TABLE.index,
@@ -44,9 +43,9 @@ def test_each_command_finds_the_one_change(cli, options, times):
         "changepoints"
     ]
     assert abs(change["index"] - 200) <= 1
-    assert change["quantity"] == CASES[options] or "order" in options
+    assert change["quantity"] == CASES[options]
     ranking = cli(f"compare --format json {options}", stdin=table.to_csv()).json()
-    assert ranking["models"][0]["changepoints"] == [change["index"]]
+    assert ranking["models"][0]["changes"] == 1
 
     whole = cli(f"watch {options}", stdin=table.to_csv())
     assert [abs(alarm["index"] - 200) <= 1 for alarm in whole.alarms()] == [True], whole.err
@@ -84,6 +83,13 @@ def test_a_bare_column_of_categories(cli, words, header):
     assert (change["index"], change["quantity"]) == (200, last)
     (alarm,) = cli("watch --model categorical", stdin=text).alarms()
     assert (alarm["index"], alarm["estimates_before"][last] < 0.01) == (200, True)
+
+
+def test_a_chain_of_categories(cli):
+    text = "a\nb\n" * 50 + "a\na\na\na\nb\nb\nb\nb\n" * 20
+    found = cli("detect --format json --model categorical(order=1)", stdin=text).json()
+    alarms = cli("watch --model categorical(order=1)", stdin=text).alarms()
+    assert [change["index"] for change in found["changepoints"] + alarms] == [101, 101]
 
 
 def test_each_group_has_its_own_inputs_and_categories(cli):

@@ -125,11 +125,14 @@ def test_from_data_finds_a_plain_change(random_model):
     known = {k: getattr(random_model, k) for k in ("n_trials", "shape") if hasattr(random_model, k)}
     support, shape = random_model.support, random_model.observation_shape
     rng, later = np.random.default_rng(0), np.arange(200) >= 100
+    centred = support.name == "real" and not hasattr(random_model, "mu0")  # it has no level
+    kind = "centred" if centred else support.name
     data = {
         "real": lambda: (rng.normal(size=(*shape, 200)) + 8 * later).T * 1e-6 + 5,
+        "centred": lambda: rng.normal(size=200) * np.where(later, 1e-6, 1e-9),
         "count": lambda: rng.poisson(np.where(later, 6e4, 5e4)),
         "positive": lambda: rng.gamma(known["shape"], np.where(later, 1e9, 1e6)),
-    }.get(support.name, lambda: rng.binomial(int(support.upper), np.where(later, 0.95, 0.05)))()
+    }.get(kind, lambda: rng.binomial(int(support.upper), np.where(later, 0.95, 0.05)))()
     model = _from_data(random_model, data)
     found = bocpd.detect(data, model, bocpd.ConstantHazard(200), **needed(model, 200))
     assert_allclose(found.changepoints, [100], rtol=0, atol=10)

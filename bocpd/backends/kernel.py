@@ -195,9 +195,12 @@ class KernelBackend(Backend):
         if CACHE in state:
             vector = np.ascontiguousarray(state[CACHE], dtype=np.float64)
         else:
-            with np.errstate(all="ignore"):  # the engine refuses what is not finite
-                rate = self.settings.hazard.constant_rate
-                vector = vector_of(state, self.native, bool(self.alarm), rate)
+            rate = self.settings.hazard.constant_rate
+            try:
+                with np.errstate(all="ignore"):  # the engine refuses what is not finite
+                    vector = vector_of(state, self.native, bool(self.alarm), rate)
+            except (LookupError, TypeError, ValueError):  # or has the wrong size
+                vector = np.empty(0)
         failure = lib.bocpd_import(self.handle, doubles(vector), vector.size)
         if failure == lib.BOCPD_NO_MEMORY:
             raise _out_of_memory()

@@ -74,8 +74,8 @@ class ReferenceBackend(Backend):
                 elif key == "pending":
                     row = (self.layout.width,) if self.layout.is_full(value) else self.layout.shape
                     shape = (*value.shape[:1], *row)
-                gaps = key in ("past", "pending")
-                sound = value.shape == shape and bool(gaps or np.isfinite(value).all())
+                gaps = key in ("past", "pending") and np.isnan(value)
+                sound = value.shape == shape and bool((gaps | np.isfinite(value)).all())
             if not sound:
                 raise ValueError(f"the saved state's {key} is damaged, or not of this model")
         t, places = float(state["t"]), np.r_[state["runs.start"], state["runs.origin"]]

@@ -92,6 +92,8 @@ def plot_segments(result: Segmentation, ax: Axes | None = None) -> Axes:
         data, means, aside = _stack(ax, result.columns, data, means, aside)
     elif result.columns is not None:
         ax.set_ylabel(literal(result.columns[0]))
+    if 0 < len(labels := getattr(result.model, "labels", ())) <= 20:
+        ax.set_yticks(range(len(labels)), [literal(label) for label in labels])
     for j in range(data.shape[1]):
         thin_line(ax, x, data[:, j], color=GREY, linewidth=0.6)
         label = None if j else "segment mean"

@@ -79,7 +79,8 @@ def read_steps(source: Any, options: Options, habits: dict[str, Any]) -> list[St
             if not (found := [other for other in found if other is not steps]):
                 raise ValueError(f"{name} has no values: choose another with --column")
             options.warn(f"left out {name},", "and any other series that has no values")
-        _check_rows(steps, options, form in ("text", "excel") and options.skip_footer is None)
+        totals = form in ("text", "excel") and options.skip_footer is None and not options.labelled
+        _check_rows(steps, options, totals)
     return found
 
 
@@ -89,12 +90,7 @@ def _check_rows(steps: Steps, options: Options, totals: bool) -> None:
         options.warn(f"line {steps.lines[1 + same.argmax()]}:", "time does not advance")
     x, last = steps.values.reshape(len(steps.lines), -1)[:, 0], steps.lines.argmax()
     above = np.nan_to_num(np.delete(x, last)).clip(-1e200, 1e200)
-    large = (
-        totals
-        and not options.labelled
-        and np.count_nonzero(above) >= 4
-        and abs(x[last]) > np.abs(above).max()
-    )
+    large = totals and np.count_nonzero(above) >= 4 and abs(x[last]) > np.abs(above).max()
     if large and np.isclose(above.sum(), x[last], rtol=1e-6, atol=0):
         doubt = "holds the sum of the values above, and is kept: --skip-footer 1 leaves it out"
         options.warn(f"line {steps.lines[last]}", doubt)

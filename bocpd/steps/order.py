@@ -30,7 +30,8 @@ def _order(times: Any, steps: int) -> Indices | None:
 
 def _taken(rows: Any, order: Indices) -> Any:
     """What has the wrong length is left for the checks to name."""
-    if isinstance(rows, str) or not np.iterable(rows) or length_hint(rows) != len(order):
+    many = bool(np.iterable(rows)) and not isinstance(rows, str)
+    if not many or length_hint(rows) != len(order):
         return rows
     if hasattr(rows, "iloc"):
         return rows.iloc[order]

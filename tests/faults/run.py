@@ -1,10 +1,9 @@
 """Plants each fault of table.py in a copy of the tree, and fails if the tests miss one.
 
-python tests/faults/run.py [NAME ...]
+make faults ARGS="[NAME ...]"
 """
 
 import argparse
-import os
 import re
 import shutil
 import subprocess
@@ -13,44 +12,14 @@ import tempfile
 from pathlib import Path
 
 from table import FAULTS, Fault
+from trees import ROOT, build, check_imports, copy_sources, python, require
 
-ROOT = Path(__file__).resolve().parents[2]
-PACKAGES = {"bocpd": ".", "bocpd_kernels": "c_kernels", "bocpd_reference": "reference"}
 CORE = (
     *("merge", "alarms", "math", "hazard", "inputs", "models", "numerics", "cross_checks"),
     *("saving", "custom_pair", "offline", "limits", "properties", "oracle", "contract"),
+    *("times", "step_inputs", "pairs", "format"),
 )
 PATIENCE = 900  # seconds, after which a fault counts as an endless loop
-
-
-def python(tree: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
-    path = os.pathsep.join(str(tree / folder) for folder in PACKAGES.values())
-    return subprocess.run(
-        [sys.executable, *arguments],
-        cwd=tree,
-        env=os.environ | {"PYTHONPATH": path, "CFLAGS": "-g0"},
-        capture_output=True,
-        text=True,
-        timeout=PATIENCE,
-    )
-
-
-def require(done: subprocess.CompletedProcess[str]) -> str:
-    if done.returncode:
-        sys.exit(f"{' '.join(done.args)} failed:\n{done.stdout}{done.stderr}")
-    return done.stdout
-
-
-def build(tree: Path) -> None:
-    require(python(tree, "setup.py", "build_ext", "--inplace", "--force"))
-
-
-def copy_sources(tree: Path) -> None:
-    built = shutil.ignore_patterns("__pycache__", "*.so", "*.egg-info")
-    for folder in ("bocpd", "c_kernels", "reference", "tests"):
-        shutil.copytree(ROOT / folder, tree / folder, ignore=built)
-    for file in ("setup.py", "pyproject.toml", "README.md"):
-        shutil.copy(ROOT / file, tree)
 
 
 def faulty_text(tree: Path, fault: Fault) -> str:
@@ -62,14 +31,11 @@ def faulty_text(tree: Path, fault: Fault) -> str:
 
 def first_failure(tree: Path, files: tuple[str, ...]) -> str | None:
     """The test that fails first, with the files taken in the order given."""
-    names = ["bocpd_kernels._native", *PACKAGES]
-    show = f"import {', '.join(names)}; print({', '.join(f'{n}.__file__' for n in names)})"
-    if (found := require(python(tree, "-c", show))).count(str(tree)) != len(names):
-        sys.exit(f"Python imports {found.strip()}, and not the copy in {tree}")
+    check_imports(tree)
     for name in files:
         file = f"tests/test_{name}.py"
         try:
-            done = python(tree, "-m", "pytest", "-xq", "--tb=no", file)
+            done = python(tree, "-m", "pytest", "-xq", "--tb=no", file, timeout=PATIENCE)
         except subprocess.TimeoutExpired:
             return f"{file} (no end)"
         if done.returncode < 0:

@@ -1,0 +1,126 @@
+"""Format 2 holds a state's meaning, and what earlier versions saved or pickled still opens."""
+
+import copy
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from support import cases, feed
+
+import bocpd
+from bocpd.validation.cases import Case
+
+DATA = Path(__file__).parent / "data"
+
+
+def from_meaning(thing, **changes):
+    """A twin that has lost the engine's own vector, as a later engine would."""
+    saved = thing.__getstate__()
+    meaning = {key: value for key, value in saved["state"].items() if not key.startswith("cache.")}
+    twin = object.__new__(type(thing))
+    twin.__setstate__(saved | changes | {"state": meaning})
+    return twin
+
+
+def numbers(results):
+    """Of change probabilities, or of alarms."""
+    if isinstance(results, np.ndarray):
+        return results
+    parts = [
+        (a.index, a.detected_at, a.interval, a.probability, *a.estimates_before.values(), a.after)
+        for a in results
+    ]
+    return np.hstack([0, *(np.hstack(each) for each in parts)])
+
+
+@pytest.mark.parametrize("cut", [0, 1, 50])
+def test_either_backend_resumes_from_the_meaning_alone(pair, backend, cut):
+    for case in list(cases(pair, 70, 2))[1:]:  # with a hazard table, and with every input
+        f = bocpd.BOCPD(case.model, case.hazard, max_hypotheses=32, backend=backend)
+        for thing in bocpd.OnlineChangeDetector(f, 0.7), f:
+            feed(thing, case, slice(cut))
+            twins = [from_meaning(thing, backend=other) for other in ("c", "reference")]
+            expected = numbers(feed(thing, case, slice(cut, None)))
+            for twin in twins:
+                found = numbers(feed(twin, case, slice(cut, None)))
+                assert_allclose(found, expected, rtol=1e-8, atol=1e-9)
+        assert_allclose([twin.log_evidence for twin in twins], f.log_evidence, rtol=1e-10)
+
+
+def test_both_backends_save_the_same_meaning(pair):
+    *_, case = cases(pair, 30, 1)
+    states = []
+    for backend in "c", "reference":
+        detector = bocpd.OnlineChangeDetector(bocpd.BOCPD(case.model, case.hazard, backend=backend))
+        feed(detector, case)
+        states.append(detector.__getstate__()["state"])
+    found, true = states
+    assert found.keys() - true.keys() == {"cache.1"}
+    for key, values in true.items():
+        assert_allclose(
+            found[key].clip(-1e290), values.clip(-1e290), rtol=1e-9, atol=1e-9, err_msg=key
+        )
+
+
+@pytest.mark.parametrize("key", ["t", "runs.start", "runs.log_weight", "stats.mu", "pending"])
+@pytest.mark.parametrize("damage", [lambda v: v + np.inf, lambda v: np.ones((5000, 3))])
+def test_a_damaged_meaning_is_refused(key, damage, backend):
+    f = bocpd.BOCPD(bocpd.GaussianNIG(0, 1, 1, 1), bocpd.ConstantHazard(9), backend=backend)
+    detector = bocpd.OnlineChangeDetector(f)
+    detector.batch_update([1, 2, 3])
+    saved = detector.__getstate__()
+    saved["state"].pop("cache.1", None)
+    saved["state"][key] = damage(saved["state"][key])
+    with pytest.raises(ValueError, match="saved state"):
+        detector.__setstate__(saved)
+
+
+@pytest.mark.parametrize("path", sorted(DATA.glob("v2/*.bocpd")), ids=lambda path: path.stem)
+def test_version_2_files_continue_like_an_unbroken_run(path):
+    series = np.load(DATA / "v2/series.npz")
+    inputs = {k.partition(".")[2]: series[k] for k in series if k.partition(".")[0] == path.stem}
+    case, old = Case(path.stem, None, None, inputs.pop("data"), inputs), bocpd.load(path)
+    unbroken, rest = copy.copy(old), slice(30, None)
+    unbroken.reset()
+    feed(unbroken, case, slice(30))
+    expected = numbers(feed(unbroken, case, rest))
+    assert old.steps == 30
+    for twin in from_meaning(old), old:
+        assert_allclose(numbers(feed(twin, case, rest)), expected, rtol=1e-8, atol=1e-9)
+
+
+def test_the_fixture_script_leaves_a_folder_that_exists(tmp_path):
+    done = subprocess.run([sys.executable, DATA / "make.py", tmp_path], capture_output=True)
+    assert (done.returncode, list(tmp_path.iterdir())) == (1, [])
+    assert b"never written again" in done.stderr
+
+
+@pytest.fixture(scope="module")
+def released():
+    return pickle.loads((DATA / "pickles/0.1.0.pickle").read_bytes())
+
+
+def test_pickled_filters_and_detectors_of_version_0_1(released):
+    for pickled, data, expected in released[0]:
+        found = pickle.loads(pickled).batch_update(data)
+        assert_allclose(numbers(found), numbers(expected), rtol=1e-8, atol=1e-9)
+
+
+def test_pickled_forecasts_and_results_of_version_0_1(released):
+    for pickled, (logpdf, quantile), changes in released[1]:
+        forecast, result = pickle.loads(pickled)
+        assert forecast.logpdf(result.data[-1]) == pytest.approx(logpdf, rel=1e-10)
+        assert_allclose(forecast.quantile(0.9), quantile, rtol=1e-8)
+        assert result.changes["index"].tolist() == changes["index"]
+        assert_allclose(result.changes["after"], changes["after"], rtol=1e-8)
+
+
+def test_a_pickled_self_calibrating_detector_of_version_0_1(released):
+    pickled, data = released[2]
+    detector = pickle.loads(pickled)
+    assert detector.steps == 150
+    assert [alarm.index for alarm in detector.batch_update(data)] == [200, 300]
