@@ -17,11 +17,11 @@ plugins:
             show_root_full_path: false
             show_source: false
             heading_level: 3
-            filters: ["!^_", "!^(checked_step|kernel|decode|reference|random|random_grid|limits)$"]
+            filters: ["!^_", "!^(kernel|encode|decode|reference|random|random_grid|makers|limits|positive|layout|adapted|numbers|code_of|contrasts)$"]
 nav:
   - index.md
   - installing.md
-  - Getting answers: [defaults.md, results.md, streaming.md, many-series.md, saving.md]
+  - Getting answers: [defaults.md, results.md, inputs.md, streaming.md, many-series.md, saving.md]
   - From a shell: [command-line.md, files.md]
   - Models: [choosing.md, pairs.md, priors.md]
   - Research: [workbench.md, regimes.md]

@@ -8,7 +8,6 @@ from functools import cached_property
 from threading import Lock
 from typing import Any, NamedTuple
 
-import numpy as np
 from bocpd_kernels import lib
 from bocpd_reference import Alarm, Merge, Smoothed, Stats
 from bocpd_reference.runs import nearest
@@ -190,10 +189,9 @@ class Backend(Stepper):
     @abstractmethod
     def belief(self) -> Belief: ...
 
+    @abstractmethod
     def posterior(self) -> tuple[Indices, Floats]:
         """Run lengths, ascending, and their probabilities."""
-        belief = self.belief()
-        return self.steps - 1 - belief.starts[::-1], np.exp(belief.log_probabilities[::-1])
 
     @abstractmethod
     def run(self, xs: Floats) -> Floats:

@@ -125,6 +125,12 @@ class KernelBackend(Backend):
         past = np.array(ffi.unpack(lib.bocpd_window(self.handle) + 1, self.native.model.lags))
         return Belief(out[0], out[1], lambda: self.native.model.decode(out[2:]), past)
 
+    def posterior(self) -> tuple[Indices, Floats]:
+        count = lib.bocpd_count(self.handle)
+        lengths, probabilities = np.empty(count, np.int64), np.empty(count)
+        lib.bocpd_posterior(self.handle, integers(lengths), doubles(probabilities))
+        return lengths, probabilities
+
     def _grow_table(self) -> None:
         rows = max(len(self.table), 1024)  # two numbers a row, so this doubles it
         table = doubles(hazard_table(self.settings.hazard, rows))

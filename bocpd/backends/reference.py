@@ -42,6 +42,9 @@ class ReferenceBackend(Backend):
         runs = self.filter.runs
         return Belief(runs.start, runs.log_weight, lambda: runs.stats, self.filter.past)
 
+    def posterior(self) -> tuple[Indices, Floats]:
+        return self.filter.posterior()
+
     def run(self, xs: Floats) -> Floats:
         return np.array([self.filter.update(x) for x in self.layout.unpack(xs)], dtype=np.float64)
 

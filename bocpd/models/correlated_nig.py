@@ -7,7 +7,6 @@ import numpy as np
 from bocpd_reference import Pair, Stats
 
 from ..checks import Floats, check_number
-from ..observations import Support, near
 from ..steps.clock import Spacing, check_spacing
 from .base import LOCATION, PSEUDOCOUNT, VARIANCE, Kernel, log_uniform
 from .families import any_real
@@ -53,10 +52,6 @@ class CorrelatedNIG(Regression):
         self._set("spacing", check_spacing(self.spacing))
         if self.slope_kappa0 is not None:
             self._set("slope_kappa0", check_number("slope_kappa0", self.slope_kappa0, *PSEUDOCOUNT))
-
-    @property
-    def support(self) -> Support:
-        return near([self.mu0], self.beta0)
 
     @classmethod
     def from_data(cls, data: Any, phi: float | None = None, **inputs: Any) -> Self:

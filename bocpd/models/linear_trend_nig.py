@@ -7,7 +7,6 @@ import numpy as np
 from bocpd_reference import Pair, Stats
 
 from ..checks import Floats
-from ..observations import Support, near
 from ..steps.clock import Spacing, check_spacing
 from .base import LOCATION, PSEUDOCOUNT, Kernel, log_uniform
 from .families import any_real
@@ -52,10 +51,6 @@ class LinearTrendNIG(Regression):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._set("spacing", check_spacing(self.spacing))
-
-    @property
-    def support(self) -> Support:
-        return near([self.mu0], self.beta0)
 
     @classmethod
     def from_data(cls, data: Any, **inputs: Any) -> Self:

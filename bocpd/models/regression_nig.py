@@ -9,7 +9,7 @@ from bocpd_kernels import lib
 from bocpd_reference import Pair, Stats
 
 from ..checks import Floats, check_numbers
-from ..observations import Support, near
+from ..observations import near
 from ..steps import WEIGHTS, Input, Inputs
 from .base import LOCATION, VARIANCE, Contrasts, Kernel, log_uniform
 from .families import any_real
@@ -77,10 +77,6 @@ class RegressionNIG(Regression):
     @property
     def _slopes(self) -> int:
         return np.size(self.coef0)
-
-    @property
-    def support(self) -> Support:
-        return near([self.mu0], self.beta0)
 
     @property
     def inputs(self) -> tuple[Input, ...]:  # type: ignore[override]

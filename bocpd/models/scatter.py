@@ -7,6 +7,7 @@ import numpy as np
 from bocpd_reference import Stats
 
 from ..checks import Floats, check_numbers
+from ..observations import Support, near
 from .base import VARIANCE
 from .families import NormalGammaPrior, gamma_ratio
 
@@ -71,6 +72,10 @@ class Regression(NormalGammaPrior):
     @abstractmethod
     def _slope_prior(self) -> Stats:
         """`centre`, `slopes` and the `root` of their precision, in units of the noise variance."""
+
+    @property
+    def support(self) -> Support:
+        return near([self.mu0], self.beta0)
 
     @property
     def _slopes(self) -> int:

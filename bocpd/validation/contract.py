@@ -46,11 +46,12 @@ class _Course:
 
     @classmethod
     def of(cls, f: BOCPD, case: Case) -> Self:
-        change, means, steps = [], [], len(case.data)
-        for piece in np.array_split(np.arange(steps), min(steps, _READINGS)):
-            data, inputs = case.part(piece)
-            change.append(f.batch_update(data, **inputs))
-            means.append(np.dot(*f.posterior()))
+        """The case is checked once, and not again for each of its many pieces."""
+        change, means, backend = [], [], f._backend
+        records, _ = backend.intake.read(case.data, case.inputs, 0)
+        for piece in np.array_split(records, min(len(records), _READINGS)):
+            change.append(backend.run(piece))
+            means.append(np.dot(*backend.posterior()))
         return cls(np.concatenate(change), f.log_evidence, np.array(means))
 
     def errors(self, true: Self) -> Errors:

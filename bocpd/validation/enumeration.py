@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
-from itertools import combinations, pairwise
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -72,12 +72,16 @@ def enumerate_segmentations(case: Case, digits: int = 50) -> Enumerated:
         prior = mp.fprod(survives[t - first] if own[t] is None else 1 - own[t] for t in steps)
         return prior * mp.exp(log_marginal(case.model, Segment(case, first, last)))
 
+    @cache
+    def closed(cuts: tuple[int, ...]) -> Big:
+        """P(segments end at exactly these, and have their data)."""
+        if not cuts:
+            return mp.one
+        a, b = (0, *cuts)[-2:]
+        return closed(cuts[:-1]) * lasts(a, b) * (ends[b - a] if own[b] is None else own[b])
+
     def joint(cuts: tuple[int, ...], end: int) -> Big:
-        starts = (0, *cuts)
-        closed = (
-            lasts(a, b) * (ends[b - a] if own[b] is None else own[b]) for a, b in pairwise(starts)
-        )
-        return mp.fprod(closed) * lasts(starts[-1], end)
+        return closed(cuts) * lasts(max(cuts, default=0), end)
 
     posterior, evidence = np.zeros((n, n)), np.empty(n)
     with mp.workdps(digits):

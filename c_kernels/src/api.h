@@ -121,6 +121,8 @@ double bocpd_log_evidence(const bocpd_filter *f);
 int64_t bocpd_map_start(const bocpd_filter *f);
 /* Oldest run first: mean starts, natural log probabilities, and n_stats rows of statistics. */
 void bocpd_read(const bocpd_filter *f, double *starts, double *log_probabilities, double *stats);
+/* Newest run first: run lengths and their probabilities. */
+void bocpd_posterior(const bocpd_filter *f, int64_t *lengths, double *probabilities);
 const double *bocpd_window(const bocpd_filter *f);
 
 /* The whole state as one vector. Import checks it, and changes nothing unless it returns 0. */

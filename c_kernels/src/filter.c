@@ -127,6 +127,13 @@ void bocpd_read(const bocpd_filter *f, double *starts, double *log_probabilities
         memcpy(stats + (size_t)k * f->count, field(f, STATS + k), f->count * sizeof(double));
 }
 
+void bocpd_posterior(const bocpd_filter *f, int64_t *lengths, double *probabilities) {
+    for (int i = f->count - 1; i >= 0; i--) {
+        *lengths++ = f->t - 1 - nearest(field(f, START)[i]);
+        *probabilities++ = field(f, WEIGHT)[i] / f->total;
+    }
+}
+
 void bocpd_record(bocpd_filter *f, int64_t *parents, bool trace) {
     f->parents = parents;
     f->tracing = trace;

@@ -16,6 +16,34 @@ class Fault(NamedTuple):
 C, REFERENCE = "c_kernels/src/", "reference/bocpd_reference/"
 
 FAULTS = {
+    # Inputs and time
+    "record: a missing input informs": Fault(
+        C + "record.h", "width - model->dim - BOCPD_INPUTS))", "0))", "step_inputs"
+    ),
+    "hazard: a change prior leaves the evidence": Fault(
+        C + "engine/hazard.h", " - log1p(-f->hazard)) * LOG2_E", ") * LOG2_E", "merge"
+    ),
+    "price: ruled-out runs are kept": Fault(
+        C + "engine/price.h", "(young >= 0) & (d < RULED_OUT)", "young >= 0", "merge"
+    ),
+    "clock: every fourth year leaps": Fault(
+        C + "clock.c", " - floor_divide(year, 100) + floor_divide(year, 400)", " - 15", "times"
+    ),
+    "clock: untimed steps count twice": Fault(
+        C + "clock.c", "? steps - untimed : 0", "? steps : 0", "times"
+    ),
+    "vector: the meaning loses the hazard's evidence": Fault(
+        "bocpd/backends/vector.py", "(t - 1) * math.log1p", "t * math.log1p", "format"
+    ),
+    "quick step: a refused step moves the clock": Fault(
+        "bocpd/backends/kernel.py", "if clock and outcome >= 0", "if clock", "step_inputs"
+    ),
+    "regression: covariates go by place": Fault(
+        "bocpd/models/regression_nig.py",
+        "tuple(found) == self.names",
+        "{*found} == {*self.names}",
+        "pairs",
+    ),
     # Kernels
     "gaussian: a rounded constant": Fault(
         C + "pairs/gaussian_nig.h", "(1 / TWO_PI)", "0.15915494", "merge"
