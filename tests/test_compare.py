@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy import special, stats
+from scipy import signal, special, stats
 from support import NEVER, KnownNoise, drawn, evidence
 
 import bocpd
@@ -14,6 +14,7 @@ from bocpd.workbench import Table
 
 HAZARD = ConstantHazard(100)
 NORMAL = GaussianNIG(0, 0.1, 1, 1)
+NOISE = np.random.default_rng(0).normal(size=600)
 SHIFTS = regimes.mean_shift(1200)
 
 
@@ -133,6 +134,8 @@ def test_priors_from_the_scored_data_are_marked():
     ("data", "winner"),
     [
         (regimes.rate_shift(400).data, "PoissonGamma"),
+        (regimes.mean_shift(400).data, "GaussianNIG"),
+        (signal.lfilter([1], [1, -0.8], NOISE) + 12 * (np.arange(600) // 150 % 2), "CorrelatedNIG"),
         (regimes.binary_shift(400).data, "BernoulliBeta"),
         (regimes.outliers(400).data[:, None], "StudentTNG"),
         (regimes.scale_shift(400).data, "GammaGamma"),

@@ -108,8 +108,11 @@ def test_cdf_accumulates_the_density(name, inputs):
         mass, low = np.exp(forecast.logpdf(np.arange(low, high + 1))).sum(), low - 1
     else:
         nodes, weights = np.polynomial.legendre.leggauss(40)
-        half = (high - low) / 2
-        mass = half * weights @ np.exp(forecast.logpdf(low + half * (nodes + 1)))
+        middle = forecast.quantile(0.5)  # where a density may have a kink
+        mass = sum(
+            abs(half) * weights @ np.exp(forecast.logpdf(middle + half * (nodes + 1)))
+            for half in ((low - middle) / 2, (high - middle) / 2)
+        )
     assert forecast.cdf(high) - forecast.cdf(low) == pytest.approx(mass, abs=1e-5)
 
 

@@ -217,7 +217,8 @@ def test_inputs_do_not_come_from_the_build_under_test(tmp_path):
     )
     environment = builds.Build(tmp_path).environment()
     found = json.loads(subprocess.check_output([sys.executable, "-c", code], env=environment))
-    assert found == {name: case.series(500).checksum for name, case in CASES.items()}
+    listed = {name: case for name, case in CASES.items() if not case.pair}  # or needs its model
+    assert found == {name: case.series(500).checksum for name, case in listed.items()}
 
 
 def test_the_worker_refuses_to_measure_another_build(tmp_path):

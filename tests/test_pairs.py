@@ -148,6 +148,8 @@ def test_covariates_go_by_name_once_they_have_names():
     assert f.update(y[2], covariates=x.iloc[2, ::-1]) == expected[2]
     with pytest.raises(ValueError, match=r"\['load', 'cold'\]: give \['load', 'heat'\]"):
         f.batch_update(y, covariates=x.rename(columns={"heat": "cold"}))
+    with pytest.raises(ValueError, match=r"\['heat'\]: give \['load'\]"):
+        bocpd.detect(y, RegressionNIG(0, 1, 1, 1, names=["load"]), covariates=x[["heat"]])
 
 
 _X = np.random.default_rng(0).normal(size=60)

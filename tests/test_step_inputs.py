@@ -224,6 +224,10 @@ def test_compare_ranks_no_model_that_leaves_an_input_out():
     table = bocpd.compare(x[0], [GAUSSIAN, bocpd.RegressionNIG], covariates=x[1])
     assert "does not take covariates" in table["GaussianNIG"].excluded
     assert table["RegressionNIG"].probability == 1
+    assert (
+        bocpd.compare(x[0], [bocpd.RegressionNIG.from_data], covariates=x[1]).best.model
+        == table.best.model
+    )
     table = bocpd.compare(x[0], [GAUSSIAN, bocpd.RegressionNIG])
     assert "needs covariates" in table["RegressionNIG"].excluded
     with pytest.raises(ValueError, match="position 1, with trials=2"):

@@ -92,12 +92,19 @@ def test_even_times_give_the_bits_of_none(kind):
         (["2024-01-05", "2024-01-10"], "business day", [1, 3]),
         (["2023-12-31", "2024-01-31", "2024-04-30", "2025-02-28"], None, [1, 1, 3, 10]),
         (["1900-01-31", "1900-02-28", "2000-02-29", "2100-02-28"], None, [1, 1, 1200, 1200]),
+        (["2023-01-01", "2023-03-01", "2023-04-01"], "30D", [1, 2, 1]),
         (["2024-01-01", "2024-04-01", "2024-05-01"], None, [1, 1, 1 / 3]),
         (["2024-03-31T01:00+01:00", "2024-03-31T03:00+02:00"], "30min", [1, 2]),
     ],
 )
 def test_the_steps_that_elapse(times, spacing, steps):
     assert elapsed(times, spacing) == steps
+
+
+@pytest.mark.parametrize("spacing", ["5", "1MS", "1 month", "-1D", 0, [1]])
+def test_a_doubtful_spacing_is_refused(spacing):
+    with pytest.raises(ValueError, match="spacing is"):
+        bocpd.LinearTrendNIG(0, 1, 1, 1, spacing=spacing)
 
 
 def test_business_days_are_counted_as_numpy_counts_them():

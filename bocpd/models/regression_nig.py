@@ -92,7 +92,9 @@ class RegressionNIG(Regression):
 
     def numbers(self, data: Any, inputs: Inputs, first: int = 0) -> tuple[Any, Inputs]:
         covariates: Any = inputs.get("covariates")
-        if self.names is None or not hasattr(covariates, "iloc") or self._slopes == 1:
+        if self.names is None or not hasattr(covariates, "iloc"):
+            return data, inputs
+        if covariates.ndim == self._slopes == 1:  # a Series' own name is often a leftover
             return data, inputs
         found = _names_in(covariates, self._slopes)
         if tuple(found) == self.names:

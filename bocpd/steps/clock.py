@@ -1,6 +1,7 @@
 """From times to the steps that elapse between them. `c_kernels/src/clock.c` has the rules."""
 
 import math
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from numbers import Real
@@ -30,12 +31,15 @@ def check_spacing(spacing: Any) -> Spacing:
     import pandas as pd
 
     try:
-        if (duration := pd.Timedelta(spacing)) > pd.Timedelta(0):
+        # pandas would read "5" as nanoseconds, and the "MS" of month starts as milliseconds.
+        plain = not (isinstance(spacing, str) and re.search(r"^[\d. ]*$|MS", spacing))
+        if plain and (duration := pd.Timedelta(spacing)) > pd.Timedelta(0):
             return str(duration).removesuffix(" 00:00:00")
     except (TypeError, ValueError):
         pass
     raise NotNumericError(
-        f"spacing is {spacing!r}: give a number, a duration such as '15min', or {BUSINESS_DAY!r}"
+        f"spacing is {spacing!r}: give a number, a duration such as '15min', '30D' for a month, "
+        f"or {BUSINESS_DAY!r}"
     )
 
 

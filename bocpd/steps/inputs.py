@@ -58,6 +58,8 @@ class Input:
             raise ValueError(
                 f"{self.name} has shape {np.shape(given)}, but the data has {steps:,} "
                 f"step{'s' * (steps != 1)}: give {each} a step"
+                + ", or a coef0 for each column"
+                * (self.name == "covariates" and values.ndim == 2)
             )
         self.support.check(values[:, 0] if self.width == 1 else values, self.name, first)
         return values

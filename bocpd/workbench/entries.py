@@ -26,7 +26,10 @@ def built_in(data: Any, inputs: Inputs) -> list[Model]:
         if not _needs(kind) and hasattr(kind, "labels") == is_labelled(data):
             with suppress(ValueError):
                 suited.append(kind.from_data(data, **for_from_data(kind, inputs)))
-    return [model for model in suited if model.observation_shape == np.shape(data)[1:]]
+    shape = np.shape(data)
+    # A memory within three standard errors of none would only repeat the plain Gaussian.
+    distinct = (model for model in suited if getattr(model, "phi", np.inf) ** 2 * shape[0] > 9)
+    return [model for model in distinct if model.observation_shape == shape[1:]]
 
 
 def maker_of(name: str, entry: Any, inputs: Inputs | None = None) -> Callable[[Any], Model]:
@@ -44,6 +47,9 @@ def maker_of(name: str, entry: Any, inputs: Inputs | None = None) -> Callable[[A
             f"model {name!r} is {entry!r}: give a model, a model class such as GaussianNIG, "
             "or a function from the data to a model"
         )
+    kind: Any = getattr(getattr(entry, "func", entry), "__self__", None)  # of Model.from_data
+    if inputs and hasattr(kind, "from_data") and getattr(entry, "func", entry) == kind.from_data:
+        return partial(entry, **for_from_data(kind, inputs))
     return entry
 
 
