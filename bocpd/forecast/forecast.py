@@ -144,8 +144,10 @@ def look_ahead(
     intake: Intake, hazard: Hazard, belief: Belief | None, steps: int, inputs: Inputs
 ) -> Forecast:
     """Each run survives or gives its weight to a fresh one. Before any data there is no belief."""
-    row, after = intake.read(None, inputs, steps, single=True)
-    model, (record,) = after.model, intake.layout.unpack(row)
+    model, record = intake.model, intake.layout.blank
+    if inputs:
+        row, after = intake.read(None, inputs, steps, single=True)
+        model, (record,) = after.model, intake.layout.unpack(row)
     for name, value in record.given.items():
         if np.isnan(value).any():
             raise ValueError(

@@ -89,6 +89,8 @@ class Clock:
 
     def saved(self) -> dict[str, Any]:
         """What differs from a clock that has read nothing."""
+        if self is Clock.of(None):
+            return {}
         fresh = vars(Clock.of(None))
         return {name: v for name, v in vars(self).items() if v == v and v != fresh[name]}
 
@@ -99,7 +101,7 @@ class Clock:
             check_number(
                 f"the clock's {name}", value + 0, 1e-300 if name == "unit" else -1e101, 1e101
             )
-        return cls(**saved)
+        return cls(**saved) if saved else cls.of(None)
 
     def _native(self) -> Any:
         held = self.unit, self.skips_weekends, self.last, self.last_local, self.last_step

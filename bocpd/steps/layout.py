@@ -6,7 +6,7 @@ change prior and the model's own inputs, as in `c_kernels/src/api.h`.
 
 import math
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -133,6 +133,11 @@ class Layout:
             lacking -= each.default is None
             plain = False
         return None if lacking else values if plain else row
+
+    @cached_property
+    def blank(self) -> Record:
+        """A missing step that brings nothing, in the reference's form."""
+        return self.unpack(np.full((1, *self.shape), np.nan))[0]
 
     def unpack(self, records: Floats) -> list[Record]:
         """In the reference's form."""
