@@ -8,7 +8,7 @@ from support import feed
 
 import bocpd
 from bocpd.validation.contract import ROWS, against_exact, contract_cases
-from bocpd.validation.tolerances import NEAR_PRIOR
+from bocpd.validation.tolerances import FAR_FROM_PRIOR, NEAR_PRIOR
 
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row.split(": ")[1])
@@ -22,6 +22,12 @@ def test_long_regimes_with_rare_changes(pair, assert_passed):
     *_, subtle = contract_cases(NEAR_PRIOR, pair, 9000, seed=2)
     assert subtle.hazard.lambda_ == 5000
     assert_passed(against_exact(NEAR_PRIOR, pair, [subtle], LEVELS[:1]))
+
+
+def test_rare_categories_that_drift(assert_passed):
+    """The worst of 46 seeds."""
+    cases = contract_cases(FAR_FROM_PRIOR, "categorical_dirichlet", 3000, seed=6)
+    assert_passed(against_exact(FAR_FROM_PRIOR, "categorical_dirichlet", cases, LEVELS[-1:]))
 
 
 def test_lengths_that_end_at_a_hard_edge():
