@@ -3,7 +3,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 STAMP := $(VENV)/.installed
-EXTENSION := c_kernels/bocpd_kernels/_native.abi3.so
+# A free-threaded Python gives the extension another suffix.
+EXTENSION := $(firstword $(wildcard c_kernels/bocpd_kernels/_native.*.so) c_kernels/bocpd_kernels/_native.abi3.so)
 SOURCES := $(shell find c_kernels/src) c_kernels/extension.py setup.py
 C_FLAGS = $(if $(WERROR),CFLAGS="$(CFLAGS) -Werror")
 

@@ -7,7 +7,8 @@ static const engine *const ENGINES[] = {&bocpd_baseline, &bocpd_avx2, &bocpd_avx
 /* __builtin_cpu_supports also checks that the operating system saves the wide registers. */
 int bocpd_level_count(void) {
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return 1;
-    return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") ? 3 : 2;
+    if (!__builtin_cpu_supports("avx512f") || !__builtin_cpu_supports("avx512dq")) return 2;
+    return __builtin_cpu_supports("avx512vl") ? 3 : 2;
 }
 #else
 static const engine *const ENGINES[] = {&bocpd_baseline};

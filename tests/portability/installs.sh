@@ -22,6 +22,10 @@ fresh() {
 
 install() { "$bin/pip" install -q --no-compile "$@"; }
 
+abi() {
+    "$1" -c 'import sys; print("cp%d%dt" % sys.version_info[:2] if "t" in sys.abiflags else "cp311-abi3")'
+}
+
 use() {
     cd "$work"
     "$bin/bocpd" --version
@@ -30,8 +34,12 @@ use() {
     "$bin/bocpd" detect step.txt --format json --plot step.png >step.json
     "$bin/python" - <<'PYTHON'
 import json
+import sys
 from importlib.resources import files
 
+import bocpd
+
+assert "t" not in sys.abiflags or not sys._is_gil_enabled(), "importing bocpd enabled the GIL"
 assert [c["index"] for c in json.load(open("step.json"))["changepoints"]] == [120]
 assert all((files(p) / "py.typed").is_file() for p in ("bocpd", "bocpd_kernels", "bocpd_reference"))
 assert (files("bocpd_kernels") / "_native.pyi").is_file()
@@ -45,10 +53,19 @@ test_from_root() {
 }
 
 way_sdist() { install dist/*.tar.gz; }
-way_wheel() { install dist/*-cp311-abi3-*.whl; }
 way_git() { install "git+file://$work/clone"; }
 way_plain() { install "./clone[test]"; test_from_root; }
 way_editable() { install -e "./clone[test]"; test_from_root; }
+
+# A free-threaded Python shares no wheel with the others, so the first one's may not fit.
+way_wheel() {
+    if [[ $(abi "$python") == "$(abi "$builder")" ]]; then
+        install dist/*-"$(abi "$python")"-*.whl
+    else
+        "$bin/pip" wheel -q --no-deps -w env/wheel dist/*.tar.gz
+        install env/wheel/*-"$(abi "$python")"-*.whl
+    fi
+}
 
 # Each dependency at the lower bound that pyproject.toml declares.
 way_oldest() {
@@ -59,7 +76,8 @@ print(*(d.replace(">=", "==") for d in t["project"]["dependencies"]), sep="\n")'
     "$bin/pytest" -q "${pytest_args[@]}"
 }
 
-fresh "$1"
+builder=$1
+fresh "$builder"
 install build
 "$bin/python" -m build -o dist clone >build.log 2>&1 || { cat build.log; exit 1; }
 

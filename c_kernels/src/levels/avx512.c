@@ -4,6 +4,6 @@
 #define LANES 8
 #define ENGINE bocpd_avx512
 #define LEVEL "avx512"
-#define FEATURES "avx512f,avx512dq,avx2,fma"
+#define FEATURES "avx512f,avx512dq,avx512vl,avx2,fma"
 #include "targeted.h"
 #endif
