@@ -198,6 +198,7 @@ c.counter_dump(b"paths")
 
 
 @needs_valgrind
+@pytest.mark.skipif("t" in sys.abiflags, reason="a free-threaded Python keeps its own allocator")
 def test_counts_depend_on_neither_the_heap_nor_the_folder(tmp_path):
     def instructions(folder):
         profiles, _ = measure.profiled(builds.Build(folder), [sys.executable, "-Sc", HEAP_PROBE])

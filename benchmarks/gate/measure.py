@@ -21,6 +21,7 @@ PAIRS = 11
 
 _WORKER = sys.executable, "-m", "benchmarks.gate.worker"
 
+_ALLOCATOR = "default" if "t" in sys.abiflags else "malloc"  # free-threading allows only its own
 # valgrind counts `rep movsb` and `rep stosb` once a byte, so have glibc use its vector loops.
 _TUNABLES = ":".join(f"glibc.cpu.x86_rep_{op}_threshold={2**40}" for op in ("movsb", "stosb"))
 # Python's attribute cache is indexed by the address of the name, so its misses are not counted.
@@ -59,7 +60,7 @@ def profiled(build: Build, command: Sequence[str], *options: str) -> tuple[dict[
             BOCPD_SIMD=COUNTED_LEVEL,
             GLIBC_TUNABLES=_TUNABLES,
             LD_PRELOAD=f"./{library.name}",  # relative, as it cannot hold a space
-            PYTHONMALLOC="malloc",
+            PYTHONMALLOC=_ALLOCATOR,
             PYTHONDONTWRITEBYTECODE="1",  # or one process compiles what the other only loads
         )
         printed = output(
