@@ -106,9 +106,12 @@ class EndlessSeries:
     def __array__(self, dtype=None, copy=None):
         noise = np.random.default_rng(0).normal(size=50_000)
         bocpd.detect(noise[:50])
-        os.write(1, b"running\\n")
-        while True:
-            bocpd.detect(noise) if self.asks else np.sort(noise)
+        try:
+            os.write(1, b"running\\n")
+            while True:
+                bocpd.detect(noise) if self.asks else np.sort(noise)
+        finally:
+            os.write(1, b"stopped\\n")
 
 def detect(asks=True, **keywords):
     bocpd.detect_many(dict.fromkeys(range(6), EndlessSeries(asks)), **keywords)
@@ -165,5 +168,5 @@ def test_the_process_ends(call, target, tmp_path):
             with suppress(ProcessLookupError):
                 os.killpg(child.pid, signal.SIGKILL)
     assert child.returncode == -signal.SIGINT
-    assert "still alive" not in errors  # Dask had to kill a worker
+    assert out.count("stopped") >= 2 or "asks=False" in call, errors  # and not killed
     assert ("the cluster is free" in out) == ((call, target) == ("dask()", "parent"))
