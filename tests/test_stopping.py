@@ -31,7 +31,11 @@ class Endless:
         self.deadline = time.monotonic() + 2 * PATIENCE
 
     def press(self):
-        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        # Not during `submit`: an interrupt inside Python's own semaphores can become another error.
+        main = threading.main_thread().ident
+        while sys._current_frames()[main].f_code is not parallel._next.__code__:
+            time.sleep(0.001)
+        signal.pthread_kill(main, signal.SIGINT)
 
     def __call__(self, item):
         self.begun.append(item)
