@@ -17,7 +17,7 @@ plugins:
             show_root_full_path: false
             show_source: false
             heading_level: 3
-            filters: ["!^_", "!^(kernel|encode|decode|reference|random|random_grid|makers|limits|positive|layout|adapted|numbers|code_of|contrasts)$"]
+            filters: ["!^_", "!^(kernel|encode|decode|reference|random|random_grid|makers|limits|positive|layout|adapted|numbers|code_of|row_of|contrasts)$"]
 nav:
   - index.md
   - installing.md

@@ -146,6 +146,7 @@ def test_covariates_go_by_name_once_they_have_names():
     f.batch_update(y[:1], covariates=x[:1])
     assert f.batch_update(y[1:2], covariates=x[["heat", "load"]][1:2]) == expected[1]
     assert f.update(y[2], covariates=x.iloc[2, ::-1]) == expected[2]
+    assert f.update(y[3], covariates=x.iloc[3]) == twin.update(y[3], covariates=list(x.iloc[3]))
     with pytest.raises(ValueError, match=r"\['load', 'cold'\]: give \['load', 'heat'\]"):
         f.batch_update(y, covariates=x.rename(columns={"heat": "cold"}))
     with pytest.raises(ValueError, match=r"\['heat'\]: give \['load'\]"):

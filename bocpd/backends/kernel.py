@@ -98,6 +98,8 @@ class KernelBackend(Backend):
         x = intake.model.code_of(x) if isinstance(x, str) else x
         row = intake.layout.quick_row(x, inputs, elapsed if intake.model.timed else 1.0)
         if elapsed < 0 or not row:
+            if hasattr(named := inputs.get("covariates"), "iloc"):
+                return self.quick_inputs(x, {**inputs, "covariates": intake.model.row_of(named)})
             return -1
         outcome: float = lib.bocpd_update_row(self.handle, row, len(row))
         if clock and outcome >= 0:

@@ -78,6 +78,10 @@ class Model(ABC):
         """The number for one label, if it has noted that."""
         return None
 
+    def row_of(self, named: Any) -> Any:
+        """The values of a pandas row of covariates, if it has the noted names in their order."""
+        return None
+
     @abstractmethod
     def reference(self) -> Pair:
         """The same model in plain NumPy."""

@@ -104,6 +104,9 @@ class RegressionNIG(Regression):
         places = [found.index(name) for name in self.names]
         return data, {**inputs, "covariates": covariates.take(places, axis=covariates.ndim - 1)}
 
+    def row_of(self, named: Any) -> Any:
+        return named.to_numpy() if tuple(named.index.tolist()) == self.names else None
+
     @classmethod
     def from_data(cls, data: Any, **inputs: Any) -> Self:
         """A weak prior, under which each covariate may explain all the spread of `data`."""
