@@ -1,6 +1,7 @@
 """The cffi extension, in API mode. setup.py names `builder`."""
 
 import re
+import sysconfig
 from pathlib import Path
 
 from cffi import FFI
@@ -25,6 +26,10 @@ FLAGS = [
     "-Wno-unused-parameter",
 ]
 
+# cffi would ask for the oldest stable ABI, which lacks the calls of python.h. Free-threaded and
+# debug builds of Python use none.
+STABLE = not any(map(sysconfig.get_config_var, ("Py_GIL_DISABLED", "Py_DEBUG")))
+
 builder = FFI()
 builder.cdef((SOURCE / "api.h").read_text() + "void add_steps(void);")
 builder.set_source(
@@ -33,7 +38,7 @@ builder.set_source(
     sources=sorted(path.as_posix() for path in SOURCE.rglob("*.c")),
     depends=sorted(path.as_posix() for path in SOURCE.rglob("*.h")),
     include_dirs=[SOURCE.as_posix()],
-    define_macros=[("Py_LIMITED_API", "0x030B0000")],
+    define_macros=[("Py_LIMITED_API", "0x030B0000")] if STABLE else [],
     libraries=["m"],
     extra_compile_args=FLAGS,
 )
