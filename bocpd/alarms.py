@@ -10,7 +10,9 @@ from numpy import float64
 
 from .backends.base import Backend
 from .checks import check_instance, check_number
+from .defaults.sizes import MinSize
 from .defaults.stream import SelfCalibrating
+from .defaults.timeline import check_period
 from .filter import BOCPD
 from .models import Model
 from .observations import PLAIN_NUMBERS
@@ -56,19 +58,39 @@ class OnlineChangeDetector(Saveable, kind="detector"):
 
     Args:
         bocpd: The filter to start from. It is copied, and steps count on from its own. With none,
-            it takes one number a step in any units: each segment's prior comes from its first 20
-            values, during which any alarm waits, and a lone spike counts as a missing step.
+            it learns what the stream ordinarily does, from one number or one row a step in any
+            units. An alarm among the first 20 values waits until they are in.
         threshold: Above 0 and below 1. Lower values give earlier alarms, and more false ones.
+        period: With no filter, that of a cycle, in steps or as a duration such as `"1 day"`. By
+            default any is found. `False` is for none.
+        min_size: The least change to report, in the data's units or as text such as `"5%"`.
     """
 
-    def __init__(self, bocpd: BOCPD | None = None, threshold: float = 0.99) -> None:
+    def __init__(
+        self,
+        bocpd: BOCPD | None = None,
+        threshold: float = 0.99,
+        *,
+        period: Any = None,
+        min_size: float | str | None = None,
+    ) -> None:
         if check_number("threshold", threshold, 0, 1) in (0, 1):
             raise ValueError(f"threshold is {threshold}: give a probability above 0 and below 1")
         self._threshold = float(threshold)
+        self._least = MinSize.of(min_size)
+        options = {
+            "period": check_period(period),
+            "min_size": min_size if isinstance(min_size, str | None) else self._least.size,
+        }
+        self._options: dict[str, Any] = {k: v for k, v in options.items() if v is not None}
         self._arguments: dict[str, Any] = {}  # the filter's, if one is given
         self._backend: Backend | SelfCalibrating
         if bocpd is None:
-            self._backend = SelfCalibrating(self._threshold)
+            self._backend = SelfCalibrating(self._threshold, check_period(period), self._least)
+        elif period:
+            raise ValueError(
+                "period is for the defaults, and a filter sees the data as it is: give only one"
+            )
         else:
             check_instance("the filter", bocpd, BOCPD, "BOCPD(model, hazard)")
             self._arguments, self._backend = bocpd._arguments(), bocpd._copy_backend()
@@ -91,14 +113,18 @@ class OnlineChangeDetector(Saveable, kind="detector"):
         return self._backend.model
 
     def __repr__(self) -> str:
-        return f"OnlineChangeDetector({self._blank()!r}, threshold={self.threshold})"
+        options = "".join(f", {name}={value!r}" for name, value in self._options.items())
+        return f"OnlineChangeDetector({self._blank()!r}, threshold={self.threshold}{options})"
 
     def _named(self, stats: Stats) -> dict[str, Any]:
         estimates = self._backend.intake.model.estimates(stats)
         return {k: v if type(v) is float else _plain(v) for k, v in estimates.items()}
 
-    def _changepoint(self, a: Alarm, metadata: Any) -> Changepoint:
+    def _changepoint(self, a: Alarm, metadata: Any) -> Changepoint | None:
+        """`None` if a filter's alarm is too small. With no filter, that was judged already."""
         before, after = self._named(a.before), self._named(a.after)
+        if self._least.size and self._arguments and not self._least.reached(before, after):
+            return None
         means = before.get("mean"), after.get("mean")
         interval = a.earliest, a.latest
         return Changepoint(
@@ -141,21 +167,22 @@ class OnlineChangeDetector(Saveable, kind="detector"):
             if metadata is not None and len(metadata) != len(xs):
                 raise ValueError(f"metadata has {len(metadata)} items: give {len(xs)}, one a step")
             first = self.steps
-            return [
+            found = (
                 self._changepoint(a, None if labels is None else labels[a.detected_at - first])
                 for a in self._backend.watch(xs)
-            ]
+            )
+            return list(filter(None, found))
 
         return self._backend.take(work, data, inputs)
 
     def pending(self) -> list[Changepoint]:
         """The changes still to report if the stream ends here. The detector stays as it is.
 
-        Only a detector with no filter has any: those that wait for a segment's first 20 values.
+        Only a detector with no filter has any: those that wait for the stream's first 20 values.
         """
         backend = self._backend
         alarms = backend.pending() if isinstance(backend, SelfCalibrating) else []
-        return [self._changepoint(a, None) for a in alarms]
+        return list(filter(None, (self._changepoint(a, None) for a in alarms)))
 
     def _given(self) -> dict[str, Any]:
         """The filter's arguments. Its model may have noted names since."""
@@ -166,14 +193,22 @@ class OnlineChangeDetector(Saveable, kind="detector"):
 
     def reset(self) -> None:
         """Forget all the data."""
-        fresh = OnlineChangeDetector(self._blank(), self.threshold)._backend
+        fresh = OnlineChangeDetector(self._blank(), self.threshold, **self._options)._backend
         self._backend.resume(fresh.state(), fresh.intake.clock)
 
     def __getstate__(self) -> dict[str, Any]:
-        return self._given() | {"threshold": self.threshold} | self._backend.described()
+        return (
+            self._given()
+            | {"threshold": self.threshold}
+            | self._options
+            | self._backend.described()
+        )
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         arguments = upgraded(saved)
         threshold, state, clock = map(arguments.pop, ("threshold", "state", "clock"))
-        OnlineChangeDetector.__init__(self, BOCPD(**arguments) if arguments else None, threshold)
+        options = {name: arguments.pop(name, None) for name in ("period", "min_size")}
+        OnlineChangeDetector.__init__(
+            self, BOCPD(**arguments) if arguments else None, threshold, **options
+        )
         self._backend.resume(state, Clock.restored(clock))

@@ -31,10 +31,11 @@ FLAGS = [
 STABLE = not any(map(sysconfig.get_config_var, ("Py_GIL_DISABLED", "Py_DEBUG")))
 
 builder = FFI()
-builder.cdef((SOURCE / "api.h").read_text() + "void add_steps(void);")
+HEADERS = "api.h", "defaults/api.h"
+builder.cdef("".join((SOURCE / name).read_text() for name in HEADERS) + "void add_steps(void);")
 builder.set_source(
     "bocpd_kernels._native",
-    '#include <stdbool.h>\n#include <stdint.h>\n#include "python.h"',
+    '#include <stdbool.h>\n#include <stdint.h>\n#include "python.h"\n#include "defaults/api.h"',
     sources=sorted(path.as_posix() for path in SOURCE.rglob("*.c")),
     depends=sorted(path.as_posix() for path in SOURCE.rglob("*.h")),
     include_dirs=[SOURCE.as_posix()],

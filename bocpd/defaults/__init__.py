@@ -1,4 +1,5 @@
-"""Models, priors and hazards that need no tuning.
+"""What counts as a change when no model is given: a lasting departure from the ordinary.
 
-`choice` decides for a whole series, and `opening` for a stream.
+`learner` finds what a series ordinarily does. `views` turns that into questions for the engine,
+about a whole series, and `stream` into a monitor for the steps to come.
 """

@@ -1,57 +1,86 @@
-"""Which columns of a table to segment together."""
+"""Which columns of a table say something, and what they say together."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from ..checks import Floats, Indices
-from .outliers import LONGEST
-from .profile import Profile, middle, root_mean_square
+from ..checks import Floats
+from ..models import IndependentNIG, Model, MultivariateNIW
+from .excursions import SPIKE
+from .learner import Ordinary
+from .robust import middle, rms, typical_size
+from .trials import LEVELS, default_hazard
+from .views import View, placed
 
 _COPY = 0.03  # a column that others give to within this share of its noise adds nothing
 
 
-def _is_line(x: Floats, times: Indices, p: Profile) -> bool:
-    """A line with white noise, or a smooth climb such as a clock or an odometer."""
-    t = times - times.mean()
-    z = (x - p.centre) / p.sd
-    left = root_mean_square(z - t * (t @ z) / (t @ t))
-    white, smooth = left * p.sd < 1.1 * p.line_noise, p.noise > 2 * p.line_noise
-    return len(x) > 4 * LONGEST and p.hold == 1 and left < (0.7 if white else 0.1 * smooth)
-
-
-def useful_columns(table: Floats) -> tuple[list[int], dict[int, str]]:
-    """At least one column to keep, and why each of the others is left out.
-
-    A column with no noise of its own makes the covariance singular. That rewards long segments
-    without limit, and hides the changes in every other column.
-    """
-    counts = np.count_nonzero(~np.isnan(table), axis=0)
-    left_out = dict.fromkeys(np.flatnonzero(2 * counts < counts.max()).tolist(), "mostly missing")
-    present = [j for j in range(len(counts)) if j not in left_out]
-    rows = ~np.isnan(table[:, present]).any(axis=1)
-    if not rows.any():
-        raise ValueError(
-            "every row has a missing value: fill the gaps, or give the columns to detect_many"
-        )
-    kept: list[int] = []
-    lines = []
-    basis = np.empty((len(present), np.count_nonzero(rows)))
-    for j in present:
-        x = table[rows, j]
-        if np.count_nonzero(x != middle(x)) <= LONGEST * (len(x) > 4 * LONGEST):
+def useful_columns(table: Floats, positions: Floats) -> tuple[list[int], dict[int, str]]:
+    """At least one column to keep, and why each of the others is left out."""
+    left_out, kept, whole = dict[int, str](), list[int](), ~np.isnan(table).any(axis=0)
+    basis = np.empty((table.shape[1], len(table)))
+    for j, column in enumerate(table.T):
+        x, at = column[seen := column == column], positions[seen]
+        if not len(x):
+            left_out[j] = "missing"
+        elif np.count_nonzero(x != middle(x)) <= SPIKE * (len(x) > 4 * SPIKE):
             left_out[j] = "constant"
-            continue
-        p, known = Profile.of(x), basis[: len(kept)]
-        z = (x - p.centre) / p.sd
-        z -= known @ z @ known
-        if _is_line(x, np.flatnonzero(rows), p):
+        elif len(x) > 4 * SPIKE and np.ptp(
+            x - np.interp(at, at[[0, -1]], x[[0, -1]])
+        ) < 1e-9 * np.ptp(x):
             left_out[j] = "a straight line"
-            lines.append(j)
-        elif root_mean_square(z) < max(_COPY * p.noise / p.sd, 1e-12):
-            left_out[j] = "given by other columns"
+        elif whole[j] and len(x) > 4 * (len(kept) + 1):
+            z, known = (x - x.mean()) / np.ptp(x), basis[: np.count_nonzero(whole[kept])]
+            noise = typical_size(np.diff(z))
+            z -= known @ z @ known
+            if rms(z) < max(_COPY * noise, 1e-12):
+                left_out[j] = "given by other columns"
+            else:
+                basis[len(known)] = z / np.linalg.norm(z)
+                kept.append(j)
         else:
-            basis[len(kept)] = z / np.linalg.norm(z)
+            whole[j] = False
             kept.append(j)
     if not kept:
-        kept = (lines or present)[:1]
+        kept = [min(left_out, key=lambda j: left_out[j])]
         del left_out[kept[0]]
-    return kept, dict(sorted(left_out.items()))
+    return kept, left_out
+
+
+def is_plain(o: Ordinary) -> bool:
+    """Whether its view is of levels in independent Normal noise, which can be pooled."""
+    return (
+        o.trial.kind == LEVELS
+        and not (o.trial.phi or o.spread or o.hold > 1)
+        and o.trial.inflation < 1.5
+    )
+
+
+def pooled_view(learnt: Sequence[Ordinary], n: int, sensitivity: float) -> View:
+    """Changes that the columns share, and changes in their correlation.
+
+    Where gaps are few they take their segment's level, and else each column counts on its own.
+    """
+    trials, dim = [o.trial for o in learnt], len(learnt)
+    table = np.column_stack([placed(o.trial.track.y, o.segmented, n) for o in learnt])
+    mu, kappa, _, beta = np.transpose([[*vars(t.model()).values()] for t in trials])
+    hazard, noise = default_hazard(n, sensitivity), np.array([t.noise for t in trials])
+    gaps, empty = np.isnan(table), np.isnan(table).all(axis=1)
+    if gaps[~empty].mean(axis=0).max() > 0.05:
+        return View(
+            table, IndependentNIG(mu.tolist(), kappa.tolist(), 1, (noise**2).tolist()), hazard
+        )
+    shocks = np.zeros((n, dim))
+    for j, o in enumerate(learnt):
+        shocks[o.segmented, j] = o.trial.shocks
+        level = np.interp(np.arange(n), o.segmented, o.trial.track.y - o.trial.pieces.residuals)
+        table[:, j] = np.where(gaps[:, j] & ~empty, level, table[:, j])
+    # The ridge keeps a few rows of many columns from looking collinear.
+    scatter = shocks.T @ shocks + np.eye(dim) * max(dim**2 / n, 1e-9 * n)
+    root = noise / np.sqrt(scatter.diagonal())
+    # A covariance has many entries: learning them afresh in each segment would hide a shift.
+    worth = max(2, dim**2 / 2)
+    model: Model = MultivariateNIW(
+        mu.tolist(), kappa.min(), dim - 1 + worth, scatter * np.outer(root, root) * worth
+    )
+    return View(table, model, hazard)

@@ -1,111 +1,134 @@
-"""The alarm rule on a stream of unknown units."""
+"""The alarm rule on a stream with no model."""
 
 import math
-import statistics
-from collections import deque
-from collections.abc import Callable, Iterable
+from bisect import bisect
+from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import astuple
-from itertools import chain, islice
+from copy import deepcopy
+from dataclasses import replace
 from threading import Lock
 from typing import Any
 
 import numpy as np
+from bocpd_kernels import lib
 from bocpd_reference import Alarm
 
-from ..backends import DEFAULT_BUDGET, open_backend
-from ..backends.base import Backend, State, Stepper, holding
-from ..checks import Floats, check_numbers
+from ..backends.base import State, Stepper, holding
+from ..checks import Floats, check_integer
 from ..models import Model
-from ..models.intake import Intake
-from ..observations import REAL
-from .opening import OPENING, SHORTEST_OPENING, Calibration, calibrate, inflation_after, is_rounded
-from .profile import noise_of
+from ..steps import Inputs
+from . import constants as tuned
+from .excursions import SPIKE
+from .habits import Habit, learn_habit
+from .monitors import Finding, Monitors, estimates
+from .schedule import KEPT, LATEST, OPENING, RECENT, SHORTEST_OPENING, STRIDE, Schedule
+from .seasons import Periods, find_cycles
+from .shapes import Shape
+from .sizes import MinSize
+from .timeline import Period, Timeline
+from .window import Rows
 
-_KEPT = 256  # the latest steps, from which the next segment is calibrated
-_STRETCH = 2048  # steps that are held against the gate at once
-_MOST_WAITING = 2**16  # steps of an opening that is nearly all missing
-_COMPANY = 10  # a spike is not lone within this many steps of two others
-_OLD_SCALE = 2  # values that the scale before a change is worth after it
-_FARTHEST = 1e6  # noise sds; nothing farther is any surer, and its square could overflow
-
-
-def _observed(*parts: Iterable[float]) -> Floats:
-    values = np.fromiter(chain(*parts), float)
-    return values[values == values]
-
-
-class _AnyNumber(Model):
-    """What it takes before, and whatever, it has learnt."""
-
-    def reference(self) -> Any:
-        raise NotImplementedError
+_PLANNED = 256  # steps that `update` can take before it does more than one call
+_LONGEST_SEGMENT = 2000  # the most steps that the prior expects between changes
 
 
 class SelfCalibrating(Stepper):
-    """Stands in for an armed backend. Each segment gets a filter with a prior of its own.
+    """Stands in for an armed backend.
 
-    Attributes:
-        backlog: Steps that wait while there is no filter, or while the first may be a lone spike.
-        recent: The steps before them.
-        origin: The step at which the filter began or, if there is none, the backlog.
-        reported: The step that raised the last alarm. Only a later onset is news.
-        inflation: Multiplies the log odds against a change, for the noise's memory and tails.
-        astray: Whether the last observed value was outside the gate.
-        calm: Whether a value inside the gate can go straight to the filter.
+    All that it knows is its latest `rows`, the `habits` learnt from them and its `schedule`. The
+    monitors follow from those, so any split of a stream and any saved copy give the same alarms.
     """
 
-    engine: Any
-    backlog: deque[float]
-    recent: deque[float]
-    origin: int
-    reported: int
-    inflation: float
-    astray: bool
-    calm: bool
+    rows: Rows
+    habits: list[Habit | None]
+    schedule: Schedule
 
-    def __init__(self, threshold: float) -> None:
-        self.threshold, self.lock = threshold, Lock()
-        self.intake = Intake.of(_AnyNumber(), "OnlineChangeDetector with no filter")
-        none = np.empty(0)
-        self.restore({"numbers": np.array([0, 0, 0, 1.0]), "recent": none, "backlog": none})
+    def __init__(self, threshold: float, period: Period, min_size: MinSize) -> None:
+        self.threshold, self.period, self.min_size, self.lock = threshold, period, min_size, Lock()
+        self.intake, self.fresh = Shape().intake(), list[float]()
+        self.restore({"first": 0, "values": np.empty(0), "habits": [], "schedule": {}})
 
     def locked(self) -> AbstractContextManager[None]:
         return holding(self.lock)
 
     @property
     def steps(self) -> int:
-        return self.origin + (self.engine.steps if self.engine else 0) + len(self.backlog)
+        return self.rows.end + len(self.fresh)
 
     @property
     def model(self) -> Model | None:
-        return self.calibration.model if self.calibration else None
+        return self._model
 
-    def _open(self, calibration: Calibration) -> Backend:
-        engine = open_backend(calibration.model, calibration.hazard, DEFAULT_BUDGET, "c")
-        engine.arm(self.threshold)
-        return engine
+    def take(
+        self, work: Callable[[Floats], Any], data: Any, inputs: Inputs, single: bool = False
+    ) -> Any:
+        """The first observed step says what the steps hold."""
+        self._flush_locked()
+        if self.habits or not np.isnan(self.rows.values).all():
+            return super().take(work, data, inputs, single)
+        before = self.intake, self.rows
+        shape = Shape.of(data, inputs, single) or self.intake.model
+        self.intake, self.rows = (
+            shape.intake()._replace(clock=self.intake.clock),
+            shape.missing(self.rows),
+        )
+        try:
+            return super().take(work, data, inputs, single)
+        except BaseException:
+            self.intake, self.rows = before
+            raise
 
-    def _use(self, calibration: Calibration | None, engine: Backend | None = None) -> None:
-        self.calibration, self.engine = calibration, engine
-        self.waiting = sum(x == x for x in self.backlog)
-        if calibration:
-            self.engine = engine or self._open(calibration)
-            self.low, self.high = calibration.gate
-            self.feed, self.pointer = self.engine.quick_step(), self.engine.address
+    def _flush_locked(self) -> None:
+        with self.locked():
+            self._flush()
+
+    def _flush(self) -> None:
+        """Move the values that `quick_step` took into the rows."""
+        self.plan = []
+        if self.fresh:
+            self.rows += Rows(self.rows.end, np.array(self.fresh)[:, None])
+            self.fresh.clear()
+
+    def _next_stop(self) -> int:
+        """The step count at which there is more to do than run the monitors."""
+        now, s = self.rows.end, self.schedule
+        return min(
+            max(s.due, now + 1),
+            (now // STRIDE + 1) * STRIDE,
+            *(at for at in (s.quiet_until, s.search) if at > now),
+        )
+
+    def _prepare(self) -> None:
+        """What is expected of the next steps, last first, for `quick_step`."""
+        rows, now = self.rows, self.rows.end
+        simple = not (self.intake.layout.shape or rows.kind) and rows.times is rows.weights is None
+        if simple and (habit := next(iter(self.habits), None)) and now >= self.schedule.quiet_until:
+            n = min(self._next_stop() - 1 - now, _PLANNED)
+            plan = (
+                [(0.0, 1.0)] * n
+                if habit.plain
+                else habit.plan(Rows(now, np.zeros((n, 1))), 0)[::-1, 1:3].tolist()
+            )
+            self.plan = plan
 
     def quick_step(self) -> Callable[[Any, float], float]:
         """An alarm leaves the lock held for `take_alarm`."""
-        acquire, release = self.lock.acquire, self.lock.release
+        acquire, release, keep, run = (
+            self.lock.acquire,
+            self.lock.release,
+            self.fresh.append,
+            lib.bocpd_monitor_step,
+        )
 
-        def step(handle: Any, x: float) -> float:
-            x, outcome = float(x), -1.0
+        def step(address: Any, x: float) -> float:
+            x, outcome = float(x), -1
             if acquire(False):
                 try:
-                    if self.calm and not (x < self.low or x > self.high):
-                        outcome = self.feed(self.pointer, x)
-                        if outcome >= 0:
-                            self.recent.append(x)
+                    if plan := self.plan:
+                        expected, spread = plan[-1]
+                        if (outcome := run(self.monitors.address, x, expected, spread, 1.0)) >= 0:
+                            keep(x)
+                            plan.pop()
                 finally:
                     if outcome <= 0:
                         release()
@@ -115,134 +138,214 @@ class SelfCalibrating(Stepper):
 
     def take_alarm(self) -> Alarm | None:
         try:
-            return self._catch_up(self._turn(self.engine.take_alarm()))
+            self._flush()
+            alarm = self._decide()
+            self._prepare()
+            return alarm
         finally:
             self.lock.release()
 
     def watch(self, xs: Floats) -> list[Alarm]:
-        alarms, done = [], 0
-        while done < len(xs):
-            x = xs.item(done)
-            if self.calm and not (x < self.low or x > self.high):
-                taken, alarm = self._stretch(xs[done : done + _STRETCH])
-            else:
-                taken, alarm = 1, self._queue(x)
-            done += taken
-            if alarm:
+        coming, alarms = self.intake.model.rows(xs, self.rows), []
+        while self.rows.end < coming.end:
+            now, stop = self.rows.end, self._next_stop()
+            piece = coming.between(now, stop if self.habits else max(stop, now + 1))
+            at = (
+                self.monitors.run(piece, now >= self.schedule.quiet_until)
+                if self.habits
+                else len(piece)
+            )
+            self.rows += piece.between(now, now + at + 1)
+            raised = at < len(piece)
+            if raised and len(self.habits) > 1:
+                self._replay()
+            if self.rows.end == stop:
+                raised |= self._keep_up()
+            if raised and (alarm := self._decide()):
                 alarms.append(alarm)
+        if len(xs) == 1:
+            self._prepare()
         return alarms
 
+    def _periods(self) -> Periods:
+        periods = Timeline.of(self.intake.clock).periods(self.period)
+        return replace(periods, turns_a_level=tuned.TURNS / 2)
+
+    @property
+    def _log_odds(self) -> float:
+        """The prior's, against a change at any one step of any one column."""
+        steps = tuned.ODDS * (self.schedule.learnt - self.rows.first)
+        return math.log(min(max(steps, 250), _LONGEST_SEGMENT) * len(self.habits))
+
+    def _replay(self) -> None:
+        s, bar = self.schedule, self._log_odds + math.log(self.threshold / (1 - self.threshold))
+        self.monitors.replay(self.habits, self.rows.between(s.since, self.rows.end), s.starts, bar)
+
+    def _learn(self) -> None:
+        rows, s, periods = self.rows, self.schedule, self._periods()
+        learnt = [learn_habit(rows, j, periods) for j in range(rows.values.shape[1])]
+        if len(learnt) != len(self.monitors.each):
+            self.monitors = Monitors(len(learnt))
+        self.habits = [own and own[0] for own in learnt]
+        self._fit_segments()
+        self._model = next((own[1] for own in learnt if own), None)
+        s.learnt, s.due = (
+            rows.end,
+            rows.end + min(max(len(rows), rows.end // 4) * (1 + (len(rows) < 200)), 16 * KEPT),
+        )
+        for period in periods.given or ():
+            s.due = (
+                min(s.due, rows.first + math.ceil(2 * period)) if len(rows) < 2 * period else s.due
+            )
+        s.search = (
+            rows.end + len(rows) // tuned.TURNS if periods.given is None and len(rows) < KEPT else 0
+        )
+        self._replay()
+
+    def _fit_segments(self) -> bool:
+        """Return whether any one's cycle or noise changed."""
+        earlier, starts = self.habits, self.schedule.starts
+        self.habits = [h and h.in_segments(self.rows, j, starts) for j, h in enumerate(earlier)]
+        return any(
+            a and b and a.segments != b.segments for a, b in zip(earlier, self.habits, strict=True)
+        )
+
+    def _finds_cycle(self) -> bool:
+        """Whether a column has shown a longer cycle than it had."""
+        rows, s = self.rows, self.schedule
+        s.search = rows.end + len(rows) // tuned.TURNS if len(rows) < KEPT else 0
+        return any(
+            cycle.period > 1.5 * max((known.period for known in h.cycles), default=0)
+            for h, x in zip(self.habits, rows.values.T, strict=True)
+            if h and not rows.kind
+            for cycle in find_cycles(h.scale(x[x == x]), rows.positions[x == x], self._periods())
+        )
+
+    def _keep_up(self) -> bool:
+        """Move the windows, and learn, if it is time. Return whether an alarm may have waited."""
+        s, now = self.schedule, self.rows.end
+        if moved := now % STRIDE == 0:
+            kept = max(KEPT, *(int(3 * period) for period in self._periods().given or [0]))
+            self.rows, s.since = self.rows.between(now - kept, now), max(now - RECENT, s.since)
+            s.starts = s.starts[max(bisect(s.starts, s.since) - 1, 0) :]
+        if now >= s.due or (now == s.search and self._finds_cycle()):
+            observed = np.count_nonzero(~np.isnan(self.rows.values).all(axis=1))
+            if self.habits or observed >= OPENING:
+                self._learn()
+                return now >= s.quiet_until
+            s.due = now + OPENING - observed
+        if moved and self.habits:
+            self._replay()
+        return now == s.quiet_until
+
+    def _decide(self) -> Alarm | None:
+        """Check the monitors' alarm against habits that have seen it, and begin a segment."""
+        s, now = self.schedule, self.rows.end - 1
+        after = s.starts[-1] if s.starts else 0
+        found = self.monitors.finding(now, after)
+        if found and self._fit_segments():
+            self._replay()
+            found = self.monitors.finding(now, after)
+        if found and self.rows.end - s.learnt >= max(s.patience, 1):
+            self._learn()
+            found = self.monitors.finding(now, after)
+            # A line or a regression must be learnt afresh after each change.
+            fitted = self.rows.kind or any(h and h.slope for h in self.habits)
+            longer = min(max(2 * s.patience, len(self.rows) // tuned.TURNS), 4 * KEPT)
+            s.patience = longer if found and not fitted else min(len(self.rows), LATEST) // 16
+        if not found:
+            return None
+        sides = estimates(
+            self.habits, self.rows.between(max(after, found.onset - RECENT), now + 1), found.onset
+        )
+        if (large := self._is_large(found, *sides)) is None:
+            s.quiet_until = now + 2 + (now - found.onset) // 2
+            return None
+        tidy = all(h is None or h.tidy for h in self.habits)
+        lasted = found.onset - after >= (2 * tuned.LASTING if tidy else tuned.FLEETING)
+        s.starts = [*(s.starts if lasted else s.starts[:-1]), found.onset]
+        if self.rows.kind == "covariates":
+            s.due = min(s.due, found.onset + 2 * OPENING)
+        self._fit_segments()
+        self._replay()
+        opening = (
+            not after
+            and np.count_nonzero(
+                ~np.isnan(self.rows.between(0, found.onset).values[:, found.column])
+            )
+            <= SPIKE
+        )
+        if found.onset <= s.reported or opening or not large:
+            return None
+        s.reported, s.anchor = now, []
+        shape = self.intake.layout.shape
+        before, since = ({name: v.reshape(shape) for name, v in side.items()} for side in sides)
+        odds = math.exp(min(found.evidence - self._log_odds, 700))
+        probability = max(odds / (1 + odds), self.threshold)
+        return Alarm(found.onset, now, found.earliest, found.latest, probability, before, since)
+
+    def _is_large(self, found: Finding, before: Any, after: Any) -> bool | None:
+        """Whether it reaches `min_size`; `None` while more values could tell."""
+        if not self.min_size.size:
+            return True
+        s, count = self.schedule, self.rows.end - found.onset
+        level = np.array(s.anchor or before["mean"])
+        gap, doubt = np.abs(after["mean"] - level), 3 * after["scale"] / math.sqrt(count)
+        noise = np.abs(after["scale"] - before["scale"]) * (count >= 2 * tuned.LASTING)
+        low, high = (
+            np.nanmax(self.min_size.share(np.fmax(g, noise), level) * (g == g))
+            for g in ((gap - doubt).clip(0), gap + doubt)
+        )
+        if low < 1 and (high >= 1 or count < 2 * tuned.LASTING) and count < lib.BOCPD_REACH // 4:
+            return None
+        large = low + high >= 2
+        s.anchor = [] if large else np.nan_to_num(level).tolist()
+        return bool(large)
+
     def pending(self) -> list[Alarm]:
-        """The alarms that wait for more steps, from a copy that makes do with a shorter opening."""
-        ended = SelfCalibrating(self.threshold)
+        """The alarm that waits for the opening, from a copy that makes do with a shorter one."""
+        ended = SelfCalibrating(self.threshold, self.period, self.min_size)
         with self.locked():
             ended.restore(self.state())
-        return list(iter(lambda: ended._catch_up(None, SHORTEST_OPENING), None))
-
-    def _stretch(self, xs: Floats) -> tuple[int, Alarm | None]:
-        """Take steps in one call, up to an alarm or a value outside the gate. Return how many."""
-        outside, before = (xs < self.low) | (xs > self.high), self.engine.steps
-        raised = next(self.engine.alarms(xs[: outside.argmax() or None]), None)
-        taken = self.engine.steps - before
-        self.recent.extend(xs[:taken][-_KEPT:].tolist())
-        return taken, raised and self._catch_up(self._turn(raised))
-
-    def _queue(self, x: float) -> Alarm | None:
-        self.backlog.append(x)
-        if not self.engine:
-            self.waiting += x == x
-            while self.backlog and (
-                len(self.backlog) > _MOST_WAITING or math.isnan(self.backlog[0])
-            ):
-                self.recent.append(self.backlog.popleft())
-                self.waiting -= not math.isnan(self.recent[-1])
-                self.origin += 1
-        return self._catch_up(None)
-
-    def _outside(self, values: Iterable[float]) -> int:
-        return sum(x < self.low or x > self.high for x in values)
-
-    def _catch_up(self, alarm: Alarm | None, opening: int = OPENING) -> Alarm | None:
-        """Feed the backlog to the filter. After an alarm the rest waits, as a step reports one."""
-        while self.backlog and not alarm:
-            if not self.calibration:
-                if self.waiting < opening:
-                    break
-                window = _observed(self.recent, self.backlog)
-                self._use(calibrate(_observed(self.backlog), window, self.inflation))
-                continue
-            x = fed = self.backlog[0]
-            if x < self.low or x > self.high:
-                before = islice(reversed(self.recent), min(_COMPANY, self.engine.steps))
-                alone = not self.astray and self._outside(before) < 2
-                if alone and len(self.backlog) == 1:
-                    break
-                lone = alone and not self._outside([self.backlog[1]])
-                level, reach = self.calibration.level, _FARTHEST * self.calibration.unit
-                fed = math.nan if lone else min(max(x, level - reach), level + reach)
-            if x == x:
-                self.astray = not self.low <= x <= self.high
-            self.recent.append(self.backlog.popleft())
-            if (outcome := self.feed(self.pointer, fed)) < 0:
-                raise MemoryError("no memory for the filter's run lengths")
-            if outcome:
-                alarm = self._turn(self.engine.take_alarm())
-        self.calm = bool(self.engine) and not (self.backlog or self.astray)
-        return alarm
-
-    def _turn(self, a: Alarm) -> Alarm | None:
-        """Begin a segment at the onset of the filter's alarm. Return the alarm if it is news."""
-        old, now = self.calibration, self.steps - 1
-        assert old
-        onset, earliest, latest = (self.origin + t for t in (a.onset, a.earliest, a.latest))
-        seen, recent = self.origin + a.detected_at, list(self.recent)
-        # What looked constant may have been a quiet spell of rounded values: go over it again.
-        flicker = not old.noise and is_rounded(_observed(recent, self.backlog))
-        cut = 0 if flicker else max(len(recent) - (seen + 1 - onset), 0)
-        ended = np.array(recent[max(cut - a.onset, 0) : cut])
-        self.inflation = inflation_after(ended, old, self.inflation)
-        self.recent = deque(recent[:cut], _KEPT)
-        self.backlog.extendleft(reversed(recent[cut:]))
-        self.origin = now + 1 - len(self.backlog)
-        self.astray = False
-        self._use(None)
-        if flicker or onset <= self.reported:
-            return None
-        self.reported, x = seen, _observed(recent[cut:])
-        mean, scale = old.model.estimates(a.before).values()
-        before = after = {"mean": mean, "scale": scale if old.noise else 0.0}
-        if len(x):
-            # A few values say little about the noise, so the old scale counts for some more.
-            old_share = _OLD_SCALE / (_OLD_SCALE + len(x) - 1)
-            fresh = math.sqrt(1 - old_share) * noise_of(x[1:] - x[:-1])
-            scale = math.hypot(math.sqrt(old_share) * before["scale"], fresh)
-            after = {"mean": statistics.median(x.tolist()), "scale": scale}
-        return Alarm(onset, now, earliest, latest, a.probability, before, after)
+            ended.intake = self.intake
+        if (
+            ended.habits
+            or np.count_nonzero(~np.isnan(ended.rows.values).all(axis=1)) < SHORTEST_OPENING
+        ):
+            return []
+        ended._learn()
+        return [alarm] if (alarm := ended._decide()) else []
 
     def state(self) -> State:
-        state = {
-            "numbers": np.array([self.origin, self.reported, self.astray, self.inflation]),
-            "recent": np.array(self.recent, dtype=float),
-            "backlog": np.array(self.backlog, dtype=float),
+        self._flush()
+        rows = {name: v for name, v in vars(self.rows).items() if v is not None}
+        rows["values"] = self.rows.values.reshape(len(self.rows), *self.intake.layout.shape)
+        habits = [habit and habit.saved() for habit in self.habits]
+        return rows | {
+            "habits": habits,
+            "model": self._model,
+            "schedule": deepcopy(vars(self.schedule)),
         }
-        if c := self.calibration:
-            state |= {"calibration": dict(vars(c))} | self.engine.state()
-        return state
-
-    def saved(self) -> State:
-        return self.state() | (self.engine.saved() if self.engine else {})
 
     def restore(self, state: State) -> None:
-        name = "the saved state"
-        origin, reported, astray, inflation = check_numbers(name, state["numbers"], 0, 2**52, 4)
-        recent, backlog = (REAL.series(state[key], name) for key in ("recent", "backlog"))
-        calibration = engine = None
-        if "calibration" in state:
-            calibration = Calibration(**state["calibration"])
-            check_numbers(name, astuple(calibration)[:3], -1e102, 1e102)
-            engine = self._open(calibration)
-            engine.restore(state)
-        self.origin, self.reported, self.inflation = int(origin), int(reported), inflation
-        self.recent, self.backlog = deque(recent.tolist(), _KEPT), deque(backlog.tolist())
-        self.astray, self.calm = bool(astray), False
-        self._use(calibration, engine)
+        shape, rows = Shape.restored(state)
+        habits = [own and Habit.restored(own) for own in state["habits"]]
+        schedule = Schedule(**deepcopy(state["schedule"]))
+        for step in *schedule.starts, schedule.since, schedule.learnt, schedule.reported:
+            check_integer("a saved step", step, 0, rows.end)
+        if schedule.starts != sorted(set(schedule.starts)) or len(habits) not in (
+            0,
+            rows.values.shape[1],
+        ):
+            raise ValueError("the saved state's parts do not fit together")
+        self.intake = shape.intake()._replace(clock=self.intake.clock)
+        self.rows, self.habits, self.schedule, self._model = (
+            rows,
+            habits,
+            schedule,
+            state.get("model"),
+        )
+        self.monitors, self.plan = Monitors(rows.values.shape[1]), list[Any]()
+        self.fresh.clear()
+        if habits:
+            self._replay()

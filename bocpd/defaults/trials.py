@@ -1,119 +1,307 @@
-"""Trial segmentations, which measure the noise.
-
-Noise with memory or heavy tails multiplies a Gaussian model's log evidence for a change by a
-factor that the residuals reveal. So the log odds against a change are multiplied by it too.
-"""
+"""Trial segmentations, which choose the kind of segment, the memory and the hazard by evidence."""
 
 import math
-from dataclasses import dataclass
-from typing import cast
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
-from ..backends import open_backend
+import numpy as np
+from bocpd_reference import Merge
+from numpy.typing import NDArray
+
+from ..backends.base import Settings
 from ..backends.kernel import KernelBackend
 from ..checks import Floats, Indices
 from ..hazard import ConstantHazard
-from ..models import Model
-from .priors import Family
-from .residuals import Residuals, residuals_of
+from ..models import CorrelatedNIG, GaussianNIG, LinearTrendNIG, Model, RegressionNIG
+from ..models.base import PSEUDOCOUNT, VARIANCE
+from ..models.scatter import Regression
+from . import constants as tuned
+from .excursions import brief
+from .fits import Pieces
+from .robust import dot, memory, middle, rms, trimmed_size
 
-ODDS = 3
-"""The prior expects a segment to last this many times as long as the series."""
-SETTLED = 8
-"""The independent observations that a segment needs for each number fitted to it."""
+LEVELS, LINES, SWINGS = "levels", "straight lines", "levels and sizes of the cycle"
+_COARSE = 0.2  # the tolerance in merging, as a trial needs only its likeliest path
+AVERAGING_PENALTY = 60  # the factor in the distance of regressions
 _SHORTEST = 30  # a shorter series gets this one's hazard
-_FIRST_LAMBDA = 250  # the first trial errs toward too many changes
-_LEAST_LAMBDA = 10
-_BUDGET = 32  # run lengths; a trial needs only its likeliest path
-_MOST_NATS = 400.0  # `lambda_` is at most 1e200
 
 
-def default_hazard(steps: float, sensitivity: float = 1.0) -> ConstantHazard:
-    """For a series in which one change in `steps` would be no surprise."""
-    return ConstantHazard(max(ODDS * max(steps, _SHORTEST) / sensitivity, 2.0))
+def default_hazard(steps: float, sensitivity: float = 1.0, changes: int = 0) -> ConstantHazard:
+    """One change would be no surprise, and many make more likely."""
+    expected = 1 / tuned.ODDS + changes**2 / (changes + 4)
+    return ConstantHazard(max(max(steps, _SHORTEST) / expected / sensitivity, 2.0))
 
 
-def stiffened(hazard: ConstantHazard, inflation: float) -> ConstantHazard:
-    """With its log odds multiplied by `inflation`, as far as a hazard goes."""
-    return ConstantHazard(hazard.lambda_ ** min(inflation, _MOST_NATS / math.log(hazard.lambda_)))
+def pins(steps: Indices, n: int) -> Floats:
+    """A `change_prior` of even odds at `steps`, and the hazard's own at the rest of `n`."""
+    prior = np.full(n, np.nan)
+    prior[steps] = 0.5
+    return prior
 
 
-def inflated(
-    family: Family, noise: Residuals, hazard: ConstantHazard, inflation: float, stiffen: bool = True
-) -> tuple[Model, ConstantHazard]:
-    """Multiply the log odds against a change. What the hazard does not carry, the prior does."""
-    stiff = stiffened(hazard, inflation) if stiffen else hazard
-    toll = max(inflation * math.log(hazard.lambda_) - math.log(stiff.lambda_), 0.0)
-    return family.model(noise.scale if noise.memory > 1 else 1.0, toll), stiff
+def variance(value: float) -> float:
+    """The nearest value that a model takes."""
+    return min(max(value, VARIANCE[0]), VARIANCE[1])
+
+
+@dataclass(frozen=True)
+class Track:
+    """Observed values to segment.
+
+    Attributes:
+        positions: Their times, in steps.
+        least: The least noise sd to believe in.
+        swing: The cycle that has been taken out of them, if its size may change.
+    """
+
+    y: Floats
+    positions: Floats
+    least: float
+    swing: Floats | None = None
+
+    def regressor(self, kind: str) -> Floats | None:
+        return {LEVELS: None, LINES: self.positions, SWINGS: self.swing}[kind]
+
+    def __getitem__(self, kept: Any) -> "Track":
+        swing = None if self.swing is None else self.swing[kept]
+        return Track(self.y[kept], self.positions[kept], self.least, swing)
+
+    @cached_property
+    def elapsed(self) -> Floats | None:
+        gaps = np.diff(self.positions, prepend=self.positions[0] - 1)
+        return None if (gaps == 1).all() else gaps
+
+    @cached_property
+    def centre(self) -> float:
+        ends = [(len(self.y) - 1) // 2, len(self.y) // 2]
+        return float(np.partition(self.y, ends)[ends].mean())
+
+    @cached_property
+    def reach(self) -> float:
+        """From the centre, of all but one burst."""
+        k = len(self.y) - 1 - min(tuned.LASTING // 2, len(self.y) // 8)
+        return float(np.partition(np.abs(self.y - self.centre), k)[k])
 
 
 @dataclass(frozen=True)
 class Trial:
-    """The best family's number of changes and its residuals, under the inflation `allowed`."""
+    """A segmentation of a track, with the memory `phi` of what it leaves, and its log evidence."""
 
-    family: Family
-    changes: int
-    noise: Residuals
-    allowed: float
+    track: Track
+    kind: str
+    cuts: Indices
+    phi: float
+    evidence: float = -math.inf
+    allowed: float = 1.0
+    pinned: Indices | None = None
+
+    @cached_property
+    def pieces(self) -> Pieces:
+        return Pieces.of(self.track.y, self.cuts, self.track.regressor(self.kind))
+
+    @property
+    def numbers(self) -> int:
+        """Fitted to each segment's mean."""
+        return 1 if self.kind == LEVELS else 2
+
+    @cached_property
+    def noise(self) -> float:
+        """The sd of the innovations in a typical segment."""
+        innovations = self.pieces.innovations(self.phi)
+        usual = max(trimmed_size(innovations), self.track.least)
+        if not len(self.cuts):  # the changes to come are no noise
+            moves = np.diff(self.pieces.residuals) if len(innovations) > 1 else innovations
+            return max(
+                min(usual, trimmed_size(moves) * math.sqrt((1 + self.phi) / 2)), self.track.least
+            )
+        logs = np.log(self.pieces.variances(innovations / usual, 1))
+        return max(
+            usual * math.exp(dot(logs, self.pieces.counts) / len(innovations) / 2), self.track.least
+        )
+
+    @cached_property
+    def shocks(self) -> Floats:
+        """The innovations, in units of their segment's sd."""
+        return self.pieces.standardised(self.pieces.innovations(self.phi) / self.noise, 1)
+
+    @cached_property
+    def tails(self) -> float:
+        """`(kurtosis - 1) / 2`: the steps that are worth one Normal step to a variance."""
+        squares = self.shocks**2
+        return float(np.var(squares) / max(squares.mean() ** 2, 1e-300) / 2)
+
+    @cached_property
+    def _memories(self) -> tuple[float, float]:
+        fitted, squares = len(self.pieces.counts), self.shocks**2
+        return memory(self.shocks, fitted * self.numbers), memory(squares - squares.mean(), fitted)
+
+    @property
+    def dependence(self) -> float:
+        """The memory that is left, in the shocks or in their sizes."""
+        return max(self._memories)
+
+    @property
+    def inflation(self) -> float:
+        """The factor by which the model overstates the log evidence for a change."""
+        return max(self._memories[0], self.tails * self._memories[1], 1.0)
+
+    def without(self, dropped: NDArray[np.bool_]) -> "Trial":
+        """With the same cuts among the values that are left."""
+        edges = np.unique(
+            np.concatenate([[0], (~dropped).cumsum()])[np.r_[0, self.cuts, len(dropped)]]
+        )
+        return Trial(self.track[~dropped], self.kind, edges[1:-1], self.phi, self.evidence)
 
     @property
     def settled(self) -> bool:
-        """Whether segments are long against the noise's memory. Levels in white noise are."""
-        if not self.changes or (self.noise.memory == 1 and not self.family.lines):
+        """Whether the segments are long against the noise's memory, and typically last."""
+        n, counts = len(self.track.y), self.pieces.counts
+        if len(counts) <= 3 and not self.phi and self.kind == LEVELS:
             return True
-        needed = SETTLED * self.noise.memory * (1 + self.family.lines)
-        return self.family.columns.shape[1] > (self.changes + 1) * needed
+        steps = (1 + self.phi) / (1 - self.phi) * self._memories[0]
+        return len(counts) == 1 or n / len(counts) > max(
+            tuned.SETTLED * steps * self.numbers, tuned.LASTING
+        )
 
-    @property
-    def cost(self) -> float:
-        """Nats to describe the residuals, and each segment's start and fitted numbers."""
-        (dim, n), segments = self.family.columns.shape, self.changes + 1
-        each = 1 + math.log(n / segments) * (1 + dim * (1 + self.family.lines) / 2)
-        return self.noise.surprise + n * math.log(self.family.noise) + segments * each
+    def plain_steps(self) -> Indices:
+        """The cuts between lasting segments at which the level jumps far: no noise does that."""
+        pieces, y = self.pieces, self.track.y
+        fitted, lasting = y - pieces.residuals, ~brief(pieces.counts)
+        sd = np.sqrt(pieces.variances(pieces.residuals, self.track.least**2))
+        jumps = np.abs(fitted[self.cuts] - fitted[self.cuts - 1]) / np.maximum(sd[:-1], sd[1:])
+        return self.cuts[(jumps > tuned.FAR - 1) & lasting[:-1] & lasting[1:]]
+
+    def model(self, expected: int = 0) -> Model:
+        """With a prior at the sizes that this trial found, or for so many changes `expected`."""
+        track, pieces, k = self.track, self.pieces, expected or len(self.cuts)
+        sd = self.noise / math.sqrt(1 - self.phi**2)
+        # Until there are many levels, the next may lie as far out as any value, or three sds.
+        widest = max(track.reach, 3 * sd) / sd
+        seen = float(np.mean(np.minimum(np.abs(pieces.levels - track.centre) / sd, widest) ** 2))
+        seen = max((rms(pieces.residuals) / sd) ** 2 - 1, seen) if expected else seen
+        kappa = max((k + 1) / (widest**2 + k * seen), PSEUDOCOUNT[0])
+        squares = pieces.variances(pieces.innovations(self.phi) / self.noise, 1)
+        varied = max(float(np.sum(np.log(squares) ** 2 - 2 / pieces.counts)), 0)
+        alpha = max((k + 1) / (2 + varied * (not expected)), 1.0)
+        prior = track.centre, kappa, alpha, variance(alpha * sd**2)
+        if self.kind == SWINGS:
+            assert track.swing is not None
+            return RegressionNIG(*prior, 0.0, variance(sd**2))
+        slope = None
+        if self.kind == LINES:  # as steep as the lines so far, or as one across the whole range
+            span = track.positions[-1] - track.positions[0] + 1
+            steep = (
+                float(dot((pieces.slopes / sd) ** 2, pieces.counts)) / len(track.y)
+                + (2 * widest / span) ** 2
+            )
+            slope = min(max(1 / steep, PSEUDOCOUNT[0]), PSEUDOCOUNT[1])
+        if self.phi:
+            return CorrelatedNIG(*prior, self.phi, slope)
+        return LinearTrendNIG(*prior, slope) if slope else GaussianNIG(*prior)
+
+    def again(
+        self, expected: int = 0, inflation: float = 1.0, pinned: Indices | None = None
+    ) -> "Trial":
+        """Segment with what this trial found, and measure the memory afresh.
+
+        For the likeliest path, raising the odds against a change to the power `inflation` does
+        much as a weight would, at a third of the cost.
+        """
+        track, model = self.track, self.model(expected)
+        length = default_hazard(len(track.y), changes=expected or len(self.cuts)).lambda_
+        hazard = ConstantHazard(
+            math.exp(min(inflation * math.log(length) + (inflation - 1) * tuned.SURE, 400))
+        )
+        beside = {"covariates": track.swing} if self.kind == SWINGS else {}
+        if model.timed and track.elapsed is not None:
+            beside["elapsed"] = track.elapsed
+        if pinned is not None and len(pinned):
+            beside["change_prior"] = pins(pinned, len(track.y))
+        cuts, evidence = best_path(track.y, beside, model, hazard)
+        found = Trial(track, self.kind, cuts, 0.0, evidence)
+        return found.with_memory() if self.kind != SWINGS else found
+
+    def with_memory(self, phi: float | None = None) -> "Trial":
+        """By default, that of its residuals."""
+        trial = replace(self, phi=self.pieces.phi(self.numbers) if phi is None else phi)
+        vars(trial)["pieces"] = self.pieces
+        return trial
 
 
-def _best_path(values: Floats, model: Model, hazard: ConstantHazard) -> tuple[Indices, float]:
+def best_path(
+    y: Floats, beside: dict, model: Model, hazard: ConstantHazard
+) -> tuple[Indices, float]:
     """The likeliest changepoints, and the log evidence."""
-    engine = cast(KernelBackend, open_backend(model, hazard, _BUDGET, "c"))
-    return engine.best_path(values), engine.log_evidence
+    rule = Merge(128, _COARSE * (AVERAGING_PENALTY if isinstance(model, Regression) else 1))
+    engine = KernelBackend(Settings(model, hazard, rule), model)
+    records = engine.intake.layout.join(y, beside) if beside else np.ascontiguousarray(y)
+    return engine.best_path(records), engine.log_evidence
 
 
-def _trial(
-    values: Floats, times: Indices, families: list[Family], noise: Residuals, hazard: ConstantHazard
-) -> Trial:
-    """Segment with each family, simplest first, allowing for the `noise` of an earlier trial."""
-    # Surplus changes absorb some of the memory, so allow for more than was found.
-    allowed = max(noise.memory * min(math.sqrt(noise.memory), 2), noise.tails)
-    fits = []
-    for family in families:
-        prior = inflated(family, noise, hazard, allowed)
-        changepoints, log_evidence = _best_path(values, *prior)
-        # A small step looks much like a slope, and is the likelier of the two.
-        handicap = family.lines * allowed * math.log(len(times)) / 2
-        fits.append((log_evidence - handicap, family, changepoints))
-        if not len(changepoints):
+def _climb(trial: Trial, expected: int = 0) -> Trial:
+    """Until the memory and the number of changes hold still."""
+    for _ in range(3):
+        last, trial, expected = trial, trial.again(expected), 0
+        still = abs(trial.phi - last.phi) < 0.1 * (1 - last.phi)
+        if still and abs(len(trial.cuts) - len(last.cuts)) <= 2 + len(last.cuts) / 4:
             break
-    _, family, changepoints = max(fits, key=lambda fit: fit[0])
-    left = residuals_of(family.columns, times, changepoints, family.lines)
-    return Trial(family, len(changepoints), left, allowed)
-
-
-def best_trial(values: Floats, times: Indices, families: list[Family], sensitivity: float) -> Trial:
-    """Tighten up to twice, until a trial has allowed for the memory that it leaves."""
-    hazard = default_hazard(len(values))
-    loose = min(_FIRST_LAMBDA, hazard.lambda_)
-    trial = _trial(values, times, families, Residuals(), ConstantHazard(loose))
-    if sensitivity > 1 and trial.noise.memory > 1 and not trial.family.lines:
-        # What passed for memory may be steps too small for that hazard.
-        looser = ConstantHazard(max(loose / sensitivity, _LEAST_LAMBDA))
-        eager = _trial(values, times, families[:1], Residuals(), looser)
-        if eager.noise.memory == 1:
-            return eager
-    for first in (True, False):
-        if not trial.changes or trial.noise.memory <= trial.allowed or not (first or trial.settled):
-            break
-        stricter = _trial(values, times, families, trial.noise, hazard)
-        # A real step that is missed looks like more memory, which would hide the next one.
-        if trial.settled and not trial.family.lines and stricter.cost > trial.cost:
-            break
-        trial = stricter
     return trial
+
+
+def _variogram(y: Floats, lag: int) -> float:
+    """The variance of moves over `lag` steps, which a slope and a few changes hardly touch."""
+    moves = y[lag:] - y[:-lag]
+    return trimmed_size(moves - middle(moves)) ** 2
+
+
+def _best_of_kind(track: Track, kind: str, cuts: Indices) -> Trial:
+    """Memory can pass for changes and changes for memory, so climb from either end.
+
+    The variogram of AR(1) noise is in proportion to `1 - phi^lag`.
+    """
+    start, y, n = Trial(track, kind, cuts, 0.0).with_memory(), track.y, len(track.y)
+    if not start.phi or not (one := _variogram(y, 1)):
+        return _climb(start)
+    if kind == LEVELS and n > 16 * tuned.LASTING:
+        start = start.with_memory(min(start.phi, 1 - one / max(_variogram(y, n // 16), one)))
+    wary, phi = _climb(start), _variogram(y, 2) / one - 1
+    phi = phi if phi > 4 / math.sqrt(n) else 0.0
+    if not wary.phi or phi > wary.phi - 0.1 * (1 - wary.phi):
+        return wary
+    eager = _climb(start.with_memory(phi), n // (3 * tuned.LASTING) + 1)
+    return eager if eager.settled and eager.evidence > wary.evidence - tuned.SURE else wary
+
+
+def sobered(trial: Trial, ranks: bool = False) -> Trial:
+    """Surplus changes absorb the memory that would explain them, so allow for more than is left."""
+    allowed, pinned = 1.0, None if ranks else trial.plain_steps()
+    for _ in range(2):
+        if len(trial.cuts) < 2 or (inflation := min(trial.dependence, tuned.ROUGH**2)) < max(
+            allowed, 1.15
+        ):
+            break
+        allowed = min(inflation**2, tuned.ROUGH**2)
+        trial = replace(trial.again(0, allowed, pinned), allowed=allowed, pinned=pinned)
+    return trial
+
+
+def best_levels(track: Track) -> Trial:
+    return _best_of_kind(track, LEVELS, np.empty(0, np.int64))
+
+
+def enriched(best: Trial) -> Trial:
+    """These levels, unless a richer kind of segment is surely better."""
+    track = best.track
+    if len(track.y) <= tuned.LASTING or not (len(best.cuts) or best.phi):
+        return best
+    bar, cuts = best.evidence + tuned.SURE / 2 * best.inflation, best.cuts
+    if track.swing is not None and len(cuts) > 1:
+        swings = replace(best, kind=SWINGS, phi=0.0).again()
+        best, bar = (swings, swings.evidence) if swings.evidence > bar else (best, bar)
+    jumps = np.diff(Pieces.of(track.y, cuts).levels)
+    if len(cuts) > tuned.SURE and np.mean(jumps[1:] * jumps[:-1] > 0) < 0.5:
+        return best  # levels follow a line as a staircase
+    lines = _best_of_kind(track, LINES, cuts)
+    simpler = len(lines.cuts) < max(len(cuts) / 2, tuned.SURE) or lines.phi < best.phi - 0.5
+    return lines if lines.evidence > bar and lines.settled and simpler else best

@@ -1,6 +1,7 @@
 """What each segment is like, and what differs most from one to the next."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from bocpd_reference import Stats
@@ -11,6 +12,7 @@ from ..models import Model
 from ..models.base import Contrasts
 
 _SPREADS = ("sd", "scale")
+_SURELY = 3.5  # standard errors
 
 
 def estimate(stats: Stats, data: Floats, bounds: Indices, model: Model) -> Stats:
@@ -49,16 +51,24 @@ def fitted(
 
 @dataclass(frozen=True)
 class Differences:
-    """For each changepoint, the estimate that changed most, and its column of the data."""
+    """For each changepoint, the estimate that changed most, and its column of the data.
+
+    Attributes:
+        gap: How far that moves the data, in its own units.
+        level: The data's level before it.
+    """
 
     quantity: np.ndarray
     column: Indices
     before: Floats
     after: Floats
+    gap: Floats
+    level: Floats
 
 
-def _contrasts(estimates: Stats, firsts: Floats, lasts: Floats) -> Contrasts:
-    """From the estimates' names. The segments run from the times `firsts` to `lasts`."""
+def contrasts_of(estimates: Stats, firsts: Floats, lasts: Floats, worth: Any) -> Contrasts:
+    """From the estimates' names. The segments run from the times `firsts` to `lasts`, and are
+    `worth` so many independent steps. Where the level has surely moved, the noise is not named."""
     earlier, spans = np.arange(len(firsts) - 1), lasts - firsts
     before = _level(estimates, earlier, firsts[1:] - lasts[:-1])
     after = _level(estimates, earlier + 1, -spans[1:])
@@ -70,9 +80,12 @@ def _contrasts(estimates: Stats, firsts: Floats, lasts: Floats) -> Contrasts:
     noise = np.hypot(sd[:-1], sd[1:]) / np.sqrt(2)
     lags = {k: by_column(v) for k, v in estimates.items() if k.startswith("phi")}
     pull = np.abs(1 - sum(lags.values(), np.zeros_like(sd)))  # a shift's share in the innovations
+    shift = (after - before) * np.maximum(pull[:-1], pull[1:])
+    doubt = sd**2 / by_column(worth) * (4 if "slope" in estimates else 1)  # at the end of a line
+    moved = shift**2 > _SURELY**2 * (doubt[:-1] + doubt[1:])
     found = {
-        "mean": (before, after, (after - before) * np.maximum(pull[:-1], pull[1:]) / noise),
-        name: (sd[:-1], sd[1:], np.sqrt(2) * (sd[1:] - sd[:-1]) / noise),
+        "mean": (before, after, shift / noise),
+        name: (sd[:-1], sd[1:], np.sqrt(2) * (sd[1:] - sd[:-1]) / noise * ~moved),
     } | {k: (phi[:-1], phi[1:], phi[1:] - phi[:-1]) for k, phi in lags.items()}
     if "slope" in estimates:
         # The root mean square gap that the slopes open over the shorter segment.
@@ -82,13 +95,22 @@ def _contrasts(estimates: Stats, firsts: Floats, lasts: Floats) -> Contrasts:
     return found
 
 
+def largest(found: Contrasts, spans: Floats) -> Differences:
+    """Of the contrasts between each segment and the next, which last for `spans`."""
+    before, after, effect = (np.column_stack(parts) for parts in zip(*found.values(), strict=True))
+    rows, best = np.arange(len(effect)), np.nan_to_num(np.abs(effect), nan=-1).argmax(axis=1)
+    places, column = np.divmod(best, effect.shape[1] // len(found))
+    quantity, old, new = np.array([*found])[places], before[rows, best], after[rows, best]
+    level = by_column(found["mean"][0])[rows, column] if "mean" in found else old
+    own = np.char.startswith(quantity, "phi")
+    gap = (new - old) * np.where(quantity == "slope", spans[1:], 1)
+    return Differences(quantity, column, old, new, gap, np.where(own, old, level))
+
+
 def differences(
     model: Model, stats: Stats, estimates: Stats, bounds: Indices, positions: Floats
 ) -> Differences:
     """The largest change between each segment and the next."""
+    firsts, lasts = positions[bounds[:-1]], positions[bounds[1:] - 1]
     found = model.contrasts(take(stats, slice(-1)), take(stats, slice(1, None)))
-    found = found or _contrasts(estimates, positions[bounds[:-1]], positions[bounds[1:] - 1])
-    before, after, effect = (np.column_stack(parts) for parts in zip(*found.values(), strict=True))
-    rows, best = np.arange(len(effect)), np.abs(effect).argmax(axis=1)
-    quantity, column = np.divmod(best, effect.shape[1] // len(found))
-    return Differences(np.array([*found])[quantity], column, before[rows, best], after[rows, best])
+    return largest(found or contrasts_of(estimates, firsts, lasts, np.diff(bounds)), lasts - firsts)

@@ -1,6 +1,7 @@
 """Where each changepoint may lie, and whether it is real, from the smoothed probabilities."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -26,8 +27,17 @@ class Located:
     """The first and last step of its credible interval."""
     first: Indices
     """The first step of its neighbourhood."""
+    end: Indices
+    """The step after its last."""
     mass: Floats
     """The expected number of changes in its neighbourhood."""
+
+    def cleared(self, probability: Floats, which: Any) -> Floats:
+        """`probability`, with 0 in those neighbourhoods."""
+        cleared = probability.copy()
+        for first, end in zip(self.first[which], self.end[which], strict=True):
+            cleared[first:end] = 0
+        return cleared
 
 
 def locate(probability: Floats, changepoints: Indices) -> Located:
@@ -59,7 +69,7 @@ def locate(probability: Floats, changepoints: Indices) -> Located:
     earliest = np.searchsorted(below, below[first] + tail, side="right") - 1
     latest = np.searchsorted(below, below[end] - tail, side="left") - 1
     intervals = np.stack([earliest.clip(first, at), latest.clip(at, end - 1)], axis=1)
-    return Located(intervals, first, mass)
+    return Located(intervals, first, end, mass)
 
 
 def confirm(

@@ -1,19 +1,21 @@
 """The result of `detect`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from bocpd_reference import Stats
+from numpy.typing import NDArray
 
 from ..backends import DEFAULT_BUDGET, open_backend
 from ..checks import Floats, Indices
+from ..defaults.sizes import MinSize
 from ..hazard import Hazard
 from ..models import Model
 from ..models.intake import whole_series
 from . import tables
-from .estimates import by_column, differences, estimate, fitted
+from .estimates import Differences, by_column, differences, estimate, fitted
 from .intervals import Located, confirm, locate
 
 if TYPE_CHECKING:
@@ -41,6 +43,7 @@ class Segmentation:
         outliers: The steps that it set aside as lone outliers. They are NaN in `data`.
         outlier_values: Their values, or rows, as given.
         inputs: What came beside `data`, by keyword and in the same order.
+        records: What the engine saw, if that is more than `data` and `inputs` tell.
     """
 
     changepoints: Indices
@@ -56,6 +59,7 @@ class Segmentation:
     outliers: Indices = field(default_factory=lambda: np.empty(0, dtype=np.int64))
     outlier_values: Floats = field(default_factory=lambda: np.empty(0))
     inputs: dict[str, Any] = field(default_factory=dict)
+    records: Floats | None = None
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         vars(self).update({"inputs": {}} | saved)  # a pickle of version 0.1 has none
@@ -77,6 +81,8 @@ class Segmentation:
 
     @cached_property
     def _records(self) -> Floats:
+        if self.records is not None:
+            return self.records
         return whole_series(self.model, self.data, self.inputs)[0] if self.inputs else self.data
 
     @cached_property
@@ -119,22 +125,55 @@ class Segmentation:
         """For each changepoint, the first and last index of a 95% credible interval."""
         return self._located.intervals
 
+    @property
+    def kinds(self) -> np.ndarray:
+        """For each changepoint, `"change"`, or `"turn"` if it only describes a wandering path."""
+        return np.full(len(self.changepoints), "change")
+
+    @cached_property
+    def _sure(self) -> Floats:
+        return confirm(
+            self._located, self.probability, self.bounds, self._records, self.model, self.hazard
+        )
+
+    @cached_property
+    def _most(self) -> Differences:
+        return differences(self.model, self._stats, self.estimates, self.bounds, self._positions)
+
+    def _without(self, dropped: NDArray[np.bool_]) -> Self:
+        """Less those changepoints, and the probability around them."""
+        probability = self._located.cleared(self.probability, dropped)
+        any_change = min(self.any_change, float(probability.sum()))
+        return replace(
+            self,
+            changepoints=self.changepoints[~dropped],
+            probability=probability,
+            any_change=any_change,
+        )
+
+    def at_least(self, min_size: MinSize) -> Self:
+        """Less the changes that are too small. The least go first, so small steps can add up."""
+        found = self
+        while min_size.size and len(found.changepoints):
+            share = min_size.share(found._most.gap, found._most.level)
+            around = np.r_[np.inf, share, np.inf]
+            if not (dropped := (share < 1) & (share < around[:-2]) & (share <= around[2:])).any():
+                break
+            found = found._without(dropped)
+        return found
+
     @cached_property
     def changes(self) -> "pd.DataFrame":
         """One row a changepoint.
 
         The columns are `index`, `label`, `probability` (that there is a change near here),
-        `earliest` and `latest` (its interval), `quantity` (the estimate that changed most), and
-        that quantity's `before`, `after`, `size` and `direction`. With vector observations,
-        `column` says whose it is.
+        `earliest` and `latest` (its interval), `quantity` (the estimate that changed most), that
+        quantity's `before`, `after`, `size`, `direction` and `percent`, and `kind`. With vector
+        observations, `column` says whose it is.
         """
-        bounds = self.bounds
-        sure = confirm(
-            self._located, self.probability, bounds, self._records, self.model, self.hazard
-        )
-        most = differences(self.model, self._stats, self.estimates, bounds, self._positions)
+        parts = self._sure, self.intervals, self._most, self.kinds
         return tables.changes(
-            bounds, sure, self.intervals, most, self.index, self.columns, self.data.ndim > 1
+            self.changepoints, *parts, self.index, self.columns, self.data.ndim > 1
         )
 
     @cached_property
@@ -179,4 +218,5 @@ def segment(
         index,
         columns,
         inputs=inputs,
+        records=records if engine.intake.layout.is_full(records) else None,
     )

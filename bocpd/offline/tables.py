@@ -17,10 +17,11 @@ def _labels(index: Any, positions: Indices) -> Any:
 
 
 def changes(
-    bounds: Indices,
+    at: Indices,
     probability: Floats,
     intervals: Indices,
     most: Differences,
+    kinds: np.ndarray,
     index: Any,
     columns: Any,
     vectors: bool,
@@ -28,7 +29,7 @@ def changes(
     """One row a changepoint."""
     import pandas as pd
 
-    at, size = bounds[1:-1], most.after - most.before
+    size = most.after - most.before
     table = {
         "index": at,
         "label": _labels(index, at),
@@ -44,6 +45,8 @@ def changes(
         "after": most.after,
         "size": size,
         "direction": np.select([size > 0, size < 0], ["up", "down"], "none"),
+        "percent": 100 * size / np.where(most.before, np.abs(most.before), np.nan),
+        "kind": kinds,
     }
     return pd.DataFrame(table)
 

@@ -1,38 +1,29 @@
 """Brings what older versions saved, or pickled, to the current format."""
 
-import math
 from typing import Any
 
+import numpy as np
+
 from ..checks import check_numbers
-from ..hazard import ConstantHazard
-from ..models import GaussianNIG, StudentTNG
 
 VERSION = 2
 
 
-def _calibration_of_version_1(state: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 saved a level and a noise, and made the rest from the constants that stand here."""
-    level, noise, rounded = check_numbers("calibration", state["calibration"], -1e101, 1e101, 3)
-    unit = max(abs(noise), math.ulp(level), 1e-99)
-    if rounded or not noise:
-        model: Any = GaussianNIG(level, 0.01, 1e9, min(1e9 * unit**2, 1e200))
-    else:
-        model = StudentTNG(level, 0.01, 1.0, min(unit**2, 1e200), 8.0)
-    hazard = ConstantHazard(250.0 ** min(float(state["numbers"][3]), 400 / math.log(250)))
-    return {
-        "level": level,
-        "noise": abs(noise),
-        "reach": 7 * unit,
-        "model": model,
-        "hazard": hazard,
-    }
+def _stream_of_version_1(state: dict[str, Any]) -> dict[str, Any]:
+    """A detector with no filter kept its latest steps, and learns from them at its next one."""
+    origin, reported, *_ = map(int, check_numbers("numbers", state["numbers"], 0, 2**52, 4))
+    values = np.concatenate([state["recent"], state["backlog"]])
+    steps = origin + int(state.get("vector", [0])[0]) + len(state["backlog"])
+    first = steps - len(values)
+    schedule = {"starts": [origin] * (origin > first), "since": first, "reported": reported}
+    return {"first": first, "values": values, "habits": [], "schedule": schedule}
 
 
 def _from_version_1(saved: dict[str, Any]) -> dict[str, Any]:
     """The reference's state had today's names. C saved only its vector, in layout 1."""
+    if "backlog" in saved["state"]:
+        return saved | {"state": _stream_of_version_1(saved["state"]), "clock": {}}
     state = {"cache.1" if key == "vector" else key: v for key, v in saved["state"].items()}
-    if "calibration" in state:
-        state["calibration"] = _calibration_of_version_1(state)
     return saved | {"state": state, "clock": {}}
 
 

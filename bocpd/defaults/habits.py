@@ -1,0 +1,223 @@
+"""What a stream keeps of its ordinary behaviour: enough to say what each step should be."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from ..checks import Floats, check_integer, check_number, check_numbers
+from ..models import RegressionNIG
+from ..models.base import Model
+from . import constants as tuned
+from .conditional import learn_rate, learn_regression
+from .cycles import Cycle
+from .excursions import runs_of
+from .fits import Pieces
+from .learner import Ordinary, learn
+from .rates import Dispersion
+from .robust import middle, rms, trimmed_size
+from .scale import Scale
+from .schedule import LATEST
+from .seasons import Periods, total
+from .trials import LINES
+from .window import Rows
+
+
+@dataclass(frozen=True)
+class Habit:
+    """Of one column. On its `scale`, a value is a level, plus what is `expected`, plus noise.
+
+    Attributes:
+        burst: The most values in a row that may be one of its ordinary bursts.
+        reach: How far its ordinary spikes and bursts go, or 0.
+        slope: Of the line, which is 0 at the position `origin`.
+        phi: The noise's memory; 1 if the series wanders.
+        noise: The sd of an innovation.
+        normal: Whether the innovations are Normal.
+        tidy: Whether they are independent, between changes that are plain steps.
+        coefficients: Of the covariates.
+        dispersion: `steady` and `wobble`, for trials or an exposure.
+        segments: Each one's first step, how much more of the cycle it has, as in an outage, and
+            its own `noise`.
+    """
+
+    noise: float
+    scale: Scale = Scale()
+    cycles: tuple[Cycle, ...] = ()
+    spread: Cycle | None = None
+    hold: int = 1
+    burst: int = 0
+    reach: float = 0.0
+    slope: float = 0.0
+    origin: float = 0.0
+    phi: float = 0.0
+    normal: bool = False
+    tidy: bool = True
+    coefficients: tuple[float, ...] = ()
+    dispersion: tuple[float, ...] = ()
+    segments: tuple[tuple[float, ...], ...] = ()
+
+    @property
+    def plain(self) -> bool:
+        """Whether nothing is expected of a step but the level."""
+        return not (self.cycles or self.slope or self.coefficients or self.dispersion)
+
+    def _expected(self, rows: Rows) -> Floats:
+        cycle = total(self.cycles, rows.positions)
+        for (first, more, _), (end, *_) in pairwise([*self.segments, (rows.end,)]):
+            if more:
+                cycle[max(int(first) - rows.first, 0) : max(int(end) - rows.first, 0)] *= 1 + more
+        return cycle + self.slope * (rows.positions - self.origin)
+
+    def _segment(self, rows: Rows, column: int, more: float, noise: float) -> tuple[float, float]:
+        """These two, unless the segment's own cycle or noise is plainly of another size."""
+        plan = replace(self, segments=()).plan(rows, column)
+        seen = (plan[:, 0] == plan[:, 0]) & (plan[:, 1] == plan[:, 1])
+        if np.count_nonzero(seen) < tuned.LASTING / 2 or self.dispersion:
+            return more, noise
+        y = (self.scale(plan[:, 0]) - plan[:, 1])[seen]
+        if self.cycles:
+            cycle = total(self.cycles, rows.positions[seen])
+            fit = Pieces.of(y, np.empty(0, np.int64), cycle)
+            left, whole = rms(fit.residuals), float(np.std(y - more * cycle))
+            explained = left**2 * (1 - self.phi**2) < (2 * self.noise) ** 2
+            if explained and len(y) * (whole**2 - left**2) > 2 * tuned.SURE * left**2:
+                more = float(fit.slopes[0])
+            y -= more * cycle
+        own = trimmed_size(np.diff(y) / plan[seen, 2][1:]) * math.sqrt(
+            (1 + self.phi) * self.hold / 2
+        )
+        return more, own if own and abs(math.log(own / noise)) > 0.3 + 2 / math.sqrt(
+            len(y)
+        ) else noise
+
+    def in_segments(self, rows: Rows, column: int, starts: Sequence[int]) -> "Habit":
+        """For segments from these `starts`. It measures the last, and any that it does not know."""
+        known, segments, noise = {first: own for first, *own in self.segments}, [], self.noise
+        for first, end in pairwise([*(starts or [0]), rows.end]):
+            more, noise = known.get(first, (0.0, noise))
+            if first not in known or end == rows.end:
+                more, noise = self._segment(
+                    rows.between(max(first, end - LATEST), end), column, more, noise
+                )
+            segments.append((first, more, noise))
+        return replace(self, segments=tuple(segments))
+
+    def plan(self, rows: Rows, column: int) -> Floats:
+        """The monitor's rows: each value, what is expected of it, its spread and the time taken."""
+        x, plan = rows.values[:, column], np.empty((len(rows), 4))
+        plan[:, 1:3] = 0, 1
+        if not self.plain:
+            plan[:, 1] = self._expected(rows)
+        if self.spread:
+            plan[:, 2] = self.spread(rows.positions)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            if rows.kind == "covariates":
+                plan[:, 1] += (rows.input * self.coefficients).sum(axis=1)
+            elif rows.kind:
+                size, (steady, wobble) = rows.input[:, 0], self.dispersion
+                x = Dispersion(rows.kind == "trials").stabilised(x / size)
+                plan[:, 2] = np.sqrt(steady / size + wobble)
+            if rows.weights is not None:
+                plan[:, 2] /= np.sqrt(rows.weights)
+        plan[:, 0], plan[:, 3] = x, rows.elapsed
+        return plan
+
+    def saved(self) -> dict[str, Any]:
+        cycles = [vars(cycle) for cycle in self.cycles]
+        return vars(self) | {
+            "scale": vars(self.scale),
+            "cycles": cycles,
+            "spread": self.spread and vars(self.spread),
+        }
+
+    @classmethod
+    def restored(cls, saved: dict[str, Any]) -> "Habit":
+        def cycle(own: dict[str, Any]) -> Cycle:
+            profile = check_numbers("a cycle", own["profile"].tolist(), -1e101, 1e101)
+            return Cycle(check_number("a period", own["period"], 2, 1e9), np.array(profile))
+
+        own = {name: tuple(map(float, saved[name])) for name in ("coefficients", "dispersion")}
+        own |= {"cycles": tuple(map(cycle, saved["cycles"]))}  # type: ignore[arg-type]
+        own |= {
+            "segments": tuple(
+                check_numbers("a segment", v, -1e300, 1e300, 3) for v in saved["segments"]
+            )
+        }  # type: ignore[arg-type]
+        spread = saved["spread"] and cycle(saved["spread"])
+        habit = cls(**saved | own | {"scale": Scale(**saved["scale"]), "spread": spread})
+        check_numbers("a habit", [habit.noise, habit.scale.floor], 1e-300, 1e300)
+        check_number("phi", habit.phi, 0, 1)
+        check_integer("hold", habit.hold, 1, tuned.LASTING)
+        check_integer("burst", habit.burst, 0, 2 * tuned.LASTING)
+        return habit
+
+
+def _habit(o: Ordinary, positions: Floats) -> Habit:
+    trial = o.trial
+    slope = float(trial.pieces.slopes[-1]) if trial.kind == LINES and not o.wanders else 0.0
+    if slope and trial.pieces.counts[-1] < 2 * tuned.LASTING:  # too few values to trust
+        slope = float(trial.pieces.slopes[trial.pieces.counts.argmax()])
+    fits = max(trial.dependence, trial.allowed) < 1.2
+    normal = (
+        fits
+        and trial.tails < 1.5
+        and not o.rough
+        and np.count_nonzero(o.aside) <= 2 + len(o.aside) / 1000
+    )
+    tidy = normal or (fits and not trial.phi)
+    first, end = runs_of(o.aside)
+    burst = (
+        2 * min(int((end - first).max()), tuned.LASTING)
+        if np.count_nonzero(end - first > 1) > 2
+        else 0
+    )
+    heights = np.abs(o.level[first] - o.level[first - 1])
+    reach = middle(heights) if len(first) > 2 and not normal else 0.0
+    phi = 1.0 if o.wanders else trial.phi
+    return Habit(
+        o.noise,
+        o.scale,
+        o.cycles,
+        o.spread,
+        o.hold,
+        burst,
+        reach,
+        slope,
+        float(positions[-1]),
+        phi,
+        normal,
+        tidy,
+    )
+
+
+def learn_habit(rows: Rows, column: int, periods: Periods) -> tuple[Habit, Model] | None:
+    """With the model of its last trial, or `None` if the column has too few values."""
+    x, positions, own = rows.values[:, column].copy(), rows.positions, dict[str, Any]()
+    for beside in rows.input.T if rows.kind else ():
+        x[np.isnan(beside) | ((beside == 0) & (rows.kind != "covariates"))] = np.nan
+    if rows.weights is not None:
+        x[~(rows.weights > 0)] = np.nan
+    if np.count_nonzero(x == x) < 4:
+        return None
+    if rows.kind == "covariates":
+        fit = learn_regression(
+            x, rows.input, RegressionNIG.from_data(x, covariates=rows.input), positions
+        )
+        own["coefficients"] = fit.coefficients
+        x -= (rows.input * fit.coefficients).sum(axis=1)
+    elif rows.kind:
+        size = rows.input[:, 0]
+        rates = learn_rate(x, size, rows.kind == "trials", positions, periods)
+        dispersion, rate = rates.dispersion, np.array(np.nansum(x) / size[x == x].sum())
+        assert dispersion
+        own["dispersion"] = dispersion.steady, dispersion.wobble * float(dispersion.unit(rate))
+        y = dispersion.stabilised(x / np.where(x == x, size, 1))
+        o = learn(y, positions, periods, plain=True, latest=LATEST)
+        habit = replace(_habit(o, positions), **own, noise=1.0, spread=None, hold=1)
+        return replace(habit, normal=False), rates.model
+    o = learn(x, positions, periods, plain=bool(own), latest=LATEST)
+    return replace(_habit(o, positions), **own), o.trial.model()

@@ -1,0 +1,208 @@
+"""Learns what a series ordinarily does."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..checks import Floats, Indices
+from . import constants as tuned
+from .cycles import Cycle, fit_spread
+from .excursions import SPIKE, Flags, brief, find_excursions, missed, runs_of
+from .robust import middle, normal_scores, rms, trimmed_size
+from .scale import Scale, choose_scale
+from .seasons import Periods, find_cycles, refit, total
+from .trials import LEVELS, Track, Trial, best_levels, enriched, sobered
+
+LEAST_NOISE = 1e-99
+_FARTHEST = 1e12  # noise sds; nothing farther is any surer, and its square would swamp the rest
+
+
+@dataclass(frozen=True)
+class Ordinary:
+    """What a series ordinarily does, between its changes.
+
+    Attributes:
+        scale: On which its cycles and its noise add to its level.
+        spread: The noise sd through the cycle, over its usual value, if that varies.
+        hold: Steps for which a reading is repeated, or 1.
+        steps: Those that were learnt from: observed, and no repeats.
+        level: At each of them, the value on that scale, less the cycles.
+        aside: Which of them are spikes or bursts.
+        trial: The best segmentation of the rest; if the noise is `rough`, of the ranks of all.
+        wanders: Whether it has no level to return to.
+    """
+
+    scale: Scale
+    cycles: tuple[Cycle, ...]
+    spread: Cycle | None
+    hold: int
+    steps: Indices
+    level: Floats
+    aside: Flags
+    trial: Trial
+    rough: bool = False
+    wanders: bool = False
+
+    @property
+    def segmented(self) -> Indices:
+        """The steps that the trial saw."""
+        return self.steps if self.rough else self.steps[~self.aside]
+
+    @property
+    def noise(self) -> float:
+        """The sd of an innovation, on the ordinary scale."""
+        if not self.rough:
+            return self.trial.noise
+        return max(trimmed_size(np.diff(self.level)) / math.sqrt(2), _least_noise(self.level))
+
+    def cycle(self, positions: Floats) -> Floats:
+        return total(self.cycles, positions)
+
+
+def _fresh_readings(x: Floats) -> tuple[Indices, int]:
+    """The steps that do not repeat a reading, and how long one is held for.
+
+    Counts and rounded values repeat by chance. Unlike a held reading, they also come back.
+    """
+    firsts = np.flatnonzero(np.diff(x, prepend=np.nan))
+    holds = np.diff(firsts, append=len(x))
+    hold = int(middle(holds))
+    if not 1 < hold <= tuned.LASTING < len(holds) or (
+        2 * len(np.unique(x[firsts])) < len(firsts) and np.gcd.reduce(holds[1:-1]) == 1
+    ):
+        return np.arange(len(x)), 1
+    age = np.arange(len(x)) - firsts.repeat(holds)
+    return np.flatnonzero((age == 0) | ((age % hold == 0) & (age > tuned.LASTING))), hold
+
+
+def _least_noise(y: Floats) -> float:
+    """What rounding hides: float64's, or the data's own if its values repeat."""
+    moves = np.abs(np.diff(y))
+    least = max(4 * math.ulp(abs(middle(y))), 1e-13 * trimmed_size(y - middle(y)), 1e-150)
+    if not moves.any():
+        return max(least, 1e-9 * abs(y[0]), LEAST_NOISE)
+    if moves.all():
+        return least
+    first, end = runs_of(moves > 0)
+    unit = float(moves[moves > 0].min())
+    # A flicker by the least move is noise. If every value lasts, there is none.
+    flickers = np.count_nonzero(end - first > 1) > SPIKE
+    return max(least, unit / 3 if flickers else unit / 100)
+
+
+def _segmented(
+    y: Floats, positions: Floats, swing: Floats | None, spread: Floats | float, least: float
+) -> tuple[Flags, Trial, bool]:
+    """The spikes and bursts, the best trial, and whether that is of ranks."""
+    aside = find_excursions(y, positions, least, spread)
+    centre, reach = middle(y), _FARTHEST * max(trimmed_size(np.diff(y)) if len(y) > 1 else 0, least)
+    trial = best_levels(
+        Track(y.clip(centre - reach, centre + reach), positions, least, swing)[~aside]
+    )
+    trial = enriched(trial)
+    if (
+        trial.phi < 0.5
+        and trial.tails > 1 + 2 * math.sqrt(6 / len(y))
+        and len(y) > 4 * tuned.LASTING
+    ):
+        # Segments measure the noise better than neighbours did, and show lesser spikes.
+        far = np.abs(trial.shocks) > tuned.FAR - 1.5
+        if far.any() and not brief(trial.pieces.counts).any():
+            aside[np.flatnonzero(~aside)[far]], trial = True, trial.without(far)
+    if (
+        len(y) >= 4 * tuned.LASTING
+        and not _wanders(trial)
+        and (most := _doubted(y, aside, trial)) >= 0
+    ):
+        ranks = sobered(best_levels(Track(normal_scores(y), positions, 1e-3)), ranks=True)
+        if (
+            len(ranks.cuts) <= most
+            and not _wanders(ranks)
+            and not (ranks.phi > 0.9 and ranks.tails > tuned.ROUGH)
+        ):
+            return aside, ranks, True
+    counts = trial.pieces.counts
+    if (short := missed(counts, trial.pieces.levels, aside).repeat(counts)).any():
+        aside[np.flatnonzero(~aside)[short]], trial = True, trial.without(short).again()
+    return aside, sobered(trial), False
+
+
+def _fitted(y: Floats, aside: Flags, trial: Trial, rough: bool) -> Floats:
+    """The trial's level at every step. A spike takes that of the step before."""
+    if rough:
+        return np.array([*map(middle, np.split(y, trial.cuts))]).repeat(trial.pieces.counts)
+    return (trial.track.y - trial.pieces.residuals)[((~aside).cumsum() - 1).clip(0)]
+
+
+def _doubted(y: Floats, aside: Flags, trial: Trial) -> float:
+    """The most changes with which ranks would be the better account; below 0 if they need no try.
+
+    A Normal model takes the shape of other noise for changes, or else must distrust everything.
+    """
+    moves, changes = np.diff(y) != 0, len(trial.cuts)
+    hops = np.count_nonzero(brief(trial.pieces.counts)) > 2
+    if trial.kind == LEVELS and not hops:
+        first, end = runs_of(moves)
+        ties = moves.mean() < 0.9 and np.count_nonzero(end - first > 1) > SPIKE
+        if ties or aside.mean() > 0.15 or trial.tails > tuned.ROUGH:
+            return 2 * changes + 2 + trial.tails
+    if trial.tails > tuned.ROUGH**3:
+        return math.inf
+    return changes / 3 if hops or (changes > 2 and aside.mean() > 0.03) else -1
+
+
+def _wanders(trial: Trial) -> bool:
+    n = len(trial.track.y) / len(trial.pieces.counts) ** 0.5
+    return trial.phi > 0.75 and n * (1 - trial.phi) < tuned.REVERTS * trial.numbers**0.5
+
+
+def _scaled(
+    x: Floats, positions: Floats, periods: Periods, plain: bool
+) -> tuple[Scale, list[Cycle]]:
+    """The scale, and the cycles on it. A cycle would pass for noise, and spikes can hide a cycle."""
+    cycles = find_cycles(x, positions, periods)
+    even = cycles and positions[-1] - positions[0] + 1 == len(x)
+    scale = Scale() if plain else choose_scale(x, round(cycles[-1].period) if even else 1)
+    return scale, find_cycles(scale(x), positions, periods) if scale.power else cycles
+
+
+def learn(
+    x: Floats, positions: Floats, periods: Periods, plain: bool = False, latest: int = 0
+) -> Ordinary:
+    """From one column with an observed value, at ascending `positions`.
+
+    If `plain`, it is on the right scale already. With `latest`, only so many values are segmented.
+    """
+    steps = np.flatnonzero(x == x)
+    x, positions = x[steps], positions[steps]
+    if 0 < np.ptp(x) < LEAST_NOISE:
+        raise ValueError(
+            f"the data varies by about {np.ptp(x):.0e}, under the limit of {LEAST_NOISE:g}: "
+            "multiply it by a constant"
+        )
+    scale, cycles = _scaled(x, positions, periods, plain)
+    fresh, hold = _fresh_readings(x)
+    steps, y, positions = steps[fresh], scale(x[fresh]), positions[fresh]
+    swing, spread = total(cycles, positions) if cycles else None, None
+    if swing is not None and hold == 1:
+        moves = np.abs(np.diff(y - swing))
+        spread = fit_spread(np.minimum(moves[1:], moves[:-1]), positions[1:-1], cycles[0].period)
+    steps, y, positions = steps[-latest:], y[-latest:], positions[-latest:]
+    least, sizes = _least_noise(y), spread(positions) if spread else 1.0
+
+    def segmented(cycles: Sequence[Cycle]) -> Ordinary:
+        swing = total(cycles, positions) if cycles else None
+        level = y if swing is None else y - swing
+        aside, trial, rough = _segmented(level, positions, swing, sizes, least)
+        return Ordinary(
+            scale, tuple(cycles), spread, hold, steps, level, aside, trial, rough, _wanders(trial)
+        )
+
+    o = segmented(cycles)
+    if cycles and hold == 1 and len(o.trial.cuts) and not latest:  # which bent the first fit
+        cycles = refit(cycles, y - _fitted(o.level, o.aside, o.trial, o.rough), positions, periods)
+        if rms(y - total(cycles, positions) - o.level) > o.noise / tuned.FAR:
+            return segmented(cycles)
+    return o

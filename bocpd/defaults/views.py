@@ -1,0 +1,105 @@
+"""From a series' ordinary behaviour to questions for the engine."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ..checks import Floats, Indices
+from ..hazard import ConstantHazard
+from ..models import BernoulliBeta, LinearTrendNIG, Model
+from . import constants as tuned
+from .fits import Pieces
+from .learner import Ordinary
+from .robust import dot, typical_size
+from .trials import LEVELS, SWINGS, Trial, best_path, default_hazard, pins, variance
+
+
+@dataclass(frozen=True)
+class View:
+    """A series for the engine to segment, with a value or NaN at every step.
+
+    Attributes:
+        beside: The other columns of its records, by name.
+        finds: What its changepoints are: `"change"`, `"spikes"` or `"turn"`.
+    """
+
+    values: Floats
+    model: Model
+    hazard: ConstantHazard
+    beside: dict[str, Floats] = field(default_factory=dict)
+    finds: str = "change"
+
+    def records(self) -> Floats:
+        return self.model.layout().join(self.values, self.beside) if self.beside else self.values
+
+
+def placed(values: Floats, steps: Indices, n: int) -> Floats:
+    """Among `n` steps, of which the rest are missing."""
+    out = np.full((n, *values.shape[1:]), np.nan)
+    out[steps] = values
+    return out
+
+
+def _timing(model: Model, positions: Floats) -> dict[str, Floats]:
+    gaps = np.diff(positions, prepend=positions[0] - 1)
+    return {"elapsed": gaps} if model.timed and (gaps != 1).any() else {}
+
+
+def level_view(o: Ordinary, positions: Floats, sensitivity: float) -> View:
+    """Changes of level, slope and noise."""
+    n, trial = len(positions), o.trial
+    steps = o.segmented
+    if o.wanders:  # its drift is ordinary, and its turns are no changes
+        track = trial.track
+        moves = np.diff(track.y) / np.maximum(np.diff(track.positions), 1)
+        drift = np.median(moves) * (track.positions - track.positions[0])
+        trial = Trial(
+            replace(track, y=track.y - drift), LEVELS, trial.cuts[:0], 1 - 1 / len(steps)
+        ).again()
+        trial = replace(trial, phi=1 - 1 / len(steps))
+    model, inflation = trial.model(), max(trial.inflation, trial.allowed)
+    inflation = inflation if o.wanders else min(inflation, tuned.ROUGH**2)
+    beside, weight = _timing(model, positions), 1 / inflation
+    if trial.kind == SWINGS:
+        beside["covariates"] = o.cycle(positions)
+    if o.spread and not o.rough:
+        beside["weights"] = weight / o.spread(positions) ** 2
+    elif weight < 0.75:
+        beside["weights"] = np.full(n, weight)
+    if trial.pinned is not None and len(trial.pinned):
+        beside["change_prior"] = pins(steps[trial.pinned], n)
+    hazard = default_hazard(n, sensitivity, len(trial.cuts) if trial.allowed == 1 else 0)
+    return View(placed(trial.track.y, steps, n), model, hazard, beside)
+
+
+def spike_view(o: Ordinary, n: int, sensitivity: float) -> View | None:
+    """Changes in how often a spike or a burst begins."""
+    far = o.aside
+    if o.rough:
+        cuts = o.trial.cuts
+        parts = [part - np.median(part) for part in np.split(o.level, cuts)]
+        far = np.concatenate([np.abs(part) > tuned.FAR * typical_size(part) for part in parts])
+    begins = far & ~np.concatenate([[False], far[:-1]])
+    if np.count_nonzero(begins) < tuned.LASTING / 2 or (o.rough and o.aside.mean() > 0.1):
+        return None
+    free = ~np.concatenate([[False], far[:-1]])
+    outcomes = begins[free].astype(float)
+    model, hazard = BernoulliBeta(0.5, 2), default_hazard(n, sensitivity)
+    cuts, _ = best_path(outcomes, {}, model, hazard)
+    if not len(cuts):
+        return None
+    # Spikes that come in clusters say less than their number.
+    r = Pieces.of(outcomes, cuts[:0] if len(cuts) > 2 else cuts).residuals
+    blocks = np.add.reduceat(r, np.arange(0, len(r), 4 * tuned.LASTING))
+    weight = min((dot(r, r)) / max(dot(blocks, blocks), 1e-300), 1)
+    beside = {"weights": np.full(n, weight)} if weight < 0.75 else {}
+    return View(placed(outcomes, o.steps[free], n), model, hazard, beside, "spikes")
+
+
+def turn_view(x: Floats, o: Ordinary, positions: Floats, sensitivity: float) -> View:
+    """Straight lines with a floor on their noise, so that a turn shows on a plot of it all."""
+    x = placed(seen := x[o.segmented], o.segmented, len(x))
+    floor = tuned.FLOOR / math.sqrt(sensitivity) * len(seen) * float(seen.var())
+    model = LinearTrendNIG(float(seen.mean()), 0.01, 1, variance(floor), 1.0)
+    return View(x, model, default_hazard(len(x), sensitivity), _timing(model, positions), "turn")

@@ -1,0 +1,75 @@
+"""The latest steps of a stream."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..checks import Floats
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Consecutive steps, from the stream's step `first`.
+
+    Attributes:
+        values: A column for each of the stream's.
+        times: Each step's position, after that of the step before them all; `None` if those have
+            always been the steps' own numbers.
+        kind: `"trials"`, `"exposure"` or `"covariates"`, for what `input` holds, or empty.
+    """
+
+    first: int
+    values: Floats
+    times: Floats | None = None
+    weights: Floats | None = None
+    kind: str = ""
+    input: Any = None
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def end(self) -> int:
+        return self.first + len(self.values)
+
+    def _times(self) -> Floats:
+        return np.arange(self.first - 1.0, self.end) if self.times is None else self.times
+
+    @property
+    def positions(self) -> Floats:
+        return self._times()[1:]
+
+    @property
+    def elapsed(self) -> Any:
+        return 1.0 if self.times is None else np.diff(self.times)
+
+    def between(self, first: int, end: int) -> "Rows":
+        """Those of the stream's steps that it has."""
+        a, b = max(first - self.first, 0), max(min(end, self.end) - self.first, 0)
+        weights, own = (None if v is None else v[a:b] for v in (self.weights, self.input))
+        times = None if self.times is None else self.times[a : b + 1]
+        return Rows(self.first + a, self.values[a:b], times, weights, self.kind, own)
+
+    def following(
+        self, values: Floats, elapsed: Floats | None, weights: Floats | None, own: Any
+    ) -> "Rows":
+        """The rows that come next."""
+        times = None
+        if elapsed is not None or self.times is not None:
+            steps = np.ones(len(values)) if elapsed is None else elapsed
+            times = np.concatenate([self._times()[-1:], steps]).cumsum()
+        return Rows(self.end, values, times, weights, self.kind, own)
+
+    def __add__(self, later: "Rows") -> "Rows":
+        joined = replace(self, values=np.concatenate([self.values, later.values]))
+        if self.times is not None or later.times is not None:
+            joined = replace(joined, times=np.concatenate([self._times(), later.positions]))
+        if self.weights is not None or later.weights is not None:
+            parts = [np.ones(len(r)) if r.weights is None else r.weights for r in (self, later)]
+            joined = replace(joined, weights=np.concatenate(parts))
+        return (
+            replace(joined, input=np.concatenate([self.input, later.input]))
+            if self.kind
+            else joined
+        )
