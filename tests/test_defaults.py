@@ -27,6 +27,11 @@ def spiked(rng, size):
     return rng.normal(size=300) + size * (np.arange(300) == rng.integers(300))
 
 
+def stairs(rng, count, length):
+    """Steps of 4 up or down, in no order that repeats."""
+    return rng.choice([-4, 4], count).cumsum().repeat(length)
+
+
 def cycle(n, period):
     return np.sin(2 * np.pi * np.arange(n) / period)
 
@@ -65,8 +70,8 @@ CHANGING = {
     "rounded": (lambda r: np.round(r.normal(halves(0, 1), 0.3)), [150]),
     "off a ceiling": (lambda r: np.minimum(r.normal(halves(101, 98, 1000)), 100), [500]),
     "30% missing": (lambda r: np.where(r.random(300) < 0.3, np.nan, r.normal(halves(0, 2))), [150]),
-    "nine in AR(1)": (lambda r: ar(r, 400, 0.5) + np.repeat([0, 4] * 5, 40), range(40, 400, 40)),
-    "every 20 steps": (lambda r: r.normal(np.repeat([0, 4] * 15, 20)), range(20, 600, 20)),
+    "nine in AR(1)": (lambda r: ar(r, 400, 0.5) + stairs(r, 10, 40), range(40, 400, 40)),
+    "every 20 steps": (lambda r: r.normal(stairs(r, 30, 20)), range(20, 600, 20)),
 }
 
 

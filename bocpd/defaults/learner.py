@@ -10,7 +10,7 @@ from ..checks import Floats, Indices
 from . import constants as tuned
 from .cycles import Cycle, fit_spread
 from .excursions import SPIKE, Flags, brief, find_excursions, missed, runs_of
-from .robust import middle, normal_scores, rms, trimmed_size
+from .robust import middle, normal_scores, rms, trimmed_size, typical_size
 from .scale import Scale, choose_scale
 from .seasons import Periods, find_cycles, refit, total
 from .trials import LEVELS, Track, Trial, best_levels, enriched, sobered
@@ -92,41 +92,39 @@ def _least_noise(y: Floats) -> float:
     return max(least, unit / 3 if flickers else unit / 100)
 
 
-def _segmented(
-    y: Floats, positions: Floats, swing: Floats | None, spread: Floats | float, least: float
-) -> tuple[Flags, Trial, bool]:
-    """The spikes and bursts, the best trial, and whether that is of ranks."""
-    aside = find_excursions(y, positions, least, spread)
-    centre, reach = middle(y), _FARTHEST * max(trimmed_size(np.diff(y)) if len(y) > 1 else 0, least)
-    trial = best_levels(
-        Track(y.clip(centre - reach, centre + reach), positions, least, swing)[~aside]
+def _lesser_spikes(trial: Trial) -> Flags:
+    """Segments measure the noise better than neighbours did."""
+    n = len(trial.track.y)
+    heavy = trial.phi < 0.5 and n > 4 * tuned.LASTING and trial.tails > 1 + 2 * math.sqrt(6 / n)
+    return (np.abs(trial.shocks) > tuned.FAR - 1.5) & (
+        heavy and not brief(trial.pieces.counts).any()
     )
-    trial = enriched(trial)
-    if (
-        trial.phi < 0.5
-        and trial.tails > 1 + 2 * math.sqrt(6 / len(y))
-        and len(y) > 4 * tuned.LASTING
-    ):
-        # Segments measure the noise better than neighbours did, and show lesser spikes.
-        far = np.abs(trial.shocks) > tuned.FAR - 1.5
-        if far.any() and not brief(trial.pieces.counts).any():
-            aside[np.flatnonzero(~aside)[far]], trial = True, trial.without(far)
-    if (
-        len(y) >= 4 * tuned.LASTING
-        and not _wanders(trial)
-        and (most := _doubted(y, aside, trial)) >= 0
-    ):
+
+
+def _roams(y: Floats) -> bool:
+    """Whether it keeps moving on to new levels, where noise would come back to the old ones."""
+    near, far = (typical_size(y[lag:] - y[:-lag]) for lag in (tuned.LASTING, 4 * tuned.LASTING))
+    return far > 1.5 * near and near > 3 * typical_size(np.diff(y))
+
+
+def _segmented(track: Track, spread: Floats | float) -> tuple[Flags, Trial, bool, bool]:
+    """The spikes and bursts, the best trial, whether that is of ranks, and whether it wanders."""
+    y, positions = track.y, track.positions
+    aside = find_excursions(y, positions, track.least, spread)
+    trial = enriched(best_levels(track[~aside]))
+    if (far := _lesser_spikes(trial)).any():
+        aside[np.flatnonzero(~aside)[far]], trial = True, trial.without(far)
+    roams = len(y) > 4 * tuned.LASTING and len(trial.cuts) > 2 and _roams(y)
+    shaped = len(y) >= 4 * tuned.LASTING and not (roams or _wanders(trial))
+    if shaped and (most := _doubted(y, aside, trial)) >= 0:
         ranks = sobered(best_levels(Track(normal_scores(y), positions, 1e-3)), ranks=True)
-        if (
-            len(ranks.cuts) <= most
-            and not _wanders(ranks)
-            and not (ranks.phi > 0.9 and ranks.tails > tuned.ROUGH)
-        ):
-            return aside, ranks, True
+        if len(ranks.cuts) <= most and not _wanders(ranks):
+            return aside, ranks, True, False
     counts = trial.pieces.counts
-    if (short := missed(counts, trial.pieces.levels, aside).repeat(counts)).any():
+    if (short := missed(counts, trial.pieces.levels, aside & (not roams)).repeat(counts)).any():
         aside[np.flatnonzero(~aside)[short]], trial = True, trial.without(short).again()
-    return aside, sobered(trial), False
+    sober = sobered(trial)
+    return aside, sober, False, _wanders(sober) and not (sober.pinned.size and trial.phi < 0.75)
 
 
 def _fitted(y: Floats, aside: Flags, trial: Trial, rough: bool) -> Floats:
@@ -195,10 +193,11 @@ def learn(
     def segmented(cycles: Sequence[Cycle]) -> Ordinary:
         swing = total(cycles, positions) if cycles else None
         level = y if swing is None else y - swing
-        aside, trial, rough = _segmented(level, positions, swing, sizes, least)
-        return Ordinary(
-            scale, tuple(cycles), spread, hold, steps, level, aside, trial, rough, _wanders(trial)
+        reach = _FARTHEST * max(trimmed_size(np.diff(level)), least)
+        track = Track(
+            level.clip((centre := middle(level)) - reach, centre + reach), positions, least, swing
         )
+        return Ordinary(scale, tuple(cycles), spread, hold, steps, level, *_segmented(track, sizes))
 
     o = segmented(cycles)
     if cycles and hold == 1 and len(o.trial.cuts) and not latest:  # which bent the first fit

@@ -95,7 +95,11 @@ class Spectrum:
             p: self._comb(p, known) - self._bar(p, suggested) for p in sorted(periods - {known})
         }
         best = max(scores, key=scores.__getitem__, default=0.0)
-        return best if best and scores[best] > -tuned.SURE / 2 else 0.0
+        if not best or scores[best] < -tuned.SURE / 2:
+            return 0.0
+        # A multiple of a period also gathers what leaks from its harmonics, and is tried next.
+        parts = [p for p in scores if abs(best / p - round(best / p)) < 1e-9]
+        return min(p for p in parts if scores[p] >= min(scores[best], 0.7 * scores[best]))
 
     def confirms(
         self, period: float, known: float, left: "Spectrum", suggested: Sequence[float]

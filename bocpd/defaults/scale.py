@@ -51,6 +51,10 @@ def choose_scale(x: Floats, lag: int) -> Scale:
         usual = np.partition(sizes / levels**power, kept)[:kept].sum()
         return -n * (math.log(usual) + power * typical) - tuned.SURE * bool(power)
 
+    # The log must be straight up to the least values, if zeros are among them.
     positive = x[x > 0]
     low = np.partition(positive, k := len(positive) // 100)[k]
-    return Scale(max((0.0, 0.5, 1.0), key=score), max(float(low) / 10, 1e-100))
+    return Scale(
+        max((0.0, 0.5, 1.0), key=score),
+        max(float(low) / (10 if len(positive) == len(x) else 1), 1e-100),
+    )

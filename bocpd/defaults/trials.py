@@ -1,7 +1,7 @@
 """Trial segmentations, which choose the kind of segment, the memory and the hazard by evidence."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +13,7 @@ from ..backends.base import Settings
 from ..backends.kernel import KernelBackend
 from ..checks import Floats, Indices
 from ..hazard import ConstantHazard
-from ..models import CorrelatedNIG, GaussianNIG, LinearTrendNIG, Model, RegressionNIG
+from ..models import CorrelatedNIG, GaussianNIG, KernelModel, LinearTrendNIG, RegressionNIG
 from ..models.base import PSEUDOCOUNT, VARIANCE
 from ..models.scatter import Regression
 from . import constants as tuned
@@ -22,6 +22,7 @@ from .fits import Pieces
 from .robust import dot, memory, middle, rms, trimmed_size
 
 LEVELS, LINES, SWINGS = "levels", "straight lines", "levels and sizes of the cycle"
+NO_CUTS = np.empty(0, np.int64)
 _COARSE = 0.2  # the tolerance in merging, as a trial needs only its likeliest path
 AVERAGING_PENALTY = 60  # the factor in the distance of regressions
 _SHORTEST = 30  # a shorter series gets this one's hazard
@@ -34,9 +35,9 @@ def default_hazard(steps: float, sensitivity: float = 1.0, changes: int = 0) -> 
 
 
 def pins(steps: Indices, n: int) -> Floats:
-    """A `change_prior` of even odds at `steps`, and the hazard's own at the rest of `n`."""
+    """A `change_prior` that is nearly sure at `steps`, and the hazard's own at the rest of `n`."""
     prior = np.full(n, np.nan)
-    prior[steps] = 0.5
+    prior[steps] = 0.999
     return prior
 
 
@@ -94,7 +95,7 @@ class Trial:
     phi: float
     evidence: float = -math.inf
     allowed: float = 1.0
-    pinned: Indices | None = None
+    pinned: Indices = field(default_factory=lambda: NO_CUTS)
 
     @cached_property
     def pieces(self) -> Pieces:
@@ -172,7 +173,7 @@ class Trial:
         jumps = np.abs(fitted[self.cuts] - fitted[self.cuts - 1]) / np.maximum(sd[:-1], sd[1:])
         return self.cuts[(jumps > tuned.FAR - 1) & lasting[:-1] & lasting[1:]]
 
-    def model(self, expected: int = 0) -> Model:
+    def model(self, expected: int = 0) -> KernelModel:
         """With a prior at the sizes that this trial found, or for so many changes `expected`."""
         track, pieces, k = self.track, self.pieces, expected or len(self.cuts)
         sd = self.noise / math.sqrt(1 - self.phi**2)
@@ -201,7 +202,7 @@ class Trial:
         return LinearTrendNIG(*prior, slope) if slope else GaussianNIG(*prior)
 
     def again(
-        self, expected: int = 0, inflation: float = 1.0, pinned: Indices | None = None
+        self, expected: int = 0, inflation: float = 1.0, pinned: Indices = NO_CUTS
     ) -> "Trial":
         """Segment with what this trial found, and measure the memory afresh.
 
@@ -216,7 +217,7 @@ class Trial:
         beside = {"covariates": track.swing} if self.kind == SWINGS else {}
         if model.timed and track.elapsed is not None:
             beside["elapsed"] = track.elapsed
-        if pinned is not None and len(pinned):
+        if len(pinned):
             beside["change_prior"] = pins(pinned, len(track.y))
         cuts, evidence = best_path(track.y, beside, model, hazard)
         found = Trial(track, self.kind, cuts, 0.0, evidence)
@@ -230,7 +231,7 @@ class Trial:
 
 
 def best_path(
-    y: Floats, beside: dict, model: Model, hazard: ConstantHazard
+    y: Floats, beside: dict[str, Any], model: KernelModel, hazard: ConstantHazard
 ) -> tuple[Indices, float]:
     """The likeliest changepoints, and the log evidence."""
     rule = Merge(128, _COARSE * (AVERAGING_PENALTY if isinstance(model, Regression) else 1))
@@ -270,24 +271,27 @@ def _best_of_kind(track: Track, kind: str, cuts: Indices) -> Trial:
     if not wary.phi or phi > wary.phi - 0.1 * (1 - wary.phi):
         return wary
     eager = _climb(start.with_memory(phi), n // (3 * tuned.LASTING) + 1)
-    return eager if eager.settled and eager.evidence > wary.evidence - tuned.SURE else wary
+    allowance = tuned.SURE * (eager.phi < wary.phi / 2)  # for the memory that it does without
+    return eager if eager.settled and eager.evidence > wary.evidence - allowance else wary
 
 
 def sobered(trial: Trial, ranks: bool = False) -> Trial:
     """Surplus changes absorb the memory that would explain them, so allow for more than is left."""
-    allowed, pinned = 1.0, None if ranks else trial.plain_steps()
-    for _ in range(2):
-        if len(trial.cuts) < 2 or (inflation := min(trial.dependence, tuned.ROUGH**2)) < max(
-            allowed, 1.15
-        ):
+    allowed, pinned = 1.0, NO_CUTS if ranks else trial.plain_steps()
+    for _ in range(3):
+        if len(trial.cuts) < 2:
             break
-        allowed = min(inflation**2, tuned.ROUGH**2)
+        # Segments that are short against the memory hide how long it is.
+        hidden = 1 + (trial.phi > 0.75 and not trial.settled) / 2
+        if (left := min(max(trial.dependence, hidden), tuned.ROUGH**2)) <= allowed:
+            break
+        allowed = min(max(left**2, 1.5), tuned.ROUGH**2)
         trial = replace(trial.again(0, allowed, pinned), allowed=allowed, pinned=pinned)
     return trial
 
 
 def best_levels(track: Track) -> Trial:
-    return _best_of_kind(track, LEVELS, np.empty(0, np.int64))
+    return _best_of_kind(track, LEVELS, NO_CUTS)
 
 
 def enriched(best: Trial) -> Trial:
@@ -298,10 +302,12 @@ def enriched(best: Trial) -> Trial:
     bar, cuts = best.evidence + tuned.SURE / 2 * best.inflation, best.cuts
     if track.swing is not None and len(cuts) > 1:
         swings = replace(best, kind=SWINGS, phi=0.0).again()
-        best, bar = (swings, swings.evidence) if swings.evidence > bar else (best, bar)
+        best, bar = (
+            (swings, swings.evidence) if swings.evidence > bar and swings.settled else (best, bar)
+        )
     jumps = np.diff(Pieces.of(track.y, cuts).levels)
     if len(cuts) > tuned.SURE and np.mean(jumps[1:] * jumps[:-1] > 0) < 0.5:
         return best  # levels follow a line as a staircase
     lines = _best_of_kind(track, LINES, cuts)
-    simpler = len(lines.cuts) < max(len(cuts) / 2, tuned.SURE) or lines.phi < best.phi - 0.5
+    simpler = len(lines.cuts) <= max(len(cuts) / 2, 2) or 1 - lines.phi > 5 * (1 - best.phi)
     return lines if lines.evidence > bar and lines.settled and simpler else best

@@ -59,7 +59,9 @@ def level_view(o: Ordinary, positions: Floats, sensitivity: float) -> View:
         ).again()
         trial = replace(trial, phi=1 - 1 / len(steps))
     model, inflation = trial.model(), max(trial.inflation, trial.allowed)
-    inflation = inflation if o.wanders else min(inflation, tuned.ROUGH**2)
+    inflation = (
+        inflation * min(trial.dependence, 2) if o.wanders else min(inflation, tuned.ROUGH**2)
+    )
     beside, weight = _timing(model, positions), 1 / inflation
     if trial.kind == SWINGS:
         beside["covariates"] = o.cycle(positions)
@@ -67,7 +69,7 @@ def level_view(o: Ordinary, positions: Floats, sensitivity: float) -> View:
         beside["weights"] = weight / o.spread(positions) ** 2
     elif weight < 0.75:
         beside["weights"] = np.full(n, weight)
-    if trial.pinned is not None and len(trial.pinned):
+    if len(trial.pinned):
         beside["change_prior"] = pins(steps[trial.pinned], n)
     hazard = default_hazard(n, sensitivity, len(trial.cuts) if trial.allowed == 1 else 0)
     return View(placed(trial.track.y, steps, n), model, hazard, beside)
