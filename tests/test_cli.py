@@ -119,7 +119,6 @@ def test_compare(cli):
         ("compare flow.csv --model poisson", "", "no model can explain"),
         ("watch absent", "", "absent"),
         ("watch --threshold 1", "", "threshold"),
-        ("watch --column a --column b", "", "--model multivariate"),
         ("watch --lambda 9", "", "needs --model"),
         ("watch --state flow.csv", "", "not a saved"),
         ("watch --encoding hex", "1\n", "--encoding"),

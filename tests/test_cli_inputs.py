@@ -25,6 +25,9 @@ CASES = {
     "--model binomial --column sales --trials visits": "mean",
     "--model poisson --column sales --exposure visits": "mean",
     "--model regression --column power --covariate load --covariate heat": "coef_load",
+    "--column sales --trials visits": "mean",
+    "--column sales --exposure visits": "mean",
+    "--column power --covariate load --covariate heat": "coef_load",
     "--model trend --column wear": "mean",
     "--model categorical": "p_down",
 }

@@ -6,15 +6,26 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
+from ..defaults.sizes import MinSize
 from ..hazard import ConstantHazard
 from ..parallel import Failure, map_in_order
 from ..progress import progress_bar
 from ..reading.series import inputs_of, to_pandas
 from ..reading.steps import Steps
 from ..tables import Table
-from ..text import as_json, one_line
+from ..text import as_json, finite, one_line
 from .models import parse_model
-from .options import Format, Lambda, ModelText, Reading, check_target, reads_a_file
+from .options import (
+    Format,
+    Lambda,
+    MinSizeText,
+    ModelText,
+    PeriodTexts,
+    Reading,
+    check_target,
+    parse_period,
+    reads_a_file,
+)
 from .output import about, as_csv, grouped, tell
 
 if TYPE_CHECKING:
@@ -32,6 +43,8 @@ def detect(
     sensitivity: Annotated[
         float | None, Option(help="Above 1 finds more changes, and below 1 fewer.")
     ] = None,
+    period: PeriodTexts = None,
+    min_size: MinSizeText = None,
     format: Format = "table",
     plot: Annotated[
         Path | None, Option(dir_okay=False, help="Draw the result in this .png, .svg or .pdf file.")
@@ -47,6 +60,8 @@ def detect(
         if settings:
             raise ValueError("--lambda and --sensitivity set the same thing: give only one")
         settings["hazard"] = ConstantHazard(mean_length)
+    MinSize.of(min_size)  # a bad one fails before the file is read
+    settings |= {"period": parse_period(period, model), "min_size": min_size}
 
     def run(steps: Steps) -> "Segmentation":
         data, inputs = to_pandas(steps), inputs_of(steps)
@@ -118,7 +133,7 @@ def _records(result: "Segmentation") -> list[Any]:
         days = index.tz is None and known.equals(known.normalize())
         labels = labels.map(lambda time: time.isoformat()[: 10 if days else None])
     labels = labels.astype(object).where(table["label"].notna(), None)
-    return table.assign(label=labels).to_dict("records")
+    return finite(table.assign(label=labels).to_dict("records"))
 
 
 def _fields(records: list[Any]) -> list[str]:
@@ -127,11 +142,18 @@ def _fields(records: list[Any]) -> list[str]:
     return list(fullest)
 
 
+def _counted(count: int, noun: str) -> str:
+    return f"{f'{count:,}' if count else 'No'} {noun}{'s' * (count != 1)}"
+
+
 def _notes(group: str | None, result: "Segmentation") -> list[str]:
-    count, steps = len(result.changepoints), len(result.data)
+    turns = int((result.kinds == "turn").sum())
+    found = _counted(len(result.changepoints) - turns, "change" if turns else "changepoint")
+    found += f" and {_counted(turns, 'turn')}" * bool(turns)
+    by = "" if result.reason else f", by {type(result.model).__name__}"
     summary = (
-        f"{count or 'No'} changepoint{'s' * (count != 1)} in {steps:,} step{'s' * (steps != 1)}, "
-        f"by {type(result.model).__name__}. Probability of any change: {result.any_change:.3f}."
+        f"{found} in {_counted(len(result.data), 'step')}{by}. "
+        f"Probability of any change: {result.any_change:.3f}."
     )
     if group is not None:
         return [f"{group}: {summary}"]
@@ -142,8 +164,16 @@ def _table(results: dict[Any, "Segmentation"], changes: list[Any], labelled: boo
     notes = [note for group, result in results.items() for note in _notes(group, result)]
     if not changes:
         return "\n".join(map(one_line, notes))
+    if any(change["kind"] == "turn" for change in changes):
+        notes.append("A turn describes a wandering path. It is no evidence of a change.")
     header = [name for name in _fields(changes) if labelled or name != "label"]
-    formats = {"probability": ".3f", "before": ".6g", "after": ".6g", "size": "+.4g"}
+    formats = {
+        "probability": ".3f",
+        "before": ".6g",
+        "after": ".6g",
+        "size": "+.4g",
+        "percent": "+.4g",
+    }
     rows = [
         ["" if row.get(k) is None else format(row[k], formats.get(k, "")) for k in header]
         for row in changes

@@ -71,6 +71,9 @@ def parse_model(text: str) -> Choice:
 
 def in_its_own_words(message: str) -> str:
     """An error of the library, with its keywords as options."""
+    message = re.sub(r"\b(period|min_size)(?= is | must )", r"--\1", message)
+    message = message.replace("--min_size", "--min-size").replace("', or False", "', or none")
+    message = message.replace("times= or an index of dates", "--time a column of dates")
     message = re.sub(
         r"give trials=$", "give --trials, or --model 'binomial(n_trials=...)'", message
     )

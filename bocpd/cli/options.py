@@ -11,6 +11,7 @@ from typing import Annotated, Any, BinaryIO, Literal
 import typer
 from typer import Argument, Option
 
+from ..defaults.timeline import Period, check_period
 from ..reading.options import Options
 from ..reading.series import read_steps
 from ..reading.steps import Steps
@@ -23,6 +24,29 @@ Lambda = Annotated[
     float | None, Option("--lambda", help="The mean segment length, in steps.", show_default=False)
 ]
 Format = Annotated[Literal["table", "json", "csv"], Option(help="How to print the result.")]
+PERIOD_HELP = "Of a cycle: steps, a duration such as '1 day', or none. Repeat it for more."
+PeriodTexts = Annotated[list[str] | None, Option(help=PERIOD_HELP, show_default=False)]
+MinSizeText = Annotated[
+    str | None, Option(help="The least change to report: a number in the data's units, or 5%.")
+]
+
+
+def _steps_or_duration(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def parse_period(texts: list[str] | None, model: str | None) -> Period:
+    """The library's `period`, checked."""
+    if not texts:
+        return None
+    if [text.strip().lower() for text in texts] == ["none"]:
+        return False
+    if model is not None:
+        raise ValueError("--period is for the defaults, and --model sees the data as it is")
+    return check_period([*map(_steps_or_duration, texts)])
 
 
 def check_target(option: str, path: Path | None, *suffixes: str) -> None:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from ..alarms import Changepoint, OnlineChangeDetector
+from ..defaults.timeline import Period, Timeline
 from ..filter import BOCPD
 from ..hazard import DEFAULT_HAZARD, ConstantHazard
 from ..reading.steps import Steps
@@ -25,6 +26,8 @@ class Recipe:
     model: str | None = None
     mean_length: float | None = None
     threshold: float | None = None
+    period: Period = None
+    min_size: str | None = None
 
     @cached_property
     def choice(self) -> Choice | None:
@@ -39,8 +42,9 @@ class Recipe:
     def detector(self, data: Any = None, **inputs: Any) -> OnlineChangeDetector | None:
         """A new detector, or `None` if its model needs a sample and there is none."""
         hazard = DEFAULT_HAZARD if self.mean_length is None else ConstantHazard(self.mean_length)
-        given: Any = {} if self.threshold is None else {"threshold": self.threshold}
-        plain = OnlineChangeDetector(**given)  # which checks the threshold
+        given: Any = {"period": self.period, "min_size": self.min_size}
+        given |= {} if self.threshold is None else {"threshold": self.threshold}
+        plain = OnlineChangeDetector(**given)  # which checks those
         if self.choice is None:
             return plain
         if data is None and not self.choice.is_complete:
@@ -69,6 +73,8 @@ class Track:
     def take(self, steps: Steps, kept: int) -> list[tuple[int, dict[str, Any]]]:
         """Each alarm that `steps` raise, after its line. Steps that are refused change nothing."""
         detector, rows = self.detector, Rows.of(steps)
+        if not (self.begun or rows.form.get("dated")):
+            Timeline().periods(self.settings.period)  # a duration fails before a state holds it
         alarms = detector.batch_update(**rows.arguments()) if detector else self._warm(rows)
         labels = texts(steps.labels) if alarms and steps.labels is not None else None
         first = self.detector.steps - len(steps.lines) if self.detector else 0

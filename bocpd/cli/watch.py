@@ -21,7 +21,16 @@ from ..reading.steps import Steps
 from ..reading.stream import StreamReader
 from ..reading.times import time_order
 from .monitor import Monitor, locked
-from .options import Lambda, ModelText, Reading, check_target, reads_a_file
+from .options import (
+    Lambda,
+    MinSizeText,
+    ModelText,
+    PeriodTexts,
+    Reading,
+    check_target,
+    parse_period,
+    reads_a_file,
+)
 from .output import tell
 from .pipes import CHUNK, Pipes
 from .track import Recipe
@@ -118,8 +127,6 @@ def _is_sorted(steps: Steps, options: Options) -> bool:
 def _monitor(state: Path | None, settings: Recipe, options: Options) -> Monitor:
     several = options.each or any(options.by)
     if state is None or not state.exists():
-        if options.columns[1:] and settings.model is None and not options.each:
-            raise ValueError("the default detector takes one --column: give --model multivariate")
         monitor = Monitor(settings)
     else:
         monitor = Monitor.load(state)
@@ -147,6 +154,8 @@ def watch(
     threshold: Annotated[
         float | None, Option(help="The probability of a change that raises an alarm.")
     ] = None,
+    period: PeriodTexts = None,
+    min_size: MinSizeText = None,
     state: Annotated[
         Path | None, Option(dir_okay=False, help="Resume from this file if it exists; save to it.")
     ] = None,
@@ -156,7 +165,7 @@ def watch(
     check_target("--state", state)
     if mean_length is not None and model is None:
         raise ValueError("--lambda needs --model here, as the default detector sets its own")
-    settings = Recipe(model, mean_length, threshold)
+    settings = Recipe(model, mean_length, threshold, parse_period(period, model), min_size)
     settings.detector()  # a bad setting fails now
     with ExitStack() as stack:
         source = given.source(typed=True)
