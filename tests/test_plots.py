@@ -130,12 +130,41 @@ def test_an_outlying_row_is_marked_in_each_strip(ax, model):
     assert marks == ({} if model else {"x": [0], "^": [-1]})
 
 
+@pytest.mark.parametrize("columns", [1, 2])
+def test_a_fitted_cycle_is_drawn(ax, columns):
+    true = 5 * np.sin(np.arange(600) * 2 * np.pi / 30) + np.repeat([0, 8], 300)
+    x = np.random.default_rng(0).normal(true[:, None], size=(600, columns))
+    plots.plot_segments(bocpd.detect(x), ax)
+    assert np.corrcoef(labelled(ax, "mean with cycle").get_ydata(), true)[0, 1] > 0.995
+
+
+@pytest.mark.parametrize("columns", [1, 2])
+def test_a_turn_has_its_own_mark_and_no_interval_or_probability(columns):
+    x = np.random.default_rng(0).normal(size=(800, columns)).cumsum(axis=0)
+    x[500:, 0] += 30
+    result, (top, bottom) = bocpd.detect(x), Figure().subplots(2)
+    render(result.plot([top, bottom]))
+    changes, turns = (
+        [line[0, 0] for line in labelled(top, name).get_segments()]
+        for name in ("changepoint", "turn")
+    )
+    assert changes == labelled(bottom, "near here").get_xdata().tolist() == [500]
+    assert sorted(changes + turns) == result.changepoints.tolist()
+    assert len(labelled(top, "95% interval").get_paths()) == 1
+
+
 def test_the_heat_map_is_the_posterior(ax):
     image = plots.plot_run_lengths(DATA, MODEL, HAZARD, ax).collections[0].get_array()
     f = bocpd.BOCPD(MODEL, HAZARD)
     f.batch_update(DATA[:60])
     np.testing.assert_allclose(image[:60, 59].filled(0), f.posterior()[1], rtol=0, atol=1e-4)
     assert image[:, 150].argmax() == 50
+
+
+def test_the_heat_map_of_the_defaults_leaves_out_the_cycle(ax):
+    x = np.exp(DATA / 20 + np.sin(np.arange(200) * 2 * np.pi / 10))
+    image = plots.plot_run_lengths(bocpd.detect(x), ax=ax).collections[0].get_array()
+    assert image[:, [90, 150]].argmax(axis=0).tolist() == [90, 50]
 
 
 def test_a_merged_entry_fills_its_range():

@@ -34,7 +34,7 @@ def _legend(ax: Axes) -> None:
         loc="lower right",
         bbox_to_anchor=(1, 1),
         borderaxespad=0,
-        ncols=4,
+        ncols=5,
         frameon=False,
         fontsize="small",
     )
@@ -56,14 +56,19 @@ def _stack(ax: Axes, names: Any, data: Floats, means: Floats, aside: Floats) -> 
 
 
 def _mark_changes(ax: Axes, x: Floats, result: Segmentation) -> None:
-    at, along = x[result.changepoints], ax.get_xaxis_transform()
-    style: dict[str, Any] = {"color": VERMILION, "label": "changepoint", "transform": along}
-    if len(at) > _CROWD:
-        _, apart = np.unique(np.round((at - x[0]) / (x[-1] - x[0]) * SLIVERS), return_index=True)
-        ax.vlines(at[apart], 0.97, 1, linewidth=0.6, **style)
-    elif len(at):
-        ax.vlines(at, 0, 1, linewidth=0.9, linestyle="--", **style)
-        spans = borders(x)[result.intervals + np.array([0, 1])]
+    """A turn is no evidence of a change, so it is faint and has no interval."""
+    real, along = result.kinds == "change", ax.get_xaxis_transform()
+    marks = (real, VERMILION, "--", "changepoint"), (~real, "0.25", ":", "turn")
+    for which, color, dashes, label in marks:
+        at = x[result.changepoints[which]]
+        style: dict[str, Any] = {"color": color, "label": label, "transform": along}
+        if len(at) > _CROWD:
+            sliver = np.round((at - x[0]) / (x[-1] - x[0]) * SLIVERS)
+            ax.vlines(at[np.unique(sliver, return_index=True)[1]], 0.97, 1, linewidth=0.6, **style)
+        elif len(at):
+            ax.vlines(at, 0, 1, linewidth=0.9, linestyle=dashes, **style)
+    if 0 < real.sum() <= _CROWD:
+        spans = borders(x)[result.intervals[real] + np.array([0, 1])]
         boxes = [[(a, 0), (a, 1), (b, 1), (b, 0)] for a, b in spans]
         bands = PolyCollection(boxes, facecolor=ORANGE, alpha=0.3, zorder=0.5, transform=along)
         bands.set_label("95% interval")
@@ -83,7 +88,7 @@ def _mark_outliers(ax: Axes, x: Floats, values: Floats, drawn: Floats) -> None:
 
 
 def plot_segments(result: Segmentation, ax: Axes | None = None) -> Axes:
-    """The data, each segment's mean, and each changepoint with its credible interval."""
+    """The data, each segment's mean with any cycle, each change with its interval, and turns."""
     ax = axes_or_new(ax, _height(result))
     x = time_axis(ax, result.index, len(result.data))
     data, means = result.drawn()
@@ -94,10 +99,12 @@ def plot_segments(result: Segmentation, ax: Axes | None = None) -> Axes:
         ax.set_ylabel(literal(result.columns[0]))
     if 0 < len(labels := getattr(result.model, "labels", ())) <= 20:
         ax.set_yticks(range(len(labels)), [literal(label) for label in labels])
+    cyclic = any(own.cycles for own in getattr(result, "learnt", ()))
+    name, width = ("mean with cycle", 0.6) if cyclic else ("segment mean", 1.6)
     for j in range(data.shape[1]):
         thin_line(ax, x, data[:, j], color=GREY, linewidth=0.6)
-        label = None if j else "segment mean"
-        thin_line(ax, x, means[:, j], color=BLUE, linewidth=1.6, zorder=3, label=label)
+        label = None if j else name
+        thin_line(ax, x, means[:, j], color=BLUE, linewidth=width, zorder=3, label=label)
     _mark_changes(ax, x, result)
     if len(result.outliers):
         _mark_outliers(ax, x[result.outliers], aside, np.r_[data, means])
@@ -108,7 +115,7 @@ def plot_segments(result: Segmentation, ax: Axes | None = None) -> Axes:
 def plot_probability(source: Any, ax: Axes | None = None) -> Axes:
     """Each step's change probability, from a `Segmentation` or from `BOCPD.batch_update`.
 
-    For a `Segmentation`, a dot gives each changepoint's own probability, wherever exactly it lies.
+    For a `Segmentation`, a dot gives each change's own probability, wherever exactly it lies.
     """
     result = source if isinstance(source, Segmentation) else None
     if result:
@@ -121,8 +128,8 @@ def plot_probability(source: Any, ax: Axes | None = None) -> Axes:
     ax = axes_or_new(ax, 2)
     x = time_axis(ax, index, len(probability))
     thin_line(ax, x, probability, color=BLUE, linewidth=0.9, label="at this step")
-    if result and 0 < len(result.changepoints) <= _CROWD:
-        at, sure = x[result.changepoints], result.changes["probability"]
+    if result and 0 < (real := result.kinds == "change").sum() <= _CROWD:
+        at, sure = x[result.changepoints[real]], result.changes["probability"][real]
         ax.plot(at, sure, "o", color=VERMILION, markersize=3.5, label="near here")
         _legend(ax)
     ax.set(ylim=(-0.03, 1.07), ylabel="P(change)")

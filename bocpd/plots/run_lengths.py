@@ -55,7 +55,10 @@ def plot_run_lengths(
         max_hypotheses: As for `BOCPD`.
         **inputs: As for `BOCPD.batch_update`.
     """
+    values = None
     if isinstance(source, Segmentation):
+        if model is None:  # one that `detect` chose is of its own view, not of the data as given
+            values = source._records
         data, index, inputs = source.data, source.index, source.inputs
         model, hazard = model or source.model, hazard or source.hazard
     else:
@@ -64,7 +67,8 @@ def plot_run_lengths(
     if model is None or hazard is None:
         raise TypeError("plot_run_lengths needs a model and a hazard, or the result of detect")
     f = open_backend(model, hazard, max_hypotheses, "c")
-    values, _ = whole_series(model, data, inputs)
+    if values is None:
+        values, _ = whole_series(model, data, inputs)
     f.check_room(len(values))
     if not len(values):
         raise ValueError("there is no data to plot: give at least one observation")
