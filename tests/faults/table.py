@@ -14,6 +14,7 @@ class Fault(NamedTuple):
 
 
 C, REFERENCE = "c_kernels/src/", "reference/bocpd_reference/"
+DEFAULTS, PARTS = "bocpd/defaults/", "cycles_and_scales"
 
 FAULTS = {
     # Inputs and time
@@ -196,6 +197,27 @@ FAULTS = {
     ),
     "reference: passes unmerged in order": Fault(
         REFERENCE + "offline.py", "reversed(steps[t].transfers)", "steps[t].transfers", "merge"
+    ),
+    # The defaults
+    "cycle: the last phase leads nowhere": Fault(
+        DEFAULTS + "cycles.py",
+        "self.profile[(at + 1) % size]",
+        "self.profile[np.minimum(at + 1, size - 1)]",
+        PARTS,
+    ),
+    "cycle: the period is refined the wrong way": Fault(
+        DEFAULTS + "cycles.py", "-cycle.period * share,", "cycle.period * share,", PARTS
+    ),
+    "scale: no Jacobian": Fault(DEFAULTS + "scale.py", " + power * typical", "", PARTS),
+    "scale: the root loses its sign": Fault(DEFAULTS + "scale.py", "y * np.abs(y)", "y * y", PARTS),
+    "min_size: a negative level": Fault(
+        DEFAULTS + "sizes.py", "np.abs(level) if", "level if", PARTS
+    ),
+    "timeline: a business week of 7 days": Fault(
+        DEFAULTS + "timeline.py", "5 / 7 if", "1 if", PARTS
+    ),
+    "timeline: a month is its commonest length": Fault(
+        DEFAULTS + "timeline.py", "cls(months * YEAR / 12)", "cls(clock.unit)", PARTS
     ),
     # The Python layers
     "checks: True is a number": Fault(
