@@ -93,6 +93,16 @@ def test_version_2_files_continue_like_an_unbroken_run(path):
         assert_allclose(numbers(feed(twin, case, rest)), expected, rtol=1e-8, atol=1e-9)
 
 
+def test_a_version_2_detector_with_no_filter_keeps_its_cycle_and_its_settings():
+    """The defaults may improve, so this holds it to what it knew and not to its exact alarms."""
+    old, series = bocpd.load(DATA / "v2/no_filter.state"), np.load(DATA / "v2/no_filter.npz")
+    assert (old.steps, repr(old)) == (400, repr(bocpd.OnlineChangeDetector(min_size="2%")))
+    assert [cycle["period"] for cycle in old.__getstate__()["state"]["habits"][0]["cycles"]] == [24]
+    (alarm,) = old.batch_update(series["data"][400:], times=series["times"][400:])
+    assert 550 == alarm.index <= alarm.detected_at < 560
+    assert (alarm.before, alarm.after) == pytest.approx((110, 120), abs=2)
+
+
 def test_the_fixture_script_leaves_a_folder_that_exists(tmp_path):
     done = subprocess.run([sys.executable, DATA / "make.py", tmp_path], capture_output=True)
     assert (done.returncode, list(tmp_path.iterdir())) == (1, [])

@@ -323,7 +323,16 @@ def test_version_1_filters_continue_like_an_unbroken_run(pair):
     assert_allclose(old.log_evidence, unbroken.log_evidence, rtol=1e-9)
 
 
-@pytest.mark.parametrize("name", ["c", "reference", "calibrating"])
+def test_a_version_1_detector_with_no_filter_repeats_no_alarm_and_misses_none():
+    old = bocpd.load(DATA / "v1/detector_calibrating.bocpd")
+    assert old.steps == 2 * CUT
+    found = old.batch_update(np.load(DATA / "v1/series.npz")["detector"][2 * CUT :])
+    assert [a.index for a in found] == [200, 250, 300, 350]
+    assert max(a.detected_at - a.index for a in found) <= 2
+    assert_allclose([a.before for a in found], [9, 0, 9, 0], atol=0.5)
+
+
+@pytest.mark.parametrize("name", ["c", "reference"])
 def test_version_1_detectors_continue_like_an_unbroken_run(name):
     old = bocpd.load(DATA / f"v1/detector_{name}.bocpd")
     data, unbroken = np.load(DATA / "v1/series.npz")["detector"], copy.copy(old)

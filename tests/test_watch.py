@@ -176,6 +176,14 @@ def test_each_series_has_its_own_detector_in_one_state(cli, option, table, model
     assert "saved with --by" in cli("watch flow.csv --state s").err
 
 
+def test_the_most_series_fit_in_one_state(cli):
+    table = pd.DataFrame(MANY[:6000].reshape(4, -1).T, columns=[*"abcd"])
+    assert cli("watch --each --state s", stdin=table.to_csv(index=False)).alarms()
+    header, numbers = container.read("s")
+    assert len(header) / 4 * monitor.MOST_GROUPS < container.MOST_HEADER_BYTES
+    assert len(numbers) / 4 * monitor.MOST_GROUPS < container.MOST_NUMBERS
+
+
 def test_a_bad_row_or_one_series_too_many_stops_them_all_there(cli, monkeypatch):
     text = LONG[:100].to_csv(index=False)
     cli("watch --by host --state s", stdin=text[:-1] + "x\n")

@@ -19,7 +19,7 @@ from .migrations import VERSION
 
 MAGIC = b"\x89BOCPD\r\n"
 PREFIX = struct.Struct("<8sQQQ")  # magic, version, bytes of header, count of numbers
-MOST_HEADER_BYTES = 2**24
+MOST_HEADER_BYTES = 2**28  # `bocpd watch` holds up to 10,000 detectors, at 1 kB and more each
 MOST_NUMBERS = 2**31  # a filter holds at most 4 GiB, and its meaning takes up to twice as much
 _DIGEST_BYTES = 32
 
@@ -33,7 +33,9 @@ def refusal(
 def write(path: FilePath, header: Any, arrays: Sequence[Floats]) -> None:
     text = json.dumps(header, separators=(",", ":")).encode()
     count = sum(array.size for array in arrays)
-    if len(text) > MOST_HEADER_BYTES or count > MOST_NUMBERS:
+    if len(text) > MOST_HEADER_BYTES:
+        raise refusal(path, "would have a header over the limit of 256 MiB", "watch fewer series")
+    if count > MOST_NUMBERS:
         raise refusal(path, "would be over the limit of 16 GiB", "lower max_hypotheses")
     parts: list[Any] = [PREFIX.pack(MAGIC, VERSION, len(text), count), text]
     parts += [np.ascontiguousarray(array, dtype="<f8").ravel() for array in arrays]
@@ -84,7 +86,7 @@ def read(path: FilePath) -> tuple[bytes, Floats]:
             fault = f"has format version {version}, but this bocpd reads 1 to {VERSION}"
             raise refusal(path, fault, "upgrade bocpd-workbench, unless the file is damaged")
         if length > MOST_HEADER_BYTES or count > MOST_NUMBERS:
-            raise refusal(path, "is damaged, as it claims more than the limit of 16 GiB")
+            raise refusal(path, "is damaged, as it claims more than the limit on its size")
         size = os.fstat(file.fileno()).st_size
         expected = PREFIX.size + length + 8 * count + _DIGEST_BYTES
         if size != expected:

@@ -15,7 +15,9 @@ def _stream_of_version_1(state: dict[str, Any]) -> dict[str, Any]:
     values = np.concatenate([state["recent"], state["backlog"]])
     steps = origin + int(state.get("vector", [0])[0]) + len(state["backlog"])
     first = steps - len(values)
-    schedule = {"starts": [origin] * (origin > first), "since": first, "reported": reported}
+    # It did not note where earlier segments began, so the monitors would take those for ordinary.
+    since = max(origin, first)
+    schedule = {"starts": [origin] * (origin > first), "since": since, "reported": reported}
     return {"first": first, "values": values, "habits": [], "schedule": schedule}
 
 

@@ -48,8 +48,20 @@ def write(folder):
     np.savez_compressed(folder / "series.npz", **series)
 
 
+def write_no_filter(folder):
+    """It has taken 400 of 700 hourly steps. They have a daily cycle, and steps at 250 and 550."""
+    t, rng = np.arange(700), np.random.default_rng(0)
+    data = rng.normal(100 + 20 * np.sin(2 * np.pi * t / 24) + 10 * (t >= 250) + 10 * (t >= 550))
+    times = pd.date_range("2024", periods=len(t), freq="h").to_numpy()
+    detector = bocpd.OnlineChangeDetector(min_size="2%")
+    detector.batch_update(data[:400], times=times[:400])
+    detector.save(folder / "no_filter.state")
+    np.savez_compressed(folder / "no_filter.npz", data=data, times=times)
+
+
 if __name__ == "__main__":
     folder = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent / f"v{VERSION}"
     if folder.exists():
         sys.exit(f"{folder} exists, and is never written again: a new format needs a new VERSION")
     write(folder)
+    write_no_filter(folder)
