@@ -22,6 +22,7 @@ from report import COLOURS, band, claim, figure, listing, plus_minus, say, show,
 
 import bocpd
 from bocpd import regimes
+from bocpd.metrics import accuracy
 from bocpd.workbench import Table
 
 N, SEEDS, CHOICES = size((2000, 30, 5), (400, 3, 1))
@@ -171,6 +172,13 @@ wins, losses = student.index[student["low"] > 0], student.index[student["high"] 
 helps, by_regret = grid[grid["low"] > 0], general.mean().sort_values()
 at_20, common, rare = by_rate.loc[20], by_trials[0.3].loc[50], by_trials[0.01].loc[50]
 correlated = means.loc["autocorrelation"]
+unaided = np.mean(
+    [
+        accuracy(bocpd.detect(regime.data).changepoints, regime.changepoints).f1
+        for regime in (regimes.autocorrelation(N, seed=seed) for seed in range(SEEDS))
+    ]
+)
+claim(unaided > correlated.max(), "with no model, detect does better in autocorrelated noise")
 claim(best["slope_shift"] == "Trend", "slopes need the trend model")
 claim(correlated.max() < 0.6 and correlated["AR(1)"] < correlated["Gaussian"], "no model copes")
 claim(by_regret["Student-t"] < by_regret[["Gaussian", "Trend", "AR(1)"]].min(), "Student-t is safe")
@@ -182,8 +190,10 @@ say(f"""
     - **Match the model to the data.** Changes of slope need the trend model, which scores
       {means.loc["slope_shift", "Trend"]:.2f} against the Gaussian's
       {means.loc["slope_shift", "Gaussian"]:.2f}.
-    - **No model copes with shifts in strongly autocorrelated noise** (0.7 at lag 1). The best F1
-      is {correlated.max():.2f}, and AR(1), the obvious choice, scores {correlated["AR(1)"]:.2f}.
+    - **For shifts in strongly autocorrelated noise, give no model.** At 0.7 at lag 1, the best
+      model's F1 is {correlated.max():.2f}, and AR(1), the obvious choice, scores
+      {correlated["AR(1)"]:.2f}. `detect(x)` learns one memory for all segments, and scores
+      {unaided:.2f}.
     - **Evidence is a guide, not a guarantee.** The model that `compare` picks is within 0.05 of
       the best F1 on {len(picked) - len(misled)} of {len(picked)} regimes. The exceptions:
       {listing(misled)}.
