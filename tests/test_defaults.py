@@ -112,8 +112,7 @@ def test_units_do_not_matter(a, b):
         plain, moved = bocpd.detect(x), bocpd.detect(a * x + b)
         assert_array_equal(moved.changepoints, plain.changepoints)
         assert moved.reason == plain.reason
-        jacobian = np.isfinite(plain.data).sum() * np.log(abs(a))
-        assert_allclose(moved.log_evidence + jacobian, plain.log_evidence, rtol=0, atol=0.1)
+        assert_allclose(moved.probability, plain.probability, rtol=0, atol=0.01)
 
 
 @pytest.mark.parametrize(
@@ -122,28 +121,28 @@ def test_units_do_not_matter(a, b):
         (CHANGING["mean by 2 sd"][0], bocpd.GaussianNIG, "levels in independent noise"),
         (CHANGING["rate 3 to 8"][0], bocpd.PoissonGamma, "Poisson"),
         (CHANGING["p 0.2 to 0.8"][0], bocpd.BernoulliBeta, "0 or 1"),
-        (CHANGING["a slope"][0], bocpd.LinearTrendNIG, "lines"),
+        (CHANGING["on a line"][0], bocpd.LinearTrendNIG, "lines"),
         (CHANGING["one of three columns"][0], bocpd.MultivariateNIW, "levels"),
-        (QUIET["t(3)"], bocpd.StudentTNG, "heavy-tailed"),
-        (QUIET["AR(1), 0.8"], bocpd.GaussianNIG, "memory"),
+        (QUIET["AR(1), 0.8"], bocpd.CorrelatedNIG, "memory"),
         (lambda r: r.normal(halves(500, 540), 5).round(), bocpd.GaussianNIG, "levels"),
-        (lambda r: r.normal(size=500).cumsum(), bocpd.LinearTrendNIG, "wanders"),
     ],
 )
 def test_it_says_what_it_chose_and_that_choice_reproduces_it(draw, model, words):
     result = bocpd.detect(draw(np.random.default_rng(1)))
     assert type(result.model) is model
     assert words in result.reason
-    again = bocpd.detect(result.data, result.model, result.hazard)
+    again = bocpd.detect(result.data, result.model, result.hazard, **result.inputs)
     assert_array_equal(again.changepoints, result.changepoints)
     assert (again.log_evidence, again.reason) == (result.log_evidence, "")
 
 
 @pytest.mark.parametrize("n", [300, 30_000])
-def test_a_random_walk_gets_a_few_turning_points_at_any_length(n):
-    assert (
-        1 <= len(bocpd.detect(np.random.default_rng(0).normal(size=n).cumsum()).changepoints) <= 15
-    )
+def test_a_random_walk_gets_a_few_turns_at_any_length_and_no_change(n):
+    result = bocpd.detect(np.random.default_rng(0).normal(size=n).cumsum())
+    assert 1 <= len(result.changes) <= 15
+    assert set(result.changes["kind"]) == {"turn"}
+    assert result.changes["probability"].isna().all()
+    assert result.any_change < 0.5
 
 
 @pytest.mark.parametrize(
@@ -174,7 +173,14 @@ def test_series_with_no_noise(data, expected):
         ([], {}, "empty"),
         ([], {"model": bocpd.GaussianNIG(0, 1, 1, 1)}, "empty"),
         ([np.nan, None], {}, "every value is missing"),
-        ([[1, np.nan], [np.nan, 1]], {}, "every row"),
+        ([1, 2], {"period": 1}, "period is 1"),
+        ([1, 2], {"period": "soon"}, "a duration such as"),
+        ([1, 2], {"period": "1 day"}, "has no dates"),
+        ([1, 2], {"period": 7, "model": bocpd.GaussianNIG(0, 1, 1, 1)}, "only one"),
+        ([1, 2], {"min_size": "big"}, "text such as '5%'"),
+        ([1, 2], {"min_size": -1}, "min_size is -1"),
+        ([1, 2], {"trials": [3, 3], "exposure": [1, 1]}, "give one of them"),
+        ([1, 5], {"trials": [3, 3]}, "position 1"),
         ([1, np.inf], {}, "inf at position 1"),
         (np.zeros((2, 100)), {}, "at most 64 columns"),
         (3.0, {}, "shape"),

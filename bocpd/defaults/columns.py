@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..checks import Floats
-from ..models import IndependentNIG, Model, MultivariateNIW
+from ..models import IndependentNIG, MultivariateNIW
 from .excursions import SPIKE
 from .learner import Ordinary
 from .robust import middle, rms, typical_size
@@ -17,7 +17,8 @@ _COPY = 0.03  # a column that others give to within this share of its noise adds
 
 def useful_columns(table: Floats, positions: Floats) -> tuple[list[int], dict[int, str]]:
     """At least one column to keep, and why each of the others is left out."""
-    left_out, kept, whole = dict[int, str](), list[int](), ~np.isnan(table).any(axis=0)
+    left_out, kept = dict[int, str](), list[int]()
+    whole = np.count_nonzero(np.isnan(table), axis=0) == 0
     basis = np.empty((table.shape[1], len(table)))
     for j, column in enumerate(table.T):
         x, at = column[seen := column == column], positions[seen]
@@ -63,7 +64,7 @@ def pooled_view(learnt: Sequence[Ordinary], n: int, sensitivity: float) -> View:
     """
     trials, dim = [o.trial for o in learnt], len(learnt)
     table = np.column_stack([placed(o.trial.track.y, o.segmented, n) for o in learnt])
-    mu, kappa, _, beta = np.transpose([[*vars(t.model()).values()] for t in trials])
+    mu, kappa, *_ = np.transpose([[*vars(t.model()).values()] for t in trials])
     hazard, noise = default_hazard(n, sensitivity), np.array([t.noise for t in trials])
     gaps, empty = np.isnan(table), np.isnan(table).all(axis=1)
     if gaps[~empty].mean(axis=0).max() > 0.05:
@@ -80,7 +81,7 @@ def pooled_view(learnt: Sequence[Ordinary], n: int, sensitivity: float) -> View:
     root = noise / np.sqrt(scatter.diagonal())
     # A covariance has many entries: learning them afresh in each segment would hide a shift.
     worth = max(2, dim**2 / 2)
-    model: Model = MultivariateNIW(
+    model = MultivariateNIW(
         mu.tolist(), kappa.min(), dim - 1 + worth, scatter * np.outer(root, root) * worth
     )
     return View(table, model, hazard)

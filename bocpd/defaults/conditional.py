@@ -11,6 +11,7 @@ from ..models.native import NativeModel
 from . import constants as tuned
 from .cycles import Cycle
 from .excursions import SPIKE, Flags, find_excursions, missed, runs_of
+from .fits import trusted
 from .learner import Ordinary, learn
 from .rates import Dispersion, fit_dispersion, segment_rates
 from .robust import memory, middle
@@ -26,7 +27,7 @@ class Conditional:
     Attributes:
         cuts: Of the best trial, counted among the steps that are not `aside`.
         inflation: The variance of a typical step over the model's own, times the memory.
-        coefficients: Of the covariates, in the last segment.
+        coefficients: Of the covariates, in the last segment that can be trusted.
     """
 
     model: KernelModel
@@ -99,9 +100,8 @@ def learn_rate(
     aside = find_excursions(y, positions, 1.0, np.sqrt(dispersion(rate, size) / size))
 
     own = {"trials" if bounded else "exposure": size}
-    model: Any = (BinomialBeta if bounded else PoissonGamma).from_data(
-        hits[~aside], **{k: v[~aside] for k, v in own.items()}
-    )
+    family: Any = BinomialBeta if bounded else PoissonGamma
+    model = family.from_data(hits[~aside], **{k: v[~aside] for k, v in own.items()})
     if (size == 1).all():
         own, model = {}, BernoulliBeta(model.alpha0, model.beta0) if bounded else model
     found = Conditional(
@@ -157,7 +157,7 @@ def learn_regression(
         left, least = y[kept] - mu - np.vecdot(slopes, x - centre), 1e-6 * model.beta0**0.5
         far, aside = find_excursions(left, positions[kept], least, 1.0), found.aside.copy()
         aside[kept] = far
-        cuts = np.unique((~far).cumsum()[cuts - 1].clip(1, max(np.count_nonzero(~far) - 1, 1)))
+        cuts = np.unique((~far).cumsum()[cuts - 1].clip(1, max(int((~far).sum()) - 1, 1)))
         trial = Trial(Track(left, positions[kept], least)[~far], LEVELS, cuts, 0.0)
         inflation = trial.inflation * min(memory(trial.shocks, len(cuts) + 1), 2)
         steady = not far.any() and inflation < 1.3 * found.inflation
@@ -168,7 +168,7 @@ def learn_regression(
             aside=aside,
             cuts=cuts,
             inflation=inflation,
-            coefficients=tuple(slopes[-1].tolist()),
+            coefficients=tuple(stats["slopes"][trusted(np.diff(bounds))].tolist()),
         )
         if steady:
             break
@@ -176,7 +176,7 @@ def learn_regression(
 
 
 def as_counts(x: Floats, o: Ordinary, positions: Floats) -> Conditional | None:
-    """For outcomes of 0 or 1, and counts whose variance is near their mean, with no more to them."""
+    """For plain outcomes of 0 or 1, and plain counts whose variance is near their mean."""
     seen, trial = x[o.steps], o.trial
     plain = trial.kind == LEVELS and not (o.cycles or o.wanders or o.hold > 1)
     if not plain or seen[0] % 1 or seen.min() < 0 or seen.max() > 1e15 or (seen % 1).any():

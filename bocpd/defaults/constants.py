@@ -21,4 +21,4 @@ FLOOR = 0.002
 MARGIN = 1.25
 """The factor by which an event on a stream must beat every earlier one of its length."""
 FLEETING = 200
-"""Steps. In a stream that is not tidy, a level that lasts no longer joins its ordinary behaviour."""
+"""Steps. In an untidy stream, a level that lasts no longer joins its ordinary behaviour."""

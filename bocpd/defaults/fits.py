@@ -6,7 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..checks import Floats, Indices
+from . import constants as tuned
 from .robust import dot
+
+
+def trusted(counts: Indices) -> int:
+    """Of segments of these lengths, the last that can measure a slope, or else the longest."""
+    return int(np.flatnonzero(counts >= min(2 * tuned.LASTING, counts.max()))[-1])
 
 
 @dataclass(frozen=True)
@@ -56,7 +62,7 @@ class Pieces:
         later = r.copy()
         later[self.counts.cumsum() - self.counts] = 0
         earlier = r[:-1] * (later[1:] != 0)
-        if n < 8 or not (power := dot(earlier, earlier)):
+        if n <= tuned.LASTING or not (power := dot(earlier, earlier)):
             return 0.0
         phi = float(dot(later[1:], earlier) / power)
         phi += (1 + 2 * phi) * fitted * len(self.counts) / n

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
@@ -15,7 +15,7 @@ from . import constants as tuned
 from .conditional import learn_rate, learn_regression
 from .cycles import Cycle
 from .excursions import runs_of
-from .fits import Pieces
+from .fits import Pieces, trusted
 from .learner import Ordinary, learn
 from .rates import Dispersion
 from .robust import middle, rms, trimmed_size
@@ -45,7 +45,7 @@ class Habit:
     """
 
     noise: float
-    scale: Scale = Scale()
+    scale: Scale = field(default_factory=Scale)
     cycles: tuple[Cycle, ...] = ()
     spread: Cycle | None = None
     hold: int = 1
@@ -140,15 +140,15 @@ class Habit:
             profile = check_numbers("a cycle", own["profile"].tolist(), -1e101, 1e101)
             return Cycle(check_number("a period", own["period"], 2, 1e9), np.array(profile))
 
-        own = {name: tuple(map(float, saved[name])) for name in ("coefficients", "dispersion")}
-        own |= {"cycles": tuple(map(cycle, saved["cycles"]))}  # type: ignore[arg-type]
-        own |= {
-            "segments": tuple(
-                check_numbers("a segment", v, -1e300, 1e300, 3) for v in saved["segments"]
-            )
-        }  # type: ignore[arg-type]
-        spread = saved["spread"] and cycle(saved["spread"])
-        habit = cls(**saved | own | {"scale": Scale(**saved["scale"]), "spread": spread})
+        segments = (check_numbers("a segment", v, -1e300, 1e300, 3) for v in saved["segments"])
+        own: dict[str, Any] = {
+            **{name: tuple(map(float, saved[name])) for name in ("coefficients", "dispersion")},
+            "scale": Scale(**saved["scale"]),
+            "cycles": tuple(map(cycle, saved["cycles"])),
+            "spread": saved["spread"] and cycle(saved["spread"]),
+            "segments": tuple(segments),
+        }
+        habit = cls(**saved | own)
         check_numbers("a habit", [habit.noise, habit.scale.floor], 1e-300, 1e300)
         check_number("phi", habit.phi, 0, 1)
         check_integer("hold", habit.hold, 1, tuned.LASTING)
@@ -158,39 +158,27 @@ class Habit:
 
 def _habit(o: Ordinary, positions: Floats) -> Habit:
     trial = o.trial
-    slope = float(trial.pieces.slopes[-1]) if trial.kind == LINES and not o.wanders else 0.0
-    if slope and trial.pieces.counts[-1] < 2 * tuned.LASTING:  # too few values to trust
-        slope = float(trial.pieces.slopes[trial.pieces.counts.argmax()])
+    lines = trial.kind == LINES and not o.wanders
+    slope = float(trial.pieces.slopes[trusted(trial.pieces.counts)]) if lines else 0.0
     fits = max(trial.dependence, trial.allowed) < 1.2
-    normal = (
-        fits
-        and trial.tails < 1.5
-        and not o.rough
-        and np.count_nonzero(o.aside) <= 2 + len(o.aside) / 1000
-    )
-    tidy = normal or (fits and not trial.phi)
+    few_spikes = int(o.aside.sum()) <= 2 + len(o.aside) / 1000
+    normal = fits and few_spikes and trial.tails < 1.5 and not o.rough
     first, end = runs_of(o.aside)
-    burst = (
-        2 * min(int((end - first).max()), tuned.LASTING)
-        if np.count_nonzero(end - first > 1) > 2
-        else 0
-    )
+    bursts = np.count_nonzero(end - first > 1) > 2
     heights = np.abs(o.level[first] - o.level[first - 1])
-    reach = middle(heights) if len(first) > 2 and not normal else 0.0
-    phi = 1.0 if o.wanders else trial.phi
     return Habit(
         o.noise,
         o.scale,
         o.cycles,
         o.spread,
         o.hold,
-        burst,
-        reach,
-        slope,
-        float(positions[-1]),
-        phi,
-        normal,
-        tidy,
+        burst=2 * min(int((end - first).max()), tuned.LASTING) if bursts else 0,
+        reach=middle(heights) if len(first) > 2 and not normal else 0.0,
+        slope=slope,
+        origin=float(positions[-1]),
+        phi=1.0 if o.wanders else trial.phi,
+        normal=normal,
+        tidy=normal or (fits and not trial.phi),
     )
 
 

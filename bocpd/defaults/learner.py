@@ -144,7 +144,8 @@ def _doubted(y: Floats, aside: Flags, trial: Trial) -> float:
     if trial.kind == LEVELS and not hops:
         first, end = runs_of(moves)
         ties = moves.mean() < 0.9 and np.count_nonzero(end - first > 1) > SPIKE
-        if ties or aside.mean() > 0.15 or trial.tails > tuned.ROUGH:
+        two_modes = trial.tails < 1 / math.sqrt(tuned.ROUGH) and (changes > 1 or aside.any())
+        if ties or two_modes or aside.mean() > 0.15 or trial.tails > tuned.ROUGH:
             return 2 * changes + 2 + trial.tails
     if trial.tails > tuned.ROUGH**3:
         return math.inf
@@ -159,7 +160,7 @@ def _wanders(trial: Trial) -> bool:
 def _scaled(
     x: Floats, positions: Floats, periods: Periods, plain: bool
 ) -> tuple[Scale, list[Cycle]]:
-    """The scale, and the cycles on it. A cycle would pass for noise, and spikes can hide a cycle."""
+    """The scale, and the cycles on it. A cycle passes for noise, and spikes can hide a cycle."""
     cycles = find_cycles(x, positions, periods)
     even = cycles and positions[-1] - positions[0] + 1 == len(x)
     scale = Scale() if plain else choose_scale(x, round(cycles[-1].period) if even else 1)

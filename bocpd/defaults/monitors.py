@@ -58,7 +58,7 @@ class Monitors:
                 lib.bocpd_monitor_run(monitor, plan + 4 * first, end - first, False)
 
     def run(self, rows: Rows, alert: bool) -> int:
-        """The row that raises an alarm, or their number. Other columns may then have run past it."""
+        """The row that raises an alarm, or their number. Other columns may have run past it."""
         stop = len(rows)
         for j, monitor, habit in self.live:
             n = min(stop + 1, len(rows))
@@ -75,8 +75,10 @@ class Monitors:
             if n and onsets[best := int(evidence.argmax())] > after:
                 below = np.exp(evidence - evidence[best]).cumsum()
                 low, high = np.searchsorted(below, below[-1] * np.array([0.025, 0.975])).tolist()
-                steps = onsets[[best, min(low, best), max(high, best)]].clip(after + 1).tolist()
-                found.append(Finding(j, *steps, float(evidence[best] + math.log(below[-1]))))
+                onset, first, last = (
+                    onsets[[best, min(low, best), max(high, best)]].clip(after + 1).tolist()
+                )
+                found.append(Finding(j, onset, first, last, evidence[best] + math.log(below[-1])))
         return max(found, key=lambda finding: finding.evidence, default=None)
 
 

@@ -18,7 +18,7 @@ def middle(values: Floats) -> float:
     return float(np.partition(values, k)[k])
 
 
-def dot(a: Floats, b: Floats | Indices) -> float:
+def dot(a: Floats | Indices, b: Floats | Indices) -> float:
     """Not by BLAS, whose threads cost more than the sum does."""
     return float(np.einsum("i,i", a, b))
 

@@ -43,10 +43,10 @@ class Shape(Model):
         for name, size in ("columns", columns), ("covariates", max(sizes, default=1)):
             if size > lib.BOCPD_MAX_WIDTH:
                 raise ValueError(
-                    f"{OWNER} takes at most {lib.BOCPD_MAX_WIDTH} {name}, not {size:,}: give several "
-                    "steps to batch_update, with time on axis 0"
+                    f"{OWNER} takes at most {lib.BOCPD_MAX_WIDTH} {name}, not {size:,}: give "
+                    "several steps to batch_update, with time on axis 0"
                 )
-        return cls(columns, *kinds[:1], width=max((*sizes, 1)))
+        return cls(columns, "".join(kinds), max((*sizes, 1)))
 
     @property
     def observation_shape(self) -> tuple[int, ...]:
@@ -90,31 +90,24 @@ class Shape(Model):
         own = layout.column(records, self.kind) if self.kind else None
         if not layout.is_full(records):
             return earlier.following(values, None, None, own)
-        elapsed, weights = (layout.column(records, name)[:, 0] for name in ("elapsed", "weights"))
-        return earlier.following(
-            values, *(v if (v != 1).any() else None for v in (elapsed, weights)), own
-        )
+        both = (layout.column(records, name)[:, 0] for name in ("elapsed", "weights"))
+        elapsed, weights = (v if (v != 1).any() else None for v in both)
+        return earlier.following(values, elapsed, weights, own)
 
     @classmethod
     def restored(cls, state: dict[str, Any]) -> tuple["Shape", Rows]:
         """From a saved state's `first`, `values` and any `times`, `weights`, `kind` and `input`."""
-        values, kind, own = state["values"], state.get("kind", ""), state.get("input")
-        columns = (
-            check_integer("columns", values.shape[1], 1, lib.BOCPD_MAX_WIDTH)
-            if values.ndim > 1
-            else 0
-        )
-        shape = cls(columns, kind, own.shape[1] if kind else 1)
+        values, kind = state["values"], state.get("kind", "")
+        columns = values.shape[1] if values.ndim > 1 else 0
+        check_integer("columns", columns, 0, lib.BOCPD_MAX_WIDTH)
+        shape = cls(columns, kind, state["input"].shape[1] if kind else 1)
         values = shape.support.series(values, "the saved state", shape.observation_shape)
-        first, times, n = (
-            check_integer("first", state["first"], 0, 2**52),
-            state.get("times"),
-            len(values),
-        )
+        first = check_integer("first", state["first"], 0, 2**52)
+        times, n = state.get("times"), len(values)
         if times is not None and not (
             times.shape == (n + 1,) and (np.diff(times) >= 0).all() and np.isfinite(times).all()
         ):
             raise ValueError("the saved state's times are damaged")
         weights = WEIGHTS.column(state["weights"], n)[:, 0] if "weights" in state else None
-        own = shape.inputs[0].column(own, n) if kind else None
+        own = shape.inputs[0].column(state["input"], n) if kind else None
         return shape, Rows(first, values.reshape(n, max(columns, 1)), times, weights, kind, own)

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from copy import deepcopy
 from dataclasses import replace
 from threading import Lock
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from bocpd_kernels import lib
@@ -42,6 +42,8 @@ class SelfCalibrating(Stepper):
     rows: Rows
     habits: list[Habit | None]
     schedule: Schedule
+    monitors: Monitors
+    plan: list[Any]
 
     def __init__(self, threshold: float, period: Period, min_size: MinSize) -> None:
         self.threshold, self.period, self.min_size, self.lock = threshold, period, min_size, Lock()
@@ -59,6 +61,10 @@ class SelfCalibrating(Stepper):
     def model(self) -> Model | None:
         return self._model
 
+    @property
+    def _shape(self) -> Shape:
+        return cast(Shape, self.intake.model)
+
     def take(
         self, work: Callable[[Floats], Any], data: Any, inputs: Inputs, single: bool = False
     ) -> Any:
@@ -67,7 +73,7 @@ class SelfCalibrating(Stepper):
         if self.habits or not np.isnan(self.rows.values).all():
             return super().take(work, data, inputs, single)
         before = self.intake, self.rows
-        shape = Shape.of(data, inputs, single) or self.intake.model
+        shape = Shape.of(data, inputs, single) or self._shape
         self.intake, self.rows = (
             shape.intake()._replace(clock=self.intake.clock),
             shape.missing(self.rows),
@@ -146,7 +152,7 @@ class SelfCalibrating(Stepper):
             self.lock.release()
 
     def watch(self, xs: Floats) -> list[Alarm]:
-        coming, alarms = self.intake.model.rows(xs, self.rows), []
+        coming, alarms = self._shape.rows(xs, self.rows), []
         while self.rows.end < coming.end:
             now, stop = self.rows.end, self._next_stop()
             piece = coming.between(now, stop if self.habits else max(stop, now + 1))
@@ -229,7 +235,7 @@ class SelfCalibrating(Stepper):
             self.rows, s.since = self.rows.between(now - kept, now), max(now - RECENT, s.since)
             s.starts = s.starts[max(bisect(s.starts, s.since) - 1, 0) :]
         if now >= s.due or (now == s.search and self._finds_cycle()):
-            observed = np.count_nonzero(~np.isnan(self.rows.values).all(axis=1))
+            observed = self.rows.observed
             if self.habits or observed >= OPENING:
                 self._learn()
                 return now >= s.quiet_until
@@ -308,10 +314,7 @@ class SelfCalibrating(Stepper):
         with self.locked():
             ended.restore(self.state())
             ended.intake = self.intake
-        if (
-            ended.habits
-            or np.count_nonzero(~np.isnan(ended.rows.values).all(axis=1)) < SHORTEST_OPENING
-        ):
+        if ended.habits or ended.rows.observed < SHORTEST_OPENING:
             return []
         ended._learn()
         return [alarm] if (alarm := ended._decide()) else []
@@ -345,7 +348,7 @@ class SelfCalibrating(Stepper):
             schedule,
             state.get("model"),
         )
-        self.monitors, self.plan = Monitors(rows.values.shape[1]), list[Any]()
+        self.monitors, self.plan = Monitors(rows.values.shape[1]), []
         self.fresh.clear()
         if habits:
             self._replay()

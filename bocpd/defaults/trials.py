@@ -147,6 +147,11 @@ class Trial:
         """The factor by which the model overstates the log evidence for a change."""
         return max(self._memories[0], self.tails * self._memories[1], 1.0)
 
+    @property
+    def lasting(self) -> float:
+        """The steps that are worth one independent Normal step."""
+        return (1 + self.phi) / (1 - self.phi) * min(self.inflation, tuned.ROUGH**2)
+
     def without(self, dropped: NDArray[np.bool_]) -> "Trial":
         """With the same cuts among the values that are left."""
         edges = np.unique(
@@ -297,7 +302,7 @@ def best_levels(track: Track) -> Trial:
 def enriched(best: Trial) -> Trial:
     """These levels, unless a richer kind of segment is surely better."""
     track = best.track
-    if len(track.y) <= tuned.LASTING or not (len(best.cuts) or best.phi):
+    if 2 * len(track.y) <= tuned.LASTING or not (len(best.cuts) or best.phi):
         return best
     bar, cuts = best.evidence + tuned.SURE / 2 * best.inflation, best.cuts
     if track.swing is not None and len(cuts) > 1:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..checks import Floats, Indices
 from ..hazard import ConstantHazard
-from ..models import BernoulliBeta, LinearTrendNIG, Model
+from ..models import BernoulliBeta, KernelModel, LinearTrendNIG, Model
 from . import constants as tuned
 from .fits import Pieces
 from .learner import Ordinary
@@ -25,7 +25,7 @@ class View:
     """
 
     values: Floats
-    model: Model
+    model: KernelModel
     hazard: ConstantHazard
     beside: dict[str, Floats] = field(default_factory=dict)
     finds: str = "change"

@@ -33,6 +33,11 @@ class Rows:
     def end(self) -> int:
         return self.first + len(self.values)
 
+    @property
+    def observed(self) -> int:
+        """How many have a value."""
+        return int(np.count_nonzero(~np.isnan(self.values).all(axis=1)))
+
     def _times(self) -> Floats:
         return np.arange(self.first - 1.0, self.end) if self.times is None else self.times
 

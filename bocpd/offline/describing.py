@@ -17,7 +17,7 @@ from .estimates import contrasts_of
 
 @dataclass(frozen=True)
 class Described:
-    """Estimates leave out the cycles, spikes and bursts. They are NaN for a segment with no value."""
+    """Estimates leave out the cycles, spikes and bursts. A segment with no value has NaN."""
 
     ordinary: Ordinary
     positions: Floats
@@ -31,7 +31,7 @@ class Described:
     def _edges(self) -> Indices:
         return np.searchsorted(self.ordinary.segmented, self.bounds)
 
-    def _each(self, values: Floats) -> Floats:
+    def _each(self, values: Floats | Indices) -> Floats:
         """From one value for each segment that is not empty."""
         out = np.full(len(self.bounds) - 1, np.nan)
         out[np.diff(self._edges) > 0] = values
@@ -100,11 +100,11 @@ class Described:
         sd = np.maximum(self._sd(p.residuals), o.trial.track.least * (not o.rough) + 1e-300)
         working = {"mean": self._level(every, self.bounds[1:] - 1), "sd": sd}
         working |= {"slope": self._each(p.slopes)} if self.lines else {}
-        lasting = (1 + o.trial.phi) / (1 - o.trial.phi) * min(o.trial.inflation, tuned.ROUGH**2)
-        judged = contrasts_of(working, firsts, lasts, self._each(p.counts) / lasting)
+        judged = contrasts_of(working, firsts, lasts, self._each(p.counts) / o.trial.lasting)
         shown = {name: (v[:-1], v[1:]) for name, v in self.estimates.items()}
         if self.lines:
-            shown["mean"] = tuple(o.scale.inverse(side[:, 0]) for side in judged["mean"][:2])
+            before, after, _ = judged["mean"]
+            shown["mean"] = o.scale.inverse(before[:, 0]), o.scale.inverse(after[:, 0])
         if o.wanders:  # a turn is of the path, not of its noise
             judged["sd"] = (*judged["sd"][:2], 0 * judged["sd"][2])
         return {name: (*shown[name], effect[:, 0]) for name, (*_, effect) in judged.items()}

@@ -21,12 +21,17 @@ from ..models.intake import whole_series
 from ..observations import REAL, as_floats
 from ..steps import Inputs
 from .combined import Answer, Combined, combine
-from .kinks import at_kinks
+from .placing import at_kinks, past_outliers
 from .segmentation import Segmentation, segment
 
 EMPTY = "the data is empty: give at least one observation"
 _MISSING = "every value is missing: give at least one observation"
 _COMMON = "weights", "change_prior"
+_FAMILIES: dict[str, Any] = {
+    "trials": BinomialBeta,
+    "exposure": PoissonGamma,
+    "covariates": RegressionNIG,
+}
 
 
 def _checked(data: Any) -> Floats:
@@ -138,9 +143,7 @@ class Unaided:
         if len(own) > 1:
             raise ValueError(f"no model takes both {' and '.join(own)}: give one of them")
         (name,) = own
-        model = {"trials": BinomialBeta, "exposure": PoissonGamma, "covariates": RegressionNIG}[
-            name
-        ].from_data(values, **own)
+        model = _FAMILIES[name].from_data(values, **own)
         column = model.layout().column(whole_series(model, values, own)[0], name)
         if isinstance(model, RegressionNIG):
             learnt = learn_regression(values, column, model, positions)
@@ -179,21 +182,14 @@ class Unaided:
         answers = []
         for view, column in self._views(table, learnt, positions):
             found = self._answer(view)
-            o = learnt[column or 0]
-            if (
-                view.finds == "change"
-                and column is not None
-                and o.trial.kind == LINES
-                and not o.wanders
-            ):
-                lasting = (1 + o.trial.phi) / (1 - o.trial.phi) * o.trial.inflation
-                found = replace(
-                    found,
-                    changepoints=at_kinks(view.values, positions, found.changepoints, lasting),
-                )
+            if view.finds == "change" and column is not None:
+                o, at = learnt[column], found.changepoints
+                if o.trial.kind == LINES and not o.wanders:
+                    at = at_kinks(view.values, positions, at, o.trial.lasting)
+                found = replace(found, changepoints=past_outliers(o, at), records=found._records)
             answers.append(Answer(found, view.finds, column))
         sources, probability, any_change = combine(answers, len(table))
-        changes = {
+        changes: dict[str, Any] = {
             "changepoints": np.array(sorted(sources), np.int64),
             "probability": probability,
             "any_change": any_change,

@@ -8,6 +8,7 @@
 
 #define SHIFT_VARIANCE 4.0 /* the prior on a shift in the scores */
 #define SQUARE_CAP 12.0    /* so that two spikes are no change in the spread */
+#define TWO_BURSTS 2.1     /* the size of two together, with some room */
 enum { RING = 2 * BOCPD_REACH, RUNGS = 15, SHORTEST_SPREAD = 6 };
 
 /* Each rung is weighed at every step whose count has no bit of `skip`. */
@@ -129,7 +130,7 @@ INLINE bool is_news(const bocpd_monitor *m, int rung, sums s, const double *now)
     /* Two bursts of a kind that has been seen may come together, in a stretch twice as long. */
     const summary *half = &m->histories[rung < 2 ? rung : rung - 2].record;
     for (int k = HIGHER; !m->habit.tidy && rung > 1 && k <= LOWER; k++)
-        beats[k] &= now[k] > 2.1 * half->most[k];
+        beats[k] &= now[k] > TWO_BURSTS * half->most[k];
     /* Scores that depend on each other overstate the evidence, by the variance of their sums. */
     const double level = m->habit.tidy ? 1 : fmax(seen->level / (seen->count + 1), 1);
     const double spread = m->habit.tidy ? 1 : fmax(seen->spread / (seen->count + 1), 1);

@@ -76,7 +76,7 @@ INLINE bool continues_burst(scorer *s, const bocpd_habit *h, double v) {
     const int n = s->placed < KEPT ? (int)s->placed : KEPT;
     const double centre = s->sorted[n / 2], away = v - centre;
     s->far = n >= 8 && fabs(away) > FAR * h->noise ? s->far + (s->far < KEPT) : 0;
-    return s->far > 1 && s->far <= h->burst && fabs(away) < 1.25 * farthest(s, h, n, away > 0);
+    return s->far > 1 && s->far <= h->burst && fabs(away) < h->margin * farthest(s, h, n, away > 0);
 }
 
 /* The score of v, which then joins the segment. */

@@ -1,10 +1,11 @@
-"""Places a change of slope by the lines' meeting, which lines that are free to jump do poorly."""
+"""Places a change by what the engine did not see."""
 
 import numpy as np
 
 from ..checks import Floats, Indices
 from ..defaults import constants as tuned
 from ..defaults.fits import Pieces
+from ..defaults.learner import Ordinary
 
 
 def _best_kink(y: Floats, at: Floats) -> tuple[int, float]:
@@ -24,10 +25,10 @@ def _best_kink(y: Floats, at: Floats) -> tuple[int, float]:
 def at_kinks(values: Floats, positions: Floats, changepoints: Indices, lasting: float) -> Indices:
     """Each changepoint, moved to the kink between its neighbours if no jump is needed there.
 
-    `lasting` is the noise's memory, in steps.
+    Lines that are free to jump place a kink poorly. `lasting` is the noise's memory, in steps.
     """
     seen, moved = np.flatnonzero(values == values), changepoints.copy()
-    edges = np.searchsorted(seen, np.r_[0, changepoints, len(values)])
+    edges = np.searchsorted(seen, [0, *changepoints, len(values)]).tolist()
     for j in range(1, len(edges) - 1):
         steps, cut = seen[edges[j - 1] : edges[j + 1]], edges[j] - edges[j - 1]
         if (
@@ -44,4 +45,18 @@ def at_kinks(values: Floats, positions: Floats, changepoints: Indices, lasting: 
             ):
                 edges[j] = edges[j - 1] + best
                 moved[j - 1] = steps[best]
+    return moved
+
+
+def past_outliers(o: Ordinary, changepoints: Indices) -> Indices:
+    """Each changepoint, moved back over the outliers before it that lie at the new level."""
+    if o.rough or not o.aside.any():
+        return changepoints
+    kept, moved = np.flatnonzero(~o.aside), changepoints.copy()
+    for j, first in enumerate(np.searchsorted(o.steps[kept], changepoints).tolist()):
+        if 0 < first < len(kept):
+            old, at, new = o.level[kept[first - 1]], kept[first], o.level[kept[first]]
+            while o.aside[at - 1] and 2 * abs(o.level[at - 1] - new) < abs(new - old):
+                at -= 1
+                moved[j] = o.steps[at]
     return moved
