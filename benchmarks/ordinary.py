@@ -84,6 +84,7 @@ KINDS = {
     "bend": Kind(
         lambda r, on: (1 + 0.2 * _noise(r, 0.8) - on).cumsum(), 25, streams=False, turns=True
     ),
+    "swell": Kind(lambda r, on: _noise(r, 0.97) + 0.25 * _noise(r) + 6 * on),
     "held readings": Kind(lambda r, on: _held(r, _noise(r) + 4 * on), 15),
 }
 
