@@ -35,6 +35,7 @@ class Changepoint:
         estimates_before: All of the model's estimates by name, such as `sd` or `slope`.
         estimates_after: The same since the onset.
         metadata: What the caller passed with the observation at `detected_at`.
+        percent: The move from `before` to `after`, in percent of the first; `None` from 0.
     """
 
     index: int
@@ -46,6 +47,13 @@ class Changepoint:
     estimates_before: dict[str, Any] = field(repr=False, hash=False)
     estimates_after: dict[str, Any] = field(repr=False, hash=False)
     metadata: Any = field(default=None, hash=False)
+    percent: Any = None
+
+
+def _percent(before: Any, after: Any) -> Any:
+    if isinstance(before, tuple):
+        return tuple(map(_percent, before, after))
+    return 100 * (after - before) / abs(before) if before and before == before else None
 
 
 def _plain(value: Any) -> Any:
@@ -126,9 +134,17 @@ class OnlineChangeDetector(Saveable, kind="detector"):
         if self._least.size and self._arguments and not self._least.reached(before, after):
             return None
         means = before.get("mean"), after.get("mean")
-        interval = a.earliest, a.latest
+        interval, percent = (a.earliest, a.latest), _percent(*means)
         return Changepoint(
-            a.onset, a.detected_at, a.probability, interval, *means, before, after, metadata
+            a.onset,
+            a.detected_at,
+            a.probability,
+            interval,
+            *means,
+            before,
+            after,
+            metadata,
+            percent,
         )
 
     def update(self, x: Any, metadata: Any = None, **inputs: Any) -> Changepoint | None:

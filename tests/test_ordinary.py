@@ -260,3 +260,29 @@ def test_a_stream_hears_a_change_soon_after_another():
     x = np.random.default_rng(0).normal(np.repeat([100, 130, 260], [200, 4, 50]))
     alarms = OnlineChangeDetector().batch_update(x)
     assert [(a.index, a.detected_at) for a in alarms] == [(200, 201), (204, 205)]
+
+
+def test_a_stream_places_a_clean_step_exactly():
+    for r in generators(100):
+        alarms = OnlineChangeDetector().batch_update(r.normal(np.repeat([50, 59], [50, 20])))
+        assert (alarms[-1].index, alarms[-1].percent) == (50, pytest.approx(18, abs=6))
+
+
+def test_a_stream_refuses_a_duration_as_soon_as_it_does_not_fit():
+    detector, days = OnlineChangeDetector(period="1 hour"), pd.date_range("2026", periods=2)
+    with pytest.raises(ValueError, match="has no dates"):
+        detector.update(1.0)
+    detector.update(1.0, times=days[0])
+    with pytest.raises(ValueError, match="give one of at least 2"):
+        detector.update(1.0, times=days[1])
+    assert detector.steps == 1
+    assert "period='1 hour'" in repr(detector)
+    with pytest.raises(ValueError, match="period is '24': give a number"):
+        OnlineChangeDetector(period="24")
+
+
+def test_the_cycle_of_a_rate_is_drawn():
+    r = np.random.default_rng(0)
+    exposure, rate = r.uniform(50, 100, N), 2 + wave(24)
+    _, curve = detect(r.poisson(exposure * rate), exposure=exposure).drawn()
+    assert_allclose(curve[:, 0], rate, rtol=0.05)

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from ..alarms import Changepoint, OnlineChangeDetector
-from ..defaults.timeline import Period, Timeline
+from ..defaults.timeline import Period
 from ..filter import BOCPD
 from ..hazard import DEFAULT_HAZARD, ConstantHazard
 from ..reading.steps import Steps
@@ -73,8 +73,6 @@ class Track:
     def take(self, steps: Steps, kept: int) -> list[tuple[int, dict[str, Any]]]:
         """Each alarm that `steps` raise, after its line. Steps that are refused change nothing."""
         detector, rows = self.detector, Rows.of(steps)
-        if not (self.begun or rows.form.get("dated")):
-            Timeline().periods(self.settings.period)  # a duration fails before a state holds it
         alarms = detector.batch_update(**rows.arguments()) if detector else self._warm(rows)
         labels = texts(steps.labels) if alarms and steps.labels is not None else None
         first = self.detector.steps - len(steps.lines) if self.detector else 0

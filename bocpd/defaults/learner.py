@@ -95,7 +95,7 @@ def _least_noise(y: Floats) -> float:
 def _lesser_spikes(trial: Trial) -> Flags:
     """Segments measure the noise better than neighbours did."""
     n = len(trial.track.y)
-    heavy = trial.phi < 0.5 and n > 4 * tuned.LASTING and trial.tails > 1 + 2 * math.sqrt(6 / n)
+    heavy = trial.phi < 0.5 and n > 4 * tuned.LASTING and trial.tails > 1 + 3 * math.sqrt(6 / n)
     return (np.abs(trial.shocks) > tuned.FAR - 1.5) & (
         heavy and not brief(trial.pieces.counts).any()
     )
@@ -144,7 +144,9 @@ def _doubted(y: Floats, aside: Flags, trial: Trial) -> float:
     if trial.kind == LEVELS and not hops:
         first, end = runs_of(moves)
         ties = moves.mean() < 0.9 and np.count_nonzero(end - first > 1) > SPIKE
-        two_modes = trial.tails < 1 / math.sqrt(tuned.ROUGH) and (changes > 1 or aside.any())
+        # A second mode was taken for spikes wherever it happened to be rare.
+        away = np.abs(y - _fitted(y, aside, trial, False))[aside]
+        two_modes = len(away) > SPIKE and middle(away) < (tuned.FAR - 2) * trial.noise
         if ties or two_modes or aside.mean() > 0.15 or trial.tails > tuned.ROUGH:
             return 2 * changes + 2 + trial.tails
     if trial.tails > tuned.ROUGH**3:

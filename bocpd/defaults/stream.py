@@ -152,6 +152,9 @@ class SelfCalibrating(Stepper):
             self.lock.release()
 
     def watch(self, xs: Floats) -> list[Alarm]:
+        clock = self.intake.clock
+        if self.period and len(xs) and (clock.unit == clock.unit or not clock.in_seconds):
+            self._periods()  # refuses a duration that does not fit the times
         coming, alarms = self._shape.rows(xs, self.rows), []
         while self.rows.end < coming.end:
             now, stop = self.rows.end, self._next_stop()

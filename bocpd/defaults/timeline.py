@@ -1,14 +1,16 @@
 """Where the steps lie in time, and how long a cycle is in the user's own units."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from ..checks import Floats, NotNumericError, check_number
-from ..steps.clock import DAY, Clock, usual_spacing
+from ..steps.clock import DAY, Clock, check_spacing, usual_spacing
 from ..steps.stamps import stamps_of
 from .seasons import Periods
 
@@ -19,14 +21,12 @@ Period = float | str | list[Any] | bool | None
 """In steps, or a duration as text, or a list of those; `False` for no cycle; `None` to find any."""
 
 
-def _seconds(duration: Any) -> float:
-    import pandas as pd
-
-    if isinstance(duration, str):
-        count, _, unit = duration.strip().lower().removesuffix("s").rpartition(" ")
-        if unit in ("year", "month", "week", "day", "hour"):
-            return float(count or 1) * _UNITS.get(unit, YEAR / 12)
-    return pd.Timedelta(duration).total_seconds()
+@lru_cache(64)
+def _seconds(duration: str) -> float:
+    count, _, unit = duration.lower().removesuffix("s").rpartition(" ")
+    if unit in ("year", "month", "week", "day", "hour"):
+        return float(count or 1) * _UNITS.get(unit, YEAR / 12)
+    return Clock.of(check_spacing(duration)).unit
 
 
 def check_period(period: Any) -> Period:
@@ -37,11 +37,10 @@ def check_period(period: Any) -> Period:
         return [check_period(each) for each in period if each not in (None, False)]
     if isinstance(period, Real) and not isinstance(period, np.timedelta64):
         return check_number("period", period, 2, 1e9)
-    try:
-        if (seconds := _seconds(period)) > 0:
-            return f"{round(seconds * 1e6)}us"
-    except (TypeError, ValueError, OverflowError):
-        pass
+    with suppress(TypeError, ValueError, OverflowError):
+        text = period.strip() if isinstance(period, str) else str(check_spacing(period))
+        if 0 < _seconds(text) < math.inf:
+            return text
     raise NotNumericError(
         f"period is {period!r}: give a number of steps, a duration such as '1 day', or False"
     )
@@ -79,7 +78,7 @@ class Timeline:
                     "period is a duration, but the data has no dates: give it in steps, or give "
                     "times= or an index of dates"
                 )
-            given.append(self._steps(int(each[:-2]) / 1e6) if isinstance(each, str) else each)
+            given.append(self._steps(_seconds(each)) if isinstance(each, str) else each)
             if given[-1] < 2:
                 raise ValueError(f"period is {given[-1]:.3g} steps: give one of at least 2")
         return Periods(given)

@@ -9,7 +9,9 @@ import numpy as np
 from bocpd_reference import Stats
 
 from ..checks import Floats, Indices
+from ..defaults.conditional import Conditional
 from ..defaults.learner import Ordinary
+from ..defaults.seasons import total
 from ..models.base import Contrasts
 from .describing import Described
 from .estimates import Differences, by_column, largest
@@ -147,3 +149,18 @@ class Combined(Segmentation):
         )
         moved = np.diff(sums / np.maximum(counts, 1), axis=0)[np.arange(len(most.gap)), most.column]
         return replace(most, gap=np.where(most.quantity == "spikes", moved, most.gap))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CyclicRate(Segmentation):
+    """Of a rate whose cycles were taken out of the counts that the engine saw."""
+
+    learnt: Sequence[Conditional] = ()
+    positions: Any = None
+
+    def drawn(self) -> tuple[Floats, Floats]:
+        data, rate = super().drawn()
+        own = self.learnt[0]
+        assert own.dispersion
+        cycle = total(own.cycles, self.positions)[:, None]
+        return data, own.dispersion.rate(own.dispersion.stabilised(rate) + cycle)

@@ -1,7 +1,7 @@
 """`detect` with no model: learn what is ordinary, and ask the engine about the rest."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from ..models import BinomialBeta, CategoricalDirichlet, GaussianNIG, PoissonGam
 from ..models.intake import whole_series
 from ..observations import REAL, as_floats
 from ..steps import Inputs
-from .combined import Answer, Combined, combine
+from .combined import Answer, Combined, CyclicRate, combine
 from .placing import at_kinks, past_outliers
 from .segmentation import Segmentation, segment
 
@@ -46,6 +46,10 @@ def _checked(data: Any) -> Floats:
         )
     REAL.check(values, "detect")
     return values.flatten() if values[0].size == 1 else values.copy()
+
+
+def _fields(found: Segmentation) -> dict[str, Any]:
+    return {field.name: getattr(found, field.name) for field in fields(found)}
 
 
 def is_categorical(data: Any) -> bool:
@@ -153,7 +157,10 @@ class Unaided:
             learnt = learn_rate(
                 values, column[:, 0], name == "trials", positions, timeline.periods(self.period)
             )
-        return self._conditional(learnt, values, timeline)
+        found = self._conditional(learnt, values, timeline)
+        if learnt.cycles:
+            return CyclicRate(**_fields(found), learnt=[learnt], positions=positions)
+        return found
 
     def _views(
         self, table: Floats, learnt: Sequence[Ordinary], positions: Floats
@@ -194,7 +201,7 @@ class Unaided:
             "probability": probability,
             "any_change": any_change,
         }
-        first = {k: v for k, v in vars(answers[0].found).items() if not k.startswith("_")}
+        first = _fields(answers[0].found)
         return Combined(
             **first | changes, answers=answers, sources=sources, learnt=learnt, positions=positions
         )

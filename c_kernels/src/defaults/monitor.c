@@ -221,18 +221,21 @@ int bocpd_monitor_verdict(const bocpd_monitor *m, double *evidence, double *ago)
     if (!any) return 0;
     /* Scores are capped, so where the last two values are far past any, their size places them. */
     const double last = total(m, 0)->size - total(m, 1)->size, both = stretch(m, 2).size;
-    const double leap = fmin(last / both, 1 - last / both) * fabs(both);
-    const bool leapt = leap > 2 * FAR * m->habit.noise && leap > m->histories[0].record.most[both > 0 ? HIGHER : LOWER];
+    const double leap = fmin(last / both, 1 - last / both) * both / m->habit.noise;
+    const bool leapt = leap * both > 0 && fabs(leap) > FAR - 1 &&
+                       fabs(both) > 2 * m->histories[0].record.most[both > 0 ? HIGHER : LOWER];
+    double doubt = 0; /* the log likelihood ratio of the earlier values' being at the new level */
     const int n = m->count < BOCPD_REACH ? (int)m->count : BOCPD_REACH;
     for (int k = 0; k < n; k++) {
         const sums s = stretch(m, k + 1);
         /* In noise with memory a step shows whole in its first innovation, and in part after it. */
         const double first = total(m, k)->z - total(m, k + 1)->z, rest = 1 - m->habit.phi;
         const double jump = level_evidence(first + rest * (s.z - first), 1 + k * rest * rest);
-        evidence[k] = fmax(level_evidence(s.z, s.step), k ? jump : -INFINITY);
+        const double size = (total(m, k)->size - total(m, k + 1)->size) / m->habit.noise;
+        if (leapt) doubt += fmax(fmin((size - leap / 2) * leap, 0), -CAP * CAP);
+        evidence[k] = doubt + fmax(level_evidence(s.z, s.step), k ? jump : -INFINITY);
         if (!m->habit.only_level)
-            evidence[k] = fmax(evidence[k], fmax(spread_evidence(s), spike_evidence(m, s)));
-        if (leapt && fabs(total(m, k)->size - total(m, k + 1)->size) < leap / 4) evidence[k] -= CAP * CAP;
+            evidence[k] = fmax(evidence[k], fmax(doubt, -CAP) + fmax(spread_evidence(s), spike_evidence(m, s)));
         ago[k] = (double)m->steps - total(m, k)->step;
     }
     return n;
