@@ -44,6 +44,7 @@ KINDS = {
     "two modes": lambda r, s: r.normal(10 * (r.random(N) < 0.3) + 4 * s),
     "skewed noise": lambda r, s: r.lognormal(1.5 * s, 0.7),
     "memory": lambda r, s: ar(r, 0.8) + 5 * s,
+    "a swell": lambda r, s: r.normal(ar(r, 0.97) + 7 * s, 0.5),
     "held readings": lambda r, s: r.normal(size=N // 5).repeat(5) + 5 * s,
     "a walk": lambda r, s: r.normal(size=N).cumsum() + 25 * s,
 }

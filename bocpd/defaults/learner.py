@@ -113,7 +113,7 @@ def _segmented(track: Track, spread: Floats | float) -> tuple[Flags, Trial, bool
     aside = find_excursions(y, positions, track.least, spread)
     trial = enriched(best_levels(track[~aside]))
     if (far := _lesser_spikes(trial)).any():
-        aside[np.flatnonzero(~aside)[far]], trial = True, trial.without(far)
+        aside[np.flatnonzero(~aside)[far]], trial = True, trial.without(far).again()
     roams = len(y) > 4 * tuned.LASTING and len(trial.cuts) > 2 and _roams(y)
     shaped = len(y) >= 4 * tuned.LASTING and not (roams or _wanders(trial))
     if shaped and (most := _doubted(y, aside, trial)) >= 0:

@@ -37,7 +37,7 @@ class Schedule:
     learnt: int = 0
     due: int = OPENING
     search: int = 0
-    patience: int = 0
+    patience: int = OPENING
     reported: int = 0
     quiet_until: int = 0
     anchor: list[float] = field(default_factory=list)

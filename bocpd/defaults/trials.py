@@ -20,6 +20,7 @@ from . import constants as tuned
 from .excursions import brief
 from .fits import Pieces
 from .robust import dot, memory, middle, rms, trimmed_size
+from .swell import fit_swell
 
 LEVELS, LINES, SWINGS = "levels", "straight lines", "levels and sizes of the cycle"
 NO_CUTS = np.empty(0, np.int64)
@@ -157,7 +158,7 @@ class Trial:
         edges = np.unique(
             np.concatenate([[0], (~dropped).cumsum()])[np.r_[0, self.cuts, len(dropped)]]
         )
-        return Trial(self.track[~dropped], self.kind, edges[1:-1], self.phi, self.evidence)
+        return Trial(self.track[~dropped], self.kind, edges[1:-1], self.phi)
 
     @property
     def settled(self) -> bool:
@@ -280,14 +281,32 @@ def _best_of_kind(track: Track, kind: str, cuts: Indices) -> Trial:
     return eager if eager.settled and eager.evidence > wary.evidence - allowance else wary
 
 
+def _as_swell(trial: Trial) -> Trial | None:
+    """With only its plain steps taken for granted, if a swell explains the rest better."""
+    pinned, n = trial.plain_steps(), len(trial.track.y)
+    if trial.kind != LEVELS or len(trial.cuts) < 2 * len(pinned) + 3 or n < 8 * tuned.LASTING:
+        return None
+    plain = Trial(trial.track, LEVELS, pinned, 0.0).with_memory()
+    evidence, lasting = fit_swell(plain.pieces.residuals)
+    # The prior's freedom in each segment costs true steps about 0.7 nats apiece.
+    if evidence - len(pinned) * (math.log(n) + tuned.SURE / 2) < trial.evidence + 0.7 * len(
+        trial.cuts
+    ):
+        return None
+    allowed = min(max(lasting * (1 - plain.phi) / (1 + plain.phi), 1.5), 2 * tuned.LASTING)
+    return replace(plain.again(0, allowed, pinned), allowed=allowed, pinned=pinned)
+
+
 def sobered(trial: Trial, ranks: bool = False) -> Trial:
     """Surplus changes absorb the memory that would explain them, so allow for more than is left."""
     allowed, pinned = 1.0, NO_CUTS if ranks else trial.plain_steps()
+    if swelling := _as_swell(trial):
+        return swelling
     for _ in range(3):
         if len(trial.cuts) < 2:
             break
         # Segments that are short against the memory hide how long it is.
-        hidden = 1 + (trial.phi > 0.75 and not trial.settled) / 2
+        hidden = 1.5 if trial.phi > 0.75 and not trial.settled else 1
         if (left := min(max(trial.dependence, hidden), tuned.ROUGH**2)) <= allowed:
             break
         allowed = min(max(left**2, 1.5), tuned.ROUGH**2)

@@ -58,10 +58,12 @@ def level_view(o: Ordinary, positions: Floats, sensitivity: float) -> View:
             replace(track, y=track.y - drift), LEVELS, trial.cuts[:0], 1 - 1 / len(steps)
         ).again()
         trial = replace(trial, phi=1 - 1 / len(steps))
-    model, inflation = trial.model(), max(trial.inflation, trial.allowed)
-    inflation = (
-        inflation * min(trial.dependence, 2) if o.wanders else min(inflation, tuned.ROUGH**2)
+    left = (
+        trial.inflation * min(trial.dependence, 2)
+        if o.wanders
+        else min(trial.inflation, tuned.ROUGH**2)
     )
+    model, inflation = trial.model(), max(left, trial.allowed)
     beside, weight = _timing(model, positions), 1 / inflation
     if trial.kind == SWINGS:
         beside["covariates"] = o.cycle(positions)
