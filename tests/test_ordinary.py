@@ -106,6 +106,11 @@ def test_short_segments_and_memory_are_told_apart():
         assert np.mean(scores) >= 0.75
 
 
+def test_a_long_series_keeps_its_many_changes():
+    regime = regimes.mean_shift(200_000)
+    assert accuracy(detect(regime.data).changepoints, regime.changepoints).f1 >= 0.95
+
+
 def test_intervals_hold_a_step_in_noise_with_memory():
     held = []
     for r in generators(60):

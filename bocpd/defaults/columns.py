@@ -84,4 +84,5 @@ def pooled_view(learnt: Sequence[Ordinary], n: int, sensitivity: float) -> View:
     model = MultivariateNIW(
         mu.tolist(), kappa.min(), dim - 1 + worth, scatter * np.outer(root, root) * worth
     )
-    return View(table, model, hazard)
+    # Each run costs dim^2 a step, and with many columns a few runs hold all the probability.
+    return View(table, model, hazard, budget=max(2**14 // dim**2, 16))

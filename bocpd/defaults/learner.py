@@ -117,13 +117,15 @@ def _segmented(track: Track, spread: Floats | float) -> tuple[Flags, Trial, bool
     roams = len(y) > 4 * tuned.LASTING and len(trial.cuts) > 2 and _roams(y)
     shaped = len(y) >= 4 * tuned.LASTING and not (roams or _wanders(trial))
     if shaped and (most := _doubted(y, aside, trial)) >= 0:
-        ranks = sobered(best_levels(Track(normal_scores(y), positions, 1e-3)), ranks=True)
+        # Ranks hide how large a step is. Between levels that are too long to be hops, it stays.
+        pinned = np.flatnonzero(~aside)[trial.plain_steps(4 * tuned.LASTING)]
+        ranks = sobered(best_levels(Track(normal_scores(y), positions, 1e-3)), pinned)
         if len(ranks.cuts) <= most and not _wanders(ranks):
             return aside, ranks, True, False
     counts = trial.pieces.counts
     if (short := missed(counts, trial.pieces.levels, aside & (not roams)).repeat(counts)).any():
         aside[np.flatnonzero(~aside)[short]], trial = True, trial.without(short).again()
-    sober = sobered(trial)
+    sober = sobered(trial, trial.plain_steps(), len(runs_of(aside)[0]) > tuned.LASTING / 2)
     return aside, sober, False, _wanders(sober) and not (sober.pinned.size and trial.phi < 0.75)
 
 

@@ -277,13 +277,8 @@ class SelfCalibrating(Stepper):
             s.due = min(s.due, found.onset + 2 * OPENING)
         self._fit_segments()
         self._replay()
-        opening = (
-            not after
-            and np.count_nonzero(
-                ~np.isnan(self.rows.between(0, found.onset).values[:, found.column])
-            )
-            <= SPIKE
-        )
+        # The stream's first value or two may have been a spike.
+        opening = not after and self.rows.between(0, found.onset).observed <= SPIKE
         if found.onset <= s.reported or opening or not large:
             return None
         s.reported, s.anchor = now, []

@@ -17,7 +17,6 @@ from ..models import CorrelatedNIG, GaussianNIG, KernelModel, LinearTrendNIG, Re
 from ..models.base import PSEUDOCOUNT, VARIANCE
 from ..models.scatter import Regression
 from . import constants as tuned
-from .excursions import brief
 from .fits import Pieces
 from .robust import dot, memory, middle, rms, trimmed_size
 from .swell import fit_swell
@@ -171,10 +170,10 @@ class Trial:
             tuned.SETTLED * steps * self.numbers, tuned.LASTING
         )
 
-    def plain_steps(self) -> Indices:
+    def plain_steps(self, shortest: float = 2 * tuned.LASTING / 3) -> Indices:
         """The cuts between lasting segments at which the level jumps far: no noise does that."""
         pieces, y = self.pieces, self.track.y
-        fitted, lasting = y - pieces.residuals, ~brief(pieces.counts)
+        fitted, lasting = y - pieces.residuals, pieces.counts > shortest
         sd = np.sqrt(pieces.variances(pieces.residuals, self.track.least**2))
         jumps = np.abs(fitted[self.cuts] - fitted[self.cuts - 1]) / np.maximum(sd[:-1], sd[1:])
         return self.cuts[(jumps > tuned.FAR - 1) & lasting[:-1] & lasting[1:]]
@@ -248,10 +247,13 @@ def best_path(
 
 def _climb(trial: Trial, expected: int = 0) -> Trial:
     """Until the memory and the number of changes hold still."""
-    for _ in range(3):
+    for turn in range(6):
         last, trial, expected = trial, trial.again(expected), 0
         still = abs(trial.phi - last.phi) < 0.1 * (1 - last.phi)
-        if still and abs(len(trial.cuts) - len(last.cuts)) <= 2 + len(last.cuts) / 4:
+        more = len(trial.cuts) - len(last.cuts)
+        if still and abs(more) <= 2 + len(last.cuts) / 4:
+            break
+        if turn > 1 and more < 2 * len(last.cuts):  # from here on, changes only absorb memory
             break
     return trial
 
@@ -297,16 +299,16 @@ def _as_swell(trial: Trial) -> Trial | None:
     return replace(plain.again(0, allowed, pinned), allowed=allowed, pinned=pinned)
 
 
-def sobered(trial: Trial, ranks: bool = False) -> Trial:
+def sobered(trial: Trial, pinned: Indices, spiky: bool = False) -> Trial:
     """Surplus changes absorb the memory that would explain them, so allow for more than is left."""
-    allowed, pinned = 1.0, NO_CUTS if ranks else trial.plain_steps()
+    allowed = 1.0
     if swelling := _as_swell(trial):
         return swelling
     for _ in range(3):
         if len(trial.cuts) < 2:
             break
-        # Segments that are short against the memory hide how long it is.
-        hidden = 1.5 if trial.phi > 0.75 and not trial.settled else 1
+        # Short segments hide how long the memory is, and spikes how heavy the tails are.
+        hidden = 1.5 if (trial.phi > 0.75 and not trial.settled) or (trial.phi and spiky) else 1
         if (left := min(max(trial.dependence, hidden), tuned.ROUGH**2)) <= allowed:
             break
         allowed = min(max(left**2, 1.5), tuned.ROUGH**2)

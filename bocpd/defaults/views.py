@@ -22,6 +22,7 @@ class View:
     Attributes:
         beside: The other columns of its records, by name.
         finds: What its changepoints are: `"change"`, `"spikes"` or `"turn"`.
+        budget: The most run lengths that are worth holding, if there is such a limit.
     """
 
     values: Floats
@@ -29,6 +30,7 @@ class View:
     hazard: ConstantHazard
     beside: dict[str, Floats] = field(default_factory=dict)
     finds: str = "change"
+    budget: int | None = None
 
     def records(self) -> Floats:
         return self.model.layout().join(self.values, self.beside) if self.beside else self.values
@@ -73,7 +75,7 @@ def level_view(o: Ordinary, positions: Floats, sensitivity: float) -> View:
         beside["weights"] = np.full(n, weight)
     if len(trial.pinned):
         beside["change_prior"] = pins(steps[trial.pinned], n)
-    hazard = default_hazard(n, sensitivity, len(trial.cuts) if trial.allowed == 1 else 0)
+    hazard = default_hazard(n, sensitivity, len(trial.cuts) if inflation < 1.5 else 0)
     return View(placed(trial.track.y, steps, n), model, hazard, beside)
 
 
@@ -106,4 +108,6 @@ def turn_view(x: Floats, o: Ordinary, positions: Floats, sensitivity: float) -> 
     x = placed(seen := x[o.segmented], o.segmented, len(x))
     floor = tuned.FLOOR / math.sqrt(sensitivity) * len(seen) * float(seen.var())
     model = LinearTrendNIG(float(seen.mean()), 0.01, 1, variance(floor), 1.0)
-    return View(x, model, default_hazard(len(x), sensitivity), _timing(model, positions), "turn")
+    budget = max(2**19 // len(x), 32)  # a long series' turns need no placing to the step
+    hazard = default_hazard(len(x), sensitivity)
+    return View(x, model, hazard, _timing(model, positions), "turn", budget)

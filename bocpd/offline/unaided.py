@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from bocpd_kernels import lib
 
+from ..backends import DEFAULT_BUDGET
 from ..checks import Floats, Indices
 from ..defaults.columns import is_plain, pooled_view, useful_columns
 from ..defaults.conditional import Conditional, as_counts, learn_rate, learn_regression
@@ -84,21 +85,12 @@ class Unaided:
             beside["change_prior"] = np.where(
                 prior == prior, prior, beside.get("change_prior", np.nan)
             )
-        records, shown = (
-            replace(view, beside=beside).records(),
-            {k: v for k, v in beside.items() if k != "elapsed"},
-        )
-        hazard = self.hazard or view.hazard
-        return segment(
-            records,
-            view.model,
-            hazard,
-            self.max_hypotheses,
-            self.backend,
-            self.index,
-            self.names,
-            shown,
-        )
+        records, budget = replace(view, beside=beside).records(), self.max_hypotheses
+        if budget == DEFAULT_BUDGET:
+            budget = min(view.budget or DEFAULT_BUDGET, DEFAULT_BUDGET)
+        hazard, labels = self.hazard or view.hazard, (self.index, self.names)
+        beside.pop("elapsed", None)
+        return segment(records, view.model, hazard, budget, self.backend, *labels, beside)
 
     def _noted(
         self, found: Segmentation, values: Floats, outliers: Indices, notes: list[str]
