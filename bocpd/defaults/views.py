@@ -75,7 +75,9 @@ def level_view(o: Ordinary, positions: Floats, sensitivity: float) -> View:
         beside["weights"] = np.full(n, weight)
     if len(trial.pinned):
         beside["change_prior"] = pins(steps[trial.pinned], n)
-    hazard = default_hazard(n, sensitivity, len(trial.cuts) if inflation < 1.5 else 0)
+    hazard = default_hazard(
+        n, sensitivity, len(trial.cuts) if trial.allowed == 1 and not o.wanders else 0
+    )
     return View(placed(trial.track.y, steps, n), model, hazard, beside)
 
 

@@ -11,9 +11,8 @@ from .timeline import Timeline
 
 def _cycles(cycles: Sequence[Cycle], timeline: Timeline) -> str:
     lengths = [*dict.fromkeys(timeline.words(cycle.period) for cycle in cycles)]
-    return f", with {'cycles' if lengths[1:] else 'a cycle'} of {' and '.join(lengths)}" * bool(
-        lengths
-    )
+    count = "cycles" if lengths[1:] else "a cycle"
+    return f", with {count} of {' and '.join(lengths)}" if lengths else ""
 
 
 def ordinary_words(o: Ordinary, timeline: Timeline) -> str:
@@ -21,11 +20,10 @@ def ordinary_words(o: Ordinary, timeline: Timeline) -> str:
     noise = "noise" if o.rough else "independent noise"
     if (lasting := (1 + trial.phi) / (1 - trial.phi)) > 1:
         noise = f"noise with a memory of {lasting:.1f} steps"
-    if o.rough:
-        noise += ", judged by its ranks as it is far from Normal"
+    ranks = ", judged by its ranks as it is far from Normal" * o.rough
     kind = "a series that wanders" if o.wanders else f"{trial.kind} in {noise}"
     held = f", with each reading held for {o.hold} steps" * (o.hold > 1)
-    return kind + o.scale.words + _cycles(o.cycles, timeline) + held
+    return kind + o.scale.words + _cycles(o.cycles, timeline) + held + ranks
 
 
 def conditional_words(learnt: Conditional, timeline: Timeline) -> str:
