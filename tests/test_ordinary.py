@@ -202,6 +202,11 @@ def explained(r, s):
     return r.normal(2 * load + 4 * s), {"covariates": load}
 
 
+def explained_in_a_cycle(r, s):
+    y, inputs = explained(r, s)
+    return y + 6 * wave(24), inputs
+
+
 def uneven(r, s):
     times = r.choice([1, 1, 1, 2, 9], N).cumsum()
     return r.normal(times / 20 + 5 * s), {"times": times}
@@ -216,7 +221,16 @@ def columns(r, s):
     return np.c_[r.normal(9 * wave(24)), r.normal(4 * s), r.lognormal(size=N)], {}
 
 
-INPUTS = [rates, lambda r, s: rates(r, s, 0.12), exposed, explained, uneven, weighted, columns]
+INPUTS = [
+    rates,
+    lambda r, s: rates(r, s, 0.12),
+    exposed,
+    explained,
+    explained_in_a_cycle,
+    uneven,
+    weighted,
+    columns,
+]
 
 
 @pytest.mark.parametrize("draw", INPUTS)
@@ -292,3 +306,12 @@ def test_the_cycle_of_a_rate_is_drawn():
     exposure, rate = r.uniform(50, 100, N), 2 + wave(24)
     _, curve = detect(r.poisson(exposure * rate), exposure=exposure).drawn()
     assert_allclose(curve[:, 0], rate, rtol=0.05)
+
+
+def test_a_period_with_hardly_any_values():
+    assert offline([1.0, 2.5], times=[0, 500], period=12) == []
+
+
+def test_any_change_from_zero_reaches_a_percentage():
+    alarms = OnlineChangeDetector(min_size="10%").batch_update(np.repeat([0, 3.5], 50))
+    assert [(a.index, a.percent) for a in alarms] == [(50, None)]

@@ -139,14 +139,14 @@ def learn_rate(
 
 
 def learn_regression(
-    y: Floats, covariates: Floats, model: RegressionNIG, positions: Floats
+    y: Floats, covariates: Floats, model: RegressionNIG, positions: Floats, periods: Periods
 ) -> Conditional:
-    """The noise is what each segment's own regression leaves."""
+    """The cycles and the noise are in what each segment's own regression leaves."""
     steps = np.flatnonzero((y == y) & ~np.isnan(covariates).any(axis=1))
     y, own, positions = y[steps], {"covariates": covariates[steps]}, positions[steps]
     found = Conditional(model, y, own, steps, np.zeros(len(y), bool), steps[:0])
     native = NativeModel(model)
-    for _ in range(3):
+    for turn in range(4):
         found = found.segmented()
         kept, cuts = ~found.aside, found.cuts
         x, bounds = own["covariates"][kept], np.r_[0, cuts, np.count_nonzero(kept)]
@@ -155,6 +155,10 @@ def learn_regression(
             stats[name].repeat(np.diff(bounds), axis=0) for name in ("mu", "centre", "slopes")
         )
         left, least = y[kept] - mu - np.vecdot(slopes, x - centre), 1e-6 * model.beta0**0.5
+        if not turn and (cycles := find_cycles(left, positions[kept], periods)):
+            y = y - total(cycles, positions)
+            found = replace(found, values=y, aside=np.zeros(len(y), bool), cycles=tuple(cycles))
+            continue
         far, aside = find_excursions(left, positions[kept], least, 1.0), found.aside.copy()
         aside[kept] = far
         cuts = np.unique((~far).cumsum()[cuts - 1].clip(1, max(int((~far).sum()) - 1, 1)))

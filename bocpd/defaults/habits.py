@@ -193,7 +193,7 @@ def learn_habit(rows: Rows, column: int, periods: Periods) -> tuple[Habit, Model
         return None
     if rows.kind == "covariates":
         fit = learn_regression(
-            x, rows.input, RegressionNIG.from_data(x, covariates=rows.input), positions
+            x, rows.input, RegressionNIG.from_data(x, covariates=rows.input), positions, periods
         )
         own["coefficients"] = fit.coefficients
         x -= (rows.input * fit.coefficients).sum(axis=1)

@@ -189,7 +189,7 @@ def learn(
     fresh, hold = _fresh_readings(x)
     steps, y, positions = steps[fresh], scale(x[fresh]), positions[fresh]
     swing, spread = total(cycles, positions) if cycles else None, None
-    if swing is not None and hold == 1:
+    if swing is not None and hold == 1 and len(y) > tuned.LASTING:
         moves = np.abs(np.diff(y - swing))
         spread = fit_spread(np.minimum(moves[1:], moves[:-1]), positions[1:-1], cycles[0].period)
     steps, y, positions = steps[-latest:], y[-latest:], positions[-latest:]

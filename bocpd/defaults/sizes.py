@@ -35,9 +35,8 @@ class MinSize:
     def share(self, size: Any, level: Any) -> Any:
         """Of this minimum, that a change of `size` from `level` reaches."""
         with np.errstate(all="ignore"):
-            return np.nan_to_num(
-                np.abs(size) / (self.size * (np.abs(level) if self.relative else 1)), nan=np.inf
-            )
+            share = np.abs(size) / (self.size * (np.abs(level) if self.relative else 1))
+        return np.fmin(share, 1e6)  # any change from a level of 0 is large
 
     def reached(self, before: dict[str, Any], after: dict[str, Any]) -> bool:
         """Whether the level or the noise of any column moved that far between these estimates."""

@@ -152,15 +152,15 @@ class Combined(Segmentation):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CyclicRate(Segmentation):
-    """Of a rate whose cycles were taken out of the counts that the engine saw."""
+class Cyclic(Segmentation):
+    """Of a rate or a regression, whose cycles were taken out of what the engine saw."""
 
     learnt: Sequence[Conditional] = ()
     positions: Any = None
 
     def drawn(self) -> tuple[Floats, Floats]:
-        data, rate = super().drawn()
-        own = self.learnt[0]
-        assert own.dispersion
+        (data, curve), own = super().drawn(), self.learnt[0]
         cycle = total(own.cycles, self.positions)[:, None]
-        return data, own.dispersion.rate(own.dispersion.stabilised(rate) + cycle)
+        if own.dispersion:
+            return data, own.dispersion.rate(own.dispersion.stabilised(curve) + cycle)
+        return data, curve + cycle

@@ -21,7 +21,7 @@ from ..models import BinomialBeta, CategoricalDirichlet, GaussianNIG, PoissonGam
 from ..models.intake import whole_series
 from ..observations import REAL, as_floats
 from ..steps import Inputs
-from .combined import Answer, Combined, CyclicRate, combine
+from .combined import Answer, Combined, Cyclic, combine
 from .placing import at_kinks, past_outliers
 from .segmentation import Segmentation, segment
 
@@ -142,7 +142,9 @@ class Unaided:
         model = _FAMILIES[name].from_data(values, **own)
         column = model.layout().column(whole_series(model, values, own)[0], name)
         if isinstance(model, RegressionNIG):
-            learnt = learn_regression(values, column, model, positions)
+            learnt = learn_regression(
+                values, column, model, positions, timeline.periods(self.period)
+            )
         elif not (column[values == values] > 0).any():
             raise ValueError(f"{name} is 0 at every step: give at least one observation")
         else:
@@ -151,7 +153,7 @@ class Unaided:
             )
         found = self._conditional(learnt, values, timeline)
         if learnt.cycles:
-            return CyclicRate(**_fields(found), learnt=[learnt], positions=positions)
+            return Cyclic(**_fields(found), learnt=[learnt], positions=positions)
         return found
 
     def _views(
