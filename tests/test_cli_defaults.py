@@ -49,9 +49,7 @@ def test_a_watcher_keeps_its_period_and_min_size(cli):
     assert "saved settings" in cli("watch --min-size 50% --period none --state s").err
     rest = cli("watch --state s", stdin=HOURLY[200:].to_csv())
     assert first.out + rest.out == cli(command, stdin=HOURLY.to_csv()).out != ""
-    assert repr(bocpd.load("s")) == repr(
-        bocpd.OnlineChangeDetector(period=["1 day"], min_size="5%")
-    )
+    assert repr(bocpd.load("s")) == repr(bocpd.OnlineChangeDetector(period=["1day"], min_size="5%"))
 
 
 def test_a_duration_with_no_dates_leaves_no_trace_in_the_state(cli):

@@ -12,6 +12,7 @@ from bocpd.regimes import workload
 
 pytestmark = pytest.mark.filterwarnings("error")
 SEEDS = 60
+UNEVEN = np.array([40, 31, 52, 36, 45, 28, 55, 33, 47, 33])  # so that the steps make no cycle
 
 
 def ar(rng, n, phi):
@@ -70,7 +71,7 @@ CHANGING = {
     "rounded": (lambda r: np.round(r.normal(halves(0, 1), 0.3)), [150]),
     "off a ceiling": (lambda r: np.minimum(r.normal(halves(101, 98, 1000)), 100), [500]),
     "30% missing": (lambda r: np.where(r.random(300) < 0.3, np.nan, r.normal(halves(0, 2))), [150]),
-    "nine in AR(1)": (lambda r: ar(r, 400, 0.5) + stairs(r, 10, 40), range(40, 400, 40)),
+    "nine in AR(1)": (lambda r: ar(r, 400, 0.5) + stairs(r, 10, UNEVEN), UNEVEN.cumsum()[:-1]),
     "every 20 steps": (lambda r: r.normal(stairs(r, 30, 20)), range(20, 600, 20)),
 }
 

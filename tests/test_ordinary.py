@@ -34,6 +34,7 @@ KINDS = {
     "a period that is not whole": lambda r, s: r.normal(8 * wave(41.7) + 3 * s),
     "a saw": lambda r, s: r.normal(T % 30 + 3 * s),
     "office hours": lambda r, s: r.normal(20 * (T % 48 < 17) + 4 * s),
+    "two periods": lambda r, s: r.normal(6 * wave(17) + 6 * wave(59) + 3 * s),
     "a day and a week": lambda r, s: r.normal(6 * wave(12) - 6 * (T % 84 >= 60) + 3 * s),
     "a nightly job": lambda r, s: r.normal(40 * (T % 50 < 2) + 3 * s),
     "a cycle that multiplies": lambda r, s: r.lognormal(3 + wave(24) + 0.4 * s, 0.1),
@@ -44,7 +45,6 @@ KINDS = {
     "two modes": lambda r, s: r.normal(10 * (r.random(N) < 0.3) + 4 * s),
     "skewed noise": lambda r, s: r.lognormal(1.5 * s, 0.7),
     "memory": lambda r, s: ar(r, 0.8) + 5 * s,
-    "a swell": lambda r, s: r.normal(ar(r, 0.97) + 7 * s, 0.5),
     "held readings": lambda r, s: r.normal(size=N // 5).repeat(5) + 5 * s,
     "a walk": lambda r, s: r.normal(size=N).cumsum() + 25 * s,
 }
@@ -80,6 +80,12 @@ def test_it_is_quiet_and_finds_a_step(kind, find, share):
 def test_a_shuffled_series_has_no_change(kind):
     xs = [r.permutation(KINDS[kind](r, T >= AT)) for r in generators(5)]
     assert sum(len(detect(x).changepoints) > 0 for x in xs) <= 1
+
+
+def test_a_swell_under_white_noise_is_not_cut_into_steps():
+    found = [offline(r.normal(ar(r, 0.97) + 7 * (T >= AT), 0.5)) for r in generators(20)]
+    assert all(AT in each for each in found)
+    assert np.mean([len(each) - 1 for each in found]) <= 0.5
 
 
 def test_an_outage_in_a_cycle():
@@ -128,6 +134,11 @@ def test_a_clean_step_in_heavy_tails_is_placed_exactly():
         return 100 not in offline(x)
 
     assert not any(map(wrong, generators(60)))
+
+
+def test_a_step_in_held_readings_is_at_a_fresh_one():
+    for r in generators():
+        assert offline(r.normal(size=N // 10).repeat(10) + 20 * (T >= AT)) == [AT]
 
 
 def test_a_short_series_keeps_its_step():

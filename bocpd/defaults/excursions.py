@@ -37,13 +37,17 @@ def _familiar(lengths: Indices, peaks: Floats, others: int) -> Flags:
     return found
 
 
-def missed(counts: Indices, levels: Floats, aside: Flags) -> Flags:
-    """Which segments are spikes or bursts after all, like those already set `aside`."""
+def missed(counts: Indices, levels: Floats, aside: Flags, height: float = 0.0) -> Flags:
+    """Which segments are spikes or bursts after all, like those set `aside`, of that `height`."""
     first, end = runs_of(aside)
     moves = np.diff(levels, prepend=levels[min(1, len(levels) - 1)], append=levels[-1])
     bursts = brief(counts) & (moves[1:] * moves[:-1] < 0)
     usual = np.count_nonzero(end - first > 1) + np.count_nonzero(bursts) > 3
     found = (counts <= SPIKE) | (bursts & usual & (counts <= 2 * (end - first).max(initial=0)))
+    # Bursts that come together make a longer segment, which goes no farther than they do.
+    out, back = moves[:-1] * height, -moves[1:] * height
+    alike = (np.minimum(out, back) > 0) & (np.maximum(out, back) < 1.25 * height**2)
+    found |= usual & alike & (counts < 2 * tuned.LASTING - 4)
     found[-1] = counts[-1] == 1  # a longer one was judged by its size
     return found & (counts.sum() > 4 * SPIKE) & (4 * counts[found].sum() < counts.sum())
 

@@ -10,7 +10,7 @@ from ..checks import Floats, Indices
 from . import constants as tuned
 from .cycles import Cycle, fit_spread
 from .excursions import SPIKE, Flags, brief, find_excursions, missed, runs_of
-from .robust import middle, normal_scores, rms, trimmed_size, typical_size
+from .robust import dot, middle, normal_scores, rms, trimmed_size, typical_size
 from .scale import Scale, choose_scale
 from .seasons import Periods, find_cycles, refit, total
 from .trials import LEVELS, Track, Trial, best_levels, enriched, sobered
@@ -122,8 +122,11 @@ def _segmented(track: Track, spread: Floats | float) -> tuple[Flags, Trial, bool
         ranks = sobered(best_levels(Track(normal_scores(y), positions, 1e-3)), pinned)
         if len(ranks.cuts) <= most and not _wanders(ranks):
             return aside, ranks, True, False
-    counts = trial.pieces.counts
-    if (short := missed(counts, trial.pieces.levels, aside & (not roams)).repeat(counts)).any():
+    counts, away = trial.pieces.counts, (y - _fitted(y, aside, trial, False))[aside]
+    height = middle(away) if len(away) else 0.0
+    if (
+        short := missed(counts, trial.pieces.levels, aside & (not roams), height).repeat(counts)
+    ).any():
         aside[np.flatnonzero(~aside)[short]], trial = True, trial.without(short).again()
     sober = sobered(trial, trial.plain_steps(), len(runs_of(aside)[0]) > tuned.LASTING / 2)
     return aside, sober, False, _wanders(sober) and not (sober.pinned.size and trial.phi < 0.75)
@@ -149,7 +152,10 @@ def _doubted(y: Floats, aside: Flags, trial: Trial) -> float:
         # A second mode was taken for spikes wherever it happened to be rare.
         away = np.abs(y - _fitted(y, aside, trial, False))[aside]
         two_modes = len(away) > SPIKE and middle(away) < (tuned.FAR - 2) * trial.noise
-        if ties or two_modes or aside.mean() > 0.15 or trial.tails > tuned.ROUGH:
+        skewed = (
+            changes and abs(dot(trial.shocks**2, trial.shocks)) > 0.8 * len(y) + 6 * len(y) ** 0.5
+        )
+        if ties or two_modes or skewed or aside.mean() > 0.15 or trial.tails > tuned.ROUGH:
             return 2 * changes + 2 + trial.tails
     if trial.tails > tuned.ROUGH**3:
         return math.inf
@@ -205,8 +211,18 @@ def learn(
         return Ordinary(scale, tuple(cycles), spread, hold, steps, level, *_segmented(track, sizes))
 
     o = segmented(cycles)
-    if cycles and hold == 1 and len(o.trial.cuts) and not latest:  # which bent the first fit
-        cycles = refit(cycles, y - _fitted(o.level, o.aside, o.trial, o.rough), positions, periods)
-        if rms(y - total(cycles, positions) - o.level) > o.noise / tuned.FAR:
-            return segmented(cycles)
-    return o
+    changes = len(o.trial.cuts)
+    if latest or hold > 1 or o.wanders or changes < (1 if cycles else tuned.TURNS):
+        return o
+    # Changes bend a cycle's first fit, or hide it. The least of them may be the cycle's own.
+    surest = o.trial.again(0, tuned.ROUGH**2) if changes > 2 else o.trial
+    rest = y - _fitted(o.level, o.aside, surest, o.rough)
+    if cycles:
+        cycles = refit(cycles, rest, positions, periods)
+    elif 0 < len(surest.cuts) < changes / 2:
+        cycles = find_cycles(rest, positions, periods)
+    moved = cycles and rms(y - total(cycles, positions) - o.level) > o.noise / tuned.FAR**2
+    if not moved:
+        return o
+    again = segmented(cycles)
+    return again if o.cycles or again.noise < 1.05 * o.noise else o

@@ -63,7 +63,7 @@ class Timeline:
         return cls(clock.unit, clock.unit == DAY and clock.skips_weekends)
 
     def _steps(self, seconds: float) -> float:
-        steps = seconds / self.seconds * (5 / 7 if self.business_days else 1)
+        steps = seconds / self.seconds * (5 / 7 if self.business_days and seconds >= 7 * DAY else 1)
         return float(round(steps)) if abs(steps - round(steps)) < 1e-6 * steps else steps
 
     def periods(self, period: Period) -> Periods:

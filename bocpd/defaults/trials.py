@@ -28,7 +28,7 @@ AVERAGING_PENALTY = 60  # the factor in the distance of regressions
 _SHORTEST = 30  # a shorter series gets this one's hazard
 
 
-def default_hazard(steps: float, sensitivity: float = 1.0, changes: int = 0) -> ConstantHazard:
+def default_hazard(steps: float, sensitivity: float = 1.0, changes: float = 0) -> ConstantHazard:
     """One change would be no surprise, and many make more likely."""
     expected = 1 / tuned.ODDS + changes**2 / (changes + 4)
     return ConstantHazard(max(max(steps, _SHORTEST) / expected / sensitivity, 2.0))
@@ -230,7 +230,11 @@ class Trial:
 
     def with_memory(self, phi: float | None = None) -> "Trial":
         """By default, that of its residuals."""
-        trial = replace(self, phi=self.pieces.phi(self.numbers) if phi is None else phi)
+        if phi is None:  # rounding has patterns of its own
+            phi = self.pieces.phi(self.numbers) * (
+                rms(self.pieces.residuals) > self.track.least / 4
+            )
+        trial = replace(self, phi=phi)
         vars(trial)["pieces"] = self.pieces
         return trial
 
@@ -284,17 +288,16 @@ def _best_of_kind(track: Track, kind: str, cuts: Indices) -> Trial:
 
 
 def _as_swell(trial: Trial) -> Trial | None:
-    """With only its plain steps taken for granted, if a swell explains the rest better."""
-    pinned, n = trial.plain_steps(), len(trial.track.y)
-    if trial.kind != LEVELS or len(trial.cuts) < 2 * len(pinned) + 3 or n < 8 * tuned.LASTING:
+    """With only the steps that a swell cannot explain, if it explains the rest better."""
+    pinned, y = trial.plain_steps(), trial.track.y
+    doubtful = len(trial.cuts) > (len(pinned) if trial.phi else 2 * len(pinned) + 2)
+    if trial.kind != LEVELS or not doubtful or len(y) < 8 * tuned.LASTING:
         return None
-    plain = Trial(trial.track, LEVELS, pinned, 0.0).with_memory()
-    evidence, lasting = fit_swell(plain.pieces.residuals)
+    cuts, evidence, lasting = fit_swell(y, pinned, trial.cuts)
     # The prior's freedom in each segment costs true steps about 0.7 nats apiece.
-    if evidence - len(pinned) * (math.log(n) + tuned.SURE / 2) < trial.evidence + 0.7 * len(
-        trial.cuts
-    ):
+    if len(cuts) == len(trial.cuts) or evidence < trial.evidence + 0.7 * len(trial.cuts):
         return None
+    plain = Trial(trial.track, LEVELS, cuts, 0.0).with_memory()
     allowed = min(max(lasting * (1 - plain.phi) / (1 + plain.phi), 1.5), 2 * tuned.LASTING)
     return replace(plain.again(0, allowed, pinned), allowed=allowed, pinned=pinned)
 
@@ -328,9 +331,8 @@ def enriched(best: Trial) -> Trial:
     bar, cuts = best.evidence + tuned.SURE / 2 * best.inflation, best.cuts
     if track.swing is not None and len(cuts) > 1:
         swings = replace(best, kind=SWINGS, phi=0.0).again()
-        best, bar = (
-            (swings, swings.evidence) if swings.evidence > bar and swings.settled else (best, bar)
-        )
+        if swings.evidence > bar and swings.settled and len(swings.cuts) <= max(len(cuts) / 2, 4):
+            best, bar = swings, swings.evidence
     jumps = np.diff(Pieces.of(track.y, cuts).levels)
     if len(cuts) > tuned.SURE and np.mean(jumps[1:] * jumps[:-1] > 0) < 0.5:
         return best  # levels follow a line as a staircase

@@ -75,9 +75,9 @@ def level_view(o: Ordinary, positions: Floats, sensitivity: float) -> View:
         beside["weights"] = np.full(n, weight)
     if len(trial.pinned):
         beside["change_prior"] = pins(steps[trial.pinned], n)
-    hazard = default_hazard(
-        n, sensitivity, len(trial.cuts) if trial.allowed == 1 and not o.wanders else 0
-    )
+    # Memory makes some of the trial's changes, which must not make more of them likely.
+    seen = len(trial.cuts) * (1 - trial.phi**2) * (trial.allowed == 1)
+    hazard = default_hazard(n, sensitivity, seen)
     return View(placed(trial.track.y, steps, n), model, hazard, beside)
 
 

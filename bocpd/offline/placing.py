@@ -6,6 +6,7 @@ from ..checks import Floats, Indices
 from ..defaults import constants as tuned
 from ..defaults.fits import Pieces
 from ..defaults.learner import Ordinary
+from ..defaults.robust import middle, typical_size
 
 
 def _best_kink(y: Floats, at: Floats) -> tuple[int, float]:
@@ -48,15 +49,27 @@ def at_kinks(values: Floats, positions: Floats, changepoints: Indices, lasting: 
     return moved
 
 
-def past_outliers(o: Ordinary, changepoints: Indices) -> Indices:
-    """Each changepoint, moved back over the outliers before it that lie at the new level."""
-    if o.rough or not o.aside.any():
+def at_steps(o: Ordinary, changepoints: Indices) -> Indices:
+    """Each changepoint, moved to a plain step nearby that ranks or outliers hid from the engine."""
+    if o.hold > 1:  # a change shows with a fresh reading
+        changepoints = np.maximum(
+            o.steps.take(np.searchsorted(o.steps, changepoints), mode="clip"), changepoints
+        )
+    if o.wanders or not (o.rough or o.aside.any()):
         return changepoints
-    kept, moved = np.flatnonzero(~o.aside), changepoints.copy()
-    for j, first in enumerate(np.searchsorted(o.steps[kept], changepoints).tolist()):
-        if 0 < first < len(kept):
-            old, at, new = o.level[kept[first - 1]], kept[first], o.level[kept[first]]
-            while o.aside[at - 1] and 2 * abs(o.level[at - 1] - new) < abs(new - old):
-                at -= 1
-                moved[j] = o.steps[at]
+    moved, reach = changepoints.copy(), 2 * tuned.LASTING
+    edges = [0, *np.searchsorted(o.steps, changepoints).tolist(), len(o.steps)]
+    for j in range(len(changepoints)):
+        before, at, after = edges[j : j + 3]
+        first, end = max(at - reach, before + 1), min(at + reach, after - 1)
+        if first < at < end and (o.rough or o.aside[first:end].any()):
+            y = o.level[first:end]
+            old, new = middle(y[: at - first]), middle(y[at - first :])
+            if abs(new - old) > tuned.FAR * typical_size(np.diff(y)) / 2:
+                # What each value gains by the old level; a spike past either gains no more.
+                gain = ((old + new) / 2 - y) / (new - old)
+                total = np.r_[0, gain.clip(-0.5, 0.5).cumsum()]
+                if total[(best := int(total[:-1].argmax()))] > total[at - first] + 0.25:
+                    edges[j + 1] = first + best
+                    moved[j] = o.steps[first + best]
     return moved

@@ -22,7 +22,7 @@ from ..models.intake import whole_series
 from ..observations import REAL, as_floats
 from ..steps import Inputs
 from .combined import Answer, Combined, Cyclic, combine
-from .placing import at_kinks, past_outliers
+from .placing import at_kinks, at_steps
 from .segmentation import Segmentation, segment
 
 EMPTY = "the data is empty: give at least one observation"
@@ -187,7 +187,7 @@ class Unaided:
                 o, at = learnt[column], found.changepoints
                 if o.trial.kind == LINES and not o.wanders:
                     at = at_kinks(view.values, positions, at, o.trial.lasting)
-                found = replace(found, changepoints=past_outliers(o, at), records=found._records)
+                found = replace(found, changepoints=at_steps(o, at), records=found._records)
             answers.append(Answer(found, view.finds, column))
         sources, probability, any_change = combine(answers, len(table))
         changes: dict[str, Any] = {
