@@ -12,8 +12,9 @@ from .cycles import Cycle, fit_spread
 from .excursions import SPIKE, Flags, brief, find_excursions, missed, runs_of
 from .robust import dot, middle, normal_scores, rms, trimmed_size, typical_size
 from .scale import Scale, choose_scale
+from .search import best_levels, enriched, sobered
 from .seasons import Periods, find_cycles, refit, total
-from .trials import LEVELS, Track, Trial, best_levels, enriched, sobered
+from .trials import LEVELS, Track, Trial
 
 LEAST_NOISE = 1e-99
 _FARTHEST = 1e12  # noise sds; nothing farther is any surer, and its square would swamp the rest
