@@ -213,13 +213,7 @@ if file := next((place for place in places if place.exists()), None):
     ax.set(xlabel="reading", ylabel="value")
     figure(fig, "well-log", f"The whole well log. Its `reason` is: {result.reason}.")
     side = "ahead of" if float(rows[0][1]) > float(rows[-1][1]) else "behind"
-    marked = np.concatenate(truth)
-    unmarked = sum(np.abs(marked - point).min() > 30 for point in result.changepoints)
-    say(f"""
-        By F1, `detect` is {side} ruptures here: {rows[0][1]} to {rows[-1][1]}. Of its
-        {len(result.changepoints)} changes, {unmarked} are near no mark. The annotators saw only
-        every sixth reading, in which small steps and short bursts are harder to see.
-    """)
+    say(f"By F1, `detect` is {side} ruptures here: {rows[0][1]} to {rows[-1][1]}.")
 else:
     say("This part was skipped: there is no `well_log.txt`." if TCPD else NO_TCPD)
 
