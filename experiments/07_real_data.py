@@ -241,14 +241,8 @@ DEVELOPED = [
     *("rogue_agent_key_updown", "speed_7578", "TravelTime_451"),
     *(f"Twitter_volume_{ticker}" for ticker in ("AAPL", "CRM", "FB", "IBM", "PFE")),
 ]
-# NAB's scoreboard, for the standard profile on all 58 series.
-SCOREBOARD = {
-    "Numenta HTM": 70,
-    "Random Cut Forest": 52,
-    "Twitter ADVec": 47,
-    "windowed Gaussian": 40,
-    "Bayesian changepoint": 18,
-}
+# NAB's own Bayesian changepoint detector, in the standard profile on all 58 series.
+PUBLISHED_NAB = 18
 STREAM, ADWINS = "OnlineChangeDetector()", ["ADWIN", "ADWIN, standardised"]
 
 
@@ -313,12 +307,11 @@ if NAB:
             t = totals(method, names)
             counts = f"{t['caught']:.0f} of {t['windows']:.0f}", f"{t['false']:,.0f}"
             rows.append([method, f"{len(names)} {which}", f"{t['score']:.1f}", *counts])
-    rows += [[f"published: {name}", "all 58", str(v), "", ""] for name, v in SCOREBOARD.items()]
+    rows.append(["published: Bayesian changepoint", "all 58", str(PUBLISHED_NAB), "", ""])
     show(Table(["method", "series", "score", "windows caught", "false alarms"], rows))
     say("""
-        The published scores are from NAB's scoreboard. Most of those methods look for anomalies,
-        and NAB picks the best threshold for each on the series that it scores. They compare
-        exactly only with a run on all 58.
+        The published score compares exactly only with a run on all 58. NAB's scoreboard also lists
+        methods that look for anomalies, and some of those score higher than this detector.
     """)
     for which, names in groups.items():
         draw_alarms(names, "nab" if names is seen else "nab-others", which)

@@ -43,6 +43,7 @@ KINDS = {
     "spikes": lambda r, s: r.normal(3 * s + 30 * (r.random(N) < 0.02)),
     "bursts": lambda r, s: r.normal(3 * s + bursts(r)),
     "two modes": lambda r, s: r.normal(10 * (r.random(N) < 0.3) + 4 * s),
+    "hopping": lambda r, s: r.normal(8 * ((r.random(N) < 0.15).cumsum() % 2) + 14 * s),
     "skewed noise": lambda r, s: r.lognormal(1.5 * s, 0.7),
     "memory": lambda r, s: ar(r, 0.8) + 5 * s,
     "held readings": lambda r, s: r.normal(size=N // 5).repeat(5) + 5 * s,
@@ -147,6 +148,11 @@ def test_a_short_series_keeps_its_step():
     assert np.mean([offline(table) == [5] for table in tables]) >= 0.85
     x = np.random.default_rng(0).normal(np.repeat([0, 6, 1e4], [20, 18, 2]))
     assert offline(x) == [20, 38]
+
+
+def test_a_few_steps_have_no_cycle():
+    for r in generators():
+        assert offline(r.normal(np.repeat([0, 9] * 4, 50))[:352])[:6] == [*range(50, 350, 50)]
 
 
 def hourly(x):

@@ -14,7 +14,7 @@ from .robust import dot, middle, normal_scores, rms, trimmed_size, typical_size
 from .scale import Scale, choose_scale
 from .search import best_levels, enriched, sobered
 from .seasons import Periods, find_cycles, refit, total
-from .trials import LEVELS, Track, Trial
+from .trials import LEVELS, NO_CUTS, Track, Trial
 
 LEAST_NOISE = 1e-99
 _FARTHEST = 1e12  # noise sds; nothing farther is any surer, and its square would swamp the rest
@@ -104,8 +104,10 @@ def _lesser_spikes(trial: Trial) -> Flags:
 
 def _roams(y: Floats) -> bool:
     """Whether it keeps moving on to new levels, where noise would come back to the old ones."""
-    near, far = (typical_size(y[lag:] - y[:-lag]) for lag in (tuned.LASTING, 4 * tuned.LASTING))
-    return far > 1.5 * near and near > 3 * typical_size(np.diff(y))
+    near, far = (np.abs(y[lag:] - y[:-lag]) for lag in (tuned.LASTING, 4 * tuned.LASTING))
+    # The upper quartile: the median of hopping lies between two modes, and one step moves a mean.
+    onward = np.quantile(far, 0.75) > 1.5 * np.quantile(near, 0.75)
+    return bool(onward) and typical_size(near) > 3 * typical_size(np.diff(y))
 
 
 def _segmented(track: Track, spread: Floats | float) -> tuple[Flags, Trial, bool, bool]:
@@ -118,9 +120,7 @@ def _segmented(track: Track, spread: Floats | float) -> tuple[Flags, Trial, bool
     roams = len(y) > 4 * tuned.LASTING and len(trial.cuts) > 2 and _roams(y)
     shaped = len(y) >= 4 * tuned.LASTING and not (roams or _wanders(trial))
     if shaped and (most := _doubted(y, aside, trial)) >= 0:
-        # Ranks hide how large a step is. Between levels that are too long to be hops, it stays.
-        pinned = np.flatnonzero(~aside)[trial.plain_steps(4 * tuned.LASTING)]
-        ranks = sobered(best_levels(Track(normal_scores(y), positions, 1e-3)), pinned)
+        ranks = sobered(best_levels(Track(normal_scores(y), positions, 1e-3)), NO_CUTS, spiky=True)
         if len(ranks.cuts) <= most and not _wanders(ranks):
             return aside, ranks, True, False
     counts, away = trial.pieces.counts, (y - _fitted(y, aside, trial, False))[aside]

@@ -1,7 +1,8 @@
 """Finds a series' cycles, one after another."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from ..checks import Floats
 from . import constants as tuned
 from .cycles import Cycle, fit_cycle, turn_mean
 from .periods import Spectrum
-from .robust import rms
+from .robust import rms, typical_size
 from .trials import LEVELS, Track, Trial
 
 _ROUNDS = 3
@@ -24,7 +25,7 @@ class Periods:
 
     given: Sequence[float] | None = None
     suggested: Sequence[float] = ()
-    turns_a_level: float = tuned.TURNS
+    turns_a_level: float = field(default_factory=lambda: tuned.TURNS)
 
     def exact(self, period: float) -> bool:
         return self.given is not None or period in self.suggested
@@ -81,6 +82,12 @@ def _levels(y: Floats, positions: Floats, cycle: Cycle) -> int:
     return len(steps.counts) * flat
 
 
+def _roughness(y: Floats, period: float) -> float:
+    """The typical move over a quarter of a turn."""
+    lag = min(max(round(period / 4), 1), len(y) // 2)
+    return typical_size(y[lag:] - y[:-lag]) or math.inf
+
+
 def find_cycles(y: Floats, positions: Floats, periods: Periods) -> list[Cycle]:
     """A day and a week are two cycles: the second is how the days differ."""
     span, cycles = positions[-1] - positions[0] + 1, list[Cycle]()
@@ -100,6 +107,8 @@ def find_cycles(y: Floats, positions: Floats, periods: Periods) -> list[Cycle]:
             y, positions, cycle
         ):
             break
+        if _roughness(rest, cycle.period) > 1.1 * _roughness(y, cycle.period):
+            break  # it is a harmonic of a few steps, and bends the flat stretches between them
         y, spectrum, known = rest, left, cycle.period
         cycles.append(cycle)
     return cycles

@@ -17,6 +17,7 @@ from ..models import CorrelatedNIG, GaussianNIG, KernelModel, LinearTrendNIG, Re
 from ..models.base import PSEUDOCOUNT, VARIANCE
 from ..models.scatter import Regression
 from . import constants as tuned
+from .excursions import brief
 from .fits import Pieces
 from .robust import dot, memory, rms, trimmed_size
 
@@ -169,10 +170,10 @@ class Trial:
             tuned.SETTLED * steps * self.numbers, tuned.LASTING
         )
 
-    def plain_steps(self, shortest: float = 2 * tuned.LASTING / 3) -> Indices:
+    def plain_steps(self) -> Indices:
         """The cuts between lasting segments at which the level jumps far: no noise does that."""
         pieces, y = self.pieces, self.track.y
-        fitted, lasting = y - pieces.residuals, pieces.counts > shortest
+        fitted, lasting = y - pieces.residuals, ~brief(pieces.counts)
         sd = np.sqrt(pieces.variances(pieces.residuals, self.track.least**2))
         jumps = np.abs(fitted[self.cuts] - fitted[self.cuts - 1]) / np.maximum(sd[:-1], sd[1:])
         return self.cuts[(jumps > tuned.FAR - 1) & lasting[:-1] & lasting[1:]]
