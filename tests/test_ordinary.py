@@ -96,6 +96,12 @@ def test_an_outage_in_a_cycle():
     assert online(x)[0] == 1000
 
 
+def test_a_stream_is_quiet_once_an_outage_of_zeros_has_ended():
+    for r in generators():
+        x = r.normal(30 + 10 * wave(100)) * ((T < 1000) | (T >= 1060))
+        assert online(x) == [1000, 1060]
+
+
 def test_spikes_that_become_common_are_a_change():
     def slow_requests(r):
         return r.normal(100, 5, N) + 400 * (r.random(N) < np.where(T < AT, 0.005, 0.15))

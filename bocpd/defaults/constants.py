@@ -18,7 +18,7 @@ ROUGH = 2.0
 """Noise whose variance is this many times as hard to measure as a Normal's goes by its ranks."""
 FLOOR = 0.002
 """A turn must explain about this share of a wandering series' sum of squares."""
-MARGIN = 1.35
+MARGIN = 1.3
 """The factor by which an event on a stream must beat every earlier one of its length."""
 FLEETING = 200
 """Steps. In an untidy stream, a level that lasts no longer joins its ordinary behaviour."""

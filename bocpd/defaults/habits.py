@@ -104,6 +104,8 @@ class Habit:
                     rows.between(max(first, end - LATEST), end), column, more, noise
                 )
             segments.append((first, more, noise))
+            if end - first < tuned.FLEETING:  # the quiet of an outage ends with it
+                noise = max(noise, self.noise)
         return replace(self, segments=tuple(segments))
 
     def plan(self, rows: Rows, column: int) -> Floats:

@@ -59,8 +59,8 @@ class Spectrum:
     def _comb(self, period: float, known: float) -> float:
         ratio = self.ratio[self._harmonics(period, known)]
         strong = ratio > math.log(self.span) + tuned.SURE
-        # Two harmonics with no fundamental are two cycles, and this is near a common multiple.
-        apart = np.count_nonzero(strong) == 2 and not strong[0] and not known
+        # A harmonic or two with no fundamental are cycles of their own, and this their multiple.
+        apart = 0 < np.count_nonzero(strong) <= 2 and not strong[0] and not known
         return _evidence(_BACKGROUND * np.log1p(ratio / _BACKGROUND)) / (1 + 2 * apart)
 
     def _peak(self, longest: float) -> float:
