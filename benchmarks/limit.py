@@ -77,14 +77,15 @@ def _cells(case: cases.Case, data: cases.Floats) -> int:
 
 
 def table() -> Table:
-    """Every model on its changing workload, with the default budget."""
+    """Each model of the published table on its changing workload, with the default budget."""
     require("valgrind", "objdump")
     build = builds.of_tree()
     (library,) = build.folder.glob("bocpd_kernels/*.so")
     options = "--dump-instr=yes", "--dump-line=no", "--compress-pos=no", "--compress-strings=no"
-    counts = measure.count(build, [f"long/{name}" for name in CASES], *options)
+    counts = measure.count(build, [f"long/{name}" for name in cases.TABLE], *options)
     code, peak, totals, rows = _disassembly(library), peak_nanoseconds(), counts.instructions(), []
-    for name, case in CASES.items():
+    for name in cases.TABLE:
+        case = CASES[name]
         data = case.series(LONG_STEPS).data
         with forced("avx2"):
             cells = _cells(case, data)
