@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 # Names that load on first use, with their modules, so that `import bocpd` stays quick.
 _LAZY = {
     "Forecast": "forecast",
+    "Method": "workbench",
     "Segmentation": "offline",
     "SeriesError": "offline.many",
     "detect": "offline",
@@ -37,6 +38,8 @@ _LAZY = {
     "compare": "workbench",
     "fit": "workbench",
     "study": "workbench",
+    "track": "tracking",
+    "tracking": "tracking",
     "workbench": "workbench",
 }
 

@@ -1,0 +1,1 @@
+"""Benchmark histories: read one, find the commits that changed it, and report them."""
