@@ -73,6 +73,9 @@ struct bocpd_filter {
     bool far; /* whether it may hold them now, as of the last pricing */
 
     watcher *watch;
+    /* If set, it sees each step's runs as they stand just before the observation. */
+    void (*witness)(bocpd_filter *f, const record *step);
+    void *notes; /* its own */
     int64_t *parents;
     bool tracing;
     double *trace; /* a stack: see engine/trace.h */

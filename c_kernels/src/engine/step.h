@@ -88,6 +88,7 @@ INLINE void step(bocpd_filter *f, const double *x, int width) {
     /* A change anywhere in a gap is as likely: break the tie toward the next observed step. */
     if (f->parents && f->count) peak = choose_parent(f, turn) * (present ? 1 : 1 - 1e-8);
     open_run(f, turn.born, peak);
+    if (f->witness) f->witness(f, &seen);
     observe(f, &seen, present);
     f->t++;
 }
