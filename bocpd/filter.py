@@ -7,15 +7,17 @@ from numpy import float64
 from .backends import DEFAULT_BUDGET, open_backend
 from .backends.base import Backend
 from .checks import Floats, Indices
+from .forecast import Forecast, check_quantiles, forecast_table, look_ahead
 from .hazard import Hazard
 from .models import Model
 from .observations import PLAIN_NUMBERS
 from .saving import Saveable
 from .saving.migrations import upgraded
 from .steps import Clock
+from .steps.inputs import present
 
 if TYPE_CHECKING:
-    from .forecast import Forecast
+    import pandas as pd
 
 
 class BOCPD(Saveable, kind="filter"):
@@ -24,9 +26,9 @@ class BOCPD(Saveable, kind="filter"):
     The run length counts the earlier steps in the current segment, so 0 says that the latest
     observation opened one. NaN, `None`, `pandas.NA` and masked values are missing steps.
 
-    `update`, `batch_update` and `predict` take inputs beside the observations, as keywords:
-    `trials`, `exposure` or `covariates` if the model has them, and `times`, `weights` and
-    `change_prior`.
+    `update`, `batch_update`, `predict` and `batch_predict` take inputs beside the observations, as
+    keywords: `trials`, `exposure` or `covariates` if the model has them, and `times`, `weights`
+    and `change_prior`.
 
     Args:
         model: Such as `GaussianNIG.from_data(sample)`.
@@ -97,6 +99,22 @@ class BOCPD(Saveable, kind="filter"):
         """
         return self._backend.take(self._backend.run, data, inputs)
 
+    def batch_predict(self, data: Any, quantiles: Any = (), **inputs: Any) -> "pd.DataFrame":
+        """`batch_update`, as a table that adds what `predict` would have said before each step.
+
+        The columns are `change_probability`, `log_predictive` (what the step added to
+        `log_evidence`), `mean`, and for each of `quantiles` a column such as `q0.95`. With vector
+        observations those last end in the column's name, as in `mean_cpu`. They are NaN at a step
+        whose lags or inputs are missing.
+        """
+        levels, engine = check_quantiles(quantiles), self._backend
+
+        def work(records: Floats) -> "pd.DataFrame":
+            rows = engine.predict(records, levels)
+            return forecast_table(rows, levels, engine.intake.layout.shape, data, present(inputs))
+
+        return engine.take(work, data, inputs)
+
     def posterior(self) -> tuple[Indices, Floats]:
         """Run lengths, ascending, and their probabilities.
 
@@ -105,17 +123,13 @@ class BOCPD(Saveable, kind="filter"):
         with self._backend.locked():
             return self._backend.posterior()
 
-    def predict(self, **inputs: Any) -> "Forecast":
+    def predict(self, **inputs: Any) -> Forecast:
         """The next observation's distribution, mixed over run lengths and a possible change.
 
         `inputs` are that step's.
         """
-        from .forecast import look_ahead  # needs SciPy
-
         with self._backend.locked():
-            steps, intake = self._backend.steps, self._backend.intake
-            belief = self._backend.belief() if steps else None
-        return look_ahead(intake, self.hazard, belief, steps, inputs)
+            return look_ahead(self._backend, self.backend, inputs)
 
     @property
     def steps(self) -> int:

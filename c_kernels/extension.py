@@ -31,11 +31,12 @@ FLAGS = [
 STABLE = not any(map(sysconfig.get_config_var, ("Py_GIL_DISABLED", "Py_DEBUG")))
 
 builder = FFI()
-HEADERS = "api.h", "defaults/api.h"
+HEADERS = "api.h", "defaults/api.h", "posterior/api.h"
 builder.cdef("".join((SOURCE / name).read_text() for name in HEADERS) + "void add_steps(void);")
 builder.set_source(
     "bocpd_kernels._native",
-    '#include <stdbool.h>\n#include <stdint.h>\n#include "python.h"\n#include "defaults/api.h"',
+    "#include <stdbool.h>\n#include <stdint.h>\n"
+    + "".join(f'#include "{name}"\n' for name in ("python.h", *HEADERS[1:])),
     sources=sorted(path.as_posix() for path in SOURCE.rglob("*.c")),
     depends=sorted(path.as_posix() for path in SOURCE.rglob("*.h")),
     include_dirs=[SOURCE.as_posix()],

@@ -2,12 +2,12 @@ import pickle
 
 import numpy as np
 import pytest
+from bocpd_reference.cdfs import QUICK
 from scipy import stats
 from scipy.special import betaln, gammaln
 from support import KnownNoise, drawn, fed, feed, plain_case
 
 import bocpd
-from bocpd.forecast.cdfs import QUICK
 from bocpd.models import PAIRS
 from bocpd.validation.cases import random_cases
 
@@ -77,9 +77,9 @@ def test_log_density_is_the_step_in_evidence_with_inputs(pair, backend):
 
 
 @pytest.mark.parametrize("name", PAIRS)
-def test_log_density_is_close_across_merges(name):
+def test_log_density_is_the_same_across_merges(name):
     case = case_of(name, 640)
-    assert_scores_each_step(begun(case, 600), case, 0.02)
+    assert_scores_each_step(begun(case, 600), case, 1e-8)
 
 
 @pytest.mark.parametrize("name", PAIRS)

@@ -8,6 +8,7 @@ from functools import cached_property
 from threading import Lock
 from typing import Any, NamedTuple
 
+import numpy as np
 from bocpd_kernels import lib
 from bocpd_reference import Alarm, Merge, Smoothed, Stats
 from bocpd_reference.runs import nearest
@@ -19,6 +20,7 @@ from ..models.intake import Intake
 from ..saving import COPYING
 from ..saving.migrations import VERSION
 from ..steps import Clock, Inputs
+from .outlook import Ahead, outlook
 
 State = dict[str, Any]
 BUSY_MESSAGE = "another thread is using this filter: give each thread its own copy, or use a lock"
@@ -196,6 +198,24 @@ class Backend(Stepper):
     @abstractmethod
     def run(self, xs: Floats) -> Floats:
         """Each step's change probability."""
+
+    @abstractmethod
+    def ahead(self, row: Floats) -> Ahead:
+        """The runs that would score the next step, whose record alone is in `row`."""
+
+    def predict(self, xs: Floats, quantiles: Floats) -> Floats:
+        """`run`, with a row a step: its change probability, its log predictive density, and for
+        each column the mean and then the quantiles that were forecast."""
+        layout = self.intake.layout
+        rows = np.full((len(xs), 2 + layout.dim * (1 + len(quantiles))), np.nan)
+        levels, values = np.outer(quantiles, np.ones(layout.dim)), layout.values(xs)
+        for t, row in enumerate(rows):
+            ahead = self.ahead(xs[t : t + 1])
+            expected = outlook(self.model, ahead, "reference")
+            if not any(np.isnan(v).any() for v in (ahead.past, *ahead.record.given.values())):
+                row[2:] = np.vstack([expected.mean(), expected.quantile(levels)]).T.ravel()
+            row[0], row[1] = self.run(xs[t : t + 1])[0], expected.logpdf(values[t : t + 1])[0]
+        return rows
 
     @abstractmethod
     def arm(self, threshold: float) -> None:

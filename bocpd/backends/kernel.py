@@ -19,6 +19,7 @@ from ..steps import Inputs
 from ..steps.layout import plain_row
 from ..stopping import stop_if_asked
 from .base import BUSY_MESSAGE, Backend, Belief, Settings, State
+from .outlook import Ahead
 from .vector import CACHE, meaning_of, vector_of
 
 _ADDRESS, _MERGING = map(ffi.typeof, ("intptr_t", "bocpd_merging *"))
@@ -124,8 +125,10 @@ class KernelBackend(Backend):
     def belief(self) -> Belief:
         out = np.empty((2 + self.native.pointer.n_stats, lib.bocpd_count(self.handle)))
         lib.bocpd_read(self.handle, doubles(out[0]), doubles(out[1]), doubles(out[2:]))
-        past = np.array(ffi.unpack(lib.bocpd_window(self.handle) + 1, self.native.model.lags))
-        return Belief(out[0], out[1], lambda: self.native.model.decode(out[2:]), past)
+        return Belief(out[0], out[1], lambda: self.native.model.decode(out[2:]), self._past())
+
+    def _past(self) -> Floats:
+        return np.array(ffi.unpack(lib.bocpd_window(self.handle) + 1, self.native.model.lags))
 
     def posterior(self) -> tuple[Indices, Floats]:
         count = lib.bocpd_count(self.handle)
@@ -135,20 +138,25 @@ class KernelBackend(Backend):
 
     def _grow_table(self) -> None:
         rows = max(len(self.table), 1024)  # two numbers a row, so this doubles it
-        table = doubles(hazard_table(self.settings.hazard, rows))
+        self._use_table(doubles(hazard_table(self.settings.hazard, rows)))
+
+    def _use_table(self, table: Any) -> None:
+        rows = len(table) // 2
         self.retired, self.table = self.table, table  # C reads the old one until the next line
         lib.bocpd_set_hazard(self.handle, table, rows, rows >= LONGEST_TABLE)
 
-    def _slices(self, xs: Floats, out: Floats | None) -> Iterator[None]:
+    def _slices(
+        self, xs: Floats, out: Floats | None, call: Any = lib.bocpd_run, *options: Any
+    ) -> Iterator[None]:
         """Step through `xs`, yielding whenever C returns: at alarms, and to let Ctrl-C through."""
         n, width, done = len(xs), width_of(xs), 0
         if not self.settings.budget:
             self._check_memory(self.width * (self.steps + n))
-        source, target = doubles(xs), None if out is None else doubles(out)
+        source, target = doubles(xs), ffi.NULL if out is None else doubles(out)
         while done < n:
             stop_if_asked()
-            into = ffi.NULL if target is None else target + done
-            taken = lib.bocpd_run(self.handle, source + done * width, width, n - done, into)
+            into = target if out is None else target + done * width_of(out)
+            taken = call(self.handle, source + done * width, width, n - done, *options, into)
             if taken == lib.BOCPD_NEEDS_HAZARD:
                 self._grow_table()
             elif taken < 0:
@@ -157,14 +165,38 @@ class KernelBackend(Backend):
                 done += taken
                 yield
 
-    def _advance(self, xs: Floats, out: Floats | None = None) -> None:
-        for _ in self._slices(xs, out):
+    def _advance(self, xs: Floats, out: Floats | None = None, *call: Any) -> None:
+        for _ in self._slices(xs, out, *call):
             pass
 
     def run(self, xs: Floats) -> Floats:
         out = np.empty(len(xs))
         self._advance(xs, out)
         return out
+
+    def twin(self) -> "KernelBackend":
+        """A fresh filter of the same kind."""
+        twin = KernelBackend(self.settings, self.native.model)
+        if len(self.table):
+            twin._use_table(self.table)
+        return twin
+
+    def ahead(self, row: Floats) -> Ahead:
+        twin, layout = self.twin(), self.intake.layout
+        twin.restore(self.state())
+        runs = np.empty((lib.bocpd_count(self.handle) + 1, 1 + self.native.pointer.n_stats))
+        twin._advance(row, runs, lib.bocpd_peek)
+        log_weights, *stats = runs[: lib.bocpd_count(twin.handle)].T
+        return Ahead(
+            log_weights, self.native.model.decode(stats), self._past(), *layout.unpack(row)
+        )
+
+    def predict(self, xs: Floats, quantiles: Floats) -> Floats:
+        if not lib.bocpd_has_law(self.native.pointer):
+            return super().predict(xs, quantiles)
+        rows = np.empty((len(xs), 2 + self.intake.layout.dim * (1 + len(quantiles))))
+        self._advance(xs, rows, lib.bocpd_predict, doubles(quantiles), len(quantiles))
+        return rows
 
     def arm(self, threshold: float) -> None:
         self.alarm = lib.bocpd_arm(self.handle, threshold)
@@ -261,7 +293,7 @@ class KernelBackend(Backend):
             try:
                 twin = idle.pop()
             except IndexError:
-                twin = KernelBackend(self.settings, self.native.model)
+                twin = self.twin()
             twin.restore(checkpoints[first // chunk])
             lib.bocpd_record(twin.handle, ffi.NULL, True)
             twin._advance(xs[first : first + chunk])

@@ -9,6 +9,7 @@ from bocpd_reference.runs import Runs, nearest
 
 from ..checks import Floats, Indices
 from .base import Backend, Belief, Settings, State, holding, section
+from .outlook import Ahead
 
 _MOST_CELLS = 2**29  # the smoother keeps one number for each run at each step
 
@@ -47,6 +48,11 @@ class ReferenceBackend(Backend):
 
     def run(self, xs: Floats) -> Floats:
         return np.array([self.filter.update(x) for x in self.layout.unpack(xs)], dtype=np.float64)
+
+    def ahead(self, row: Floats) -> Ahead:
+        (record,) = self.layout.unpack(row)
+        runs, _ = self.filter._turn_over(record, True)
+        return Ahead(runs.log_weight, runs.stats, self.filter.past, record)
 
     def arm(self, threshold: float) -> None:
         self.rule = AlarmRule(self.filter, threshold)

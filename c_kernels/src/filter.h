@@ -92,6 +92,7 @@ typedef struct {
                  bool opening, double *lanes);
     void (*unwind)(bocpd_filter *f, double *mass, double *out, int64_t n);
     bool (*probe)(const char *name, const double *a, const double *b, double *out, int64_t n);
+    const struct posterior *posterior; /* see posterior/calls.h */
 } engine;
 
 extern const engine bocpd_baseline, bocpd_avx2, bocpd_avx512;

@@ -1,5 +1,6 @@
 /* The whole engine at one instruction set. The including file defines LANES, ENGINE and LEVEL. */
 #include "../math/probe.h"
+#include "../posterior/posterior.h"
 #include "fold.h"
 #include "step.h"
 
@@ -13,4 +14,4 @@ static void prepare(bocpd_model *model) {
     if (PAIRS[model->pair]->prior_stats) PAIRS[model->pair]->prior_stats(model);
 }
 
-const engine ENGINE = {LEVEL, find_pair, prepare, run, fold, unwind, probe};
+const engine ENGINE = {LEVEL, find_pair, prepare, run, fold, unwind, probe, &POSTERIOR};

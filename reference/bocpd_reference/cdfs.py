@@ -9,12 +9,12 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from bocpd_reference.densities import log_beta_density, log_rising
 from scipy.special import betainc, expit, ndtr, stdtr
 
-from ..checks import Floats
+from .densities import log_beta_density, log_rising
+from .pair import Array
 
-Cdf = Callable[[Any], Floats]
+Cdf = Callable[[Any], Array]
 
 _TERMS = 256
 """Beta-binomial sums stop here, where the Edgeworth series has come within 1e-5."""
@@ -35,7 +35,7 @@ def _logit_cumulants(a: Any, b: Any) -> list[Any]:
     ]
 
 
-def _edgeworth(x: Any, k1: Any, k2: Any, k3: Any, k4: Any) -> Floats:
+def _edgeworth(x: Any, k1: Any, k2: Any, k3: Any, k4: Any) -> Array:
     """The distribution function with these cumulants, to second order."""
     sd = np.sqrt(k2)
     z, skew, kurtosis = ((x - k1) / sd).clip(-38, 38), k3 / (k2 * sd), k4 / (k2 * k2)
@@ -44,14 +44,14 @@ def _edgeworth(x: Any, k1: Any, k2: Any, k3: Any, k4: Any) -> Floats:
     return ndtr(z) - np.exp(-zz / 2) / np.sqrt(2 * np.pi) * (skew / 6 * (zz - 1) + z * even)
 
 
-def _student(df: Floats) -> Cdf:
+def _student(df: Array) -> Cdf:
     return lambda x: stdtr(df, x)
 
 
-def _compound_gamma(a: Floats, b: Floats) -> Cdf:
+def _compound_gamma(a: Array, b: Array) -> Cdf:
     """x / (1 + x) is Beta(a, b). Past 1 that ratio rounds away the tail, so use its complement."""
 
-    def cdf(x: Floats) -> Floats:
+    def cdf(x: Array) -> Array:
         far = x > 1
         part = betainc(np.where(far, b, a), np.where(far, a, b), np.minimum(x, 1) / (1 + x))
         return np.where(far, 1 - part, part)
@@ -59,12 +59,12 @@ def _compound_gamma(a: Floats, b: Floats) -> Cdf:
     return cdf
 
 
-def _negative_binomial(n: Floats, p: Floats) -> Cdf:
+def _negative_binomial(n: Array, p: Array) -> Cdf:
     """P(X <= k) = P(Beta(n, k + 1) <= p)."""
     huge = (n > _HUGE) & (p < 1)
     n_huge, logit = n[huge], np.log(p[huge] / (1 - p[huge]))
 
-    def cdf(k: float) -> Floats:
+    def cdf(k: float) -> Array:
         if k < _HUGE:
             return betainc(n, k + 1, p)
         out = betainc(n, k + 1, p, where=~huge, out=np.empty(len(n)))
@@ -74,7 +74,7 @@ def _negative_binomial(n: Floats, p: Floats) -> Cdf:
     return cdf
 
 
-def _first_sums(n: float, a: Floats, b: Floats) -> Floats:
+def _first_sums(n: float, a: Array, b: Array) -> Array:
     """The beta-binomial's P(X <= k) for the first values of k, one a row, by ratios of terms."""
     few, many = np.minimum(a, n), np.maximum(a, n)
     log_zero = log_rising(b, few) - log_rising(b + many, few)
@@ -83,7 +83,7 @@ def _first_sums(n: float, a: Floats, b: Floats) -> Floats:
     return np.exp(np.vstack([log_zero, log_ratios]).cumsum(axis=0)).cumsum(axis=0)
 
 
-def _below_beta(a: Floats, b: Floats, c: float, d: float) -> Floats:
+def _below_beta(a: Array, b: Array, c: float, d: float) -> Array:
     """P(Beta(a, b) < Beta(c, d)) for large c and d, by Gauss-Hermite over the latter's logit."""
     logit = np.log(c / d) + np.sqrt(1 / c + 1 / d) * _NODES
     p, q = expit(logit), expit(-logit)
@@ -94,7 +94,7 @@ def _below_beta(a: Floats, b: Floats, c: float, d: float) -> Floats:
     return betainc(a[:, None], b[:, None], p) @ weights
 
 
-def _between_betas(a: Floats, b: Floats, c: Floats, d: Floats) -> Floats:
+def _between_betas(a: Array, b: Array, c: Array, d: Array) -> Array:
     """P(Beta(a, b) < Beta(c, d)) for any c and d, if that is the narrower of the two.
 
     The trapezoid rule over its logit, stretched by sinh to reach tails that are only exponential.
@@ -109,14 +109,14 @@ def _between_betas(a: Floats, b: Floats, c: Floats, d: Floats) -> Floats:
     return np.vecdot(np.where(low, part, 1 - part), weights) / weights.sum(axis=1)
 
 
-def _beta_binomial(n: Floats, a: Floats, b: Floats) -> Cdf:
+def _beta_binomial(n: Array, a: Array, b: Array) -> Cdf:
     """Sums near either end. Between them, P(X <= k) = P(Beta(a, b) < Beta(k + 1, n - k))."""
     trials, large = n[0], np.minimum(a, b) > _TERMS
     own = _logit_cumulants(a[large], b[large])
     from_zero = cache(lambda: _first_sums(trials, a, b))
     from_n = cache(lambda: _first_sums(trials, b, a))
 
-    def cdf(k: float) -> Floats:
+    def cdf(k: float) -> Array:
         if k < _TERMS:
             return from_zero()[int(k)]
         if trials - k <= _TERMS:
@@ -129,7 +129,7 @@ def _beta_binomial(n: Floats, a: Floats, b: Floats) -> Cdf:
     return cdf
 
 
-def _beta_negative_binomial(n: Floats, a: Floats, b: Floats) -> Cdf:
+def _beta_negative_binomial(n: Array, a: Array, b: Array) -> Cdf:
     """Sums near 0. Beyond, P(X <= k) = P(Beta(n, k + 1) < Beta(a, b))."""
     k = np.arange(_TERMS - 1)[:, None]
     log_ratios = np.log((n + k) / (k + 1) * (b + k) / (a + b + n + k))
@@ -137,7 +137,7 @@ def _beta_negative_binomial(n: Floats, a: Floats, b: Floats) -> Cdf:
     log_zero = log_rising(a, few) - log_rising(a + many, few)
     sums = np.exp(np.vstack([log_zero, log_ratios]).cumsum(axis=0)).cumsum(axis=0)
 
-    def cdf(k: float) -> Floats:
+    def cdf(k: float) -> Array:
         if k < _TERMS:
             return sums[int(k)]
         other = np.full(len(n), k + 1)

@@ -9,8 +9,8 @@ from scipy.optimize import brentq
 from scipy.special import ndtri
 from scipy.stats import rv_discrete
 
-from ..checks import Floats
 from .cdfs import QUICK, Cdf
+from .pair import Array
 
 _NEGLIGIBLE = 1e-16
 _FARTHEST = 1e300  # a quantile beyond this is infinite
@@ -20,7 +20,7 @@ _TINY = 1e-300
 class Mixture:
     """Components of `family`, with an array for each parameter, by SciPy's names."""
 
-    def __init__(self, family: Any, parameters: dict[str, Floats], weights: Floats) -> None:
+    def __init__(self, family: Any, parameters: dict[str, Array], weights: Array) -> None:
         kept = weights > _NEGLIGIBLE
         self.family, self.weights = family, weights[kept] / weights[kept].sum()
         self.parameters = {name: values[kept] for name, values in parameters.items()}
@@ -30,7 +30,7 @@ class Mixture:
         self._cdfs = self._quickest_cdf(high)
 
     @classmethod
-    def marginals(cls, frozen: Any, weights: Floats, shape: tuple[int, ...]) -> list[Self]:
+    def marginals(cls, frozen: Any, weights: Array, shape: tuple[int, ...]) -> list[Self]:
         """One for each column, from parameters of shape `weights.shape + shape`."""
         names = [*(frozen.dist.shapes or "").replace(",", " ").split(), "loc", "scale"]
         given = dict(zip(names, frozen.args, strict=False)) | frozen.kwds
@@ -45,7 +45,7 @@ class Mixture:
             for j in range(math.prod(shape))
         ]
 
-    def _quickest_cdf(self, high: Floats) -> Cdf:
+    def _quickest_cdf(self, high: Array) -> Cdf:
         shapes = dict(self.parameters)
         loc, scale = shapes.pop("loc", 0.0), shapes.pop("scale", 1.0)
         # The quick forms for counts take one point, and one number of trials, for all components.
@@ -56,7 +56,7 @@ class Mixture:
         return standard if self.discrete else lambda x: standard((x - loc) / scale)
 
     @cached_property
-    def _means(self) -> Floats:
+    def _means(self) -> Array:
         with np.errstate(all="ignore"):  # SciPy also works out moments that it then discards
             return np.array(self.family.mean(**self.parameters), ndmin=1)
 
