@@ -13,6 +13,7 @@ from support import cases, feed
 
 import bocpd
 from bocpd.validation.cases import Case
+from bocpd.validation.tolerances import TOLERANCES, WORKLOAD
 
 DATA = Path(__file__).parent / "data"
 
@@ -115,9 +116,11 @@ def released():
 
 
 def test_pickled_filters_and_detectors_of_version_0_1(released):
+    """That version merged other runs, so what follows agrees within the error contract."""
     for pickled, data, expected in released[0]:
         found = pickle.loads(pickled).batch_update(data)
-        assert_allclose(numbers(found), numbers(expected), rtol=1e-8, atol=1e-9)
+        bound = TOLERANCES[WORKLOAD]["change probability"]
+        assert_allclose(numbers(found), numbers(expected), rtol=0, atol=bound)
 
 
 def test_pickled_forecasts_and_results_of_version_0_1(released):

@@ -15,7 +15,6 @@ from ..checks import Floats, Indices
 from ..hazard import ConstantHazard
 from ..models import CorrelatedNIG, GaussianNIG, KernelModel, LinearTrendNIG, RegressionNIG
 from ..models.base import PSEUDOCOUNT, VARIANCE
-from ..models.scatter import Regression
 from . import constants as tuned
 from .excursions import brief
 from .fits import Pieces
@@ -24,7 +23,6 @@ from .robust import dot, memory, rms, trimmed_size
 LEVELS, LINES, SWINGS = "levels", "straight lines", "levels and sizes of the cycle"
 NO_CUTS = np.empty(0, np.int64)
 _COARSE = 0.2  # the tolerance in merging, as a trial needs only its likeliest path
-AVERAGING_PENALTY = 60  # the factor in the distance of regressions
 _SHORTEST = 30  # a shorter series gets this one's hazard
 
 
@@ -243,7 +241,7 @@ def best_path(
     y: Floats, beside: dict[str, Any], model: KernelModel, hazard: ConstantHazard
 ) -> tuple[Indices, float]:
     """The likeliest changepoints, and the log evidence."""
-    rule = Merge(128, _COARSE * (AVERAGING_PENALTY if isinstance(model, Regression) else 1))
+    rule = Merge(128, _COARSE)
     engine = KernelBackend(Settings(model, hazard, rule), model)
     records = engine.intake.layout.join(y, beside) if beside else np.ascontiguousarray(y)
     return engine.best_path(records), engine.log_evidence

@@ -104,8 +104,7 @@ class CorrelatedNIG(Regression):
 
     def kernel(self) -> Kernel:
         prior = self.encode(self._prior() | dict(zip(_LAST, (0.0, self.mu0, 0.0), strict=True)))
-        log2_phi = np.log2(self.phi) if self.phi else -1e100
-        return Kernel("correlated_nig", prior, [log2_phi, self._slopes + 2])
+        return Kernel("correlated_nig", prior, [self.phi, self._slopes + 2])
 
     def reference(self) -> Pair:
         from bocpd_reference.pairs import correlated_nig

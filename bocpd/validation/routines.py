@@ -78,11 +78,12 @@ _ELEMENTARY = {
     "log2_ratio": Routine(lambda a, b: mp.log(a / b, 2), _POSITIVE, _POSITIVE),
 }
 _GAMMA = {
-    # These two are added to log weights, so their absolute error is what counts.
+    # These three are added to log weights, so their absolute error is what counts.
     "stirling_error": Routine(_stirling_error, _SHAPE, floor=lambda _: 1),
     "log2_rising_excess": Routine(
         _rising_excess, _SHAPE, Argument(1e-15, 1e15, (0.5, 1)), floor=lambda k: max(k, 1)
     ),
+    "log2_rise": Routine(_rising_excess, _SHAPE, Argument(1e-15, 3, (0.5, 1, 2)), lambda _: 1),
     "half_step_squared": Routine(
         lambda a, _: mp.exp(2 * (mp.loggamma(a + 0.5) - mp.loggamma(a))), _SHAPE
     ),

@@ -47,6 +47,22 @@ static void beta_large(double x, double y, double share, double weight, block ru
         power[v] += stirling_split(alpha[v], beta[v]) - stirling_split(alpha[v] + x, beta[v] + y);
 }
 
+/* The mean of p^weight for p ~ Beta(count, total - count). */
+INLINE void beta_moment(int vectors, const vec *count, const vec *total, double weight, vec *factor,
+                        vec *power) {
+    const rise_series series = series_for_rise(weight);
+    vec above[BLOCK], below[BLOCK];
+    for (int v = 0; v < vectors; v++) {
+        const gamma_rise own = rise(count[v], &series), all = rise(total[v], &series);
+        factor[v] = own.ratio / all.ratio;
+        power[v] = own.rest - all.rest;
+        above[v] = own.base;
+        below[v] = all.base;
+    }
+    for (int v = 0; v < vectors; v++)
+        power[v] += weight * log2_ratio(above[v], below[v], count[v] - total[v]);
+}
+
 INLINE void beta_count(double x, double y, block runs) {
     for (int v = 0; v < runs.vectors; v++) {
         column(runs, 0)[v] += x;

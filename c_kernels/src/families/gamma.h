@@ -63,14 +63,22 @@ INLINE void gamma_count(double count, double exposure, block runs) {
     }
 }
 
-/* Takes a Normal observation of weight w into its noise variance: alpha, the sum of squares, which
- * is 2 beta, and g = half_step_squared(alpha). Returns the log2 of
- *   Gamma(alpha + w/2) / Gamma(alpha) (pi squares)^(-w/2) (1 + extra / squares)^-(alpha + w/2) */
-INLINE vec weigh_in_noise(vec *alpha, vec *squares, vec *g, vec extra, double weight) {
-    const vec a = *alpha, s = *squares, area = TWO_PI / 2 * s;
-    *alpha += weight / 2;
-    *squares += extra;
-    *g = half_step_squared(*alpha);
-    return weight / 2 * log2_ratio(a, area, a - area) + log2_rising_excess(a, weight / 2) -
-           *alpha * log2_growth(s, extra);
+/* Takes a Normal observation of weight w into alpha and g = half_step_squared(alpha), and completes
+ * its density. With area = pi times the sum of squares, which grew by `growth`, that is
+ *   sqrt(factor) Gamma(alpha + w/2) / Gamma(alpha) area^(-w/2) growth^-(alpha + w/2)
+ * The areas come in `power`. */
+INLINE void finish_weighted(int vectors, vec *alpha, vec *g, const reduced *growth, double weight,
+                            vec *factor, vec *power) {
+    const rise_series series = series_for_rise(weight / 2);
+    vec rest[BLOCK], base[BLOCK];
+    for (int v = 0; v < vectors; v++) {
+        const gamma_rise up = rise(alpha[v], &series);
+        factor[v] = vsqrt(factor[v]) * up.ratio;
+        rest[v] = up.rest;
+        base[v] = up.base;
+    }
+    for (int v = 0; v < vectors; v++) g[v] = half_step_squared(alpha[v] += weight / 2);
+    for (int v = 0; v < vectors; v++)
+        power[v] = weight / 2 * log2_ratio(base[v], power[v], base[v] - power[v]) + rest[v];
+    for (int v = 0; v < vectors; v++) power[v] -= alpha[v] * log2_reduced(growth[v]);
 }

@@ -33,8 +33,53 @@ INLINE vec log2_rising_excess(vec a, double k) {
            stirling_error(a);
 }
 
+/* Gamma(a + k) / Gamma(a) = ratio base^k 2^rest. */
+typedef struct {
+    vec ratio, base, rest;
+} gamma_rise;
+
+#define SHORT_RISE 2.0 /* the largest k that the series below serves */
+
+/* The terms -2 B_n((1 + k) / 2) / (n (n - 1) ln 2) for odd n from 3, with Bernoulli's polynomials.
+ * They are those of log2(Gamma(a + k) / (Gamma(a) u^k)) in 1 / u^2, for u = a + (k - 1) / 2. */
+typedef struct {
+    double k, terms[6];
+} rise_series;
+
+INLINE rise_series series_for_rise(double k) {
+    const double q = (k * k - 1) / 4, odd = -k * q * LOG2_E;
+    return (rise_series){
+        k,
+        {odd * (1. / 6), odd * (1. / 20) * (q - 1. / 3), odd * (1. / 42) * ((q - 1) * q + 1. / 3),
+         odd * (1. / 72) * (((q - 2) * q + 9. / 5) * q - 3. / 5),
+         odd * (1. / 110) * ((((q - 10. / 3) * q + 17. / 3) * q - 5) * q + 5. / 3),
+         odd * (1. / 156) *
+             (((((q - 5) * q + 41. / 3) * q - 472. / 21) * q + 691. / 35) * q - 691. / 105)}};
+}
+
+/* a (a + 1) ... (a + 7). */
+INLINE vec rising_eight(vec a) {
+    const vec ends = a * (a + 7);
+    return ends * (ends + 6) * ((ends + 10) * (ends + 12));
+}
+
+/* A short rise climbs to a + 8, where the series is within 2e-14, and takes one division. */
+INLINE gamma_rise rise(vec a, const rise_series *s) {
+    if (s->k > SHORT_RISE) return (gamma_rise){splat(1), a, log2_rising_excess(a, s->k)};
+    const vec low = vmin(a, splat(1e30)), bottom = rising_eight(low + s->k);
+    const vec u = a + (7.5 + s->k / 2), both = 1 / (u * bottom), r = both * bottom, z = r * r;
+    const double *c = s->terms;
+    const vec sum = (((c[5] * z + c[4]) * z + c[3]) * z + c[2]) * (z * z) + (c[1] * z + c[0]);
+    return (gamma_rise){rising_eight(low) * (u * both), u, sum * z};
+}
+
 /* (Gamma(a + 1/2) / Gamma(a))^2. Kernels carry it forward by g(a + 1/2) = a^2 / g(a). */
-INLINE vec half_step_squared(vec a) { return a * vexp2(2 * log2_rising_excess(a, 0.5)); }
+INLINE vec half_step_squared(vec a) {
+    const rise_series half = series_for_rise(0.5);
+    const gamma_rise g = rise(a, &half);
+    const vec s = g.rest * (2 / LOG2_E); /* below 6e-4 */
+    return g.ratio * g.ratio * g.base * ((((1. / 24 * s + 1. / 6) * s + 0.5) * s + 1) * s + 1);
+}
 
 /* a log2(a / (a - excess)) + b log2(b / (b + excess)), where the expected counts are
  * a - excess = n p and b + excess = n q. The first-order terms cancel, so both use one excess. */

@@ -8,6 +8,12 @@ static vec rising(vec a, int n) {
     return product[0];
 }
 
+static vec log2_rise(vec a, double k) {
+    const rise_series series = series_for_rise(k);
+    const gamma_rise g = rise(a, &series);
+    return vlog2(g.ratio) + k * log2_ratio(g.base, a, g.base - a) + g.rest;
+}
+
 static bool probe(const char *name, const double *as, const double *bs, double *out, int64_t n) {
     for (int64_t i = 0; i < n; i++) {
         vec a = splat(as[i]), b = splat(bs[i]), y;
@@ -17,6 +23,7 @@ static bool probe(const char *name, const double *as, const double *bs, double *
         else if (!strcmp(name, "log2_ratio")) y = log2_ratio(a, b, a - b);
         else if (!strcmp(name, "stirling_error")) y = stirling_error(a);
         else if (!strcmp(name, "log2_rising_excess")) y = log2_rising_excess(a, bs[i]);
+        else if (!strcmp(name, "log2_rise")) y = log2_rise(a, bs[i]);
         else if (!strcmp(name, "half_step_squared")) y = half_step_squared(a);
         else if (!strcmp(name, "rising")) y = rising(a, (int)bs[i]);
         else return false;

@@ -15,11 +15,13 @@ static bool autoregressive_observe(const bocpd_model *model, const record *step,
 }
 
 static void autoregressive_distance(const bocpd_model *model, block a, block b, vec *out) {
-    regression_distance(model->lags + 2, a, b, out);
+    if (model->lags == 1) regression_distance(3, a, b, out);
+    else regression_distance(model->lags + 2, a, b, out);
 }
 
 static void autoregressive_merge(const bocpd_model *model, block a, block b, const vec *share) {
-    regression_merge(model->lags + 2, a, b, share);
+    if (model->lags == 1) regression_merge(3, a, b, share);
+    else regression_merge(model->lags + 2, a, b, share);
 }
 
 static const pair autoregressive_nig = {

@@ -1,17 +1,13 @@
 /* One of K categories, Dirichlet prior: p(k) = alpha_k / sum(alpha). With a lag, each previous
  * category has a Dirichlet of its own. Each is K counts and then their sum. The constant is K. */
-#include "../pair.h"
+#include "../families/beta.h"
 
 static bool categorical_observe(const bocpd_model *model, const record *step, block runs,
                                 vec *factor, vec *power) {
     const int size = (int)model->constants[0], row = model->lags ? (int)*step->x * (size + 1) : 0;
     vec *count = column(runs, row + (int)step->x[model->lags]), *total = column(runs, row + size);
     const double weight = step->weight;
-    for (int v = 0; weight != 1 && v < runs.vectors; v++) {
-        factor[v] = splat(1);
-        power[v] = weight * log2_ratio(count[v], total[v], count[v] - total[v]) +
-                   log2_rising_excess(count[v], weight) - log2_rising_excess(total[v], weight);
-    }
+    if (weight != 1) beta_moment(runs.vectors, count, total, weight, factor, power);
     for (int v = 0; v < runs.vectors; v++) {
         if (weight == 1) factor[v] = count[v] / total[v];
         count[v] += weight;

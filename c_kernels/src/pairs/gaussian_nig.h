@@ -10,16 +10,19 @@ static void gaussian_prior(bocpd_model *model) {
 
 static void gaussian_weigh(double x, double weight, block runs, vec *factor, vec *power) {
     vec *beta = column(runs, NG_BETA), *mu = column(runs, NG_MU), *kappa = column(runs, NG_KAPPA);
+    reduced growth[BLOCK];
     for (int v = 0; v < runs.vectors; v++) {
         vec k = kappa[v], d = x - mu[v], r = 1 / (k + weight), move = d * (weight * r);
-        vec squares = 2 * beta[v];
-        factor[v] = vsqrt(k * r);
-        power[v] = weigh_in_noise(column(runs, NG_ALPHA) + v, &squares, column(runs, NG_STATS) + v,
-                                  k * d * move, weight);
-        beta[v] = 0.5 * squares;
+        vec extra = 0.5 * k * d * move;
+        factor[v] = k * r;
+        power[v] = TWO_PI * beta[v];
+        growth[v] = reduce_growth(beta[v], extra);
+        beta[v] += extra;
         mu[v] += move;
         kappa[v] = k + weight;
     }
+    finish_weighted(runs.vectors, column(runs, NG_ALPHA), column(runs, NG_STATS), growth, weight,
+                    factor, power);
 }
 
 static bool gaussian_observe(const bocpd_model *model, const record *step, block runs, vec *factor,

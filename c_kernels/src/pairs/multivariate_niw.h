@@ -23,14 +23,14 @@ static bool multivariate_observe(const bocpd_model *model, const record *step, b
         vec z[MAX_SIDE], a = alpha[v] + 0.5 * (1 - d), sum = {0};
         z[0] = splat(1);
         for (int i = 0; i < d; i++) z[i + 1] = splat(x[i]);
-        vec shrink = rotate_in(runs, v, side, 0, z, splat(weight)), w = shrink,
+        vec shrink = rotate_in(runs, v, side, 0, z, splat(weight), DOWN), w = shrink,
             unit = a * w * (2 / TWO_PI);
         wide square = {splat(1), splat(0)}; /* (a w / pi)^d / |Psi| */
         for (int i = 1; i < side; i++) {
             vec r = 1 / column(runs, pivot_column(side, i))[v];
             square = widen(square.m * unit * r, square.e);
             sum += z[i] * z[i] * r;
-            w = rotate_in(runs, v, side, i, z, w);
+            w = rotate_in(runs, v, side, i, z, w, DOWN);
         }
         q[v] = shrink * sum;
         factor[v] = vsqrt(square.m);
@@ -53,7 +53,7 @@ static void multivariate_distance(const bocpd_model *model, block a, block b, ve
 }
 
 static void multivariate_merge(const bocpd_model *model, block a, block b, const vec *share) {
-    scatter_merge(model->dim + 1, a, b, share);
+    scatter_merge(model->dim + 1, model->dim, a, b, share);
 }
 
 static const pair multivariate_niw = {

@@ -13,11 +13,8 @@ import numpy as np
 import scipy
 
 from ..densities import log_normal_mean
-from ..pair import Array, Pair, Stats, mix
-from .gamma import gamma_distance
-
-AVERAGING_PENALTY = 60.0
-"""Averaging scatter matrices, unlike matching moments, ignores the spread between two runs."""
+from ..pair import Array, Pair, Stats
+from .scatter import Scatter, root_of_sum
 
 
 def solve(root: Array, vectors: Array) -> Array:
@@ -36,17 +33,6 @@ def times(root: Array, vectors: Array) -> Array:
 
 def squared(vectors: Array) -> Array:
     return np.vecdot(vectors, vectors)
-
-
-def root_of_sum(*terms: tuple[Any, Array]) -> Array:
-    """The root of `sum(weight A' A)`, for each run's matrices or row vectors `A`."""
-    rows = [
-        np.reshape(np.sqrt(w), (-1, 1, 1)) * (a if a.ndim == 3 else a[:, None]) for w, a in terms
-    ]
-    stack = np.concatenate(rows, axis=1)
-    largest_first = np.argsort(-np.abs(stack).max(axis=2, initial=0), axis=1)  # spares small rows
-    root = np.linalg.qr(np.take_along_axis(stack, largest_first[..., None], axis=1), mode="r")
-    return root * np.sign(np.linalg.diagonal(root))[..., None]
 
 
 def with_target(run: Stats) -> Array:
@@ -70,20 +56,8 @@ def fitted(stats: Stats, u: Array) -> Array:
     return stats["mu"] + np.vecdot(stats["slopes"], u - stats["centre"])
 
 
-def pool(a: Stats, b: Stats, share: Array) -> tuple[Array, Array, Array]:
-    """The averaged kappa, b's share of it, and the weight of the gap between the two means."""
-    kappa = mix(a["kappa"], b["kappa"], share)
-    tilted = share * b["kappa"] / kappa
-    return kappa, tilted, (1 - share) * a["kappa"] * tilted
-
-
-def regression_distance(a: Stats, b: Stats) -> Array:
-    """The gap in noise, plus how badly b's line fits a's data."""
-    slopes = a["slopes"] - b["slopes"]
-    misfit = a["kappa"] * (fitted(b, a["centre"]) - a["mu"]) ** 2
-    misfit = misfit + squared(times(a["root"], slopes))
-    tau = (a["alpha"] / a["beta"] + b["alpha"] / b["beta"]) / 2
-    return AVERAGING_PENALTY * (gamma_distance(a, b) + tau * misfit)
+def _scatter(run: Stats) -> Scatter:
+    return Scatter(run["alpha"], run["kappa"], np.c_[run["centre"], run["mu"]], with_target(run), 1)
 
 
 def leverage(stats: Stats, u: Array) -> Array:
@@ -145,19 +119,9 @@ class Regression(Pair):
         return regression_update(stats, self.regressors(window[:-1], **given), window[-1], weight)
 
     def distance(self, a: Stats, b: Stats) -> Array:
-        """Pooling runs whose regressors have different means would invent knowledge of slopes."""
-        apart = a["kappa"] * squared(whiten(a["root"], a["centre"] - b["centre"]))
-        return regression_distance(a, b) + AVERAGING_PENALTY * apart
+        return _scatter(a).distance(_scatter(b))
 
     def merge(self, a: Stats, b: Stats, share: Array) -> Stats:
-        """The weighted mean of the natural parameters, which pools the two runs' data."""
-        kappa, tilted, between = pool(a, b, share)
-        away = np.c_[b["centre"] - a["centre"], b["mu"] - a["mu"]]
-        root = root_of_sum((1 - share, with_target(a)), (share, with_target(b)), (between, away))
-        return {
-            "mu": mix(a["mu"], b["mu"], tilted),
-            "kappa": kappa,
-            "alpha": mix(a["alpha"], b["alpha"], share),
-            "centre": mix(a["centre"], b["centre"], tilted),
-            **last_on_earlier(root),
-        }
+        m = _scatter(a).merge(_scatter(b), share)
+        level = {"mu": m.means[:, -1], "kappa": m.kappa, "alpha": m.alpha}
+        return level | {"centre": m.means[:, :-1]} | last_on_earlier(m.root)

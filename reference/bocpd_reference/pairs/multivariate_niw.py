@@ -7,21 +7,13 @@ import numpy as np
 import scipy
 
 from ..densities import log_rising
-from ..families.regression import (
-    last_on_earlier,
-    pool,
-    regression_distance,
-    root_of_sum,
-    squared,
-    whiten,
-)
-from ..pair import Array, Pair, Stats, mix
+from ..families.regression import squared, whiten
+from ..families.scatter import Scatter, root_of_sum
+from ..pair import Array, Pair, Stats
 
 
-def _given_earlier(stats: Stats, j: int) -> Stats:
-    """Column `j` as a regression on the columns before it."""
-    level = {"mu": stats["mu"][:, j], "centre": stats["mu"][:, :j], "kappa": stats["kappa"]}
-    return level | {"alpha": stats["nu"] / 2} | last_on_earlier(stats["root"][:, : j + 1, : j + 1])
+def _scatter(run: Stats) -> Scatter:
+    return Scatter(run["nu"] / 2, run["kappa"], run["mu"], run["root"], run["mu"].shape[1])
 
 
 @dataclass(frozen=True)
@@ -61,17 +53,8 @@ class MultivariateNIW(Pair):
         return scipy.stats.t(df, stats["mu"], spread * np.linalg.norm(stats["root"], axis=1))
 
     def distance(self, a: Stats, b: Stats) -> Array:
-        chain = [(_given_earlier(a, j), _given_earlier(b, j)) for j in range(len(self.mu0))]
-        return np.sum([regression_distance(*link) for link in chain], axis=0)
+        return _scatter(a).distance(_scatter(b))
 
     def merge(self, a: Stats, b: Stats, share: Array) -> Stats:
-        """The weighted mean of the natural parameters, which pools the two runs' data."""
-        kappa, tilted, between = pool(a, b, share)
-        return {
-            "mu": mix(a["mu"], b["mu"], tilted),
-            "kappa": kappa,
-            "nu": mix(a["nu"], b["nu"], share),
-            "root": root_of_sum(
-                (1 - share, a["root"]), (share, b["root"]), (between, b["mu"] - a["mu"])
-            ),
-        }
+        m = _scatter(a).merge(_scatter(b), share)
+        return {"mu": m.means, "kappa": m.kappa, "nu": 2 * m.alpha, "root": m.root}
