@@ -23,7 +23,7 @@ _LATEX = str.maketrans(
 )
 
 
-def _markdown(text: str) -> str:
+def markdown(text: str) -> str:
     """Markdown that renders as `text`."""
     return _MARKDOWN_MARKS.sub(r"\\\g<0>", one_line(text)).translate(_ENTITIES)
 
@@ -57,10 +57,10 @@ class Table:
 
     def to_markdown(self) -> str:
         """A pipe table, with the notes as a list."""
-        cells = [list(map(_markdown, row)) for row in (self.header, *self.rows)]
+        cells = [list(map(markdown, row)) for row in (self.header, *self.rows)]
         cells.insert(1, ["---:" if right else "---" for right in self._numeric()])
         lines = ["| " + " | ".join(row) + " |" for row in cells]
-        notes = [f"- {_markdown(note)}" for note in self.notes]
+        notes = [f"- {markdown(note)}" for note in self.notes]
         return "\n".join([*lines, "", *notes]).rstrip()
 
     def to_latex(self) -> str:

@@ -12,12 +12,14 @@ from .compare import compare
 from .detect import detect
 from .models import in_its_own_words
 from .output import tell
+from .track import track
 from .validate import validate
 from .watch import watch
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 app.command()(detect)
 app.command()(watch)
+app.command()(track)
 app.command()(compare)
 app.command()(bench)
 app.command()(validate)

@@ -21,7 +21,7 @@ from ..saving import load_with_notes, save_with_notes
 from ..text import as_json
 from .history import texts
 from .output import about, grouped, tell
-from .track import Recipe, Track
+from .watched import Recipe, Watched
 
 KEPT_LABELS = 100_000  # which the series share
 FEWEST_KEPT = 256
@@ -38,7 +38,7 @@ class Monitor:
 
     def __init__(self, settings: Recipe, own: bool = True) -> None:
         self.settings, self.own = settings, own
-        self.tracks: dict[str | None, Track] = {}
+        self.tracks: dict[str | None, Watched] = {}
         self.outbox: deque[str] = deque()
         self.habits: dict[str, Any] = {}
         self._told = False
@@ -54,11 +54,11 @@ class Monitor:
             t.detector and getattr(t.detector.model, "labels", ()) for t in self.tracks.values()
         )
 
-    def track(self, group: str | None) -> Track:
+    def track(self, group: str | None) -> Watched:
         if group not in self.tracks:
             if len(self.tracks) >= MOST_GROUPS:
                 raise ValueError(f"there are over {MOST_GROUPS:,} series: check --by")
-            self.tracks[group] = Track(self.settings, None, {})
+            self.tracks[group] = Watched(self.settings, None, {})
         return self.tracks[group]
 
     def feed(self, batch: list[Steps]) -> None:
@@ -137,14 +137,14 @@ class Monitor:
             raise ValueError(f"{str(path)!r} holds a filter: save an OnlineChangeDetector instead")
         if not notes:
             monitor = cls(Recipe(), own=False)
-            monitor.tracks[None] = Track(monitor.settings, detectors[None], {})
+            monitor.tracks[None] = Watched(monitor.settings, detectors[None], {})
             return monitor
         monitor = cls(Recipe(**notes["settings"]), notes["own"])
         text = _unpacked(notes["text"])
         monitor.outbox, monitor.habits = deque(text["outbox"]), text["habits"]
         for (group, saved), labels in zip(notes["tracks"], text["labels"], strict=True):
             saved["history"]["labels"] = labels
-            monitor.tracks[group] = Track(monitor.settings, detectors.get(group), saved)
+            monitor.tracks[group] = Watched(monitor.settings, detectors.get(group), saved)
         return monitor
 
 

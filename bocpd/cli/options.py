@@ -16,7 +16,7 @@ from ..reading.options import Options
 from ..reading.series import read_steps
 from ..reading.steps import Steps
 
-_reader = partial(Option, rich_help_panel="Reading the input", show_default=False)
+reader = partial(Option, rich_help_panel="Reading the input", show_default=False)
 
 MODEL_HELP = "A name such as gaussian, poisson or trend, or 'binomial(n_trials=20)'."
 ModelText = Annotated[str | None, Option("--model", help=MODEL_HELP, show_default=False)]
@@ -29,6 +29,23 @@ PeriodTexts = Annotated[list[str] | None, Option(help=PERIOD_HELP, show_default=
 MinSizeText = Annotated[
     str | None, Option(help="The least change to report: a number in the data's units, or 5%.")
 ]
+
+Time = Annotated[str | None, reader(help="The column of times, or '' for none.")]
+By = Annotated[
+    list[str] | None, reader(help="The column that names each row's series, or '' for none.")
+]
+Sheet = Annotated[str | None, reader(help="A workbook's sheet, by name or number.")]
+Delimiter = Annotated[str | None, reader(help="One character, tab or space.")]
+Decimal = Annotated[str | None, reader(help="The decimal mark: . or ,")]
+Header = Annotated[
+    bool | None, reader("--header/--no-header", help="Whether the first row holds names.")
+]
+DayFirst = Annotated[
+    bool | None, reader("--day-first/--month-first", help="How to read 01/02/2024.")
+]
+Encoding = Annotated[str | None, reader(help="Such as cp1251.")]
+SkipRows = Annotated[int | None, reader(help="Lines above the table.")]
+SkipFooter = Annotated[int | None, reader(help="Lines below the table.")]
 
 
 def _steps_or_duration(text: str) -> float | str:
@@ -84,31 +101,25 @@ def _input(
     *,
     columns: Annotated[
         list[str] | None,
-        _reader("--column", help="The values, by name or number from 1. Repeat it for a vector."),
+        reader("--column", help="The values, by name or number from 1. Repeat it for a vector."),
     ] = None,
-    trials: Annotated[str | None, _reader(help="The column of trials, for successes.")] = None,
-    exposure: Annotated[str | None, _reader(help="The column of exposures, for counts.")] = None,
+    trials: Annotated[str | None, reader(help="The column of trials, for successes.")] = None,
+    exposure: Annotated[str | None, reader(help="The column of exposures, for counts.")] = None,
     covariate: Annotated[
-        list[str] | None, _reader(help="A column that the values depend on. Repeat it for more.")
+        list[str] | None, reader(help="A column that the values depend on. Repeat it for more.")
     ] = None,
-    time: Annotated[str | None, _reader(help="The column of times, or '' for none.")] = None,
-    by: Annotated[
-        list[str] | None, _reader(help="The column that names each row's series, or '' for none.")
-    ] = None,
-    each: Annotated[bool, _reader("--each", help="Take each column as its own series.")] = False,
-    sheet: Annotated[str | None, _reader(help="A workbook's sheet, by name or number.")] = None,
-    delimiter: Annotated[str | None, _reader(help="One character, tab or space.")] = None,
-    decimal: Annotated[str | None, _reader(help="The decimal mark: . or ,")] = None,
-    header: Annotated[
-        bool | None, _reader("--header/--no-header", help="Whether the first row holds names.")
-    ] = None,
-    day_first: Annotated[
-        bool | None, _reader("--day-first/--month-first", help="How to read 01/02/2024.")
-    ] = None,
-    encoding: Annotated[str | None, _reader(help="Such as cp1251.")] = None,
-    blank_rows: Annotated[str | None, _reader(help="What a blank row is: missing or skip.")] = None,
-    skip_rows: Annotated[int | None, _reader(help="Lines above the table.")] = None,
-    skip_footer: Annotated[int | None, _reader(help="Lines below the table.")] = None,
+    time: Time = None,
+    by: By = None,
+    each: Annotated[bool, reader("--each", help="Take each column as its own series.")] = False,
+    sheet: Sheet = None,
+    delimiter: Delimiter = None,
+    decimal: Decimal = None,
+    header: Header = None,
+    day_first: DayFirst = None,
+    encoding: Encoding = None,
+    blank_rows: Annotated[str | None, reader(help="What a blank row is: missing or skip.")] = None,
+    skip_rows: SkipRows = None,
+    skip_footer: SkipFooter = None,
 ) -> Reading:
     beside: Any = {"trials": [trials], "exposure": [exposure], "covariate": covariate or []}
     given = dict(locals())

@@ -1,116 +1,114 @@
-"""One series under watch: its detector, and its alarms as records."""
+"""`bocpd track`."""
 
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
-from ..alarms import Changepoint, OnlineChangeDetector
-from ..defaults.timeline import Period
-from ..filter import BOCPD
-from ..hazard import DEFAULT_HAZARD, ConstantHazard
-from ..reading.steps import Steps
-from .history import History, texts
-from .models import Choice, parse_model
-from .rows import Rows
+import typer
+from typer import Argument, Option
 
-SAMPLE = 50
-"""Observed steps from which a model given by name alone takes its prior."""
-FREE_CODES = 64, 16
-"""For each order: the categories that a stream may bring, which no sample can tell."""
+from ..defaults.sizes import MinSize
+from .options import (
+    By,
+    DayFirst,
+    Decimal,
+    Delimiter,
+    Encoding,
+    Header,
+    Sheet,
+    SkipFooter,
+    SkipRows,
+    Time,
+    check_target,
+    reader,
+)
+from .output import tell
 
-
-@dataclass(frozen=True)
-class Recipe:
-    """How each detector is made, as the command line gave it."""
-
-    model: str | None = None
-    mean_length: float | None = None
-    threshold: float | None = None
-    period: Period = None
-    min_size: str | None = None
-
-    @cached_property
-    def choice(self) -> Choice | None:
-        choice = None if self.model is None else parse_model(self.model)
-        if choice and choice.is_labelled and not choice.is_complete:
-            size = (
-                len(choice.given.get("labels", ())) or FREE_CODES[bool(choice.given.get("order"))]
-            )
-            return Choice(choice.kind, choice.given | {"alpha0": [min(4 / size, 1)] * size})
-        return choice
-
-    def detector(self, data: Any = None, **inputs: Any) -> OnlineChangeDetector | None:
-        """A new detector, or `None` if its model needs a sample and there is none."""
-        hazard = DEFAULT_HAZARD if self.mean_length is None else ConstantHazard(self.mean_length)
-        given: Any = {"period": self.period, "min_size": self.min_size}
-        given |= {} if self.threshold is None else {"threshold": self.threshold}
-        plain = OnlineChangeDetector(**given)  # which checks those
-        if self.choice is None:
-            return plain
-        if data is None and not self.choice.is_complete:
-            return None
-        return OnlineChangeDetector(BOCPD(self.choice(data, **inputs), hazard), **given)
+_SUFFIXES = {".txt": "table", ".json": "json", ".md": "markdown", ".html": "html", ".htm": "html"}
+_PATTERN = "A benchmark's name, with * for any text. Repeat it for more."
 
 
-class Track:
-    """`detector` is `None` while a model given by name waits for its sample, in the rows `held`."""
+def track(
+    paths: Annotated[
+        list[Path],
+        Argument(
+            help="Results of asv, pytest-benchmark, Google Benchmark or github-action-benchmark, "
+            "or a table: files or folders.",
+            show_default=False,
+        ),
+    ],
+    *,
+    min_size: Annotated[str, Option(help="The least change to report, such as 5%.")] = "2%",
+    since: Annotated[
+        str | None, Option(metavar="COMMIT", help="Ignore changes before this commit.")
+    ] = None,
+    accepted: Annotated[
+        Path | None,
+        Option(
+            dir_okay=False, help="A file of accepted regressions: a commit and benchmark a line."
+        ),
+    ] = None,
+    candidate: Annotated[
+        Path | None, Option(help="Judge this run, such as a pull request's, and not the newest.")
+    ] = None,
+    fail_on: Annotated[
+        Literal["regression", "suspect", "either", "never"],
+        Option(help="What exits with 1: a standing regression, or a suspect run."),
+    ] = "regression",
+    format: Annotated[
+        Literal["table", "json", "markdown", "html"], Option(help="How to print the result.")
+    ] = "table",
+    output: Annotated[
+        list[Path] | None,
+        Option(
+            "--output",
+            "-o",
+            dir_okay=False,
+            help="Write this .html, .json, .md or .txt file. Repeat it for more.",
+        ),
+    ] = None,
+    repository: Annotated[
+        Path | None, reader(help="The git repository that orders the commits.")
+    ] = None,
+    higher_is_better: Annotated[list[str] | None, reader(metavar="PATTERN", help=_PATTERN)] = None,
+    lower_is_better: Annotated[list[str] | None, reader(metavar="PATTERN", help=_PATTERN)] = None,
+    commit: Annotated[str | None, reader(help="A table's column of commits.")] = None,
+    columns: Annotated[
+        list[str] | None, reader("--column", help="A table's column of values. Repeat it for more.")
+    ] = None,
+    time: Time = None,
+    by: By = None,
+    sheet: Sheet = None,
+    delimiter: Delimiter = None,
+    decimal: Decimal = None,
+    header: Header = None,
+    day_first: DayFirst = None,
+    encoding: Encoding = None,
+    skip_rows: SkipRows = None,
+    skip_footer: SkipFooter = None,
+) -> int:
+    """Find the commits that slowed a benchmark. Exits with 1 if a regression still stands."""
+    given: dict[str, Any] = {name: value for name, value in locals().items() if value is not None}
+    for name in "paths", "fail_on", "format", "output":
+        given.pop(name, None)
+    from .. import tracking
 
-    def __init__(
-        self, settings: Recipe, detector: OnlineChangeDetector | None, saved: dict[str, Any]
-    ) -> None:
-        self.settings, self.detector = settings, detector or settings.detector()
-        self.history = History(saved.get("history", {}))
-        self.held = Rows(saved["held"], saved.get("form", {})) if saved.get("held") else None
+    targets = {path: _SUFFIXES.get(path.suffix.lower(), format) for path in output or ()}
+    inputs = {path.resolve() for path in (*paths, accepted, candidate) if path}
+    for path in targets:
+        check_target("--output", path)
+        if path.resolve() in inputs:
+            raise typer.BadParameter(f"{path} is an input: name another", param_hint="--output")
+    if (least := MinSize.of(min_size)).size and not least.relative:
+        tell("note", f"--min-size {min_size} is in the data's units: {min_size}% is a percentage")
 
-    @property
-    def begun(self) -> bool:
-        return bool(self.held or (self.detector and self.detector.steps))
-
-    def state(self) -> dict[str, Any]:
-        held = {"held": self.held.numbers, "form": self.held.form} if self.held else {}
-        return {"history": self.history.state(), **held}
-
-    def take(self, steps: Steps, kept: int) -> list[tuple[int, dict[str, Any]]]:
-        """Each alarm that `steps` raise, after its line. Steps that are refused change nothing."""
-        detector, rows = self.detector, Rows.of(steps)
-        alarms = detector.batch_update(**rows.arguments()) if detector else self._warm(rows)
-        labels = texts(steps.labels) if alarms and steps.labels is not None else None
-        first = self.detector.steps - len(steps.lines) if self.detector else 0
-        lines = sorted(steps.lines[max(alarm.detected_at - first, 0)] for alarm in alarms)
-        records = [self._record(alarm, labels, first, kept) for alarm in alarms]
-        self.history.add(steps, kept)
-        return list(zip(lines, records, strict=True))
-
-    def _warm(self, rows: Rows, least: int = SAMPLE) -> list[Changepoint]:
-        """Hold the rows until `least` are observed. A trial keeps out what the model refuses."""
-        rows = self.held + rows if self.held else rows
-        sample = rows.observed()[:SAMPLE]
-        first = rows.take(slice(sample[-1] + 1)).arguments() if len(sample) else None
-        detector = self.settings.detector(**first) if first else None
-        alarms = detector.batch_update(**rows.arguments()) if detector else []
-        if len(sample) < least:
-            self.held = rows
-            return []
-        self.detector, self.held = detector, None
-        return alarms
-
-    def finish(self, kept: int) -> list[dict[str, Any]]:
-        """The alarms that would have waited for more input."""
-        alarms = self._warm(self.held.take(slice(0)), 1) if self.held else []
-        if self.detector is None:
-            return []
-        labels: list[str] | None = [] if self.history.labels else None
-        alarms += self.detector.pending()
-        return [self._record(alarm, labels, self.detector.steps, kept) for alarm in alarms]
-
-    def _record(
-        self, alarm: Changepoint, labels: list[str] | None, first: int, kept: int
-    ) -> dict[str, Any]:
-        """`labels` are those of the steps from `first` on, which the history has yet to get."""
-        record = {name: value for name, value in vars(alarm).items() if name != "metadata"}
-        if labels is not None:
-            for name, step in ("label", alarm.index), ("detected_label", alarm.detected_at):
-                source, at = (labels if step >= first else self.history.labels), step - first
-                known = alarm.detected_at - step < kept and at >= -len(source)
-                record[name] = source[at].strip() if known else None
-        return record
+    report = tracking.track(paths if paths[1:] else paths[0], **given)
+    for problem in report.problems:
+        tell("warning", problem)
+    writers = {"json": report.to_json, "markdown": report.to_markdown, "html": report.to_html}
+    for path, kind in targets.items():
+        text = writers.get(kind, report.__repr__)() + "\n"
+        path.write_text(text, encoding="utf-8", errors="backslashreplace")
+    printed = "table" if format in targets.values() else format
+    typer.echo(writers.get(printed, report.__repr__)())
+    failed = {"regression": len(report.standing) > 0, "suspect": report.suspect, "never": False}
+    return int(failed.get(fail_on, any(failed.values())))

@@ -33,7 +33,7 @@ from .options import (
 )
 from .output import tell
 from .pipes import CHUNK, Pipes
-from .track import Recipe
+from .watched import Recipe
 
 _AFTER_ALARM = 1.0  # the least seconds between saves that note alarms as delivered
 

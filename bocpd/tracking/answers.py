@@ -1,0 +1,249 @@
+"""What a fitted suite says, as tables in the history's own names and units."""
+
+from heapq import heappop, heappush
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..checks import Floats, Indices
+from ..defaults import constants as tuned
+from ..defaults.excursions import Flags
+from ..defaults.sizes import MinSize
+from .finding.newest import Judged
+from .finding.scales import middles
+from .finding.suite import Suite
+from .history import History
+
+EVERYTHING = "(everything)"
+"""In place of a benchmark's name, for a shift that nearly all of a machine's benchmarks took."""
+_ROUNDING = 1 - 1e-9  # 100 to 102 is a change of 2%
+
+
+def _rounded(values: Floats) -> Floats:
+    """To 13 digits, so that a count is whole again after its logarithm."""
+    return np.array([float(f"{value:.13g}") for value in values.tolist()])
+
+
+def _percent(before: Floats, after: Floats) -> Floats:
+    with np.errstate(all="ignore"):
+        return np.where(after == before, 0.0, 100 * (after - before) / np.abs(before))
+
+
+def _named(names: tuple[str, ...], at: Indices) -> np.ndarray:
+    return np.array(names, dtype=object)[at]
+
+
+def reaches(min_size: MinSize, before: Any, after: Any) -> Any:
+    """Whether each change is at least `min_size`."""
+    return min_size.share(after - before, before) >= _ROUNDING
+
+
+def least_worse(suite: Suite, min_size: MinSize, levels: Floats, columns: Indices) -> Floats:
+    """The least step up from each of these levels that is `min_size`."""
+    values, sign, knee = (
+        suite.scales.undo(levels, columns),
+        suite.scales.sign[columns],
+        suite.scales.knee[columns],
+    )
+    worse = values + sign * min_size.size * (np.abs(values) if min_size.relative else 1)
+    with np.errstate(all="ignore"):
+        scaled = np.where(knee > 0, np.arcsinh(worse / knee), np.log(worse.clip(0)))
+    return (sign * scaled - levels) * _ROUNDING
+
+
+def _still_measured(history: History) -> Flags:
+    """Which columns go on: not edited since, nor missing for much longer than is usual for them."""
+    seen, n = history.values == history.values, len(history.values)
+    first, absent = seen.argmax(axis=0), seen[::-1].argmax(axis=0)
+    usual = (n - absent - first) / np.maximum(seen.sum(axis=0), 1)
+    return seen.any(axis=0) & ~history.superseded & (absent <= tuned.LASTING * usual)
+
+
+def _recoveries(suite: Suite, min_size: MinSize) -> Indices:
+    """For each step up, the row of the first later step that undid it, or -1."""
+    steps = suite.fit.steps
+    columns, rows, before, after, errors = (
+        steps[name].to_numpy() for name in ("column", "row", "before", "after", "error")
+    )
+    slack = np.maximum(least_worse(suite, min_size, before, columns), 2 * errors)
+    goal = before + np.minimum(slack, (after - before) / 2)
+    found = np.full(len(steps), -1)
+    waiting: list[tuple[float, int]] = []
+    for k, (column, level) in enumerate(zip(columns.tolist(), after.tolist(), strict=True)):
+        if k and column != columns[k - 1]:
+            waiting = []
+        while waiting and level < -waiting[0][0]:
+            found[heappop(waiting)[1]] = rows[k]
+        if level > before[k]:
+            heappush(waiting, (-goal[k], k))
+    return found
+
+
+def _with_shifts(history: History, suite: Suite, min_size: MinSize) -> pd.DataFrame:
+    """Each step in its own units, and each shift in everything in place of its parts."""
+    steps, live = suite.fit.steps, _still_measured(history)
+    columns = steps["column"].to_numpy()
+    levels = {
+        k: _rounded(suite.scales.undo(steps[k].to_numpy(), columns)) for k in ("before", "after")
+    }
+    steps = steps.assign(
+        benchmark=_named(history.names, columns),
+        kind=np.where(steps["drift"], "drift", "step"),
+        severity=steps["after"] - steps["before"],
+        recovery=_recoveries(suite, min_size),
+        live=live[columns],
+        unit=_named(history.units, columns),
+        members=1,
+        **levels,
+    )
+    kept = reaches(min_size, steps["before"], steps["after"])
+    records, shifts = [], suite.shifts
+    for k, shift in enumerate(shifts.to_dict("records")):
+        machine, size = suite.machines[shift["machine"]], shift["after"]
+        parts, ratio = steps["shift"] == k, float(np.exp(size))
+        if not (
+            reaches(min_size, 1, ratio)
+            if min_size.relative
+            else kept[parts].any() or not min_size.size
+        ):
+            continue
+        kept &= ~parts
+        # It is over when the median benchmark is back.
+        before = (
+            pd.DataFrame(suite.fit.levels[: shift["earliest"], machine.columns]).ffill().iloc[-1]
+        )
+        later = machine.rows[machine.rows > shift["latest"]]
+        left = middles((suite.fit.levels[np.ix_(later, machine.columns)] - before.to_numpy()).T)
+        back = later[
+            left
+            < min(max(np.log1p(min_size.size * min_size.relative), 2 * shift["error"]), size / 2)
+        ]
+        place = history.environments[machine.columns[0]]
+        several = len(set(history.environments)) > 1
+        records.append(
+            shift
+            | {
+                "benchmark": f"{EVERYTHING} [{place}]" if several else EVERYTHING,
+                "kind": "everything",
+            }
+            | {
+                "before": 1.0,
+                "after": ratio,
+                "severity": size,
+                "unit": "",
+                "column": -1 - shift["machine"],
+            }
+            | {"recovery": back[0] if len(back) else -1, "live": live[machine.columns].any()}
+        )
+    return (
+        pd.concat([steps[kept], pd.DataFrame(records)], ignore_index=True)
+        if records
+        else steps[kept]
+    )
+
+
+def changes(history: History, suite: Suite, min_size: MinSize) -> pd.DataFrame:
+    """The report's `changes`, worst first, with their `column`, `severity` and `members` too."""
+    steps = _with_shifts(history, suite, min_size)
+    steps = steps.sort_values(["severity", "row"], ascending=[False, True], ignore_index=True)
+    row, first, last, recovery = (
+        steps[k].to_numpy() for k in ("row", "earliest", "latest", "recovery")
+    )
+    worse = steps["severity"].to_numpy() > 0
+    counted = np.cumsum([len(between) + 1 for between in history.unmeasured])
+    return pd.DataFrame(
+        {
+            "benchmark": steps["benchmark"],
+            "index": row,
+            "commit": _named(history.commits, row),
+            "earliest": first,
+            "latest": last,
+            "before": steps["before"],
+            "after": steps["after"],
+            "percent": _percent(steps["before"].to_numpy(), steps["after"].to_numpy()),
+            "verdict": np.where(worse, "regression", "improvement"),
+            "probability": steps["probability"],
+            "kind": steps["kind"],
+            "status": np.select(
+                [~worse, recovery >= 0, steps["live"].to_numpy(bool)],
+                ["", "recovered", "standing"],
+                "retired",
+            ),
+            "recovered_at": _named((*history.commits, ""), np.where(worse, recovery, -1)),
+            "good": _named(history.commits, first - 1),
+            "bad": _named(history.commits, last),
+            "to_bisect": counted[last] - counted[first - 1],
+        }
+        | {name: steps[name] for name in ("unit", "column", "severity", "members")}
+    )
+
+
+def commits(changes: pd.DataFrame) -> pd.DataFrame:
+    """One row for each commit in `changes`, which are worst first."""
+    worse, members = changes["verdict"] == "regression", changes["members"]
+    standing = changes["status"] == "standing"
+    # A commit goes by its worst standing regression, its worst regression, or its best improvement.
+    ranked = changes.assign(
+        regressions=members * worse,
+        improvements=members * ~worse,
+        standing=members * standing,
+        rank=standing.astype(int) + worse,
+        size=changes["severity"].abs(),
+    ).sort_values(["rank", "size"], ascending=False)
+    groups, found = ranked.groupby("index"), ranked.drop_duplicates("index").set_index("index")
+    counts = ["regressions", "improvements", "standing"]
+    found[counts] = groups[counts].sum()
+    # Of the changes that share its verdict, the surest gives the probability and the range.
+    same = ranked[ranked["rank"] == groups["rank"].transform("max")]
+    surest = same.sort_values(
+        ["probability", "to_bisect"], ascending=[False, True], key=lambda v: v.round(2)
+    )
+    places = ["earliest", "latest", "good", "bad", "to_bisect", "probability"]
+    found[places] = surest.drop_duplicates("index").set_index("index")[places]
+    shown = [name for name in changes if name not in ("index", "column", "severity", "members")]
+    return found[[*shown, *counts]].reset_index()
+
+
+def benchmarks(history: History, suite: Suite) -> pd.DataFrame:
+    """How far each benchmark that is still measured lies from its best level, worst first."""
+    columns = np.flatnonzero(_still_measured(history))
+    levels, at = suite.fit.levels[:, columns], np.arange(len(columns))
+    best = np.where(levels == levels, levels, np.inf).argmin(axis=0)
+    last = len(levels) - 1 - (levels == levels)[::-1].argmax(axis=0)
+    low, now = (_rounded(suite.scales.undo(levels[row, at], columns)) for row in (best, last))
+    table = {
+        "benchmark": _named(history.names, columns),
+        "best": low,
+        "best_since": _named(history.commits, best),
+        "now": now,
+        "creep": _percent(low, now),
+        "noise": 100 * suite.fit.width[columns],
+        "unit": _named(history.units, columns),
+        "column": columns,
+    }
+    order = np.argsort(levels[best, at] - levels[last, at], kind="stable")
+    return pd.DataFrame(table).iloc[order].reset_index(drop=True)
+
+
+def suspects(
+    history: History, suite: Suite, judged: Judged, run: Floats, min_size: MinSize
+) -> tuple[pd.DataFrame, bool]:
+    """The report's `suspects`, worst first, and whether the run as a whole is suspect."""
+    least = least_worse(suite, min_size, judged.level, np.arange(len(run)))
+    found, suspect = judged.suspects(least)
+    columns = np.flatnonzero(found)[np.argsort(-judged.excess[found], kind="stable")]
+    level = judged.level[columns]
+    expected, value = (
+        _rounded(suite.scales.undo(v, columns)) for v in (level, level + judged.excess[columns])
+    )
+    table = {
+        "benchmark": _named(history.names, columns),
+        "expected": expected,
+        "value": value,
+        "measured": run[columns],
+        "percent": _percent(expected, value),
+        "unit": _named(history.units, columns),
+        "column": columns,
+    }
+    return pd.DataFrame(table), suspect

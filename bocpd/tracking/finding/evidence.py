@@ -1,0 +1,135 @@
+"""The log Bayes factor for a change at each cell of a window, whatever the noise's shape.
+
+Two tests share the prior. One compares the Normal scores of the ranks, and sees faint steps. The
+other counts the values above a line between the levels, and sees clean steps within a few commits.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from bocpd_kernels import doubles, lib
+
+from ...checks import Floats, Indices
+from ...defaults import constants as tuned
+from ...defaults.excursions import Flags
+from .constants import PLAIN, SHIFT
+from .noise import Noise
+from .panel import Panel, Spans
+
+_SHARES = (0.25, 0.5, 200.0), (0.2, 0.5, 10.0), (0.05, 1.0, 1.0)
+"""Weights and Beta shapes for the share of a segment's values that cross a line: none, spikes, or
+any. Each stands for its mirror image too."""
+_LINES = 0.15, 0.5, 0.85
+"""A line lies halfway between these quantiles of the two sides, so that each mode gets one."""
+_NEVER = -1e9
+
+
+def _log_beta(a: Floats | float, b: Floats | float) -> Floats:
+    from scipy.special import betaln
+
+    return betaln(a, b)
+
+
+def _log_shares(above: Floats, n: Floats) -> Floats:
+    """The log probability of one order of `n` values, of which so many lie `above`."""
+    above = above.clip(0, n)
+    terms = [
+        math.log(weight) + _log_beta(a + k, b + n - k) - _log_beta(a, b)
+        for weight, a, b in _SHARES
+        for k in (above, n - above)
+    ]
+    return np.logaddexp.reduce(terms)
+
+
+def by_ranks(panel: Panel, spans: Spans, weights: Floats, lasting: Floats) -> Floats:
+    """With `g = n1 n2 / n SHIFT^2`, the factor is `(1 + g)^-1/2 (1 - R^2 g / (1 + g))^-(n-1)/2`."""
+    cells, shift = spans.cells, spans.spread(spans.offsets - spans.first)
+    shares = (cells + spans.spread(0.5 - spans.first)) / spans.spread(spans.counts)
+    ordered, scores = np.empty(len(cells)), np.empty(len(cells))
+    lib.bocpd_normal_scores(doubles(shares), len(cells), doubles(ordered))
+    scores[panel.ascending(spans) + shift] = ordered
+    w = weights[cells]
+    total = spans.sums(w)
+    scores -= spans.spread(spans.sums(w * scores) / total)
+    weighted = w * scores
+    left = spans.before(w)
+    harmonic = np.maximum(left * (1 - left / spans.spread(total)), 1e-9)
+    power = spans.spread(spans.sums(weighted * scores) + 1e-9)
+    # Memory cannot make a side worth less than one value.
+    memory = np.minimum(spans.spread(lasting), np.maximum(2 * harmonic, 1))
+    g = harmonic / memory * SHIFT**2
+    explained = spans.before(weighted) ** 2 / (harmonic * power) * g / (1 + g)
+    freedom = spans.spread(np.maximum(total - 1, 0)) / memory
+    curve = -0.5 * (np.log(1 + g) + freedom * np.log(1 - np.minimum(explained, 1 - 1e-9)))
+    curve[spans.offsets] = _NEVER
+    return curve
+
+
+@dataclass(frozen=True)
+class Weighed:
+    """The evidence around some cuts, each in its own window.
+
+    Attributes:
+        curve: The log Bayes factor at each cell of the windows.
+        jumps: The step in level at each cut.
+        plain: Whether that is far beyond the noise.
+    """
+
+    windows: Spans
+    curve: Floats
+    jumps: Floats
+    plain: Flags
+
+
+def weigh(panel: Panel, noise: Noise, weights: Floats, cuts: Indices, windows: Spans) -> Weighed:
+    """A change at each cut, or elsewhere in its window, against none there."""
+    owners, sides = panel.owners[cuts], (Spans(windows.first, cuts), Spans(cuts, windows.end))
+    ascending = [panel.ascending(side) for side in sides]
+    values, ws = [panel.y[cells] for cells in ascending], [weights[cells] for cells in ascending]
+    old, new = map(Spans.midmeans, sides, values)
+    sizes = [*map(Spans.sums, sides, ws)]
+    plain = np.abs(new - old) > PLAIN * noise.width[owners]
+    lasting = noise.memory[owners]
+    memory = np.where(plain, 1, np.minimum(lasting, np.maximum(np.minimum(*sizes), 1)))
+
+    lines = []
+    for share in _LINES:
+        line = (sides[0].quantile(values[0], share) + sides[1].quantile(values[1], share)) / 2
+        k = [s.sums(w * (v > s.spread(line))) for s, v, w in zip(sides, values, ws, strict=True)]
+        lines.append([*k, k[0] + k[1]])
+    marginals = _log_shares(np.array(lines) / memory, np.array([*sizes, sum(sizes)]) / memory)
+    counted = np.logaddexp.reduce([1, 1, -1] @ marginals) - math.log(len(_LINES))
+    # The line was drawn to fit, so the count is believed only as far as Normal noise would be.
+    harmonic, freedom = sizes[0] * sizes[1] / sum(sizes) / memory, panel.series.counts[owners] - 1
+    step = np.abs(new - old) / noise.sd[owners]
+    normal = freedom / 2 * np.log1p(step**2 * harmonic / freedom)
+    normal -= 0.5 + 0.5 * np.log1p(harmonic * np.maximum(step, SHIFT) ** 2)
+    counted = np.minimum(counted, normal)
+
+    ranked, at = by_ranks(panel, windows, weights, lasting), windows.offsets + cuts - windows.first
+    y, whose = panel.y[windows.cells], windows.spread(owners)
+    gains = [noise.log_density(whose, y - windows.spread(level)) for level in (old, new)]
+    placed = windows.before((gains[0] - gains[1]) * weights[windows.cells])
+    placed /= windows.spread(memory)
+    placed[windows.offsets] = _NEVER
+    peak = np.maximum.reduceat(placed, windows.offsets)
+    placed += windows.spread(np.logaddexp(counted, ranked[at]) - math.log(2) - peak)
+    sharp = windows.spread(plain | (counted > ranked[at]))
+    return Weighed(windows, np.where(sharp, placed, ranked), new - old, plain)
+
+
+def window_of(panel: Panel, noise: Noise, cuts: Indices, whole: Spans) -> Spans:
+    """The two segments at each cut, less what a large step has no need of."""
+    reach = 3 * tuned.LASTING
+    sides = (
+        Spans(np.maximum(whole.first, cuts - reach), cuts),
+        Spans(cuts, np.minimum(whole.end, cuts + reach)),
+    )
+    old, new = map(panel.levels, sides)
+    owners = panel.owners[cuts]
+    # So many values on each side make the step 10 standard errors.
+    needed = 200 * noise.memory[owners] / ((new - old) ** 2 / noise.width[owners] ** 2 + 1e-6)
+    short = np.minimum(*(side.counts for side in sides)) < np.maximum(needed, tuned.LASTING)
+    far = np.maximum(needed * (1 + short), np.where(short, 4 * reach, reach)).astype(np.int64)
+    return Spans(np.maximum(whole.first, cuts - far), np.minimum(whole.end, cuts + far))

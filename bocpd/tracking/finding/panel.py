@@ -1,0 +1,133 @@
+"""Many series end to end, so that one array operation serves them all."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...checks import Floats, Indices
+from ...defaults.excursions import Flags
+
+
+@dataclass(frozen=True)
+class Spans:
+    """Stretches `first <= i < end` of an array, none empty, laid end to end."""
+
+    first: Indices
+    end: Indices
+
+    @cached_property
+    def counts(self) -> Indices:
+        return self.end - self.first
+
+    @cached_property
+    def offsets(self) -> Indices:
+        """Where each begins, once they are laid out."""
+        return self.counts.cumsum() - self.counts
+
+    @cached_property
+    def cells(self) -> Indices:
+        return np.arange(self.counts.sum()) + self.spread(self.first - self.offsets)
+
+    def spread(self, each: np.ndarray) -> np.ndarray:
+        return each.repeat(self.counts)
+
+    def sums(self, values: np.ndarray) -> Floats:
+        return np.add.reduceat(values, self.offsets, dtype=np.float64)
+
+    def before(self, values: Floats) -> Floats:
+        """At each place, the sum of those before it in its span."""
+        total = values.cumsum() - values
+        return total - self.spread(total[self.offsets])
+
+    def best(self, values: np.ndarray) -> Indices:
+        """The place of the first greatest value in each."""
+        tops = np.flatnonzero(values == self.spread(np.maximum.reduceat(values, self.offsets)))
+        return tops[np.searchsorted(tops, self.offsets)]
+
+    def quantile(self, ordered: Floats, share: float) -> Floats:
+        """Of values that ascend in each span."""
+        return ordered[self.offsets + (share * self.counts).astype(np.int64)]
+
+    def midmeans(self, ordered: Floats) -> Floats:
+        """The mean of the middle half, which spikes miss and two modes do not flip."""
+        trim = (self.counts + 1) // 4
+        edges = np.stack([self.offsets + trim, self.offsets + self.counts - trim], axis=1).ravel()
+        return np.add.reduceat(np.append(ordered, 0), edges)[::2] / (self.counts - 2 * trim)
+
+
+@dataclass(frozen=True)
+class Panel:
+    """The observed cells of a matrix, a column after another. A cut is a segment's first cell.
+
+    Attributes:
+        y: The values.
+        rows: Their rows.
+        owners: Their columns.
+        series: The cells of each column.
+        height: The matrix's rows.
+    """
+
+    y: Floats
+    rows: Indices
+    owners: Indices
+    series: Spans
+    height: int
+
+    @classmethod
+    def of(cls, matrix: Floats) -> "Panel":
+        """Every column has a value."""
+        seen = (matrix == matrix).T
+        owners, rows = np.nonzero(seen)
+        ends = (counts := seen.sum(axis=1)).cumsum()
+        return cls(
+            matrix.T[seen], rows.copy(), owners.copy(), Spans(ends - counts, ends), len(matrix)
+        )
+
+    def matrix(self, values: Floats) -> Floats:
+        out = np.full((len(self.series.first), self.height), np.nan)
+        out[self.owners, self.rows] = values
+        return out.T
+
+    def split(self, values: Floats) -> list[Floats]:
+        """Each series' part."""
+        return np.split(values, self.series.first[1:])
+
+    @cached_property
+    def _ranking(self) -> tuple[Indices, Indices]:
+        """The cells by series and value, and the place of each. Ties are ordered at random."""
+        n, scale = len(self.y), np.maximum.reduceat(np.abs(self.y), self.series.first) + 1e-200
+        keys = self.y + self.series.spread(1e-12 * scale) * np.random.default_rng(0).random(n)
+        order = np.concatenate([part.argsort() for part in self.split(keys)])
+        order += self.series.spread(self.series.first)
+        places = np.empty(n, np.int64)
+        places[order] = np.arange(n)
+        return order, places
+
+    def ascending(self, spans: Spans) -> Indices:
+        """The cells of each span, from its least value up."""
+        order, places = self._ranking
+        lift = spans.spread(np.arange(len(spans.first)) * len(self.y))
+        keys = places[spans.cells] + lift
+        keys.sort()
+        return order[keys - lift]
+
+    def levels(self, spans: Spans) -> Floats:
+        return spans.midmeans(self.y[self.ascending(spans)])
+
+    def segments(self, cuts: Indices) -> Spans:
+        first = np.sort(np.concatenate([self.series.first, cuts]))
+        return Spans(first, np.append(first[1:], len(self.y)))
+
+    def after(self, cuts: Indices) -> Indices:
+        """The number of the segment that each of these ascending cuts opens."""
+        return np.arange(len(cuts)) + self.owners[cuts] + 1
+
+    def around(self, cuts: Indices) -> Spans:
+        """The two segments that each cut parts."""
+        segments, after = self.segments(cuts), self.after(cuts)
+        return Spans(segments.first[after - 1], segments.end[after])
+
+    def joined(self, cuts: Indices) -> Flags:
+        """Whether each cut but the last is in the same series as the next."""
+        return self.owners[cuts[1:]] == self.owners[cuts[:-1]]

@@ -1,0 +1,122 @@
+"""The prior for a change at each cell, learnt from what the other series did at that commit.
+
+Commit `t` changes each series with probability `p_t`. The `p_t` are drawn from a distribution on a
+grid, which is learnt too. A series with Bayes factor `B` there has the likelihood `1 - p + p B`.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...checks import Floats, Indices
+from ...defaults.trials import default_hazard
+from .panel import Panel, Spans
+
+_LOGS = np.arange(-3.0, 16.5, 0.5)  # of B
+_ROUNDS = 8
+_NEGLIGIBLE = 14.0  # nats under the best of a window
+_MOST = 0.9
+
+
+def _base(panel: Panel) -> Floats:
+    """Each series' hazard, knowing nothing."""
+    lengths, which = np.unique(panel.series.counts, return_inverse=True)
+    return np.array([1 / default_hazard(n).lambda_ for n in lengths.tolist()])[which]
+
+
+@dataclass(frozen=True)
+class Options:
+    """The cells of some windows at which a change is plausible. A window holds at most one.
+
+    Attributes:
+        cells: In order within each window.
+        evidence: The log Bayes factor at each.
+        groups: Those of each window.
+    """
+
+    cells: Indices
+    evidence: Floats
+    groups: Spans
+
+    @classmethod
+    def of(cls, windows: Spans, curve: Floats, least: float = -np.inf) -> "Options":
+        top = np.maximum.reduceat(curve, windows.offsets)
+        kept = curve >= windows.spread(np.minimum(np.maximum(top - _NEGLIGIBLE, least), top))
+        return cls._counted(windows.cells[kept], curve[kept], windows.sums(kept).astype(np.int64))
+
+    @classmethod
+    def _counted(cls, cells: Indices, evidence: Floats, counts: Indices) -> "Options":
+        return cls(cells, evidence, Spans(counts.cumsum() - counts, counts.cumsum()))
+
+    def __add__(self, other: "Options") -> "Options":
+        pairs = zip(self._parts(), other._parts(), strict=True)
+        return self._counted(*map(np.concatenate, pairs))
+
+    def _parts(self) -> tuple[np.ndarray, ...]:
+        return self.cells, self.evidence, self.groups.counts
+
+    def __getitem__(self, which: Indices) -> "Options":
+        chosen = Spans(self.groups.first[which], self.groups.end[which])
+        return self._counted(self.cells[chosen.cells], self.evidence[chosen.cells], chosen.counts)
+
+    def posterior(self, hazard: Floats) -> tuple[Floats, Floats]:
+        """Each cell's share of its window's change, and the log odds that each window has one."""
+        terms = self.evidence + np.log(hazard / (1 - hazard))
+        top = np.maximum.reduceat(terms, self.groups.offsets)
+        total = self.groups.sums(shares := np.exp(terms - self.groups.spread(top)))
+        return shares / self.groups.spread(total), top + np.log(total)
+
+
+def unpooled(panel: Panel) -> Floats:
+    """The hazard at each cell, from no evidence."""
+    return panel.series.spread(_base(panel))
+
+
+def _prior(base: float) -> tuple[Floats, Floats]:
+    """A grid of `p`, and weights whose mean is `base`. Half of all changes come in crowds."""
+    lone = base * np.array([0.003, 0.03, 0.15, 0.5, 1.5])
+    crowded = np.geomspace(min(4 * base, _MOST / 2), _MOST, 12)
+    weights = base / 2 / len(crowded) / crowded
+    grid = np.concatenate([lone, crowded])
+    weights = np.concatenate([np.full(len(lone), (1 - weights.sum()) / len(lone)), weights])
+    return grid, weights
+
+
+def pooled(panel: Panel, options: Options, hazard: Floats, redundancy: float) -> Floats:
+    """The hazard at each cell given every other series, by belief propagation from `hazard`."""
+    n, rows, groups = panel.height, panel.rows[options.cells], options.groups
+    grid, prior = _prior(float(_base(panel).min()))
+    logs = np.log1p(np.outer(np.expm1(_LOGS), grid)) / redundancy
+    # A series with no option at a commit has a small B there, as noise gives.
+    quiet = int(np.abs(_LOGS + 0.5 * math.log(1 + n / 4)).argmin())
+    present, own, weights = np.bincount(panel.rows, minlength=n), hazard[options.cells], prior
+    gapped = np.flatnonzero(np.diff(panel.rows) > 1) + 1
+    skipped = np.zeros(len(hazard))
+    for _ in range(_ROUNDS):
+        shares, odds = options.posterior(own)
+        # B weighs a change at the cell against none in its window, or one elsewhere there.
+        others = np.log(np.maximum(1 - shares, 1e-12)) + groups.spread(odds)
+        factors = np.log(shares + 1e-300) + groups.spread(odds) - np.log(own / (1 - own))
+        factors -= np.logaddexp(0, others)
+        bins = np.rint((factors - _LOGS[0]) / (_LOGS[1] - _LOGS[0])).clip(0, len(_LOGS) - 1)
+        slots = rows * len(_LOGS) + bins.astype(np.int64)
+        counts = np.bincount(slots, minlength=n * len(_LOGS)).reshape(n, -1)
+        counts[:, quiet] += np.maximum(present - counts.sum(axis=1), 0)
+        likelihood = counts @ logs
+        belief = np.exp(likelihood - likelihood.max(axis=1, keepdims=True)) * weights
+        belief /= belief.sum(axis=1, keepdims=True)
+        # Weights follow the suite as far as it has series to learn from.
+        trust = 1 - (1 + (len(panel.series.first) - 1) / redundancy / 4) ** -1
+        weights = trust * belief.mean(axis=0) + (1 - trust) * prior
+        without = np.exp(-logs).T  # takes a series' own evidence out again
+        table = (belief * grid) @ without / (belief @ without)
+        # A value after a gap answers for every commit in the gap.
+        passed = table[:, quiet].cumsum()
+        skipped[gapped] = passed[panel.rows[gapped] - 1] - passed[panel.rows[gapped - 1]]
+        fresh = np.minimum(table.ravel()[slots] + skipped[options.cells], _MOST)
+        own = np.sqrt(own * fresh)
+    hazard = np.minimum(table[panel.rows, quiet] + skipped, _MOST)
+    hazard[options.cells] = 1
+    np.minimum.at(hazard, options.cells, fresh)
+    return hazard

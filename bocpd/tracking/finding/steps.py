@@ -1,0 +1,120 @@
+"""The levels of a matrix's columns, and the steps between them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ...checks import Floats, Indices
+from ...defaults.excursions import Flags
+from .constants import EXACT
+from .drifts import find_drifts
+from .panel import Panel
+from .scales import precision
+from .search import find_cuts
+
+_LEAST = 1e-9  # the least noise sd to believe in
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A matrix, explained.
+
+    Attributes:
+        levels: Of each cell's segment, or NaN at a gap.
+        steps: By column and row: `column`, `row`, the `earliest` and `latest` row at which it may
+            lie, the levels `before` and `after`, their difference's standard `error`, its
+            `probability`, and whether it is a `drift`.
+        width: Each column's noise sd.
+        memory: The values of each column that are worth one independent value.
+        least: The sd that rounding and repeated samples give each column, or 0.
+    """
+
+    levels: Floats
+    steps: pd.DataFrame
+    width: Floats
+    memory: Floats
+    least: Floats
+
+
+def _table(panel: Panel, cuts: Indices, levels: Floats, sd: Floats, **more: np.ndarray) -> dict:
+    counts, after, owners = panel.segments(cuts).counts, panel.after(cuts), panel.owners[cuts]
+    return {
+        "column": owners,
+        "row": panel.rows[cuts],
+        "earliest": cuts,
+        "latest": cuts,
+        "before": levels[after - 1],
+        "after": levels[after],
+        "error": sd[owners] * np.sqrt(1 / counts[after - 1] + 1 / counts[after]),
+        "probability": np.ones(len(cuts)),
+        "drift": np.zeros(len(cuts), bool),
+    } | more
+
+
+def _fit(panel: Panel, cuts: Indices, levels: Floats, table: dict, *noise: Floats) -> Fit:
+    """A change may lie at any row since the value before its earliest cell."""
+    rows = {
+        "earliest": panel.rows[table["earliest"] - 1] + 1,
+        "latest": panel.rows[table["latest"]],
+    }
+    matrix = panel.matrix(panel.segments(cuts).spread(levels))
+    return Fit(matrix, pd.DataFrame(table | rows), *noise)
+
+
+def fit_exact(y: Floats) -> Fit:
+    """With no noise, every move is a change."""
+    panel, none = Panel.of(y), np.zeros(y.shape[1])
+    cuts = np.flatnonzero((np.abs(np.diff(panel.y)) > EXACT) & (np.diff(panel.owners) == 0)) + 1
+    levels = panel.levels(panel.segments(cuts))
+    return _fit(panel, cuts, levels, _table(panel, cuts, levels, none), none, none + 1, none)
+
+
+def fit_noisy(y: Floats, errors: Floats | None = None) -> Fit:
+    """Every column has a value."""
+    panel = Panel.of(y)
+    weights, least = precision(panel, errors)
+    cuts = find_cuts(panel, weights, np.maximum(least, _LEAST))
+    noise, levels = cuts.noise, panel.levels(panel.segments(cuts.cells))
+    own = {name: getattr(cuts, name) for name in ("earliest", "latest", "probability")}
+    table = _table(panel, cuts.cells, levels, noise.width * np.sqrt(noise.memory), **own)
+    kept: Flags = np.ones(len(cuts.cells), bool)
+    for first, last, start, end in find_drifts(panel, cuts, table["after"] - table["before"]):
+        stairs = slice(first, last + 1)
+        kept[stairs], at = False, (first + last) // 2
+        whole = {"before": table["before"][first], "after": table["after"][last], "drift": True}
+        whole |= {"earliest": start, "latest": end, "probability": cuts.probability[stairs].max()}
+        for name, value in whole.items():
+            table[name][at] = value
+        kept[at] = True
+    table = {name: values[kept] for name, values in table.items()}
+    return _fit(panel, cuts.cells, levels, table, noise.width, noise.memory, least)
+
+
+def sizes_at(y: Floats, fit: Fit, rows: Indices, slack: int = 0) -> tuple[Floats, Floats]:
+    """Every column's step at each of these rows, found or not, and its standard error.
+
+    A step is measured between the column's other changes. One within `slack` rows is the same.
+    """
+    n, m = y.shape
+    seen, reach = y == y, 3 * fit.width
+    tame = np.where(seen, fit.levels + (y - fit.levels).clip(-reach, reach), 0)
+    counts, sums = (np.vstack([np.zeros(m), v.cumsum(axis=0)]) for v in (seen, tame))
+    columns, at = np.arange(m), np.asarray(rows)[:, None]
+    steps = fit.steps[~fit.steps["drift"]]
+    edges = np.r_[
+        columns * (n + 1), columns * (n + 1) + n, steps["column"] * (n + 1) + steps["row"]
+    ]
+    edges.sort()
+    keys = columns * (n + 1)
+    first = edges[np.searchsorted(edges, keys + np.maximum(at - slack, 1)) - 1] - keys
+    end = edges[np.searchsorted(edges, keys + np.minimum(at + slack, n - 1), "right")] - keys
+    with np.errstate(all="ignore"):
+        left, right = (
+            counts[at, columns] - counts[first, columns],
+            counts[end, columns] - counts[at, columns],
+        )
+        sizes = (sums[end, columns] - sums[at, columns]) / right - (
+            sums[at, columns] - sums[first, columns]
+        ) / left
+        return sizes, fit.width * np.sqrt(fit.memory * (1 / left + 1 / right))
