@@ -17,6 +17,10 @@ class NotNumericError(TypeError, ValueError):
     """Text, or another non-number, where a number belongs. Catch it as either kind of error."""
 
 
+class UnsuitedError(ValueError):
+    """Data that a model or a method cannot explain. A study or a comparison leaves that one out."""
+
+
 def check_number(name: str, value: Any, low: float, high: float) -> float:
     """Refuse anything but a number from `low` to `high`."""
     number: Any = value

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from bocpd_kernels import doubles, lib
 
-from .checks import Floats, NotNumericError
+from .checks import Floats, NotNumericError, UnsuitedError
 
 LARGEST_VALUE = 1e100  # so that squares, and sums of them, stay finite
 LARGEST_COUNT = 1e15  # whole numbers are exact in float64 up to 9e15
@@ -134,7 +134,7 @@ class Support:
         if bad >= 0:
             value = float(values.flat[bad])
             remedy = "use NaN for a missing step" if np.isinf(value) else self.remedy
-            raise ValueError(
+            raise UnsuitedError(
                 f"{owner} cannot take {shown(value)} at "
                 f"{_position(bad, values.shape, first)}: {remedy}"
             )
@@ -167,7 +167,7 @@ def as_series(data: Any, shape: tuple[int, ...], owner: str) -> Floats:
     if values.ndim == 0 or values.shape[1:] != shape:
         wanted = f"(steps, {shape[0]})" if shape else "(steps,)"
         hint = "; pick one column, or use MultivariateNIW" if values.ndim == 2 and not shape else ""
-        raise ValueError(f"{owner} needs data of shape {wanted}, not {values.shape}{hint}")
+        raise UnsuitedError(f"{owner} needs data of shape {wanted}, not {values.shape}{hint}")
     return values
 
 

@@ -19,8 +19,8 @@ from report import band, claim, figure, plus_minus, say, show, size
 
 import bocpd
 from bocpd import ConstantHazard, GaussianNIG, PoissonGamma, StudentTNG, regimes
-from bocpd.workbench import Study, Table
-from bocpd.workbench.studies import intervals, offline_scores
+from bocpd.workbench import Study, Table, offline_scores
+from bocpd.workbench.outcome import intervals
 
 N, SEEDS, FITS, LONG = size((1500, 30, 8, 5000), (300, 3, 2, 500))
 HAZARD = ConstantHazard(100)

@@ -1,6 +1,7 @@
 """Fair comparisons, and their tables."""
 
 import json
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -37,10 +38,33 @@ def test_rows_hold_the_evidence_probability_and_accuracy():
         assert abs(row.log_evidence - value) <= row.error + 1e-9
         assert row.probability == pytest.approx(probability, abs=1e-3)
         assert row.changepoints == tuple(found)
-        assert row.f1 == bocpd.metrics.accuracy(found, SHIFTS.changepoints).f1
+        assert row.f1 == bocpd.metrics.accuracy(found, SHIFTS.changepoints, include_start=False).f1
         assert not row.remarks
     assert table.best is table[0] is table[table[0].name]
     assert list(table.to_frame()["model"]) == [row.name for row in table]
+
+
+def test_finding_nothing_scores_nothing_unless_the_start_counts():
+    blind = [GaussianNIG(0, 1, 1, 1)], NEVER, [50]
+    assert compare(NOISE, *blind).best.f1 == 0
+    assert compare(NOISE, *blind, include_start=True).best.f1 == pytest.approx(2 / 3)
+
+
+def test_a_mistake_in_a_function_is_raised_and_a_refusal_is_listed():
+    with pytest.raises(ValueError, match=r"(?s)kappa0 is -1.*comparison of 'typo'"):
+        compare(NOISE, {"typo": lambda x: GaussianNIG(0, -1, 1, 1), "fine": NORMAL})
+    table = compare(NOISE, {"counts": lambda x: PoissonGamma.from_data(x), "fine": NORMAL})
+    assert "position 0" in table["counts"].excluded
+
+
+def test_a_degenerate_fit_gets_no_probability_and_a_short_one_is_flagged():
+    data = np.where(np.random.default_rng(0).random(600) < 0.76, 0, np.exp(NOISE))
+    with pytest.warns(UserWarning, match="no maximum"):
+        spike = bocpd.fit(data, GaussianNIG.from_data(data))
+    short = bocpd.fit(data, NORMAL, free="lambda_", max_evaluations=2)
+    table = compare(data, {"spike": spike, "short": short})
+    assert (table["spike"].probability, table["spike"].remarks) == (0, ["excluded"])
+    assert "unconverged" in table["short"].remarks
 
 
 def test_the_error_covers_the_exact_value(random_model):
@@ -128,6 +152,10 @@ def test_priors_from_the_scored_data_are_marked():
     table = compare(data, marked | clean)
     assert {row.name for row in table if row.prior_from_data} == set(marked)
     assert table["fit"].hazard == fitted.hazard
+    assert vars(fitted.model).keys() == vars(NORMAL).keys()
+    copied = pickle.loads(pickle.dumps({name: marked[name] for name in ("fit", "hazard fit")}))
+    table = compare(data, copied, HAZARD)
+    assert [name for name in ("fit", "hazard fit") if table[name].prior_from_data] == ["fit"]
 
 
 @pytest.mark.parametrize(
@@ -162,7 +190,7 @@ def test_text_stays_text():
         r"| a\|b \*c\* &lt;i&gt;&amp; \$x_1\$ \_y\_ \[z\]\\ | 1 |",
     ]
     assert table.to_latex().splitlines()[5] == (
-        r"{[}50\%{]}\textasciitilde{}\textasciicircum{}\#\{\} & -2 \\"
+        r"{[}50\%{]}\textasciitilde{}\textasciicircum{}\#\{\} & $-$2 \\"
     )
     assert "\x1b" not in str(compare([1.5], {"\x1b[2J": NORMAL}))
 

@@ -1,5 +1,6 @@
 """Maximum evidence."""
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -84,8 +85,60 @@ def test_the_budget_and_the_workers():
 
 @pytest.mark.parametrize("data", [[3.0], [3.0] * 50, [0, 1] * 25])
 def test_degenerate_data_gives_a_usable_model(data):
-    found = fit(data, ONES, max_evaluations=400)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        found = fit(data, ONES, max_evaluations=400)
     assert found.start_log_evidence <= evidence(data, found.model, found.hazard) < np.inf
+
+
+@pytest.mark.parametrize("budget", [60, 2000])
+def test_repeated_values_do_not_collapse_the_prior(budget):
+    data = np.where(np.arange(600) % 100 < 76, 0, DATA)
+    start = GaussianNIG.from_data(data)
+    with pytest.warns(UserWarning, match="no maximum"):
+        found = fit(data, start, max_evaluations=budget)
+    assert (found.degenerate, found.converged, found.free) == (True, False, ())
+    assert found.model == start
+
+
+def test_rounded_data_is_not_degenerate():
+    assert fit(np.round(3 * DATA), ONES).converged
+
+
+def test_many_columns_reach_the_peak_in_few_passes():
+    series = regimes.stream("shifting", "real", 1000, dim=4)
+    found = fit(series.data, bocpd.IndependentNIG.from_data(series.data))
+    known = bocpd.IndependentNIG([0] * 4, 1, 1e4, 1e4)
+    assert found.log_evidence > evidence(series.data, known, ConstantHazard(100))
+    assert found.evaluations < 300
+
+
+class Power(bocpd.Hazard):
+    """h(d) = (d / scale)^shape, which passes 1 unless it is capped."""
+
+    def __init__(self, scale, shape, cap: int = 1):
+        self.scale, self.shape, self.cap = scale, shape, cap
+
+    def log_rates(self, lengths):
+        h = np.minimum((lengths / self.scale) ** self.shape, self.cap / 2)
+        return np.log(h), np.log1p(-h)
+
+    def draw_length(self, rng):
+        return 1 + int(np.argmax(np.log(rng.random(9999)) < self.log_rates(np.arange(1, 10**4))[0]))
+
+
+def test_a_hazard_of_your_own_is_fitted_or_says_why_not():
+    data = regimes.from_prior(TRUE, Power(100, 3), 1500).data
+    found = fit(data, TRUE, Power(400, 1), free=["scale", "shape"])
+    assert found.log_evidence >= evidence(data, TRUE, Power(100, 3))
+    assert (found.hazard.scale, found.hazard.shape) == pytest.approx((100, 3), rel=0.4)
+    assert fit(data[:99], TRUE, Power(400, 1)).free[-2:] == ("scale", "shape")
+
+    class Hidden(Power):
+        def __init__(self, length):
+            super().__init__(length, 1)
+
+    with pytest.warns(UserWarning, match="leaves the hazard as it is"):
+        fit(data[:99], TRUE, Hidden(400))
 
 
 def test_bad_input():

@@ -49,7 +49,9 @@ def accuracy(
     """Precision, recall and F1, where a match lies within `margin` steps.
 
     Precision is the matches against the union of all annotators' points, over the number
-    predicted. Recall is the mean over annotators of matches over the number marked.
+    predicted. Recall is the mean over annotators of matches over the number marked. Marks take
+    their matches in ascending order, so where they cluster the count can differ from that of the
+    Turing study's own code.
 
     Args:
         truth: One annotator's indices, or a sequence or mapping of several annotators'.

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from ..checks import Floats
+from ..checks import Floats, UnsuitedError
 from ..observations import Support, as_series, as_step
 from ..steps import Clock, Inputs, Layout, in_time_order
 from ..steps.inputs import KEYWORDS, present
@@ -76,7 +76,7 @@ class Intake(NamedTuple):
     def _columns(self, given: Inputs, steps: int, first: int) -> dict[str, Floats]:
         taken = self.layout.taken
         for name in given.keys() - taken.keys() - {"times"}:
-            raise ValueError(
+            raise UnsuitedError(
                 f"{self.owner} does not take {name}: leave it out, or use {KEYWORDS[name]}"
             )
         return {
@@ -95,7 +95,7 @@ class Intake(NamedTuple):
         for name in self.layout.required:
             if name not in columns and not np.isnan(values).all():
                 position = first + int(np.isnan(values).argmin()) // self.layout.dim
-                raise ValueError(
+                raise UnsuitedError(
                     f"{self.owner} needs {name} beside the observation at position "
                     f"{position}: give {name}="
                 )

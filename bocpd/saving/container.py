@@ -42,11 +42,16 @@ def write(path: FilePath, header: Any, arrays: Sequence[Floats]) -> None:
     digest = hashlib.sha256()
     for part in parts:
         digest.update(part)
+    write_whole(path, [*parts, digest.digest()])
+
+
+def write_whole(path: FilePath, parts: Iterable[Any]) -> None:
+    """The file holds all of these bytes, or stays as it was."""
     target = Path(os.path.realpath(path))  # a link stays a link
     if target.exists() and not target.is_file():
         raise refusal(path, "is a folder or a device", "give the name of a file")
     try:
-        _replace(target, [*parts, digest.digest()])
+        _replace(target, parts)
     except OSError as error:  # name the user's file, not the temporary one
         raise OSError(error.errno, error.strerror, os.fspath(path)) from error
 

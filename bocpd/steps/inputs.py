@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import Floats, NotNumericError
+from ..checks import Floats, NotNumericError, UnsuitedError
 from ..observations import LARGEST_COUNT, Support, as_floats, shown
 
 Inputs = Mapping[str, Any]
@@ -68,7 +68,7 @@ class Input:
         """Refuse the first observation that is too large for its input."""
         if self.ceiling and (over := observed > self.ceiling * column[:, 0]).any():
             i = int(over.argmax())
-            raise ValueError(
+            raise UnsuitedError(
                 f"{owner} cannot take {shown(observed[i])} at position {first + i}, with "
                 f"{self.name}={shown(column[i, 0])}: give larger {self.name}, or NaN for a "
                 "missing step; check that the two are not swapped"

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from string import ascii_lowercase
 from typing import TYPE_CHECKING, Any
 
 from ..hazard import Hazard
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _ACCURACY = ("precision", "recall", "f1", "cover")
+_MARKED = ("log evidence", "f1", "cover")
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Row:
         prior_from_data: Whether the prior is known to have come from the scored data.
         jittered: Whether its density was turned into a probability of whole numbers.
         excluded: Why the model cannot explain the data, or `None`.
+        converged: False for a result of `fit` that did not converge.
     """
 
     name: str
@@ -51,6 +54,7 @@ class Row:
     prior_from_data: bool = False
     jittered: bool = False
     excluded: str | None = None
+    converged: bool = True
 
     @property
     def remarks(self) -> list[str]:
@@ -58,6 +62,7 @@ class Row:
         flags = {
             "excluded": self.excluded,
             "unresolved": not self.resolved,
+            "unconverged": not (self.converged or self.excluded),
             "prior from data": self.prior_from_data,
             "jittered": self.jittered,
         }
@@ -67,6 +72,7 @@ class Row:
 _EXPLANATIONS = {
     "unresolved": "its log evidence is within numerical error of another's, so their order is "
     "not known.",
+    "unconverged": "its fit stopped at max_evaluations, so its evidence may be higher.",
     "prior from data": "the prior came from the data being scored, which flatters its evidence.",
     "jittered": "a density, scored on the data plus uniform noise of width 1 so that it compares "
     "with a probability mass. That is a lower bound on its probability of the whole numbers.",
@@ -120,7 +126,7 @@ class Comparison:
 
     def records(self) -> list[dict[str, Any]]:
         """One dict of plain values for each row. An excluded model has `None` for each measure."""
-        flags = "resolved", "prior_from_data", "jittered", "excluded"
+        flags = "resolved", "prior_from_data", "jittered", "excluded", "converged"
         records = []
         for row in self:
             measures = {n: getattr(row, n) for n in ("log_evidence", "error", "probability")}
@@ -155,9 +161,25 @@ class Comparison:
         """The table in Markdown."""
         return self.table().to_markdown()
 
-    def to_latex(self) -> str:
-        """The table in LaTeX."""
-        return self.table().to_latex()
+    def to_latex(self, **options: Any) -> str:
+        """The table in LaTeX, with `Table.to_latex`'s options.
+
+        The best are in bold, and each flag is a letter, so that the table fits a page.
+        """
+        table = self.table()
+        flags = dict.fromkeys(flag for row in self for flag in row.remarks)
+        letters = dict(zip(flags, ascii_lowercase, strict=False))
+        rows = [
+            [*cells[:-1], " ".join(map(letters.__getitem__, row.remarks))]
+            for cells, row in zip(table.rows, self, strict=True)
+        ]
+        best = set()
+        for k in (k for k, title in enumerate(table.header) if title in _MARKED):
+            shown = {i: float(cells[k]) for i, cells in enumerate(rows) if cells[k]}
+            best |= {(i, k) for i in shown if shown[i] == max(shown.values())}
+        key = "; ".join(f"({letter}) {flag}" for flag, letter in letters.items())
+        notes = [f"Notes: {key}."] * bool(key) + self.notes
+        return Table(table.header, rows, notes, best).to_latex(**options)
 
     def __repr__(self) -> str:
         return repr(self.table())

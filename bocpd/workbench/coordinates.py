@@ -1,6 +1,7 @@
 """The numbers that `fit` may move, as unconstrained coordinates that are 0 at the start."""
 
 import dataclasses
+import inspect
 import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -15,6 +16,9 @@ from ..models import Model
 REACH = math.log(1e8)
 """A positive number stays within this log factor of its start. Repeated values can make the
 evidence grow without limit as a variance shrinks."""
+
+_SHEARS = ("alpha0", "beta0"), ("nu0", "psi0")
+"""The first says how sure the prior is. The second moves with it, so what it expects stays put."""
 
 
 @dataclass(frozen=True)
@@ -52,12 +56,37 @@ def _model_knobs(model: Model) -> list[Knob]:
     return knobs
 
 
+def _own_knobs(hazard: Hazard) -> tuple[list[Knob], Callable[..., Hazard]]:
+    """Of a user's class: the numbers that its constructor takes, and that it keeps by name."""
+    parameters = inspect.signature(type(hazard)).parameters
+    if not all(hasattr(hazard, name) for name in parameters):
+        return [], lambda: hazard
+    given = {name: getattr(hazard, name) for name in parameters}
+    knobs = [
+        Knob(name, value, value > 0)
+        for name, value in given.items()
+        if isinstance(value, float) or type(value) is int
+        if parameters[name].annotation not in (int, "int")
+    ]
+
+    def make(**moved: float) -> Hazard:
+        made = type(hazard)(**given | moved)
+        # Such a class seldom checks its numbers, and a rate above 1 would pass for evidence.
+        if not (np.asarray(made.log_rates(2 ** np.arange(22))) <= 0).all():
+            raise ValueError(f"{made!r} has a rate that is not from 0 to 1")
+        return made
+
+    return knobs, make
+
+
 def _hazard_knobs(hazard: Hazard) -> tuple[list[Knob], Callable[..., Hazard]]:
     """The hazard's parameters, and the hazard as a function of them."""
     if hazard.constant_rate:
         excess = Knob("lambda_", getattr(hazard, "lambda_", 1 / hazard.constant_rate) - 1, True)
         return [excess], lambda lambda_: ConstantHazard(1 + lambda_)
-    frozen: Any = getattr(hazard, "distribution", None)
+    if not isinstance(hazard, DurationHazard):
+        return _own_knobs(hazard)
+    frozen = hazard.distribution
     if not getattr(getattr(frozen, "dist", None), "shapes", None):
         return [], lambda: hazard
     shapes = frozen.dist.shapes.replace(",", " ").split()
@@ -85,12 +114,18 @@ class Coordinates:
         knobs = self.of_model + self.of_hazard
         self.positive = np.array([k.positive for k in knobs for _ in range(k.size)], dtype=bool)
         self._ends = np.cumsum([k.size for k in knobs], dtype=int)
+        owner = np.repeat(np.arange(len(knobs)), [k.size for k in knobs])
+        self.strides = 1.5 * np.array([owner == i for i, k in enumerate(knobs) if k.positive])
+        """For each positive hyperparameter, a long step of all its coordinates together."""
 
     def at(self, z: Floats) -> tuple[Model, Hazard]:
         """Raises `ValueError` where the numbers are not valid."""
         parts = iter(np.split(z, self._ends))
-        for_model, for_hazard = (
-            {k.name: k.at(next(parts)) for k in knobs} for knobs in (self.of_model, self.of_hazard)
-        )
+        moves = {k.name: next(parts) for k in self.of_model}
+        for weight, total in _SHEARS:
+            if weight in moves and total in moves:
+                moves[total] = moves[total] + moves[weight]
+        for_model = {k.name: k.at(moves[k.name]) for k in self.of_model}
+        for_hazard = {k.name: k.at(next(parts)) for k in self.of_hazard}
         model = dataclasses.replace(self.model, **for_model) if for_model else self.model  # type: ignore[type-var]
         return model, self._make_hazard(**for_hazard) if for_hazard else self.hazard

@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from ..checks import Floats, UnsuitedError
 from ..models import CLASSES, Model
+from ..models.intake import whole_series
 from ..models.labels import is_labelled
 from ..steps import Inputs
 from .priors import for_from_data, from_data_options
@@ -53,7 +55,32 @@ def maker_of(name: str, entry: Any, inputs: Inputs | None = None) -> Callable[[A
     return entry
 
 
+def model_for(name: str, entry: Any, data: Any, inputs: Inputs) -> tuple[Model, Floats]:
+    """The entry's model for `data`, and its records.
+
+    Raises `UnsuitedError` if the model refuses the data. Any other error is a mistake in the entry.
+    """
+    try:
+        model = maker_of(name, entry, inputs)(data)
+    except ValueError as error:
+        if any(entry is kind for kind in CLASSES.values()):  # no code of the user's has run
+            raise UnsuitedError(str(error)) from error
+        raise
+    if not isinstance(model, Model):
+        raise TypeError(
+            f"model {name!r} gave a {type(model).__name__}: return a model, such as "
+            "GaussianNIG.from_data(data), or in a study wrap a detector in bocpd.Method"
+        )
+    try:
+        return model, whole_series(model, data, inputs)[0]
+    except ValueError as error:
+        raise UnsuitedError(str(error)) from error
+
+
 def _label(entry: Any) -> str:
+    entry = entry[0] if isinstance(entry, tuple) and entry else entry  # with its hazard or marks
+    if isinstance(name := getattr(entry, "name", None), str):  # a Method, or a series
+        return name
     entry = getattr(entry, "func", entry)  # a partial
     entry = getattr(entry, "__self__", entry)  # Model.from_data
     entry = getattr(entry, "model", entry)  # a Fit

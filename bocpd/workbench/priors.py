@@ -3,22 +3,25 @@
 import hashlib
 import inspect
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from ..checks import Floats
 from ..steps import Inputs
 
-_FITTED_TO = "_fitted_to"
+# The live models that `fit` made, by identity and data: an equal one may have been chosen blind.
+_FITTED: WeakValueDictionary[tuple[int, str], object] = WeakValueDictionary()
 
 
-def _digest(values: Floats) -> str:
+def digest(values: Floats) -> str:
+    """The same for the same numbers, whatever the bits of their NaNs."""
     return hashlib.sha256(np.where(np.isnan(values), np.inf, values).tobytes()).hexdigest()
 
 
-def mark_fitted(result: object, values: Floats) -> None:
-    """Record on a model or a `Fit` that it was tuned to `values`. Its fields stay as they are."""
-    object.__setattr__(result, _FITTED_TO, _digest(values))
+def note_fitted(model: object, values: Floats) -> None:
+    """Remember, for as long as `model` lives, that it was tuned to `values`."""
+    _FITTED[id(model), digest(values)] = model
 
 
 def from_data_options(kind: Any) -> list[inspect.Parameter]:
@@ -50,7 +53,7 @@ def weak_twin(model: Any, values: Any, inputs: Inputs) -> Any:
 
 def came_from(model: object, data: Any, values: Floats, inputs: Inputs) -> bool:
     """Whether `fit` or `from_data` made `model` from this very `data`, which is `values`."""
-    if getattr(model, _FITTED_TO, None) == _digest(values):
+    if (id(model), digest(values)) in _FITTED:
         return True
     twin = weak_twin(model, data, inputs)
     return (

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from ..backends import DEFAULT_BUDGET
-from ..checks import Floats, check_integer
+from ..checks import Floats, UnsuitedError, check_integer
 from ..hazard import DEFAULT_HAZARD, Hazard, check_hazard
 from ..metrics import accuracy, cover
 from ..metrics.inputs import Truth, annotators
-from ..models import CLASSES, Model, check_model
+from ..models import CLASSES, Model
 from ..models.intake import whole_series
 from ..models.labels import is_labelled
 from ..observations import REAL, as_floats
@@ -21,10 +21,10 @@ from ..parallel import map_or_raise
 from ..steps import Inputs, in_time_order
 from ..steps.inputs import KEYWORDS
 from .comparison import Comparison, Row
-from .entries import built_in, maker_of, named
+from .entries import built_in, model_for, named
 from .evidence import Evidence, Scorer, scorable
 from .fitting import Fit
-from .priors import came_from
+from .priors import came_from, digest
 
 
 def _series(data: Any) -> Any:
@@ -65,20 +65,24 @@ def _entrant(
     """
     fit = entry if isinstance(entry, Fit) else None
     entry = fit.model if fit else entry
-    make, records = maker_of(name, entry, inputs), np.empty(0)
     row = Row(name, None, hazard or (fit.hazard if fit else DEFAULT_HAZARD))
     try:
-        model = make(data)
-        check_model(model, f"model {name!r}")
-        row = replace(row, model=model)
-        records, _ = whole_series(model, data, inputs)
-    except ValueError as error:
-        return replace(row, excluded=str(error)), records
+        model, records = model_for(name, entry, data, inputs)
+    except UnsuitedError as error:
+        given = entry if isinstance(entry, Model) else None
+        return replace(row, model=given, excluded=str(error)), np.empty(0)
+    except Exception as error:
+        error.add_note(f"In the comparison of {name!r}.")
+        raise
+    row = replace(row, model=model, converged=not fit or fit.converged)
+    if fit and fit.degenerate:
+        why = "its fit is degenerate, as repeated values let the evidence grow without limit"
+        return replace(row, excluded=why), records
     if not scorable(model, records).any():
         why = f"no step follows {model.lags} observed ones" if model.lags else "no step is whole"
         return replace(row, excluded=why), records
-    tuned = [model, fit] if fit and hazard is None else [model]
-    from_data = model is not entry or any(came_from(each, data, records, inputs) for each in tuned)
+    tuned = fit and fit.checksum == digest(records) and (hazard is None or fit.moved_the_model)
+    from_data = bool(tuned) or model is not entry or came_from(model, data, records, inputs)
     return replace(row, prior_from_data=from_data), records
 
 
@@ -105,14 +109,14 @@ def _settle(
 
 
 def _detected(
-    row: Row, values: Any, inputs: Inputs, budget: int | None, truth: Any, margin: int
+    row: Row, values: Any, inputs: Inputs, budget: int | None, truth: Any, rules: dict[str, Any]
 ) -> Row:
     began = time.thread_time()
     found = detect(values, row.model, row.hazard, max_hypotheses=budget, **inputs).changepoints
     row = replace(row, changepoints=tuple(found.tolist()), seconds=time.thread_time() - began)
     if truth is None:
         return row
-    scores = asdict(accuracy(found, truth, margin=margin))
+    scores = asdict(accuracy(found, truth, **rules))
     return replace(row, **scores, cover=cover(found, truth, len(values)))
 
 
@@ -123,6 +127,7 @@ def compare(
     truth: Truth | None = None,
     *,
     margin: int = 5,
+    include_start: bool = False,
     max_hypotheses: int | None = DEFAULT_BUDGET,
     hypothesis_limit: int = 4096,
     workers: int | None = None,
@@ -137,6 +142,7 @@ def compare(
         hazard: For all of them. By default a `Fit`'s own, and otherwise `ConstantHazard(250)`.
         truth: True changepoints, from one annotator or several, to score accuracy against.
         margin: How many steps from the truth a changepoint may be.
+        include_start: Count index 0 as a match, as the Turing study's published scores do.
         max_hypotheses: The budget to start from. It is doubled once to measure the error, and
             again while a model's rank is in doubt. `None` is exact.
         hypothesis_limit: Where doubling stops, and a rank still in doubt is marked unresolved.
@@ -183,8 +189,9 @@ def compare(
         )
         for i, ((row, *_), e) in enumerate(zip(running, evidences, strict=True))
     ]
+    rules = {"margin": margin, "include_start": include_start}
     rows = map_or_raise(
-        lambda row: _detected(row, values, inputs, max_hypotheses, marks, margin),
+        lambda row: _detected(row, values, inputs, max_hypotheses, marks, rules),
         rows,
         workers=workers,
     )
