@@ -203,3 +203,8 @@ def test_from_prior_draws_seeded_vectors():
 def test_bad_arguments_are_refused(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_a_pair_that_cannot_draw_is_told_what_to_add():
+    with pytest.raises(TypeError, match="object cannot draw data: give it a method draw_segment"):
+        regimes.from_prior(object(), None, 5)

@@ -27,6 +27,11 @@ def from_prior(
     The last segment is cut at `n`. The first one gets a `past` of shape `(0,)`. `inputs` are
     the model's own, such as `trials`, with one value or row a step.
     """
+    if not hasattr(model, "draw_segment"):
+        raise TypeError(
+            f"{type(model).__name__} cannot draw data: give it a method draw_segment(self, rng, "
+            "length, past) that draws parameters from the prior and returns `length` observations"
+        )
     check_integer("n", n)
     for_lengths, for_data = generators(seed, 2)
     data = np.empty(0)
