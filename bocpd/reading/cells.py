@@ -36,6 +36,8 @@ _DATE = re.compile(
     rf"|(?:[a-z]{{3,9}},? )?(?:\d{{1,4}}(?:st|nd|rd|th)?[-/. ]*)?{MONTH}[-/., ]*\d[ \w:,.+/-]*",
     re.I,
 )
+_PLAIN_COLUMN = re.compile(r"(?:-?\d{1,30}+(?:\.\d{1,30}+)?+(?:[eE][-+]?\d{1,9}+)?+\n)++")
+HASH = re.compile(r"[0-9a-f]{7,64}")
 CYCLES = "day|week|month|quarter"
 TIMES = "t|ts|ds|index|step|period|epoch|frame|year|yr|jahr|date|datum|zeit|time|datetime|timestamp"
 TIMES += f"|{CYCLES}"
@@ -52,8 +54,13 @@ def kind_of(cell: str) -> Kind:
 
 def column_kind(cells: Any) -> Kind:
     """The commonest kind. Numbers and dates count double, so stray words do not hide them."""
+    top = [*islice(filter(None, cells), SAMPLE)]
+    if _PLAIN_COLUMN.fullmatch("\n".join([*top, ""])):  # the same result, several times sooner
+        return "number"
     filled = (kind for kind in map(kind_of, filter(None, cells)) if kind != "missing")
     votes = Counter(islice(filled, SAMPLE))
+    if (votes["text"] or votes["measure"]) and all(HASH.fullmatch(cell.strip()) for cell in top):
+        return "text"  # though some, such as 1234567 or 12e4567, look like numbers
     return max(votes, key=lambda k: votes[k] * (1 if k == "text" else 2.1), default="missing")
 
 

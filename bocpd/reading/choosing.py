@@ -23,19 +23,21 @@ _NAMES_SERIES = re.compile(
 def choose(table: list[Column], options: Options) -> dict[str, list[int]]:
     """The places of the columns for "column", "time", "by" and each name in `options.beside`."""
     asked = {"column": options.columns, "time": [options.time], "by": options.by, **options.beside}
-    found = {o: [_find(table, k, o) for k in asked[o] if k is not None and k != ""] for o in asked}
+    found = {
+        o: [find_column(table, k, o) for k in asked[o] if k is not None and k != ""] for o in asked
+    }
     taken = [column for columns in found.values() for column in columns]
     if twice := [column for column in taken if taken.count(column) > 1]:
         raise ValueError(f"{twice[0]} is chosen twice: check {_flags(found, twice[0])}")
     rest = [column for column in table if column not in taken]
     filled = [c for c in table if (c.kind != "missing" or c.name) and c not in found["by"]]
-    counters = [c for c in rest if filled[1:] and _is_counter(c, c is filled[0], found["by"])]
+    counters = [c for c in rest if filled[1:] and is_counter(c, c is filled[0], found["by"])]
     if options.labelled and not found["column"]:
         words = [c for c in rest if c.kind == "text" and not names_time(c.name, TIMES)]
         found["column"] = [c for c in words if len(set(c.cells)) < len(c.cells)] or words[-1:]
         if found["column"][1:] and not options.each:
             fault = "several columns hold text; give --each, or choose with --column"
-            raise ValueError(f"{fault}: {_list(found['column'])}")
+            raise ValueError(f"{fault}: {listing(found['column'])}")
         rest = [column for column in rest if column not in found["column"]]
     if not found["column"]:
         numeric = [column for column in rest if column.kind in NUMERIC]
@@ -47,9 +49,9 @@ def choose(table: list[Column], options: Options) -> dict[str, list[int]]:
         found["column"] = choices or spare or blank
         if len(found["column"]) != 1 and not (options.each and choices):
             fault = "several columns hold numbers; give --each" if choices else _NO_VALUES
-            raise ValueError(f"{fault}, or choose with --column: {_list(choices or table)}")
+            raise ValueError(f"{fault}, or choose with --column: {listing(choices or table)}")
     if len(values := found["column"]) > len({c.name for c in values}) and options.each:
-        raise ValueError(f"--each needs names that differ; use --column: {_list(values)}")
+        raise ValueError(f"--each needs names that differ; use --column: {listing(values)}")
     if options.time is None:
         times = [c for c in rest if c.kind == "date"] + sorted(counters, key=lambda c: not c.name)
         times += [c for c in rest if c.kind == "text" and names_time(c.name)]
@@ -67,24 +69,24 @@ def is_compact(column: Column) -> bool:
     return all(isinstance(cell, str) and _COMPACT.fullmatch(cell) for cell in column.cells)
 
 
-def _find(table: list[Column], key: Key, option: str) -> Column:
+def find_column(table: list[Column], key: Key, option: str) -> Column:
     """Match the exact name, then the name in any case and spacing, then the number."""
     if isinstance(key, bool) or not isinstance(key, str | int | np.integer):
         raise TypeError(f"a column is given by name or number, not by {key!r}")
-    found = [c for c in table if isinstance(key, str) and _fold(c.name) == _fold(key)]
+    found = [c for c in table if isinstance(key, str) and fold(c.name) == fold(key)]
     found = [c for c in found if c.name == str(key).strip()] or found
     found = found or [c for c in table if str(c.number) == str(key).strip()]
     if len(found) != 1:
         fault = "fits several columns; give a number" if found else "is no column; the choices are"
-        raise ValueError(f"--{option} {show(key)} {fault}: {_list(found or table)}")
+        raise ValueError(f"--{option} {show(key)} {fault}: {listing(found or table)}")
     return found[0]
 
 
-def _fold(name: str) -> str:
+def fold(name: str) -> str:
     return " ".join(normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
-def _list(columns: list[Column]) -> str:
+def listing(columns: list[Column]) -> str:
     shown = [f"{c.number} {show(c.name)}".removesuffix(f" '{c}'") for c in columns[:30]]
     return ", ".join(shown) + (f" and {len(columns) - 30} more" if columns[30:] else "")
 
@@ -96,7 +98,7 @@ def _plain_numbers(column: Column) -> np.ndarray:
     return np.full(len(column.cells), np.nan)
 
 
-def _is_counter(column: Column, leading: bool, by: list[Column]) -> bool:
+def is_counter(column: Column, leading: bool, by: list[Column]) -> bool:
     """Whether numbers are times: ordered under a name like 'year', or first and evenly spaced."""
     named = names_time(column.name) and (leading or column.name != "")
     if (compact := is_compact(column)) or column.kind != "number" or not (named or leading):
@@ -126,7 +128,7 @@ def group_names(column: Column, seen: dict[str, str], options: Options) -> np.nd
     for cell, name in names.items():
         if name in ("", "nan"):
             raise ValueError(f"{column.describe(cells.index(cell))} names no series: fill it in")
-        if name != (twin := seen.setdefault(_fold(name).rstrip("."), name)):
+        if name != (twin := seen.setdefault(fold(name).rstrip("."), name)):
             options.warn(f"{show(name)} and {show(twin)} in {column}", "are taken for two series")
     return np.array([*map(names.get, cells)], object)
 
@@ -147,7 +149,7 @@ def refuse_long(table: list[Column], time: Any, values: list[Column], by: list[C
     time = None if time and names_time(time.name, "name|label") else time
     time = time or next(iter([c for c in spare if names_time(c.name, TIMES)] or spare), None)
     spare = [c for c in spare if not names_time(c.name, TIMES + "|hour|weekday")]
-    named = [c for c in spare if _NAMES_SERIES.search(_fold(c.name))]
+    named = [c for c in spare if _NAMES_SERIES.search(fold(c.name))]
     kept = named + [c for c in spare if c.kind in ("text", "measure") and c not in named]
     kept = [c for c in kept if 1 < len(set(c.cells.tolist())) <= min(len(c.cells) / 2, MOST_GROUPS)]
     for more in [[column] for column in kept] + [kept] * (len(kept) > 1):

@@ -13,7 +13,7 @@ from .options import Options, show
 from .source import check_size, check_width, opening
 
 
-def _columns(frame: Any, lines: np.ndarray, counts: str) -> list[Column]:
+def frame_columns(frame: Any, lines: np.ndarray, counts: str) -> list[Column]:
     table = []
     for j, (key, cells) in enumerate(frame.items(), 1):
         name = " ".join(map(str, key)).strip() if isinstance(key, tuple) else str(key)
@@ -50,7 +50,7 @@ def binary_columns(data: bytes, form: str) -> list[Column]:
                 raise ValueError(f"save rows of real numbers, not {x.dtype} of shape {x.shape}")
             frame = pd.DataFrame(x.astype(x.dtype.newbyteorder("="), copy=False))
             frame = frame.rename(columns=lambda j: j if x.dtype.names else f"column {j + 1}")
-    return _columns(frame, np.arange(len(frame)), "row")
+    return frame_columns(frame, np.arange(len(frame)), "row")
 
 
 def json_columns(text: str, first: int, names: list[str]) -> list[Column]:
@@ -69,7 +69,7 @@ def json_columns(text: str, first: int, names: list[str]) -> list[Column]:
             with opening(f"line {at} ({show(line)}) as a JSON object"):
                 dict(**json.loads(line))
         raise ValueError(f"cannot read the JSON lines: {error}") from error
-    return _columns(frame, frame.index.to_numpy(), "line")
+    return frame_columns(frame, frame.index.to_numpy(), "line")
 
 
 def sheet_text(data: bytes, options: Options) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .cells import Column
 from .layout import TextTable
 from .options import Options, show
 from .source import JSON_LINES, decode, read_bytes
@@ -53,11 +54,11 @@ def inputs_of(steps: Steps) -> dict[str, Any]:
     return inputs
 
 
-def read_steps(source: Any, options: Options, habits: dict[str, Any]) -> list[Steps]:
-    """Each series of a file, in the order of time. `habits` is that of `Converter`."""
+def read_columns(data: bytes, form: str, options: Options) -> tuple[list[Column], str]:
+    """The columns of what `read_bytes` gave, and the layout's hint for `Numbers`."""
     from . import formats  # late, as a stream needs no pandas
 
-    (data, form), hint, footer = read_bytes(source), ".", options.skip_footer or 0
+    hint, footer = ".", options.skip_footer or 0
     if form in ("npy", "parquet"):
         table = formats.binary_columns(data, form)
     else:
@@ -72,6 +73,13 @@ def read_steps(source: Any, options: Options, habits: dict[str, Any]) -> list[St
             hint = "." if sheet else layout.body.delimiter.strip(".,")
     if not (table and len(table[0].cells)):
         raise ValueError("the input has a header but no data rows: check --header/--no-header")
+    return table, hint
+
+
+def read_steps(source: Any, options: Options, habits: dict[str, Any]) -> list[Steps]:
+    """Each series of a file, in the order of time. `habits` is that of `Converter`."""
+    data, form = read_bytes(source)
+    table, hint = read_columns(data, form, options)
     found = Converter(table, options, hint, habits)(table, whole=True)
     for steps in found:
         if (empty := np.isnan(steps.values).all(axis=0)).any():

@@ -27,6 +27,7 @@ class History:
         units: each column's unit, or "".
         higher_is_better: each column's direction.
         superseded: whether the benchmark was edited later, and goes on in another column.
+        versions: what tells the columns of an edited benchmark apart, if the source has it.
         problems: what could not be read, a sentence each.
         commit_url: the address that a commit's name completes, if known.
         repository: the git repository that ordered the rows, if any.
@@ -42,6 +43,7 @@ class History:
     units: tuple[str, ...]
     higher_is_better: NDArray[np.bool_]
     superseded: NDArray[np.bool_]
+    versions: tuple[str, ...] = ()
     problems: tuple[str, ...] = ()
     commit_url: str | None = None
     repository: Path | None = None

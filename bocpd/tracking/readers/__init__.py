@@ -1,13 +1,19 @@
 """Read benchmark results into a `History`. docs/histories.md describes the formats."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..history import History
-from .frames import from_frame
+from . import files, frames
+from .align import align
+from .assemble import assemble
+from .order import find_repository
+from .runs import Reading
 from .since import row_since
 from .units import Patterns, directions
 
@@ -17,18 +23,23 @@ __all__ = ["read_history", "read_run", "row_since"]
 def read_history(
     source: Any,
     *,
-    repository: str | Path | None = None,
+    repository: str | os.PathLike[str] | None = None,
     higher_is_better: Patterns = (),
     lower_is_better: Patterns = (),
+    **options: Any,
 ) -> History:
-    """Read a history from a DataFrame.
+    """Read a history from a file, a folder, a list of those, or a DataFrame.
 
-    `repository` is the git repository that orders the commits. The patterns, in which * stands
-    for any text, override the direction that a benchmark's unit gives.
+    Args:
+        source: results of asv, pytest-benchmark or Google Benchmark, a `data.js`, or a table.
+        repository: the git repository that orders the commits. For files, the default is the one
+            that holds them or the current folder, if it has their commits.
+        higher_is_better: names of benchmarks, with * for any text, whatever their units say.
+        lower_is_better: the same, and it wins where both match.
+        **options: `commit`, which is a table's column of commits, and those of `read_series`.
     """
-    history = source if isinstance(source, History) else from_frame(source)
-    if repository is not None:
-        history = replace(history, repository=Path(repository))
+    given = None if repository is None else Path(repository)
+    history = source if isinstance(source, History) else _read(source, given, options, True)
     if higher_is_better or lower_is_better:
         patterns = higher_is_better, lower_is_better
         higher = directions(history.benchmarks, history.higher_is_better, *patterns)
@@ -36,17 +47,32 @@ def read_history(
     return history
 
 
-def read_run(source: Any, history: History) -> History:
-    """The newest run in `source`, as a history of one row with the columns of `history`."""
-    run = read_history(source)
-    place = {name: j for j, name in enumerate(run.benchmarks)}
-    at = np.array([place.get(name, -1) for name in history.benchmarks])
-    return replace(
-        history,
-        values=np.where(at >= 0, run.values[-1:, at], np.nan),
-        errors=np.where(at >= 0, run.errors[-1:, at], np.nan),
-        commits=run.commits[-1:],
-        dates=run.dates[-1:],
-        unmeasured=((),),
-        problems=run.problems,
-    )
+def read_run(source: Any, history: History, **options: Any) -> History:
+    """The newest run in `source`, as a history of one row with the columns of `history`.
+
+    Besides what `read_history` takes, `source` may map the names of benchmarks to values.
+    """
+    if isinstance(source, dict | pd.Series):
+        source = pd.DataFrame([dict(source)], index=["run"])
+    run = source if isinstance(source, History) else _read(source, None, options, False)
+    return align(run, history)
+
+
+def _read(source: Any, repository: Path | None, options: dict[str, Any], search: bool) -> History:
+    options = {key: value for key, value in options.items() if value not in (None, (), [])}
+    near: list[Path] = []
+    if isinstance(source, pd.DataFrame | pd.Series | np.ndarray):
+        frame = source if isinstance(source, pd.DataFrame) else pd.DataFrame(source)
+        if not frame.size:
+            raise ValueError("the history is empty: give a row a commit and a column a benchmark")
+        if not (options or repository) and (history := frames.as_it_stands(frame)):
+            return history
+        runs = frames.read(frame, reading := Reading(**options))
+    else:
+        paths = source if isinstance(source, list | tuple) else [source]
+        if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
+            raise TypeError(f"give a path, a list of paths or a DataFrame, not {source!r:.60}")
+        paths = [Path(path) for path in paths]
+        runs = files.read(paths, reading := Reading(**options))
+        near = [paths[0] if paths[0].is_dir() else paths[0].parent, Path()] * search
+    return assemble(runs, find_repository(runs, repository, near), reading)

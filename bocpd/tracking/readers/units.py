@@ -8,26 +8,75 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from ...reading.values import SCALES
+
 Patterns = str | Sequence[str]
 
-_TIME = r"(?:nano|micro|milli|[nuµμm])?(?:s|secs?|seconds?)|min|minutes?|h|hours?"
-_RATE = rf"(?:/ ?|(?<![^\W_])per[ _-])(?:{_TIME}|cycle)"
-_GOOD = r"[kmgt]?(?:bps|flops|hz|iops)|fps|qps|rps|tps|mips|ops|ipc|score|throughput|speedup"
-_HIGHER = re.compile(rf"(?:{_RATE}|^(?:{_GOOD}))$", re.I)
-_HEADING = re.compile(r" [(\[]([^()\[\]]+)[)\]]$")
+_SPELLINGS = {
+    "ns": "nsecs?|nanos|nanoseconds?",
+    "us": "usecs?|micros|microseconds?",
+    "ms": "msecs?|millis|milliseconds?",
+    "s": "secs?|seconds?",
+    "min": "mins|minutes?",
+    "h": "hr|hours?",
+    "B": "bytes?",
+    "kB": "kb",
+    "MB": "mb",
+    "GB": "gb",
+}
+_SPELT = re.compile("|".join(f"(?P<{unit}>{ways})" for unit, ways in _SPELLINGS.items()), re.I)
+_PER = re.compile(r" ?/ ?|[ _-]per[ _-]", re.I)
+_WORDS = re.compile(r"[^\W_]+")
+_RATES = re.compile(r"[kmgt]?(?:bps|flops|hz)|iops|[fqrt]ps|mips|throughput|bandwidth|speedup")
+_GOOD = {"ops", "ipc", "score", "points"}  # too common in names to count there
+_COSTS = {"time", "timeraw", "latency", "duration", "elapsed", "test"}
+_BRACKETS = re.compile(r" [(\[]([^()\[\]]+)[)\]]$")
+
+
+def _simple(word: str) -> tuple[str, float]:
+    if (spelt := _SPELT.fullmatch(word)) and not re.fullmatch("[kKMG]b", word):  # those are bits
+        word = str(spelt.lastgroup)
+    for base, scale in zip(("s", "B"), SCALES, strict=True):
+        if word in scale:
+            return base, scale[word] / scale[base]
+    return word.lower(), 1.0
+
+
+@lru_cache(maxsize=4096)
+def measure(unit: str) -> tuple[str, float]:
+    """The unit as a multiple of one in seconds and bytes: MB/ms is 1e9 of B/s."""
+    (base, size), *below = map(_simple, _PER.split(unit.strip()))
+    for word, divisor in below:
+        base, size = f"{base}/{word}", size / divisor
+    return base, size
 
 
 @lru_cache(maxsize=4096)
 def is_rate(unit: str) -> bool:
     """Whether more is better, as with ops/s, items_per_second and MFLOPS."""
-    return bool(_HIGHER.search(unit.strip()))
+    top, *below = measure(unit)[0].split("/")
+    if below:
+        return top != "s" and not {"s", "cycle"}.isdisjoint(below)
+    return top in _GOOD or bool(_RATES.fullmatch(top))
 
 
+@lru_cache(maxsize=2**15)
 def unit_in(heading: str) -> str:
-    """The unit of a heading such as 'parse (ms)', or of one that is itself a rate."""
-    if found := _HEADING.search(heading):
+    """The unit in a heading such as 'parse (ms)', 'heap_bytes' or 'requests per second'."""
+    if (found := _BRACKETS.search(heading)) and (is_rate(found[1]) or _is_cost(found[1])):
         return found[1]
-    return heading if _HIGHER.search(heading) else ""
+    if not heading[-1:].isalpha():
+        return ""
+    words = _WORDS.findall(heading)
+    above, *below = _PER.split(heading)
+    rate = "/".join([*_WORDS.findall(above)[-1:], *below]) if len(below) == 1 else words[-1]
+    if is_rate(rate) and (rate.lower() not in _GOOD or rate == heading):
+        return rate if _COSTS.isdisjoint(map(str.lower, words)) else ""
+    return rate if len(rate) > 1 and _is_cost(rate) and rate != "min" else ""
+
+
+def _is_cost(unit: str) -> bool:
+    return measure(unit)[0].partition("/")[0] in ("s", "B")
 
 
 def directions(
@@ -37,8 +86,8 @@ def directions(
     rates = rates.copy()
     for better, patterns in ("higher", higher), ("lower", lower):
         for pattern in [patterns] if isinstance(patterns, str) else patterns:
-            fits = re.compile(translate(pattern)).match
-            if not (at := [j for j, name in enumerate(names) if name == pattern or fits(name)]):
+            fits = re.compile(translate(pattern.replace("[", "[[]"))).match  # as in test_sum[10]
+            if not (at := [j for j, name in enumerate(names) if fits(name)]):
                 remedy = f"give a whole name, such as {names[0]!r}, with * for any text"
                 raise ValueError(f"{better}-is-better {pattern!r} matches no benchmark: {remedy}")
             rates[at] = better == "higher"

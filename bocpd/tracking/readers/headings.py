@@ -1,0 +1,188 @@
+"""What each column of a table of results is for."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...checks import Indices
+from ...reading.cells import HASH, NUMERIC, Column
+from ...reading.choosing import find_column, fold, is_counter, listing
+from .runs import Reading
+
+FAILED = re.compile(r"\s*(fail(ed|ure)?|skip(ped)?|err(or)?|crash(ed)?|timed? ?out)\s*", re.I)
+
+_HEADINGS = {
+    "commit": "(git ?)?(commit ?(id|hash|sha)?|sha1?|rev|revision|changeset)|git ?hash",
+    "release": "version|tag|release|ref|(build|run|job|pipeline) ?(id|number|no)|build|hash|id",
+    "date": "(commit |author |run )?(date|datetime|timestamp)|commit time|datum",
+    "name": "(benchmark|bench|test|metric|case)s? ?(name|id|case)?|(full ?)?name|suite|group"
+    "|variable|series|measure|scenario|workload",
+    "machine": "machine|host|(machine|host) ?name|runner|node",
+    "environment": "env(ironment)?( name)?|platform|os|arch|cpu|python|compiler|branch",
+    "unit": "(time )?units?",
+    "edition": "(benchmark|bench|test) version",
+    "status": "status|outcome",
+    "error": "std ?err(or)?|standard error|sem?",
+    "repeat": "repeats?|rep|repetitions?|samples?|iter(ations?)?|rounds?|runs?|trial|attempt|seed",
+    "parameter": "n|size|threads|workers|procs|batch( size)?|param(eter)?s?|args?",
+    "spread": "std|std ?dev|sd|deviation|variance|mad|iqr|cv|range|error|q[13]|ci( .*)?",
+    "middle": "value|result|median|mean|average|avg",
+    "extreme": "min|max",
+}
+_HEADING = re.compile("|".join(f"(?P<{role}>{words})" for role, words in _HEADINGS.items()))
+_WORDS_ONLY = "name", "machine", "environment", "unit", "status"  # or else a benchmark's own name
+
+
+@dataclass
+class Roles:
+    """A table is long if it has `names`. `across` says that its value columns are commits."""
+
+    commit: Column | None
+    date: Column | None
+    names: list[Column]
+    values: list[Column]
+    others: dict[str, list[Column]]
+    across: bool = False
+
+    def one(self, role: str) -> Column | None:
+        return next(iter(self.others.get(role, ())), None)
+
+
+@lru_cache(maxsize=2**15)
+def role_of(heading: str) -> str:
+    found = _HEADING.fullmatch(re.sub(r" ?[(\[].*[)\]]$", "", fold(heading).replace("-", " ")))
+    return str(found.lastgroup) if found else ""
+
+
+def codes(columns: list[Column], rows: int) -> Indices:
+    """A number for each combination of cells, counting in the order in which they first come."""
+    combined = np.zeros(rows, np.int64)
+    for column in columns:
+        own, cells = pd.factorize(column.cells, use_na_sentinel=False)
+        own = pd.factorize(np.array([text(cell) for cell in cells], object))[0][own]
+        combined = pd.factorize(combined * len(cells) + own)[0]
+    return combined
+
+
+def text(cell: Any) -> str:
+    """A cell that labels something. A typed file has 12.0 for 12, if the column has a gap."""
+    if isinstance(cell, float):
+        return "" if cell != cell else str(cell).removesuffix(".0")
+    return str(cell).strip()
+
+
+def assign(table: list[Column], reading: Reading) -> Roles:
+    def asked(option: str, *keys: Any) -> list[Column]:
+        return [find_column(table, key, option) for key in keys if key not in (None, "")]
+
+    commits, dates = asked("commit", reading.commit), asked("time", reading.time)
+    names, values = asked("by", *reading.by), asked("column", *reading.columns)
+    taken = {*commits, *dates, *names, *values}
+    by_role: dict[str, list[Column]] = {}
+    for column in (c for c in table if c not in taken):
+        role = role_of(column.name)
+        labels = role in _WORDS_ONLY or (role == "release" and column is not table[0])
+        if labels and column.kind in NUMERIC and _is_measured(column):
+            role = ""
+        by_role.setdefault(role or ("date" if column.kind == "date" else ""), []).append(column)
+
+    if reading.time is None:
+        dates = sorted(by_role.get("date", []), key=lambda c: "commit" not in fold(c.name))
+    if not reading.by:
+        names = by_role.get("name", [])
+    free = by_role.get("", [])
+    if reading.commit is None:
+        commits = by_role.get("commit") or by_role.get("release") or _unnamed(table, free, names)
+        counters = [c for c in by_role.get("repeat", []) if c is table[0] or not c.number - 2]
+        commits = commits or ([] if dates else counters)
+    roles = Roles(next(iter(commits), None), next(iter(dates), None), names, values, by_role)
+
+    spare = [c for c in free + by_role.get("parameter", []) if c is not roles.commit]
+    if not reading.by:
+        roles.names = names + _parameters(roles, spare, len(table[0].cells))
+    if not values:
+        spare = [c for c in spare if c not in roles.names and not _is_row_number(c)]
+        middles = sorted(by_role.get("middle", []), key=lambda c: "median" not in fold(c.name))
+        if roles.names:  # other statistics of one measure would only repeat it
+            spare = [c for c in spare if role_of(c.name) != "parameter"]
+            spare = middles[:1] + spare or by_role.get("extreme", [])[:1]
+        else:  # any heading may be a benchmark's
+            plain = "extreme", "spread" * (not middles)
+            spare += middles + [c for role in plain if role for c in by_role.get(role, [])]
+        roles.values = sorted(filter(_holds_values, spare), key=lambda c: c.number)
+    if not roles.values:
+        raise ValueError(f"no column holds values: choose with --column: {listing(table)}")
+    seen: dict[str, Column] = {}
+    for column in roles.values:
+        if (first := seen.setdefault(column.name, column)) is not column:
+            raise ValueError(f"columns {first.number} and {column.number} are both {column}")
+    if names and not (roles.commit or roles.date) and roles.values[1:]:
+        roles.across = all(
+            HASH.fullmatch(c.name) or re.match(r"v?\d", c.name) for c in roles.values
+        )
+    return roles
+
+
+def _is_measured(column: Column) -> bool:
+    """Whether numbers look like measurements, which seldom repeat, and not like labels."""
+    cells = [text(cell) for cell in column.cells[:200].tolist()]
+    return len({*cells}) > len(cells) / 2 > 1 and any(re.search(r"[.,]\d", c) for c in cells)
+
+
+def _holds_values(column: Column) -> bool:
+    if column.kind != "text":
+        return column.kind in NUMERIC
+    cells = column.cells.tolist()  # mostly failures
+    rest = [cell for cell in set(cells) if cell and not FAILED.fullmatch(cell)]
+    return bool(rest) and all(re.match(r"\s*\d+([.,]\d+)?(e[-+]?\d+)?\s*$", c) for c in rest)
+
+
+def _is_row_number(column: Column) -> bool:
+    return column.number == 1 and fold(column.name) in ("", "unnamed: 0", "index", "#", "no")
+
+
+def _unnamed(table: list[Column], free: list[Column], names: list[Column]) -> list[Column]:
+    """Commits under an unknown heading: hashes, or else a first column of labels."""
+    hashes = [c for c in free[:20] if _are_hashes([text(x) for x in c.cells[:20].tolist()])]
+    first = [c for c in free[:1] if c is table[0] and table[1:]]
+    if first and first[0].kind in NUMERIC:
+        beside_names = bool(names) and not (_is_row_number(first[0]) or _is_measured(first[0]))
+        first *= beside_names if names else _is_row_number(first[0]) or _counts(first[0])
+    return hashes or first
+
+
+def _are_hashes(cells: list[str]) -> bool:
+    return all(map(HASH.fullmatch, cells)) and bool(re.search("[a-df]", "".join(cells)))
+
+
+def _counts(column: Column) -> bool:
+    """A constant or a rising instruction count is a benchmark, so ask for steps of one."""
+    cells = [text(cell) for cell in column.cells.tolist()]
+    whole = len(cells) > 2 and all(map(str.isdecimal, cells))
+    by_one = whole and {*np.diff([*map(int, cells)]).tolist()} in ({1}, {-1})
+    return by_one or (is_counter(column, False, []) and fold(column.name) != "time")
+
+
+def _parameters(roles: Roles, spare: list[Column], rows: int) -> list[Column]:
+    """The columns that part the rows of a commit, in the same way from commit to commit."""
+    numeric = [c for c in spare if c.kind in NUMERIC]
+    last = numeric[-1:] * (not roles.values and "middle" not in roles.others)
+    when = [column for column in (roles.commit or roles.date,) if column]
+    places = [c for role in ("machine", "environment") for c in roles.others.get(role, [])]
+    found: list[Column] = []
+    for column in sorted(spare, key=lambda c: (c.kind != "text", not role_of(c.name))):
+        may = column.kind == "text" or role_of(column.name) or (roles.names and column not in last)
+        if not may or not (when or roles.names or column.kind == "text"):
+            continue
+        keys = roles.names + places + found
+        if (cells := codes(when + keys, rows).max() + 1) == rows:
+            break
+        parted = codes([*when, *keys, column], rows).max() + 1
+        series, more = (codes(columns, rows).max() + 1 for columns in (keys, [*keys, column]))
+        if parted > cells and parted / more > 0.7 * cells / series:
+            found.append(column)
+    return sorted(found, key=lambda c: c.number)

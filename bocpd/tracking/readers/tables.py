@@ -1,0 +1,179 @@
+"""A long or wide table of results, from the columns that `bocpd.reading` finds."""
+
+import heapq
+from collections import Counter, defaultdict
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...checks import Floats, Indices
+from ...reading.cells import HASH, Column
+from ...reading.choosing import is_compact
+from ...reading.times import parse_dates
+from ...reading.values import Numbers, decimal_shown
+from .headings import FAILED, Roles, assign, codes, role_of, text
+from .runs import Reading, Run, Series
+from .units import unit_in
+
+
+def read(table: list[Column], hint: Any, reading: Reading) -> list[Run]:
+    roles, rows = assign(table, reading), len(table[0].cells)
+    if roles.across:
+        table = _melted(roles, table)
+        roles, rows = assign(table, replace(reading, columns=["value"])), len(table[0].cells)
+    _check_filled([roles.commit, *roles.names[:1]])
+    hint = hint if hint == "." else decimal_shown(roles.values[:20]) or hint
+    labels = [c for c in (roles.one("unit"), roles.one("edition")) if c]
+    kind = codes(roles.names + labels, rows)
+    firsts = np.unique(kind, return_index=True)[1].tolist()
+    values, series = np.empty((rows, len(roles.values))), []
+    for j, column in enumerate(roles.values):
+        values[:, j], units = _numbers(column, kind if roles.names else None, hint, reading)
+        own = (
+            _series(roles, column, i, units.get(k if roles.names else ""))
+            for k, i in enumerate(firsts)
+        )
+        series.append(reading.number(own))
+    errors = np.full(values.shape, np.nan)
+    if (error := roles.one("error")) and not roles.values[1:]:
+        errors[:, 0] = _numbers(error, None, hint, reading)[0]
+    if status := roles.one("status"):
+        values[_failed(status)] = np.nan
+
+    dates = np.broadcast_to(_dates(roles.date, reading), rows)
+    if when := roles.commit or roles.date:
+        commit = codes([when], rows)
+    else:  # a row a commit, or else one run
+        commit = np.zeros(rows, np.int64) if roles.names else np.arange(rows)
+    places = [roles.others.get(role, []) for role in ("machine", "environment")]
+    place = codes(places[0] + places[1], rows)
+    rank = _ranks(when, commit, kind * (place.max() + 1) + place, dates, reading)
+    name, variant = reading.named() if not when else ("", "")
+    alone = bool(roles.names) or rows == 1
+    run = rank[commit] * (place.max() + 1) + place
+    order, numbers, runs = np.argsort(run, kind="stable"), np.column_stack(series), []
+    for at in np.split(order, np.flatnonzero(np.diff(run[order])) + 1):
+        machine, environment = (_joined(columns, at[0], ", ") for columns in places)
+        runs.append(
+            Run(
+                _commit(when, at[0]) if when else name if alone and name != "." else str(at[0]),
+                *(numbers[kind[at]].ravel(), values[at].ravel(), errors[at].ravel()),
+                date=np.fmin.reduce(dates[at]),
+                machine=machine,
+                environment=environment,
+                variant=variant,
+            )
+        )
+    return runs
+
+
+def _commit(column: Column, i: int) -> str:
+    if column.cells.dtype.kind == "M":
+        return str(pd.Timestamp(column.cells[i])).removesuffix(" 00:00:00")
+    return text(column.cells[i])
+
+
+def _joined(columns: list[Column], i: int, mark: str) -> str:
+    return mark.join(filter(None, (text(column.cells[i]) for column in columns)))
+
+
+def _series(roles: Roles, column: Column, i: int, written: str | None) -> Series:
+    parts = [
+        f"{c.name}={text(c.cells[i])}" if c.kind == "number" else text(c.cells[i])
+        for c in roles.names
+        if text(c.cells[i])
+    ]
+    main = role_of(column.name) == "middle" or not roles.values[1:]
+    name = " / ".join(parts if parts and main else [*parts, column.name or str(column)])
+    stated, version = (text(c.cells[i]) if c else "" for c in map(roles.one, ("unit", "edition")))
+    stated *= main or not roles.names or column is roles.values[0]
+    headed = role_of(column.name) != "middle" and column.name.lower() in ("time", "duration")
+    unit = written or stated or unit_in(column.name) or ("" if headed else unit_in(name))
+    return Series(name, unit, version)
+
+
+def _check_filled(columns: list[Column | None]) -> None:
+    for column in filter(None, columns):
+        own, cells = pd.factorize(column.cells, use_na_sentinel=False)
+        if blank := [k for k, cell in enumerate(cells) if not text(cell)]:
+            raise ValueError(f"{column.describe((own == blank[0]).argmax())} is empty: fill it in")
+
+
+def _failed(column: Column) -> Any:
+    own, cells = pd.factorize(column.cells, use_na_sentinel=False)
+    return np.array([bool(FAILED.fullmatch(str(cell))) for cell in cells])[own]
+
+
+def _numbers(column: Column, groups: Any, hint: Any, reading: Reading) -> tuple[Floats, Any]:
+    """The values, and by group any unit that is written in their cells."""
+    if column.cells.dtype.kind in "fiub":
+        return column.cells.astype(float), {}
+    try:
+        return (parse := Numbers(reading, hint, {}))(column, groups), parse.units
+    except ValueError:
+        if column.cells.dtype != object or not (failed := _failed(column)).any():
+            raise
+    return _numbers(
+        replace(column, cells=np.where(failed, "", column.cells)), groups, hint, reading
+    )
+
+
+def _dates(column: Column | None, reading: Reading) -> Any:
+    """Seconds since 1970 for each row, or NaN."""
+    if column is None or column.kind == "missing":
+        return np.nan
+    own, cells = pd.factorize(column.cells, use_na_sentinel=False)
+    column = column.take(np.unique(own, return_index=True)[1])
+    if column.kind == "number" and not is_compact(column):
+        stamps = Numbers(reading, ".", {})(column)
+        thousands = np.log10(np.fmax(stamps, 1e9)) // 3 - 3  # milliseconds, and finer
+        return (stamps / 1000**thousands)[own]
+    dates = cells if cells.dtype.kind == "M" else parse_dates(column, reading)[0]
+    if dates is None:
+        return np.nan
+    return ((dates - np.datetime64(0, "s")) / np.timedelta64(1, "s"))[own]
+
+
+def _ranks(
+    when: Column | None, commit: Indices, series: Indices, dates: Any, reading: Reading
+) -> Indices:
+    """The place of each commit in the table's own order, which later breaks ties between dates."""
+    firsts = np.unique(commit, return_index=True)[1]
+    names = [text(cell) for cell in when.cells[firsts].tolist()] if when else []
+    if names and all(map(str.isdecimal, names)) and not all(map(HASH.fullmatch, names)):
+        return np.argsort(np.argsort(np.array(names, float)))
+    if (steps := np.diff(dates[firsts])).size and (steps <= 0).all() and steps.any():
+        return np.arange(len(firsts))[::-1]
+    # Each series lists its own commits in order, but the first need not have them all.
+    at = np.sort(np.unique(series * len(firsts) + commit, return_index=True)[1])
+    at = at[np.argsort(series[at], kind="stable")]
+    pairs = (commit[at][:-1] * len(firsts) + commit[at][1:])[np.diff(series[at]) == 0]
+    later, waits = defaultdict(list), Counter[int]()
+    for a, b in (divmod(pair, len(firsts)) for pair in np.unique(pairs).tolist()):
+        later[a].append(b)
+        waits[b] += 1
+    ready, order = [k for k in range(len(firsts)) if not waits[k]], []
+    while ready:
+        order.append(heapq.heappop(ready))
+        for b in later[order[-1]]:
+            waits[b] -= 1
+            if not waits[b]:
+                heapq.heappush(ready, b)
+    if len(order) == len(firsts):
+        return np.argsort(order)
+    if np.isnan(dates[firsts]).all():
+        reading.unordered = f"{reading.file or 'the table'} lists its commits in no one order"
+    return np.arange(len(firsts))
+
+
+def _melted(roles: Roles, table: list[Column]) -> list[Column]:
+    """The long form of a table that has a column for each commit."""
+    rows = np.tile(np.arange(len(table[0].cells)), len(roles.values))
+    kept = [column.take(rows) for column in table if column not in roles.values]
+    commits = np.repeat(np.array([c.name for c in roles.values], object), len(table[0].cells))
+    cells = np.concatenate([column.cells for column in roles.values])
+    cells = np.array([*map(text, cells)], object) if cells.dtype == object else cells
+    value = replace(roles.values[0].take(rows), name="value", cells=cells)
+    return [*kept, replace(value, name="commit", kind="text", cells=commits), value]

@@ -1,0 +1,210 @@
+"""Histories in long and wide tables, and the order of their commits."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from repositories import Repository, needs_git
+
+from bocpd.tracking.readers import read_history, row_since
+
+A, B, C = COMMITS = "0123456", "12e4567", "abcdef0"  # two of which look like numbers
+VALUES = [[1.5, np.nan], [1.25, 0], [2.5, 30]]
+WIDE = f"commit,read,write\n{A},1.5,\n{B},1.25,0\n{C},2.5,30\n"
+LONG = f"""commit,benchmark,value
+{B},write,0
+{C},write,30
+{A},read,1.5
+{B},read,1.25
+{C},read,2.5
+"""
+FORMS = {
+    "wide": WIDE,
+    "long, sorted by benchmark": LONG,
+    "no heading for the commits": WIDE.removeprefix("commit"),
+    "a title, semicolons and commas": "Nightly\n\n" + WIDE.replace(",", ";").replace(".", ","),
+    "a failure": WIDE.replace("1.5,", "1.5,FAILED"),
+    "row numbers": pd.read_csv(io.StringIO(LONG), dtype=str).to_csv(),
+    "other headings": LONG.replace("commit,benchmark,value", "Git SHA,Test Name,Time"),
+    "unknown headings": LONG.replace("commit,benchmark,value", "stand,fall,wert"),
+    "a column a commit": f"benchmark,{A},{B},{C}\nread,1.5,1.25,2.5\nwrite,,0,30\n",
+    "newest first, on two days": (
+        f"date,sha,author,read,write\n2024-01-02,{C},x,2.5,30\n2024-01-01,{B},y,1.25,0\n"
+        f"2024-01-01,{A},x,1.5,\n"
+    ),
+    "shuffled, with Unix times": (
+        f"timestamp,sha,read,write\n1700000002000,{B},1.25,0\n1700000003000,{C},2.5,30\n"
+        f"1700000001000,{A},1.5,\n"
+    ),
+    "statistics and a status": (
+        f"commit,name,mean,median,stddev,rounds,status\n{A},read,9,1.5,1,5,ok\n"
+        f"{A},write,0,0,0,0,skipped\n{B},read,9,1.25,1,5,ok\n{B},write,9,0,1,5,ok\n"
+        f"{C},read,9,2.5,1,5,ok\n{C},write,9,30,1,5,ok\n"
+    ),
+    "JSON lines": pd.read_csv(io.StringIO(LONG), dtype={"commit": str}).to_json(
+        orient="records", lines=True
+    ),
+    "JSON": pd.read_csv(io.StringIO(LONG), dtype={"commit": str}).to_json(orient="records"),
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, **options):
+        (tmp_path / "table").write_text(text)
+        return read_history(tmp_path / "table", **options)
+
+    return read
+
+
+def check(history):
+    assert (history.commits, sorted(history.names)) == (COMMITS, ["read", "write"])
+    assert_array_equal(history.values[:, np.argsort(history.names)], VALUES)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_of_a_table_gives_the_same_history(read, form):
+    check(read(FORMS[form], header=True if form == "a column a commit" else None))
+
+
+def test_every_form_of_a_frame_gives_the_same_history():
+    wide, long = (pd.read_csv(io.StringIO(t), dtype={"commit": str}) for t in (WIDE, LONG))
+    indexed = wide.set_index("commit")
+    for frame in wide, long, indexed, indexed.convert_dtypes(), long.set_index("commit"):
+        check(read_history(frame))
+    check(read_history(long.set_index(["commit", "benchmark"])))
+    check(read_history(indexed.T.rename_axis("benchmark")))
+    check(read_history(indexed.fillna(np.inf).rename_axis(None)))
+    dated = indexed.set_axis(pd.date_range("2024-01-01", periods=3))
+    for frame in dated, dated[::-1]:
+        assert read_history(frame).commits == ("2024-01-01", "2024-01-02", "2024-01-03")
+        assert_array_equal(read_history(frame).values, VALUES)
+    assert read_history(np.array(VALUES)).commits == ("0", "1", "2")
+    with pytest.raises(ValueError, match="empty"):
+        read_history(wide[:0])
+
+
+def test_repeated_samples_are_one_step_whose_spread_counts(read):
+    frame = pd.DataFrame({"x": [1, 2, 9, 5, 7, 4]}, index=[*"aaabbc"])
+    for history in read_history(frame), read(frame.to_csv(index_label="commit")):
+        assert history.values[:, 0].tolist() == [2, 6, 4]
+        errors = [np.std([1, 2, 9], ddof=1) * np.sqrt(np.pi / 6), 1, np.nan]
+        assert_allclose(history.errors[:, 0], errors, rtol=1e-4)
+
+
+def test_parameters_machines_units_and_versions_part_the_series(read):
+    lines = [
+        f"{build},sort,{items},{host},{build * items * (1000 if unit == 'us' else 1)},{unit},{v}"
+        for build, unit, v in [(10, "ms", "b"), (9, "us", "a"), (8, "ms", "a")]
+        for items in (1, 5)
+        for host in "xy"
+    ]
+    history = read("\n".join(["build,test,items,host,time,unit,benchmark version", *lines]))
+    assert history.commits == ("8", "9", "10")
+    old = np.array(history.names) == "sort / items=5 [y]"
+    assert_allclose(history.values[:, old & history.superseded].ravel(), [40e3, 45e3, np.nan])
+    assert history.values.shape == (3, 8)
+
+
+def test_several_measures_each_have_a_direction(read):
+    history = read("commit,name,time,throughput\na,get,5 ms,10\nb,get,6000 us,11\n")
+    assert history.names == ("get / time", "get / throughput")
+    assert (history.values.tolist(), history.units[0]) == ([[5, 10], [6, 11]], "ms")
+    assert history.higher_is_better.tolist() == [False, True]
+
+
+def test_counts_with_no_noise_are_benchmarks_and_not_labels(read):
+    history = read("a,b\n100,7\n100,7\n200,7\n")
+    assert (history.names, history.commits) == (("a", "b"), ("0", "1", "2"))
+
+
+def test_hashes_are_text_even_if_most_look_like_numbers(read):
+    history = read(f"commit,name,value\n{C},a,\n{A},a,1\n{B},a,2\n")
+    assert (history.commits, history.problems) == ((C, A, B), ())
+
+
+def test_a_folder_of_tables_has_a_commit_in_each_name(tmp_path):
+    for k in 10, 9:
+        (tmp_path / f"build-{k}.json").write_text(f'[{{"name": "a", "unit": "s", "value": {k}}}]')
+    history = read_history(tmp_path)
+    assert (history.commits, history.values.tolist()) == (("build-9", "build-10"), [[9], [10]])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (WIDE.replace("1.25", "1.2x5"), r"line 3: '1\.2x5' in column 'read'"),
+        (WIDE.replace(B, ""), "line 3: '' in column 'commit' is empty"),
+        (WIDE.replace("write", "read"), "columns 2 and 3 are both"),
+        (LONG + f"{A},write,1\n", "no one order: add a column of dates"),
+    ],
+)
+def test_mistakes_are_named(read, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+
+
+def test_since_takes_a_name_or_a_prefix(read):
+    history = read(WIDE + f"{C}11,1,1\n")  # the same commit, spelt in full
+    assert history.commits == (A, B, C + "11")
+    assert [row_since(history, name) for name in (A, "12E4", C + "1122")] == [0, 1, 2]
+    with pytest.raises(ValueError, match="is no commit"):
+        row_since(history, "v1")
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    """Dates run backwards. `topic` is merged after b, and `fix` grows from a and never is."""
+    repository, at = Repository(tmp_path_factory.mktemp("git") / "project"), {}
+    for day, name in zip((9, 8, 7), ("root", "a", "b"), strict=True):
+        at[name] = repository.commit(name, day=day)
+    for name in "topic", "fix":
+        repository.git("switch", "-c", name, at["a"])
+        at[name] = repository.commit(name, day=20)
+    repository.git("switch", "main")
+    repository.git("merge", "--no-edit", "topic", day=6)
+    at["merge"] = repository.git("rev-parse", "HEAD")
+    at |= {name: repository.commit(name, day=2) for name in ("c", "d")}
+    repository.git("tag", "-a", "-m", "v1", "v1", at["merge"])
+    repository.git("remote", "add", "origin", "https://me:secret@example.org/toy.git")
+    return repository, at
+
+
+def table(commits):
+    return pd.DataFrame({"x": np.arange(len(commits))}, index=commits)
+
+
+@needs_git
+def test_git_orders_the_commits_and_lists_the_unmeasured(project):
+    repository, at = project
+    frame = table([at["c"][:8], at["fix"], at["b"], at["a"]])
+    history = read_history(frame, repository=repository.folder)
+    assert history.values[:, 0].tolist() == [3, 1, 2, 0]
+    assert history.unmeasured == ((), (), (), (at["topic"], at["merge"]))
+    assert history.commit_url == "https://example.org/toy/commit/"
+    assert str(history.dates[0]).startswith("2024-01-08")
+    since = at["root"], at["b"][:6], "v1", "topic", at["c"], "main"
+    assert [row_since(history, name) for name in since] == [0, 2, 3, 3, 3, 4]
+
+
+@needs_git
+def test_a_repository_is_at_hand_only_if_it_has_the_commits(project, tmp_path, monkeypatch):
+    repository, at = project
+    table([at["b"], at["a"]]).to_csv(tmp_path / "own.csv")
+    table(["main", "v1"]).to_csv(tmp_path / "other.csv")
+    monkeypatch.chdir(repository.folder)
+    assert read_history(tmp_path / "own.csv").commits == (at["a"], at["b"])
+    assert read_history(tmp_path / "other.csv").commits == ("main", "v1")
+    with pytest.raises(ValueError, match="finds no repository"):
+        read_history(tmp_path / "own.csv", repository=tmp_path / "absent")
+
+
+@needs_git
+def test_commits_that_a_shallow_clone_lacks_keep_their_place(project):
+    repository, at = project
+    commits = tuple(at[name] for name in ("a", "b", "c", "d"))
+    history = read_history(table(commits), repository=repository.clone("--depth=2"))
+    assert history.commits == commits
+    assert "lacks 2 of the 4 commits" in history.problems[0]
