@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from bocpd_reference import Alarm, Stats
@@ -11,7 +11,6 @@ from numpy import float64
 from .backends.base import Backend
 from .checks import check_instance, check_number
 from .defaults.sizes import MinSize
-from .defaults.stream import SelfCalibrating
 from .defaults.timeline import check_period
 from .filter import BOCPD
 from .models import Model
@@ -19,6 +18,9 @@ from .observations import PLAIN_NUMBERS
 from .saving import Saveable
 from .saving.migrations import upgraded
 from .steps import Clock
+
+if TYPE_CHECKING:
+    from .defaults.stream import SelfCalibrating
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,8 @@ class OnlineChangeDetector(Saveable, kind="detector"):
         self._arguments: dict[str, Any] = {}  # the filter's, if one is given
         self._backend: Backend | SelfCalibrating
         if bocpd is None:
+            from .defaults.stream import SelfCalibrating  # the learner is slow to load
+
             self._backend = SelfCalibrating(self._threshold, check_period(period), self._least)
         elif period:
             raise ValueError(
@@ -197,7 +201,7 @@ class OnlineChangeDetector(Saveable, kind="detector"):
         Only a detector with no filter has any: those that wait for the stream's first 20 values.
         """
         backend = self._backend
-        alarms = backend.pending() if isinstance(backend, SelfCalibrating) else []
+        alarms = [] if isinstance(backend, Backend) else backend.pending()
         return list(filter(None, (self._changepoint(a, None) for a in alarms)))
 
     def _given(self) -> dict[str, Any]:

@@ -4,8 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.ndimage import median_filter
 
-from bocpd.defaults.cycles import Cycle, fit_cycle
+from bocpd.defaults import robust
+from bocpd.defaults.cycles import Cycle, by_phase, fit_cycle
+from bocpd.defaults.fits import Pieces
 from bocpd.defaults.scale import Scale, choose_scale
 from bocpd.defaults.sizes import MinSize
 from bocpd.defaults.timeline import check_period, place
@@ -48,3 +51,53 @@ def test_a_duration_is_counted_in_steps_and_named_again(spacing, period, steps):
     assert_allclose(positions, np.arange(60))
     assert timeline.periods(check_period(period)).given == [steps]
     assert timeline.words(steps) == period
+
+
+def samples():
+    rng = np.random.default_rng(0)
+    for n in 1, 2, 3, 8, 119, 120, 1001:
+        yield from (
+            rng.normal(size=n),
+            rng.poisson(0.7, n) * 1.0,
+            np.arange(n, 0.0, -1),
+            np.zeros(n),
+        )
+
+
+def test_order_statistics_match_a_sort():
+    for x in samples():
+        ordered, sizes = np.sort(x), np.sort(np.abs(x[x != 0]))
+        assert [robust.ranked(x, k) for k in range(len(x))] == ordered.tolist()
+        assert robust.median(x) == np.median(x)
+        unit = sizes[(len(sizes) - 1) // 2] / 0.6745 if len(sizes) else 0
+        assert robust.typical_size(x) == unit
+        spiked = np.r_[x, 1e200 * x.any()]
+        near = spiked[np.abs(spiked) <= 5 * robust.typical_size(spiked)]
+        assert robust.trimmed_size(spiked) == pytest.approx(np.sqrt(np.mean(near**2)))
+
+
+@pytest.mark.parametrize("reach", [0, 1, 12, 127])
+def test_the_running_median_matches_scipy(reach):
+    for x in samples():
+        width = 2 * min(reach, len(x) - 1) + 1
+        assert_allclose(robust.running_median(x, reach), median_filter(x, width, mode="mirror"))
+
+
+def test_pieces_are_least_squares_lines():
+    t, y = np.random.default_rng(0).normal(size=(2, 30))
+    pieces = Pieces.of(y, np.array([11]), t)
+    for j, part in enumerate([slice(11), slice(11, None)]):
+        line = np.polyfit(t[part], y[part], 1)
+        assert pieces.slopes[j] == pytest.approx(line[0])
+        assert_allclose(pieces.residuals[part], y[part] - np.polyval(line, t[part]))
+    r = pieces.residuals
+    assert_allclose(
+        pieces.innovations(0.6)[10:13], [r[10] - 0.6 * r[9], 0.8 * r[11], r[12] - 0.6 * r[11]]
+    )
+
+
+@pytest.mark.parametrize(("median", "first"), [(False, 4), (True, 2.5)])
+def test_a_phase_with_no_value_takes_a_line_between_its_neighbours(median, first):
+    x, positions = np.array([1.0, 10, 2, 3, 16]), np.array([1.0, 7, 13, -5, 3])
+    expected = np.interp(np.arange(6), [1, 3], [first, 16], period=6)
+    assert_allclose(by_phase(x, positions, 6, median), expected)

@@ -67,6 +67,7 @@ def test_importing_loads_no_large_library():
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "bocpd.filter" in loaded
     assert not loaded & {"matplotlib", "mpmath", "pandas", "rich", "scipy", "typer"}
+    assert "bocpd.defaults.learner" not in loaded
 
 
 def test_every_exported_name_loads():

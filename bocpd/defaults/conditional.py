@@ -15,7 +15,8 @@ from .fits import trusted
 from .learner import Ordinary, learn
 from .rates import Dispersion, fit_dispersion, segment_rates
 from .robust import memory, middle
-from .seasons import Periods, find_cycles, total
+from .seasons import find_cycles, total
+from .timeline import Periods
 from .trials import LEVELS, LINES, Track, Trial, best_path, default_hazard
 from .views import View, placed
 

@@ -1,16 +1,18 @@
 """The shape of a cycle, phase by phase."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
+from bocpd_kernels import lib
 
-from ..checks import Floats, Indices
+from ..checks import Floats
 from . import constants as tuned
-from .robust import dot, tamed, trimmed_size, typical_size
+from .robust import dot, moves_of, read, tamed, trimmed_size, upper, written
 
 _MOST_PHASES = 4096
 _REFINEMENTS = 4
+_AROUND = np.full(15, 1 / 15)
 
 
 @dataclass(frozen=True)
@@ -21,41 +23,17 @@ class Cycle:
     profile: Floats
 
     def __call__(self, positions: Floats) -> Floats:
-        size = len(self.profile)
-        place = positions * (size / self.period)
-        below = np.floor(place)
-        at = below.astype(np.int64) % size
-        low = self.profile[at]
-        return low + (place - below) * (self.profile[(at + 1) % size] - low)
-
-    def phases(self, positions: Floats) -> Indices:
-        """The nearest one to each position."""
-        size = len(self.profile)
-        return np.rint(positions * (size / self.period)).astype(np.int64) % size
+        out, own = np.empty(len(positions)), (read(self.profile), len(self.profile), self.period)
+        lib.bocpd_cycle_at(*own, read(positions), len(out), written(out))
+        return out
 
 
-def _flat(period: float) -> Cycle:
-    size = int(period) if period % 1 == 0 else 2 * math.ceil(period)
-    return Cycle(period, np.zeros(min(size, _MOST_PHASES)))
-
-
-def _filled(values: Floats, counts: Indices) -> Floats:
-    """A phase with no value takes its neighbours'."""
-    if counts.all():
-        return values
-    places = np.arange(len(values))
-    return np.interp(places, places[counts > 0], values[counts > 0], period=len(values))
-
-
-def _medians(r: Floats, phases: Indices, size: int) -> Floats:
-    """One sort serves all phases, once the values are squashed into the gaps between them."""
-    unit, counts = typical_size(r) or 1.0, np.bincount(phases, minlength=size)
-    squashed = np.arctan(r / unit) / 4
-    ordered, ends = np.sort(phases + squashed), counts.cumsum()
-    low, high = ((ends - 1 - k).clip(0, len(r) - 1) for k in (counts // 2, (counts - 1) // 2))
-    places = np.arange(size)
-    both = np.tan(4 * (ordered[low] - places)) + np.tan(4 * (ordered[high] - places))
-    return _filled(unit * both / 2, counts)
+def by_phase(x: Floats, positions: Floats, period: float, median: bool = False) -> Floats:
+    """The mean or the median at each phase. A phase with no value takes its neighbours'."""
+    size = min(int(period) if period % 1 == 0 else 2 * math.ceil(period), _MOST_PHASES)
+    out, room = np.empty(size), written(np.empty(size + len(x)))
+    lib.bocpd_by_phase(read(x), read(positions), len(x), size, period, median, room, written(out))
+    return out
 
 
 def _smoothed(profile: Floats, noise: float) -> Floats:
@@ -63,28 +41,21 @@ def _smoothed(profile: Floats, noise: float) -> Floats:
     harmonics = np.fft.rfft(profile)
     power = (harmonics.real**2 + harmonics.imag**2) / len(profile)
     # A sharp edge has many weak harmonics, which stand out together.
-    around = np.convolve(np.minimum(power, 8 * noise**2), np.ones(15) / 15)[7:-7]
+    around = np.convolve(np.minimum(power, 8 * noise**2), _AROUND)[7:-7]
     keep = np.where(power > 6 * noise**2, 1, np.maximum(1 - 1.5 * noise**2 / (around + 1e-300), 0))
     keep[0] = 0
     return np.fft.irfft(harmonics * keep, len(profile))
 
 
-def _averaged(cycle: Cycle, left: Floats, positions: Floats) -> Cycle:
-    """With each phase moved by the mean of the residuals there."""
-    phases, size = cycle.phases(positions), len(cycle.profile)
-    counts = np.bincount(phases, minlength=size)
-    shift = _filled(np.bincount(phases, left, size) / np.maximum(counts, 1), counts)
-    return replace(cycle, profile=cycle.profile + shift)
-
-
 def _shaped(r: Floats, positions: Floats, period: float) -> tuple[Cycle, Floats]:
     """The cycle of that period, and its tamed residuals."""
-    cycle = _flat(period)
-    cycle = replace(cycle, profile=_medians(r, cycle.phases(positions), size := len(cycle.profile)))
+    cycle = Cycle(period, by_phase(r, positions, period, median=True))
     for _ in range(1 + bool(period % 1)):
-        cycle = _averaged(cycle, left := tamed(r - cycle(positions), 3), positions)
-    noise = trimmed_size(np.diff(left)) * math.sqrt(size / max(len(r) - size, 1) / 2)
-    cycle = replace(cycle, profile=_smoothed(cycle.profile, noise))
+        left = tamed(r - cycle(positions), 3)
+        cycle = Cycle(period, cycle.profile + by_phase(left, positions, period))
+    size = len(cycle.profile)
+    noise = trimmed_size(moves_of(left)) * math.sqrt(size / max(len(r) - size, 1) / 2)
+    cycle = Cycle(period, _smoothed(cycle.profile, noise))
     return cycle, tamed(r - cycle(positions), 3)
 
 
@@ -119,20 +90,14 @@ def fit_cycle(r: Floats, positions: Floats, period: float, exact: bool) -> Cycle
 
 def fit_spread(r: Floats, positions: Floats, period: float) -> Cycle | None:
     """The residuals' sd through the cycle, with a mean precision of 1, if it varies much."""
-    cycle, sizes = _flat(period), np.abs(r)
-    phases, size = cycle.phases(positions), len(cycle.profile)
-    counts = np.bincount(phases, minlength=size)
-    sizes = np.minimum(sizes, np.partition(sizes, k := len(r) - 1 - len(r) // 100)[k])
+    sizes = np.minimum(np.abs(r), upper(np.abs(r), 100))
     if not (usual := sizes.mean()):
         return None
-    # The cube root of a mean size is nearly Normal.
-    roots = _filled(
-        np.cbrt(np.bincount(phases, sizes / usual, size) / np.maximum(counts, 1)), counts
-    )
-    noise = 0.33 * math.sqrt(size / len(r))
+    roots = np.cbrt(by_phase(sizes / usual, positions, period))  # which are nearly Normal
+    noise = 0.33 * math.sqrt(len(roots) / len(r))
     spread = np.maximum(roots.mean() + _smoothed(roots, noise), 0.5) ** 3
     spread *= math.sqrt(np.mean(spread**-2))
-    return replace(cycle, profile=spread) if spread.max() > 2 * spread.min() else None
+    return Cycle(period, spread) if spread.max() > 2 * spread.min() else None
 
 
 def turn_mean(y: Floats, period: float) -> Floats:
@@ -140,4 +105,6 @@ def turn_mean(y: Floats, period: float) -> Floats:
     width = min(round(period), len(y))
     total = np.concatenate([[0], y.cumsum()])
     means = (total[width:] - total[:-width]) / width
-    return means[(np.arange(len(y)) - width // 2).clip(0, len(means) - 1)]
+    return np.concatenate(
+        [means[:1].repeat(width // 2), means, means[-1:].repeat((width - 1) // 2)]
+    )

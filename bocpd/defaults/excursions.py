@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ..checks import Floats, Indices
 from . import constants as tuned
-from .robust import middle, running_median
+from .robust import clipped, middle, moves_of, running_median
 
 Flags = NDArray[np.bool_]
 SPIKE = 2
@@ -18,7 +18,7 @@ _UNIT = 0.84  # in Normal noise, the median of the larger of a value's deviation
 def runs_of(flags: Flags) -> tuple[Indices, Indices]:
     """Where each run of true flags starts, and where it has ended."""
     padded = np.concatenate([[False], flags, [False]])
-    edges = np.flatnonzero(padded[1:] != padded[:-1])
+    edges = (padded[1:] != padded[:-1]).nonzero()[0]
     return edges[::2], edges[1::2]
 
 
@@ -30,7 +30,7 @@ def brief(counts: Indices) -> Flags:
 def _familiar(lengths: Indices, peaks: Floats, others: int) -> Flags:
     """Which runs have so many `others` of at least half their length and a third of their size."""
     found = np.zeros(len(lengths), bool)
-    for length in np.unique(lengths).tolist():
+    for length in set(lengths.tolist()):
         alike = np.sort(peaks[(2 * lengths >= length) & (lengths >= min(length, 2))])
         if len(alike) > others:
             found |= (lengths == length) & (peaks <= 3 * alike[-1 - others])
@@ -39,8 +39,10 @@ def _familiar(lengths: Indices, peaks: Floats, others: int) -> Flags:
 
 def missed(counts: Indices, levels: Floats, aside: Flags, height: float = 0.0) -> Flags:
     """Which segments are spikes or bursts after all, like those set `aside`, of that `height`."""
+    if counts[counts.argmin()] >= 2 * tuned.LASTING:
+        return np.zeros(len(counts), bool)
     first, end = runs_of(aside)
-    moves = np.diff(levels, prepend=levels[min(1, len(levels) - 1)], append=levels[-1])
+    moves = moves_of(np.concatenate([levels[:2][-1:], levels, levels[-1:]]))
     bursts = brief(counts) & (moves[1:] * moves[:-1] < 0)
     usual = np.count_nonzero(end - first > 1) + np.count_nonzero(bursts) > 3
     found = (counts <= SPIKE) | (bursts & usual & (counts <= 2 * (end - first).max(initial=0)))
@@ -64,11 +66,8 @@ def _scores(y: Floats, positions: Floats, least: float, spread: Floats | float) 
     lesser = np.concatenate([moves[:1], np.minimum(moves[1:], moves[:-1]), moves[-1:]]) / spread
     noise, at = running_median(np.maximum(np.abs(away), lesser), reach), np.arange(n)
     noise = np.maximum(noise.take(at - reach, mode="clip"), noise.take(at + reach, mode="clip"))
-    with np.errstate(over="ignore"):
-        # A few values measure the noise poorly.
-        return (away / np.maximum(noise / _UNIT * (1 + tuned.LASTING / n), least)).clip(
-            -1e100, 1e100
-        )
+    sd = np.maximum(noise * ((1 + tuned.LASTING / n) / _UNIT), least)  # a few measure it poorly
+    return clipped(away, -1e100 * sd, 1e100 * sd) / sd
 
 
 def find_excursions(y: Floats, positions: Floats, least: float, spread: Floats | float) -> Flags:

@@ -4,10 +4,14 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from bocpd_kernels import ffi, lib
 
 from ..checks import Floats, Indices
+from ..models.native import integers
 from . import constants as tuned
-from .robust import dot
+from .robust import dot, read, written
+
+NO_CUTS = np.empty(0, np.int64)
 
 
 def trusted(counts: Indices) -> int:
@@ -26,51 +30,44 @@ class Pieces:
     residuals: Floats
 
     @classmethod
-    def of(cls, y: Floats, cuts: Indices, regressor: Floats | None = None) -> "Pieces":
+    def of(cls, y: Floats, cuts: Indices = NO_CUTS, regressor: Floats | None = None) -> "Pieces":
         """`cuts` are ascending, and leave no segment empty."""
-        firsts = np.concatenate([[0], cuts]).astype(np.int64)
-        counts = np.diff(firsts, append=len(y))
+        counts = np.empty(len(cuts) + 1, np.int64)
+        counts[:-1], counts[-1] = cuts, len(y)
+        counts[1:] -= cuts
+        if counts[counts.argmin()] < 1 or (regressor is not None and len(regressor) != len(y)):
+            raise ValueError(f"cuts at {cuts} do not divide {len(y)} values")
+        fit, residuals = np.empty((3, len(counts))), np.empty(len(y))
+        given = read(y), ffi.NULL if regressor is None else read(regressor)
+        lib.bocpd_fit_pieces(
+            *given, integers(counts), len(counts), written(fit), written(residuals)
+        )
+        return cls(counts, fit[0], fit[1], fit[2], residuals)
 
-        def means(values: Floats) -> Floats:
-            return np.add.reduceat(values, firsts) / counts
-
-        levels = means(y)
-        residuals, slopes, centres = y - levels.repeat(counts), 0 * levels, 0 * levels
-        if regressor is not None:
-            away = regressor - (centres := means(regressor)).repeat(counts)
-            slopes = means(away * residuals) / np.maximum(means(away * away), 1e-300)
-            residuals -= away * slopes.repeat(counts)
-        return cls(counts, levels, slopes, centres, residuals)
-
-    def variances(self, values: Floats, prior: float) -> Floats:
-        """Each segment's mean square, with two observations' worth of `prior`."""
-        squares = np.add.reduceat(values * values, self.counts.cumsum() - self.counts)
-        return (squares + 2 * prior) / (self.counts + 2)
-
-    def standardised(self, values: Floats, prior: float) -> Floats:
-        return values / np.sqrt(self.variances(values, prior)).repeat(self.counts)
+    def variances(self, values: Floats, prior: float, unit: float = 1.0) -> Floats:
+        """Each segment's mean square in that `unit`, with two observations' worth of `prior`."""
+        out = np.empty(len(self.counts))
+        lib.bocpd_variances(
+            read(values), integers(self.counts), len(out), unit, prior, written(out)
+        )
+        return out
 
     def phi(self, fitted: int) -> float:
         """The residuals' lag-one correlation, less its bias from `fitted` numbers a segment.
 
         It is 0 if chance explains it.
         """
-        n = len(self.residuals)
-        r = self.standardised(
-            self.residuals, 1e-6 * dot(self.residuals, self.residuals) / n + 1e-300
-        )
-        later = r.copy()
-        later[self.counts.cumsum() - self.counts] = 0
-        earlier = r[:-1] * (later[1:] != 0)
-        if n <= tuned.LASTING or not (power := dot(earlier, earlier)):
-            return 0.0
-        phi = float(dot(later[1:], earlier) / power)
-        phi += (1 + 2 * phi) * fitted * len(self.counts) / n
-        return min(phi, 1 - 1 / n) if phi > 2.5 / math.sqrt(n) else 0.0
+        r, counts, n = self.residuals, self.counts, len(self.residuals)
+        variances = self.variances(r, 1e-6 * dot(r, r) / n + 1e-300)
+        phi = lib.bocpd_lag_one(written(r), integers(counts), len(counts), written(variances))
+        phi += (1 + 2 * phi) * fitted * len(counts) / n
+        return min(phi, 1 - 1 / n) if n > tuned.LASTING and phi > 2.5 / math.sqrt(n) else 0.0
 
     def innovations(self, phi: float) -> Floats:
         """Of AR(1) residuals. Each segment's noise starts afresh."""
-        r, firsts = self.residuals, self.counts.cumsum() - self.counts
-        out = r - phi * np.concatenate([[0], r[:-1]])
-        out[firsts] = r[firsts] * math.sqrt(1 - phi**2)
+        r, counts = self.residuals, self.counts
+        if not phi:
+            return r
+        out = np.empty(len(r))
+        lib.bocpd_innovations(written(r), integers(counts), len(counts), phi, written(out))
         return out

@@ -18,10 +18,11 @@ from .excursions import runs_of
 from .fits import Pieces, trusted
 from .learner import Ordinary, learn
 from .rates import Dispersion
-from .robust import middle, rms, trimmed_size
+from .robust import middle, moves_of, rms, trimmed_size
 from .scale import Scale
 from .schedule import LATEST
-from .seasons import Periods, total
+from .seasons import total
+from .timeline import Periods
 from .trials import LINES
 from .window import Rows
 
@@ -65,29 +66,28 @@ class Habit:
         """Whether nothing is expected of a step but the level."""
         return not (self.cycles or self.slope or self.coefficients or self.dispersion)
 
-    def _expected(self, rows: Rows) -> Floats:
+    def _expected(self, rows: Rows, segments: Sequence[tuple[float, ...]]) -> Floats:
         cycle = total(self.cycles, rows.positions)
-        for (first, more, _), (end, *_) in pairwise([*self.segments, (rows.end,)]):
+        for (first, more, _), (end, *_) in pairwise([*segments, (rows.end,)]):
             if more:
                 cycle[max(int(first) - rows.first, 0) : max(int(end) - rows.first, 0)] *= 1 + more
         return cycle + self.slope * (rows.positions - self.origin)
 
     def _segment(self, rows: Rows, column: int, more: float, noise: float) -> tuple[float, float]:
         """These two, unless the segment's own cycle or noise is plainly of another size."""
-        plan = replace(self, segments=()).plan(rows, column)
-        seen = (plan[:, 0] == plan[:, 0]) & (plan[:, 1] == plan[:, 1])
-        if np.count_nonzero(seen) < tuned.LASTING / 2 or self.dispersion:
+        y, spread = self.departures(rows, column)
+        y = y[seen := y == y]
+        if len(y) < tuned.LASTING / 2 or self.dispersion:
             return more, noise
-        y = (self.scale(plan[:, 0]) - plan[:, 1])[seen]
         if self.cycles:
             cycle = total(self.cycles, rows.positions[seen])
-            fit = Pieces.of(y, np.empty(0, np.int64), cycle)
-            left, whole = rms(fit.residuals), float(np.std(y - more * cycle))
+            fit = Pieces.of(y, regressor=cycle)
+            left, whole = rms(fit.residuals), rms(Pieces.of(y - more * cycle).residuals)
             explained = left**2 * (1 - self.phi**2) < (2 * self.noise) ** 2
             if explained and len(y) * (whole**2 - left**2) > 2 * tuned.SURE * left**2:
                 more = float(fit.slopes[0])
             y -= more * cycle
-        own = trimmed_size(np.diff(y) / plan[seen, 2][1:]) * math.sqrt(
+        own = trimmed_size(moves_of(y) / spread[seen][1:]) * math.sqrt(
             (1 + self.phi) * self.hold / 2
         )
         return more, own if own and abs(math.log(own / noise)) > 0.3 + 2 / math.sqrt(
@@ -108,22 +108,28 @@ class Habit:
                 noise = max(noise, self.noise)
         return replace(self, segments=tuple(segments))
 
-    def plan(self, rows: Rows, column: int) -> Floats:
+    def departures(self, rows: Rows, column: int) -> tuple[Floats, Floats]:
+        """Each value on its scale, less what is expected of any segment; and its spread."""
+        x, expected, spread, _ = self.plan(rows, column, resized=False).T
+        return self.scale(x) - expected, spread
+
+    def plan(self, rows: Rows, column: int, resized: bool = True) -> Floats:
         """The monitor's rows: each value, what is expected of it, its spread and the time taken."""
         x, plan = rows.values[:, column], np.empty((len(rows), 4))
-        plan[:, 1:3] = 0, 1
+        plan[:, 1], plan[:, 2] = 0, 1
         if not self.plain:
-            plan[:, 1] = self._expected(rows)
+            plan[:, 1] = self._expected(rows, self.segments if resized else ())
         if self.spread:
             plan[:, 2] = self.spread(rows.positions)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            if rows.kind == "covariates":
-                plan[:, 1] += (rows.input * self.coefficients).sum(axis=1)
-            elif rows.kind:
-                size, (steady, wobble) = rows.input[:, 0], self.dispersion
+        if rows.kind == "covariates":
+            plan[:, 1] += (rows.input * self.coefficients).sum(axis=1)
+        elif rows.kind:
+            size, (steady, wobble) = rows.input[:, 0], self.dispersion
+            with np.errstate(divide="ignore", invalid="ignore"):
                 x = Dispersion(rows.kind == "trials").stabilised(x / size)
                 plan[:, 2] = np.sqrt(steady / size + wobble)
-            if rows.weights is not None:
+        if rows.weights is not None:
+            with np.errstate(divide="ignore"):
                 plan[:, 2] /= np.sqrt(rows.weights)
         plan[:, 0], plan[:, 3] = x, rows.elapsed
         return plan

@@ -10,11 +10,23 @@ from ..checks import Floats, Indices
 from . import constants as tuned
 from .cycles import Cycle, fit_spread
 from .excursions import SPIKE, Flags, brief, find_excursions, missed, runs_of
-from .robust import dot, middle, normal_scores, rms, trimmed_size, typical_size
+from .fits import NO_CUTS
+from .robust import (
+    clipped,
+    dot,
+    middle,
+    moves_of,
+    normal_scores,
+    rms,
+    trimmed_size,
+    typical_size,
+    upper,
+)
 from .scale import Scale, choose_scale
 from .search import best_levels, enriched, sobered
-from .seasons import Periods, find_cycles, refit, total
-from .trials import LEVELS, NO_CUTS, Track, Trial
+from .seasons import find_cycles, refit, total
+from .timeline import Periods
+from .trials import LEVELS, Track, Trial
 
 LEAST_NOISE = 1e-99
 _FARTHEST = 1e12  # noise sds; nothing farther is any surer, and its square would swamp the rest
@@ -56,7 +68,7 @@ class Ordinary:
         """The sd of an innovation, on the ordinary scale."""
         if not self.rough:
             return self.trial.noise
-        return max(trimmed_size(np.diff(self.level)) / math.sqrt(2), _least_noise(self.level))
+        return max(trimmed_size(moves_of(self.level)) / math.sqrt(2), _least_noise(self.level))
 
     def cycle(self, positions: Floats) -> Floats:
         return total(self.cycles, positions)
@@ -67,8 +79,8 @@ def _fresh_readings(x: Floats) -> tuple[Indices, int]:
 
     Counts and rounded values repeat by chance. Unlike a held reading, they also come back.
     """
-    firsts = np.flatnonzero(np.diff(x, prepend=np.nan))
-    holds = np.diff(firsts, append=len(x))
+    edges = np.concatenate([[True], x[1:] != x[:-1], [True]]).nonzero()[0]
+    firsts, holds = edges[:-1], moves_of(edges)
     hold = int(middle(holds))
     if not 1 < hold <= tuned.LASTING < len(holds) or (
         2 * len(np.unique(x[firsts])) < len(firsts) and np.gcd.reduce(holds[1:-1]) == 1
@@ -80,11 +92,11 @@ def _fresh_readings(x: Floats) -> tuple[Indices, int]:
 
 def _least_noise(y: Floats) -> float:
     """What rounding hides: float64's, or the data's own if its values repeat."""
-    moves = np.abs(np.diff(y))
-    least = max(4 * math.ulp(abs(middle(y))), 1e-13 * trimmed_size(y - middle(y)), 1e-150)
-    if not moves.any():
+    moves, centre = np.abs(moves_of(y)), middle(y)
+    least = max(4 * math.ulp(abs(centre)), 1e-13 * trimmed_size(y - centre), 1e-150)
+    if not (moved := np.count_nonzero(moves)):
         return max(least, 1e-9 * abs(y[0]), LEAST_NOISE)
-    if moves.all():
+    if moved == len(moves):
         return least
     first, end = runs_of(moves > 0)
     unit = float(moves[moves > 0].min())
@@ -104,10 +116,10 @@ def _lesser_spikes(trial: Trial) -> Flags:
 
 def _roams(y: Floats) -> bool:
     """Whether it keeps moving on to new levels, where noise would come back to the old ones."""
-    near, far = (np.abs(y[lag:] - y[:-lag]) for lag in (tuned.LASTING, 4 * tuned.LASTING))
+    near, far = (np.abs(moves_of(y, lag)) for lag in (tuned.LASTING, 4 * tuned.LASTING))
     # The upper quartile: the median of hopping lies between two modes, and one step moves a mean.
-    onward = np.quantile(far, 0.75) > 1.5 * np.quantile(near, 0.75)
-    return bool(onward) and typical_size(near) > 3 * typical_size(np.diff(y))
+    onward = upper(far, 4) > 1.5 * upper(near, 4)
+    return onward and typical_size(near) > 3 * typical_size(moves_of(y))
 
 
 def _segmented(track: Track, spread: Floats | float) -> tuple[Flags, Trial, bool, bool]:
@@ -123,8 +135,8 @@ def _segmented(track: Track, spread: Floats | float) -> tuple[Flags, Trial, bool
         ranks = sobered(best_levels(Track(normal_scores(y), positions, 1e-3)), NO_CUTS, spiky=True)
         if len(ranks.cuts) <= most and not _wanders(ranks):
             return aside, ranks, True, False
-    counts, away = trial.pieces.counts, (y - _fitted(y, aside, trial, False))[aside]
-    height = middle(away) if len(away) else 0.0
+    counts = trial.pieces.counts
+    height = middle((y - _fitted(y, aside, trial, False))[aside]) if aside.any() else 0.0
     if (
         short := missed(counts, trial.pieces.levels, aside & (not roams), height).repeat(counts)
     ).any():
@@ -137,7 +149,7 @@ def _fitted(y: Floats, aside: Flags, trial: Trial, rough: bool) -> Floats:
     """The trial's level at every step. A spike takes that of the step before."""
     if rough:
         return np.array([*map(middle, np.split(y, trial.cuts))]).repeat(trial.pieces.counts)
-    return (trial.track.y - trial.pieces.residuals)[((~aside).cumsum() - 1).clip(0)]
+    return (trial.track.y - trial.pieces.residuals).take((~aside).cumsum() - 1, mode="clip")
 
 
 def _doubted(y: Floats, aside: Flags, trial: Trial) -> float:
@@ -145,7 +157,7 @@ def _doubted(y: Floats, aside: Flags, trial: Trial) -> float:
 
     A Normal model takes the shape of other noise for changes, or else must distrust everything.
     """
-    moves, changes = np.diff(y) != 0, len(trial.cuts)
+    moves, changes = moves_of(y) != 0, len(trial.cuts)
     hops = np.count_nonzero(brief(trial.pieces.counts)) > 2
     if trial.kind == LEVELS and not hops:
         first, end = runs_of(moves)
@@ -172,10 +184,15 @@ def _scaled(
     x: Floats, positions: Floats, periods: Periods, plain: bool
 ) -> tuple[Scale, list[Cycle]]:
     """The scale, and the cycles on it. A cycle passes for noise, and spikes can hide a cycle."""
-    cycles = find_cycles(x, positions, periods)
-    even = cycles and positions[-1] - positions[0] + 1 == len(x)
-    scale = Scale() if plain else choose_scale(x, round(cycles[-1].period) if even else 1)
-    return scale, find_cycles(scale(x), positions, periods) if scale.power else cycles
+    if plain:
+        return Scale(), find_cycles(x, positions, periods)
+    scale = first = choose_scale(x, 1)
+    cycles = find_cycles(first(x), positions, periods)
+    if cycles and positions[-1] - positions[0] + 1 == len(x):
+        scale = choose_scale(x, round(cycles[-1].period))
+    if scale.power == first.power:
+        return first, cycles
+    return scale, find_cycles(scale(x), positions, periods)
 
 
 def learn(
@@ -187,7 +204,7 @@ def learn(
     """
     steps = np.flatnonzero(x == x)
     x, positions = x[steps], positions[steps]
-    if 0 < np.ptp(x) < LEAST_NOISE:
+    if 0 < x.max() - x.min() < LEAST_NOISE:
         raise ValueError(
             f"the data varies by about {np.ptp(x):.0e}, under the limit of {LEAST_NOISE:g}: "
             "multiply it by a constant"
@@ -197,7 +214,7 @@ def learn(
     steps, y, positions = steps[fresh], scale(x[fresh]), positions[fresh]
     swing, spread = total(cycles, positions) if cycles else None, None
     if swing is not None and hold == 1 and len(y) > tuned.LASTING:
-        moves = np.abs(np.diff(y - swing))
+        moves = np.abs(moves_of(y - swing))
         spread = fit_spread(np.minimum(moves[1:], moves[:-1]), positions[1:-1], cycles[0].period)
     steps, y, positions = steps[-latest:], y[-latest:], positions[-latest:]
     least, sizes = _least_noise(y), spread(positions) if spread else 1.0
@@ -205,9 +222,12 @@ def learn(
     def segmented(cycles: Sequence[Cycle]) -> Ordinary:
         swing = total(cycles, positions) if cycles else None
         level = y if swing is None else y - swing
-        reach = _FARTHEST * max(trimmed_size(np.diff(level)), least)
+        reach = _FARTHEST * max(trimmed_size(moves_of(level)), least)
         track = Track(
-            level.clip((centre := middle(level)) - reach, centre + reach), positions, least, swing
+            clipped(level, (centre := middle(level)) - reach, centre + reach),
+            positions,
+            least,
+            swing,
         )
         return Ordinary(scale, tuple(cycles), spread, hold, steps, level, *_segmented(track, sizes))
 

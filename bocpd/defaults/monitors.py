@@ -2,20 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from bocpd_kernels import doubles, ffi, lib
+from bocpd_kernels import ffi, lib
 from bocpd_reference import Stats
 
+from ..checks import Floats
 from . import constants as tuned
 from .habits import Habit
 from .rates import Dispersion
-from .robust import trimmed_size
+from .robust import median, moves_of, trimmed_size, written
 from .window import Rows
 
 _OLD_SCALE = 2  # values that the scale before a change is worth after it
+_RECORDS = 2  # an alarm may replace the last segment
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,10 @@ class Finding:
 
 
 class Monitors:
-    """Their state is a function of the rows that they were given since `replay`."""
+    """Their state is a function of the rows that they were given since `replay`.
+
+    They serve one learning's habits, in which only the `segments` change.
+    """
 
     def __init__(self, columns: int) -> None:
         self.each = [
@@ -39,30 +44,45 @@ class Monitors:
         if not all(self.each):
             raise MemoryError("no memory for the stream's monitors")
         self.address = int(ffi.cast("intptr_t", self.each[0]))
+        self.records: dict[tuple, Floats] = {}  # which spare a replay the earlier segments
 
     def replay(
         self, habits: Sequence[Habit | None], rows: Rows, starts: Sequence[int], bar: float
     ) -> None:
-        """From nothing, through `rows`, in segments that begin at `starts`."""
+        """As if from nothing, through `rows`, in segments that begin at `starts`."""
         self.live = [(j, m, h) for j, (m, h) in enumerate(zip(self.each, habits, strict=True)) if h]
         firsts = [max((start for start in starts if start <= rows.first), default=0)]
         firsts += [start for start in starts if start > rows.first]
-        edges = [0, *(start - rows.first for start in firsts[1:]), len(rows)]
+        earlier, self.records = self.records, {}
         for j, monitor, h in self.live:
             own = h.reach, h.normal, h.tidy, bool(h.dispersion), h.hold, h.burst, bar, tuned.MARGIN
             settings = ffi.new("bocpd_habit *", (h.scale.power, h.scale.floor, h.phi, 0, *own))
-            plan, noises = doubles(h.plan(rows, j)), {start: sd for start, _, sd in h.segments}
-            for start, (first, end) in zip(firsts, pairwise(edges), strict=True):
-                settings.noise = noises.get(start, h.noise)
-                lib.bocpd_restart_monitor(monitor, settings, not first)
-                lib.bocpd_monitor_run(monitor, plan + 4 * first, end - first, False)
+            noises, record = {start: sd for start, _, sd in h.segments}, np.zeros(lib.BOCPD_RECORD)
+            # What a segment hands on depends only on those up to it.
+            keys = {
+                end: (j, rows.first, end, *(own for own in h.segments if own[0] < end))
+                for end in firsts[1:][-_RECORDS:]
+            }
+            known = {end: earlier[key] for end, key in keys.items() if key in earlier}
+            done = max(known, default=firsts[0])
+            record, left = known.get(done, record), rows.between(done, rows.end)
+            plan = written(h.plan(left, j))
+            for start, end in pairwise([*firsts[firsts.index(done) :], None]):
+                settings.noise, at = noises.get(start, h.noise), max(start - left.first, 0)
+                count = (len(left) if end is None else end - left.first) - at
+                lib.bocpd_restart_monitor(monitor, settings, written(record))
+                lib.bocpd_monitor_run(monitor, plan + 4 * at, count, False)
+                if end is not None:
+                    known[end] = record = np.empty(lib.BOCPD_RECORD)
+                    lib.bocpd_end_segment(monitor, written(record))
+            self.records |= {key: known[end] for end, key in keys.items() if end in known}
 
     def run(self, rows: Rows, alert: bool) -> int:
         """The row that raises an alarm, or their number. Other columns may have run past it."""
         stop = len(rows)
         for j, monitor, habit in self.live:
             n = min(stop + 1, len(rows))
-            if (at := lib.bocpd_monitor_run(monitor, doubles(habit.plan(rows, j)), n, alert)) < n:
+            if (at := lib.bocpd_monitor_run(monitor, written(habit.plan(rows, j)), n, alert)) < n:
                 stop = at
         return stop
 
@@ -70,7 +90,7 @@ class Monitors:
         """The surest change that is news at step `now`, and began `after` that step."""
         found, out = list[Finding](), np.empty((2, lib.BOCPD_REACH))
         for j, monitor, _ in self.live:
-            n = lib.bocpd_monitor_verdict(monitor, doubles(out[0]), doubles(out[1]))
+            n = lib.bocpd_monitor_verdict(monitor, written(out[0]), written(out[1]))
             evidence, onsets = out[0, :n][::-1], now - out[1, :n][::-1].astype(np.int64)
             if n and onsets[best := int(evidence.argmax())] > after:
                 below = np.exp(evidence - evidence[best]).cumsum()
@@ -86,9 +106,8 @@ def _sides(habit: Habit | None, rows: Rows, column: int, onset: int) -> list[flo
     """The level and the noise sd on either side of the onset, with the cycles left out."""
     if habit is None:
         return [math.nan] * 4
-    plan, cut = replace(habit, segments=()).plan(rows, column), onset - rows.first
-    line = habit.slope * (rows.positions[cut] - habit.origin)
-    y = habit.scale(plan[:, 0]) - plan[:, 1] + line
+    y, cut = habit.departures(rows, column)[0], onset - rows.first
+    y += habit.slope * (rows.positions[cut] - habit.origin)
     x = Dispersion(rows.kind == "trials").rate(y) if habit.dispersion else habit.scale.inverse(y)
     if habit.coefficients:
         x += np.nanmean(rows.input, axis=0) @ habit.coefficients
@@ -96,7 +115,7 @@ def _sides(habit: Habit | None, rows: Rows, column: int, onset: int) -> list[flo
     if not len(old) or not len(new):
         return [math.nan] * 4
     scales = [
-        trimmed_size(np.diff(part)) / math.sqrt(2) if len(part) > 1 else 0.0 for part in (old, new)
+        trimmed_size(moves_of(part)) / math.sqrt(2) if len(part) > 1 else 0.0 for part in (old, new)
     ]
     # A few values say little about the noise, so the old scale counts for some more.
     share = _OLD_SCALE / (_OLD_SCALE + len(new) - 1)
@@ -104,8 +123,8 @@ def _sides(habit: Habit | None, rows: Rows, column: int, onset: int) -> list[flo
     if habit.phi == 1:
         return [float(old[-1]), scales[0], float(new[0]), scale]
     # The median of a few whole values would hide a change in their shares.
-    few = len(np.unique(old)) < tuned.LASTING and np.count_nonzero(np.diff(old)) > 4
-    centre = np.mean if few else np.median
+    few = np.count_nonzero(moves_of(np.sort(old))) + 1 < tuned.LASTING
+    centre = np.mean if few and np.count_nonzero(moves_of(old)) > 4 else median
     return [float(centre(old)), scales[0], float(centre(new)), scale]
 
 

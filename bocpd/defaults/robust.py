@@ -1,26 +1,52 @@
 """Statistics that a few changes and spikes hardly move."""
 
 import math
+from functools import partial
+from typing import Any
 
 import numpy as np
-from bocpd_kernels import doubles, lib
+from bocpd_kernels import ffi, lib
 
 from ..checks import Floats, Indices
 from . import constants as tuned
 
-MEDIAN_SIZE = 0.6745
-"""Of unit Normal noise."""
+written = partial(ffi.from_buffer, ffi.typeof("double[]"))
+"""A C view of a new array of floats."""
 
 
-def middle(values: Floats) -> float:
-    """The lower median, at a fraction of `np.median`'s overhead."""
-    k = (len(values) - 1) // 2
-    return float(np.partition(values, k)[k])
+def read(values: Floats | Indices) -> Any:
+    """A C view of any array's values, as floats."""
+    return written(np.ascontiguousarray(values, float))
+
+
+def ranked(values: Floats | Indices, k: int) -> float:
+    """The value with `k` others below it."""
+    if not 0 <= k < len(values):
+        raise IndexError(f"none of {len(values)} values has {k} below it")
+    return lib.bocpd_select(written(values.astype(float)), len(values), k)
+
+
+def middle(values: Floats | Indices) -> float:
+    """The lower median."""
+    return ranked(values, (len(values) - 1) // 2)
+
+
+def median(values: Floats) -> float:
+    return (middle(values) + ranked(values, len(values) // 2)) / 2
+
+
+def upper(values: Floats, share: int) -> float:
+    """The greatest value, but for one in so many."""
+    return ranked(values, len(values) - 1 - len(values) // share)
+
+
+def moves_of(values: Any, lag: int = 1) -> Any:
+    return values[lag:] - values[:-lag]
 
 
 def dot(a: Floats | Indices, b: Floats | Indices) -> float:
     """Not by BLAS, whose threads cost more than the sum does."""
-    return float(np.einsum("i,i", a, b))
+    return lib.bocpd_dot(read(a), read(b), min(len(a), len(b)))
 
 
 def rms(values: Floats) -> float:
@@ -29,27 +55,29 @@ def rms(values: Floats) -> float:
 
 def typical_size(values: Floats) -> float:
     """The sd of Normal noise with this median size, zeros aside."""
-    sizes = np.abs(values)
-    sizes = sizes[sizes > 0]
-    return middle(sizes) / MEDIAN_SIZE if len(sizes) else 0.0
+    return lib.bocpd_typical_size(written(values.astype(float)), len(values))
 
 
 def trimmed_size(values: Floats) -> float:
     """The root mean square of those that are not far."""
-    unit = typical_size(values)
-    return unit and unit * rms(values[np.abs(values) <= tuned.FAR * unit] / unit)
+    return lib.bocpd_trimmed_size(written(values.astype(float)), len(values), tuned.FAR)
+
+
+def clipped(values: Any, low: float, high: float) -> Any:
+    """At a third of the overhead of `np.clip`."""
+    return np.minimum(np.maximum(values, low), high)
 
 
 def tamed(values: Floats, reach: float) -> Floats:
     """Clipped to `reach` typical sizes."""
     most = reach * typical_size(values)
-    return values.clip(-most, most)
+    return clipped(values, -most, most)
 
 
 def running_median(x: Floats, reach: int) -> Floats:
     """Of the values within `reach` steps, mirrored at the ends."""
     out, width = np.empty(len(x)), 2 * min(reach, len(x) - 1, 127) + 1
-    lib.bocpd_running_median(doubles(np.ascontiguousarray(x)), len(x), width, doubles(out))
+    lib.bocpd_running_median(read(x), len(x), width, written(out))
     return out
 
 
@@ -58,7 +86,7 @@ def normal_scores(x: Floats) -> Floats:
     shuffle = np.random.default_rng(0).permutation(len(x))
     ranks, out = np.empty(len(x)), np.empty(len(x))
     ranks[shuffle[np.argsort(x[shuffle], kind="stable")]] = (np.arange(len(x)) + 0.5) / len(x)
-    lib.bocpd_normal_scores(doubles(ranks), len(x), doubles(out))
+    lib.bocpd_normal_scores(written(ranks), len(x), written(out))
     return out
 
 

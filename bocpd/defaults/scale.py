@@ -7,6 +7,7 @@ import numpy as np
 
 from ..checks import Floats
 from . import constants as tuned
+from .robust import ranked
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,13 @@ def choose_scale(x: Floats, lag: int) -> Scale:
     typical, kept = float(np.log(levels).sum()) / n, n - 1 - n // 100
 
     def score(power: float) -> float:
-        usual = np.partition(sizes / levels**power, kept)[:kept].sum()
+        usual = np.partition(sizes / levels**power if power else sizes, kept)[:kept].sum()
         return -n * (math.log(usual) + power * typical) - tuned.SURE * bool(power)
 
     # The log must be straight up to the least values, if zeros are among them.
     positive = x[x > 0]
-    low = np.partition(positive, k := len(positive) // 100)[k]
+    low = ranked(positive, len(positive) // 100)
     return Scale(
         max((0.0, 0.5, 1.0), key=score),
-        max(float(low) / (10 if len(positive) == len(x) else 1), 1e-100),
+        max(low / (10 if len(positive) == len(x) else 1), 1e-100),
     )

@@ -7,10 +7,10 @@ import numpy as np
 
 from ..checks import Floats, Indices
 from . import constants as tuned
-from .fits import Pieces
+from .fits import NO_CUTS, Pieces
 from .robust import middle, trimmed_size
 from .swell import fit_swell
-from .trials import LEVELS, LINES, NO_CUTS, SWINGS, Track, Trial
+from .trials import LEVELS, LINES, SWINGS, Track, Trial
 
 
 def _climb(trial: Trial, expected: int = 0) -> Trial:

@@ -2,33 +2,21 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
 
 import numpy as np
 
 from ..checks import Floats
 from . import constants as tuned
-from .cycles import Cycle, fit_cycle, turn_mean
+from .cycles import Cycle, by_phase, fit_cycle, turn_mean
+from .fits import NO_CUTS
 from .periods import Spectrum
-from .robust import rms, typical_size
+from .robust import clipped, moves_of, ranked, rms, typical_size, upper
+from .timeline import Periods
 from .trials import LEVELS, Track, Trial
 
 _ROUNDS = 3
-
-
-@dataclass(frozen=True)
-class Periods:
-    """In steps: those that the user gave, or else `None` and those that the dates suggest.
-
-    A few turns through flat levels are more likely changes, so each level needs `turns_a_level`.
-    """
-
-    given: Sequence[float] | None = None
-    suggested: Sequence[float] = ()
-    turns_a_level: float = field(default_factory=lambda: tuned.TURNS)
-
-    def exact(self, period: float) -> bool:
-        return self.given is not None or period in self.suggested
+_COARSE = 512  # values, which are enough to show a cycle of a few turns
 
 
 def total(cycles: Sequence[Cycle], positions: Floats) -> Floats:
@@ -37,9 +25,9 @@ def total(cycles: Sequence[Cycle], positions: Floats) -> Floats:
 
 def _first_fit(y: Floats, positions: Floats, period: float, periods: Periods) -> Cycle:
     """About the mean over a turn, before there are segments."""
-    low, high = np.partition(y, ends := [len(y) // 200, len(y) - 1 - len(y) // 200])[ends]
+    low, high = ranked(y, len(y) // 200), upper(y, 200)
     steps = max(period * len(y) / (positions[-1] - positions[0] + 1), 2)
-    about = turn_mean(y.clip(low, high) - low, steps) + low
+    about = turn_mean(clipped(y, low, high) - low, steps) + low
     return fit_cycle(y - about, positions, period, periods.exact(period))
 
 
@@ -57,23 +45,10 @@ def _levels(y: Floats, positions: Floats, cycle: Cycle) -> int:
     size = len(cycle.profile)
     if cycle.period < 3 * tuned.LASTING or len(y) > 64 * cycle.period:
         return 0
-    phases = cycle.phases(positions)
-    means = np.bincount(phases, y - y.mean(), size) / np.maximum(
-        np.bincount(phases, minlength=size), 1
-    )
-    means = np.roll(
-        means, -1 - int(np.abs(np.diff(cycle.profile, append=cycle.profile[0])).argmax())
-    )
-    steps = (
-        Trial(
-            Track(means, np.arange(size, dtype=float), 1e-3 * rms(means) + 1e-150),
-            LEVELS,
-            np.empty(0, np.int64),
-            0.0,
-        )
-        .again()
-        .pieces
-    )
+    edge = int(np.abs(np.diff(cycle.profile, append=cycle.profile[0])).argmax())
+    means = np.roll(by_phase(y - y.mean(), positions, cycle.period), -1 - edge)
+    track = Track(means, np.arange(size, dtype=float), 1e-3 * rms(means) + 1e-150)
+    steps = Trial(track, LEVELS, NO_CUTS, 0.0).again().pieces
     power = np.sort(np.abs(np.fft.rfft(means)[1:]) ** 2)[: -2 * len(steps.counts)]
     flat = (
         2 * power.sum() / size**2 > rms(steps.residuals) ** 2
@@ -85,7 +60,12 @@ def _levels(y: Floats, positions: Floats, cycle: Cycle) -> int:
 def _roughness(y: Floats, period: float) -> float:
     """The typical move over a quarter of a turn."""
     lag = min(max(round(period / 4), 1), len(y) // 2)
-    return typical_size(y[lag:] - y[:-lag]) or math.inf
+    return typical_size(moves_of(y, lag)) or math.inf
+
+
+def _is_harmonic(period: float, known: float, span: float) -> bool:
+    """Whether it stays in step with one of a known period's, whose size then merely varies."""
+    return abs(span / period - round(known / period) * span / known) < 1
 
 
 def find_cycles(y: Floats, positions: Floats, periods: Periods) -> list[Cycle]:
@@ -99,6 +79,8 @@ def find_cycles(y: Floats, positions: Floats, periods: Periods) -> list[Cycle]:
         return cycles
     spectrum, known = Spectrum(y, positions), 0.0
     while len(cycles) < _ROUNDS and (period := spectrum.likeliest(periods.suggested, known)):
+        if any(_is_harmonic(period, cycle.period, span) for cycle in cycles):
+            break
         cycle = _first_fit(y, positions, period, periods)
         left = Spectrum(rest := y - cycle(positions), positions, spectrum.phi)
         if not spectrum.confirms(cycle.period, known, left, periods.suggested):
@@ -112,3 +94,17 @@ def find_cycles(y: Floats, positions: Floats, periods: Periods) -> list[Cycle]:
         y, spectrum, known = rest, left, cycle.period
         cycles.append(cycle)
     return cycles
+
+
+def shows_longer_cycle(
+    y: Floats, positions: Floats, known: Sequence[Cycle], periods: Periods
+) -> bool:
+    """A quick look, at the means of blocks of what the `known` cycles leave."""
+    if (size := -(-len(y) // _COARSE)) > 1:
+        blocks = np.stack([y - total(known, positions), positions / size])[:, len(y) % size :]
+        y, positions = np.einsum("ijk->ij", blocks.reshape(2, -1, size)) / size
+        periods = replace(periods, suggested=[period / size for period in periods.suggested])
+    longest = max((cycle.period for cycle in known), default=0)
+    return len(y) > 0 and any(
+        cycle.period * size > 1.5 * longest for cycle in find_cycles(y, positions, periods)
+    )

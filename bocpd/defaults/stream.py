@@ -22,12 +22,13 @@ from .excursions import SPIKE
 from .habits import Habit, learn_habit
 from .monitors import Finding, Monitors, estimates
 from .schedule import KEPT, LATEST, OPENING, RECENT, SHORTEST_OPENING, STRIDE, Schedule
-from .seasons import Periods, find_cycles
+from .seasons import shows_longer_cycle
 from .shapes import Shape
 from .sizes import MinSize
-from .timeline import Period, Timeline
+from .timeline import Period, Periods, Timeline
 from .window import Rows
 
+_LONGEST_WAIT = 64  # steps, to tell whether a change reaches `min_size`
 _PLANNED = 256  # steps that `update` can take before it does more than one call
 _LONGEST_SEGMENT = 2000  # the most steps that the prior expects between changes
 
@@ -193,8 +194,7 @@ class SelfCalibrating(Stepper):
     def _learn(self) -> None:
         rows, s, periods = self.rows, self.schedule, self._periods()
         learnt = [learn_habit(rows, j, periods) for j in range(rows.values.shape[1])]
-        if len(learnt) != len(self.monitors.each):
-            self.monitors = Monitors(len(learnt))
+        self.monitors = Monitors(len(learnt))
         self.habits = [own and own[0] for own in learnt]
         self._fit_segments()
         self._model = next((own[1] for own in learnt if own), None)
@@ -224,10 +224,11 @@ class SelfCalibrating(Stepper):
         rows, s = self.rows, self.schedule
         s.search = rows.end + len(rows) // tuned.TURNS if len(rows) < KEPT else 0
         return any(
-            cycle.period > 1.5 * max((known.period for known in h.cycles), default=0)
+            shows_longer_cycle(
+                h.scale(x[x == x]), rows.positions[x == x], h.cycles, self._periods()
+            )
             for h, x in zip(self.habits, rows.values.T, strict=True)
             if h and not rows.kind
-            for cycle in find_cycles(h.scale(x[x == x]), rows.positions[x == x], self._periods())
         )
 
     def _keep_up(self) -> bool:
@@ -300,7 +301,7 @@ class SelfCalibrating(Stepper):
             np.nanmax(self.min_size.share(np.fmax(g, noise), level) * (g == g))
             for g in ((gap - doubt).clip(0), gap + doubt)
         )
-        if low < 1 and (high >= 1 or count < 2 * tuned.LASTING) and count < lib.BOCPD_REACH // 4:
+        if low < 1 and (high >= 1 or count < 2 * tuned.LASTING) and count < _LONGEST_WAIT:
             return None
         large = low + high >= 2
         s.anchor = [] if large else np.nan_to_num(level).tolist()

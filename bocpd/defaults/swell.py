@@ -7,43 +7,52 @@ import numpy as np
 from ..checks import Floats, Indices
 from . import constants as tuned
 from .fits import Pieces
+from .robust import moves_of
 
-_BANDS = 48
+_BANDS, _MEMORIES = np.linspace(0, 1, 48), np.linspace(0, 1, 10)[:, None]
 _MORE_STEPS = 3
 _SHARES = np.geomspace(1e-4, 100, 20)[:, None, None]
 
 
-def _whittle(r: Floats) -> tuple[float, float]:
-    """The log evidence that `r` is AR(1) noise plus white noise, and its memory in steps.
+class _Whittle:
+    """Whittle's likelihood of AR(1) noise plus white noise in `n` values, over bands of the
+    periodogram, on a grid of the first one's memory and share."""
 
-    It is Whittle's likelihood, over bands of the periodogram, at the best point of a grid.
-    """
-    n = len(r)
-    power = np.abs(np.fft.rfft(r)[1:]) ** 2 / n
-    firsts = np.unique(np.geomspace(1, len(power), _BANDS).astype(np.int64)) - 1
-    widths = np.diff(firsts, append=len(power))
-    cosine = np.cos(2 * np.pi * (firsts + (widths + 1) / 2) / n)
-    phi = 1 - np.geomspace(0.3, min(8 / n, 0.1), 10)[:, None]
-    shape = 1 + _SHARES / (1 + phi * phi - 2 * phi * cosine)
-    white = (np.add.reduceat(power, firsts) / shape).sum(axis=-1) / len(power)
-    cost = np.log(white + 1e-300) + (np.log(shape) * widths).sum(axis=-1) / len(power)
-    best = np.unravel_index(cost.argmin(), cost.shape)
-    evidence = -n / 2 * (cost[best] + math.log(2 * math.pi) + 1) - 1.5 * math.log(n)
-    return float(evidence), float(white[best] * shape[best][0] / (power.mean() + 1e-300))
+    def __init__(self, n: int) -> None:
+        edges = ((n // 2) ** _BANDS).astype(np.int64) - 1
+        edges = np.append(edges, n // 2)
+        widths = moves_of(edges)
+        self.firsts, widths = edges[:-1][widths > 0], widths[widths > 0]
+        cosine = np.cos(2 * np.pi * (self.firsts + (widths + 1) / 2) / n)
+        phi = 1 - 0.3 * (min(8 / n, 0.1) / 0.3) ** _MEMORIES
+        shapes = 1 + _SHARES * (1 / (1 + phi * phi - 2 * phi * cosine))
+        self.inverse = 1 / shapes.reshape(-1, len(widths))
+        self.logs = -np.einsum("ij,j", np.log(self.inverse), widths / (n // 2))
+
+    def __call__(self, r: Floats) -> tuple[float, float]:
+        """The log evidence at the best point, and the memory there in steps."""
+        n = len(r)
+        power = np.abs(np.fft.rfft(r)[1:]) ** 2 / n
+        white = np.einsum("ij,j", self.inverse, np.add.reduceat(power, self.firsts)) / len(power)
+        cost = np.log(white + 1e-300) + self.logs
+        best = cost.argmin()
+        evidence = -n / 2 * (cost[best] + math.log(2 * math.pi) + 1) - 1.5 * math.log(n)
+        return float(evidence), float(white[best] / self.inverse[best, 0] / (power.mean() + 1e-300))
 
 
 def fit_swell(y: Floats, cuts: Indices, candidates: Indices) -> tuple[Indices, float, float]:
     """These cuts and the `candidates` that it needs; its log evidence; and its memory in steps."""
     price = math.log(len(y)) + tuned.SURE / 2
-    evidence, lasting = _whittle(r := Pieces.of(y, cuts).residuals)
+    whittle = _Whittle(len(y))
+    evidence, lasting = whittle(r := Pieces.of(y, cuts).residuals)
     for _ in range(_MORE_STEPS):
-        if not len(candidates := np.setdiff1d(candidates, cuts)):
+        if not len(candidates := np.setdiff1d(candidates, cuts, assume_unique=True)):
             break
-        edges, at = np.r_[0, cuts, len(y)], np.searchsorted(cuts, candidates)
+        edges, at = np.concatenate([[0], cuts, [len(y)]]), np.searchsorted(cuts, candidates)
         before, after = candidates - edges[at], edges[at + 1] - candidates
         gain = r.cumsum()[candidates - 1] ** 2 * (1 / before + 1 / after)
-        more = np.union1d(cuts, candidates[gain.argmax()])
-        fit = _whittle(r := Pieces.of(y, more).residuals)
+        more = np.sort(np.append(cuts, candidates[gain.argmax()]))
+        fit = whittle(r := Pieces.of(y, more).residuals)
         if fit[0] < evidence + price:
             break
         cuts, (evidence, lasting) = more, fit

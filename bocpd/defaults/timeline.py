@@ -1,8 +1,9 @@
 """Where the steps lie in time, and how long a cycle is in the user's own units."""
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from numbers import Real
 from typing import Any
@@ -12,7 +13,7 @@ import numpy as np
 from ..checks import Floats, NotNumericError, check_number
 from ..steps.clock import DAY, Clock, check_spacing, usual_spacing
 from ..steps.stamps import stamps_of
-from .seasons import Periods
+from . import constants as tuned
 
 YEAR = 365.2425 * DAY
 _UNITS = {"year": YEAR, "week": 7 * DAY, "day": DAY, "hour": 3600.0, "minute": 60.0, "second": 1.0}
@@ -44,6 +45,21 @@ def check_period(period: Any) -> Period:
     raise NotNumericError(
         f"period is {period!r}: give a number of steps, a duration such as '1 day', or False"
     )
+
+
+@dataclass(frozen=True)
+class Periods:
+    """In steps: those that the user gave, or else `None` and those that the dates suggest.
+
+    A few turns through flat levels are more likely changes, so each level needs `turns_a_level`.
+    """
+
+    given: Sequence[float] | None = None
+    suggested: Sequence[float] = ()
+    turns_a_level: float = field(default_factory=lambda: tuned.TURNS)
+
+    def exact(self, period: float) -> bool:
+        return self.given is not None or period in self.suggested
 
 
 @dataclass(frozen=True)

@@ -17,11 +17,10 @@ from ..models import CorrelatedNIG, GaussianNIG, KernelModel, LinearTrendNIG, Re
 from ..models.base import PSEUDOCOUNT, VARIANCE
 from . import constants as tuned
 from .excursions import brief
-from .fits import Pieces
-from .robust import dot, memory, rms, trimmed_size
+from .fits import NO_CUTS, Pieces
+from .robust import dot, median, memory, moves_of, ranked, rms, trimmed_size
 
 LEVELS, LINES, SWINGS = "levels", "straight lines", "levels and sizes of the cycle"
-NO_CUTS = np.empty(0, np.int64)
 _COARSE = 0.2  # the tolerance in merging, as a trial needs only its likeliest path
 _SHORTEST = 30  # a shorter series gets this one's hazard
 
@@ -42,6 +41,12 @@ def pins(steps: Indices, n: int) -> Floats:
 def variance(value: float) -> float:
     """The nearest value that a model takes."""
     return min(max(value, VARIANCE[0]), VARIANCE[1])
+
+
+def gaps_of(positions: Floats) -> Floats | None:
+    """The time before each step, unless that is always 1."""
+    gaps = moves_of(positions)
+    return np.concatenate([[1.0], gaps]) if np.count_nonzero(gaps != 1) else None
 
 
 @dataclass(frozen=True)
@@ -68,19 +73,17 @@ class Track:
 
     @cached_property
     def elapsed(self) -> Floats | None:
-        gaps = np.diff(self.positions, prepend=self.positions[0] - 1)
-        return None if (gaps == 1).all() else gaps
+        return gaps_of(self.positions)
 
     @cached_property
     def centre(self) -> float:
-        ends = [(len(self.y) - 1) // 2, len(self.y) // 2]
-        return float(np.partition(self.y, ends)[ends].mean())
+        return median(self.y)
 
     @cached_property
     def reach(self) -> float:
         """From the centre, of all but one burst."""
         k = len(self.y) - 1 - min(tuned.LASTING // 2, len(self.y) // 8)
-        return float(np.partition(np.abs(self.y - self.centre), k)[k])
+        return ranked(np.abs(self.y - self.centre), k)
 
 
 @dataclass(frozen=True)
@@ -105,35 +108,46 @@ class Trial:
         return 1 if self.kind == LEVELS else 2
 
     @cached_property
+    def _innovations(self) -> Floats:
+        return self.pieces.innovations(self.phi)
+
+    @cached_property
     def noise(self) -> float:
         """The sd of the innovations in a typical segment."""
-        innovations = self.pieces.innovations(self.phi)
-        usual = max(trimmed_size(innovations), self.track.least)
+        innovations, pieces, least = self._innovations, self.pieces, self.track.least
+        usual = max(trimmed_size(innovations), least)
         if not len(self.cuts):  # the changes to come are no noise
-            moves = np.diff(self.pieces.residuals) if len(innovations) > 1 else innovations
-            return max(
-                min(usual, trimmed_size(moves) * math.sqrt((1 + self.phi) / 2)), self.track.least
-            )
-        logs = np.log(self.pieces.variances(innovations / usual, 1))
-        return max(
-            usual * math.exp(dot(logs, self.pieces.counts) / len(innovations) / 2), self.track.least
-        )
+            moves = moves_of(pieces.residuals) if len(innovations) > 1 else innovations
+            return max(min(usual, trimmed_size(moves) * math.sqrt((1 + self.phi) / 2)), least)
+        logs = np.log(pieces.variances(innovations, 1, usual))
+        return max(usual * math.exp(dot(logs, pieces.counts) / len(innovations) / 2), least)
+
+    @cached_property
+    def _variances(self) -> Floats:
+        """Of each segment's innovations, over the typical one's."""
+        return self.pieces.variances(self._innovations, 1, self.noise)
 
     @cached_property
     def shocks(self) -> Floats:
         """The innovations, in units of their segment's sd."""
-        return self.pieces.standardised(self.pieces.innovations(self.phi) / self.noise, 1)
+        return self._innovations / (self.noise * np.sqrt(self._variances)).repeat(
+            self.pieces.counts
+        )
+
+    @cached_property
+    def _squares(self) -> Pieces:
+        return Pieces.of(self.shocks * self.shocks)
 
     @cached_property
     def tails(self) -> float:
         """`(kurtosis - 1) / 2`: the steps that are worth one Normal step to a variance."""
-        squares = self.shocks**2
-        return float(np.var(squares) / max(squares.mean() ** 2, 1e-300) / 2)
+        squares = self._squares
+        return rms(squares.residuals) ** 2 / max(float(squares.levels[0]) ** 2, 1e-300) / 2
 
     @cached_property
     def _memories(self) -> tuple[float, float]:
-        fitted, squares = len(self.pieces.counts), self.shocks**2
-        return memory(self.shocks, fitted * self.numbers), memory(squares - squares.mean(), fitted)
+        fitted = len(self.pieces.counts)
+        return memory(self.shocks, fitted * self.numbers), memory(self._squares.residuals, fitted)
 
     @property
     def dependence(self) -> float:
@@ -182,11 +196,10 @@ class Trial:
         sd = self.noise / math.sqrt(1 - self.phi**2)
         # Until there are many levels, the next may lie as far out as any value, or three sds.
         widest = max(track.reach, 3 * sd) / sd
-        seen = float(np.mean(np.minimum(np.abs(pieces.levels - track.centre) / sd, widest) ** 2))
+        seen = rms(np.minimum(np.abs(pieces.levels - track.centre) / sd, widest)) ** 2
         seen = max((rms(pieces.residuals) / sd) ** 2 - 1, seen) if expected else seen
         kappa = max((k + 1) / (widest**2 + k * seen), PSEUDOCOUNT[0])
-        squares = pieces.variances(pieces.innovations(self.phi) / self.noise, 1)
-        varied = max(float(np.sum(np.log(squares) ** 2 - 2 / pieces.counts)), 0)
+        varied = max(float((np.log(self._variances) ** 2 - 2 / pieces.counts).sum()), 0)
         alpha = max((k + 1) / (2 + varied * (not expected)), 1.0)
         prior = track.centre, kappa, alpha, variance(alpha * sd**2)
         if self.kind == SWINGS:

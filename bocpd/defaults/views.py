@@ -12,7 +12,7 @@ from . import constants as tuned
 from .fits import Pieces
 from .learner import Ordinary
 from .robust import dot, typical_size
-from .trials import LEVELS, SWINGS, Trial, best_path, default_hazard, pins, variance
+from .trials import LEVELS, SWINGS, Trial, best_path, default_hazard, gaps_of, pins, variance
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,7 @@ def placed(values: Floats, steps: Indices, n: int) -> Floats:
 
 
 def _timing(model: Model, positions: Floats) -> dict[str, Floats]:
-    gaps = np.diff(positions, prepend=positions[0] - 1)
-    return {"elapsed": gaps} if model.timed and (gaps != 1).any() else {}
+    return {"elapsed": gaps} if model.timed and (gaps := gaps_of(positions)) is not None else {}
 
 
 def level_view(o: Ordinary, positions: Floats, sensitivity: float) -> View:

@@ -1,6 +1,6 @@
 """The latest steps of a stream."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -43,7 +43,7 @@ class Rows:
 
     @property
     def positions(self) -> Floats:
-        return self._times()[1:]
+        return np.arange(float(self.first), self.end) if self.times is None else self.times[1:]
 
     @property
     def elapsed(self) -> Any:
@@ -67,14 +67,13 @@ class Rows:
         return Rows(self.end, values, times, weights, self.kind, own)
 
     def __add__(self, later: "Rows") -> "Rows":
-        joined = replace(self, values=np.concatenate([self.values, later.values]))
+        times = weights = own = None
         if self.times is not None or later.times is not None:
-            joined = replace(joined, times=np.concatenate([self._times(), later.positions]))
+            times = np.concatenate([self._times(), later.positions])
         if self.weights is not None or later.weights is not None:
             parts = [np.ones(len(r)) if r.weights is None else r.weights for r in (self, later)]
-            joined = replace(joined, weights=np.concatenate(parts))
-        return (
-            replace(joined, input=np.concatenate([self.input, later.input]))
-            if self.kind
-            else joined
-        )
+            weights = np.concatenate(parts)
+        if self.kind:
+            own = np.concatenate([self.input, later.input])
+        values = np.concatenate([self.values, later.values])
+        return Rows(self.first, values, times, weights, self.kind, own)

@@ -12,7 +12,7 @@ from ..defaults.robust import middle, typical_size
 def _best_kink(y: Floats, at: Floats) -> tuple[int, float]:
     """Where two lines that meet fit best, and their sum of squares."""
     t, n = (at - at.mean()) / (at[-1] - at[0]), len(y)
-    r = Pieces.of(y, np.empty(0, np.int64), t).residuals
+    r = Pieces.of(y, regressor=t).residuals
     count, st, stt, sr, str_ = (v[::-1].cumsum()[::-1] for v in (np.ones(n), t, t * t, r, t * r))
     # The hinge h = max(t - t_k, 0), less what a line explains of it.
     size = (

@@ -1,13 +1,62 @@
 /* What the defaults call, beside the engine. cffi parses this file too. */
 
+/* Order statistics: order.c. The first three use up x. */
+
+/* The value that would stand at place k if x were sorted. The k least go before that place. */
+double bocpd_select(double *x, int64_t n, int64_t k);
+/* The sd of Normal noise with the median size of x, zeros aside; 0 if all are zeros. */
+double bocpd_typical_size(double *x, int64_t n);
+/* The root mean square of the values within `far` typical sizes of 0. */
+double bocpd_trimmed_size(double *x, int64_t n, double far);
+double bocpd_dot(const double *a, const double *b, int64_t n);
 /* The median of the `width` values around each of n, mirrored at the ends. The width is odd, at
  * most 255 and less than 2 n. */
 void bocpd_running_median(const double *x, int64_t n, int width, double *out);
 /* The Normal quantile of each probability, within 5e-4. */
 void bocpd_normal_scores(const double *p, int64_t n, double *out);
 
+/* Least squares in k segments of the given `counts`, none of them 0: fits.c. */
+
+/* Writes k levels, k slopes and k centres to `fit`. The regressor may be NULL. */
+void bocpd_fit_pieces(const double *y, const double *regressor, const int64_t *counts, int64_t k,
+                      double *fit, double *residuals);
+/* Each segment's mean square of x / unit, with two observations' worth of `prior`. */
+void bocpd_variances(const double *x, const int64_t *counts, int64_t k, double unit, double prior,
+                     double *out);
+/* The lag-one correlation within segments, each in units of its own sd; NaN if there is none. */
+double bocpd_lag_one(const double *r, const int64_t *counts, int64_t k, const double *variances);
+/* Of AR(1) noise r, which starts afresh in each segment. */
+void bocpd_innovations(const double *r, const int64_t *counts, int64_t k, double phi, double *out);
+
+/* Cycles of `size` evenly spaced phases, with phase 0 at position 0: cycles.c. */
+
+/* The profile at each position, by straight lines between its phases. */
+void bocpd_cycle_at(const double *profile, int size, double period, const double *positions,
+                    int64_t n, double *out);
+/* The mean or the median of the n > 0 values nearest each phase. A phase with none takes a line
+ * between its neighbours. `room` holds size + n numbers. */
+void bocpd_by_phase(const double *x, const double *positions, int64_t n, int size, double period,
+                    bool median, double *room, double *out);
+
+/* The evidence for a period, from the periodogram of `size` points: periods.c. Harmonics of a
+ * `known` period that divides it do not count. */
+
+/* Adds each move, clipped to `most` and less their mean, to the nearest of m evenly spaced places
+ * from the first position, and tapers those. */
+void bocpd_spread_evenly(const double *moves, const double *positions, int64_t n, double most,
+                         double *even, int64_t m);
+/* The log Bayes factor for each of k periods, from the power over a background that is `worth` so
+ * many bins. A harmonic is strong if that `ratio` passes `strong`. */
+void bocpd_combs(const double *ratio, int64_t size, double worth, double strong, double known,
+                 const double *periods, int64_t k, double *out);
+/* The same for one period, against the noise within `reach` bins of each harmonic. below[j] is the
+ * noise's power in the bins before j, and `step` bins are worth one independent one. */
+double bocpd_comb_against(const double *power, const double *below, int64_t size, double step,
+                          int64_t reach, double known, double period);
+
 /* A monitor tests, at every step of one column, whether a change has begun: see monitor.c. */
-#define BOCPD_REACH 256 /* the most values since an onset that it can weigh */
+#define BOCPD_REACH 255 /* the most values since an onset that it can weigh */
+#define BOCPD_RECORD 150 /* the numbers in a record */
 
 typedef struct {
     double power, floor; /* the scale: see bocpd.defaults.scale */
@@ -28,8 +77,10 @@ typedef struct bocpd_monitor bocpd_monitor;
 /* NULL if out of memory. */
 bocpd_monitor *bocpd_new_monitor(void);
 void bocpd_free_monitor(bocpd_monitor *m);
-/* A segment begins. It keeps its records, unless it is to `forget`. */
-void bocpd_restart_monitor(bocpd_monitor *m, const bocpd_habit *habit, bool forget);
+/* A segment begins, with a record of what the stream has shown so far: all zeros for nothing. */
+void bocpd_restart_monitor(bocpd_monitor *m, const bocpd_habit *habit, const double *record);
+/* The segment ends. Writes the record for the next one. */
+void bocpd_end_segment(bocpd_monitor *m, double *record);
 /* One step: the value, what is expected of it beside the level, its sd over the usual one, and the
  * time since the step before. 1 if that raises an alarm, or BOCPD_INVALID for a value past 1e100. */
 int bocpd_monitor_step(intptr_t monitor, double x, double expected, double spread, double elapsed);

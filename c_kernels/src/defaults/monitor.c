@@ -9,7 +9,7 @@
 #define SHIFT_VARIANCE 4.0 /* the prior on a shift in the scores */
 #define SQUARE_CAP 12.0    /* so that two spikes are no change in the spread */
 #define TWO_BURSTS 2.1     /* the size of two together, with some room */
-enum { RING = 2 * BOCPD_REACH, RUNGS = 15, SHORTEST_SPREAD = 6 };
+enum { RING = BOCPD_REACH + 1, RUNGS = 15, SHORTEST_SPREAD = 6 };
 
 /* Each rung is weighed at every step whose count has no bit of `skip`. */
 static const struct {
@@ -56,20 +56,24 @@ struct bocpd_monitor {
 bocpd_monitor *bocpd_new_monitor(void) { return calloc(1, sizeof(bocpd_monitor)); }
 void bocpd_free_monitor(bocpd_monitor *m) { free(m); }
 
-void bocpd_restart_monitor(bocpd_monitor *m, const bocpd_habit *habit, bool forget) {
+_Static_assert(RUNGS * sizeof(summary) == BOCPD_RECORD * sizeof(double), "a summary for each rung");
+
+void bocpd_restart_monitor(bocpd_monitor *m, const bocpd_habit *habit, const double *record) {
     m->habit = *habit;
-    if (forget) {
-        m->steps = 0;
-        memset(m->histories, 0, sizeof m->histories);
-    }
-    for (history *h = m->histories; h < m->histories + RUNGS; h++) {
-        pass_on(h);
-        pass_on(h);
-        h->due = 0;
-    }
+    memset(m->histories, 0, sizeof m->histories);
+    for (int r = 0; r < RUNGS; r++)
+        memcpy(&m->histories[r].record, record + r * (BOCPD_RECORD / RUNGS), sizeof(summary));
     open_segment(&m->scorer);
-    m->count = 0;
+    m->steps = m->count = 0;
     m->totals[0] = (sums){0};
+}
+
+void bocpd_end_segment(bocpd_monitor *m, double *record) {
+    for (int r = 0; r < RUNGS; r++) {
+        pass_on(m->histories + r);
+        pass_on(m->histories + r);
+        memcpy(record + r * (BOCPD_RECORD / RUNGS), &m->histories[r].record, sizeof(summary));
+    }
 }
 
 INLINE const sums *total(const bocpd_monitor *m, int ago) {
@@ -125,6 +129,7 @@ INLINE void measure(sums s, double *out) {
 INLINE bool is_news(const bocpd_monitor *m, int rung, sums s, const double *now) {
     const summary *seen = &m->histories[rung].record;
     bool beats[MEASURES], any = false;
+#pragma GCC unroll 8
     for (int k = 0; k < MEASURES; k++) any |= beats[k] = now[k] > m->habit.margin * seen->most[k];
     if (!any) return false;
     /* Two bursts of a kind that has been seen may come together, in a stretch twice as long. */
@@ -132,8 +137,8 @@ INLINE bool is_news(const bocpd_monitor *m, int rung, sums s, const double *now)
     for (int k = HIGHER; !m->habit.tidy && rung > 1 && k <= LOWER; k++)
         beats[k] &= now[k] > TWO_BURSTS * half->most[k];
     /* Scores that depend on each other overstate the evidence, by the variance of their sums. */
-    const double level = m->habit.tidy ? 1 : fmax(seen->level / (seen->count + 1), 1);
-    const double spread = m->habit.tidy ? 1 : fmax(seen->spread / (seen->count + 1), 1);
+    const double level = m->habit.tidy ? 1 : greater(seen->level / (seen->count + 1), 1);
+    const double spread = m->habit.tidy ? 1 : greater(seen->spread / (seen->count + 1), 1);
     /* A rung stands for the onsets that lie nearer to it than to the next. */
     const double bar = m->habit.bar - (rung > 2 ? 0.35 * (rung - 2) : 0);
     const int size = s.z > 0 ? HIGHER : LOWER;
@@ -152,7 +157,8 @@ INLINE void remember(history *h, const double *now, int64_t count, sums s) {
         h->due = count + (int)s.step + 2 * LONGEST_HOLD;
     }
     summary *c = &h->current;
-    for (int k = 0; k < MEASURES; k++) c->most[k] = now[k] > c->most[k] ? now[k] : c->most[k];
+#pragma GCC unroll 8
+    for (int k = 0; k < MEASURES; k++) c->most[k] = greater(now[k], c->most[k]);
     c->count += s.step;
     c->level += s.z * s.z;
     c->spread += 0.5 * now[WIDER] * now[WIDER];
@@ -182,8 +188,8 @@ INLINE bool step(bocpd_monitor *m, double x, double expected, double spread, dou
 
     sums next = *total(m, 0);
     next.z += found.z;
-    next.squares += fmin(found.z * found.z, SQUARE_CAP);
-    next.size += fmax(fmin(found.size, 1e6 * habit->noise), -1e6 * habit->noise);
+    next.squares += lesser(found.z * found.z, SQUARE_CAP);
+    next.size += greater(lesser(found.size, 1e6 * habit->noise), -1e6 * habit->noise);
     next.spikes += s->far == 1;
     next.step = (double)m->steps;
     m->totals[++m->count & (RING - 1)] = next;
@@ -221,7 +227,7 @@ int bocpd_monitor_verdict(const bocpd_monitor *m, double *evidence, double *ago)
     if (!any) return 0;
     /* Scores are capped, so where the last two values are far past any, their size places them. */
     const double last = total(m, 0)->size - total(m, 1)->size, both = stretch(m, 2).size;
-    const double leap = fmin(last / both, 1 - last / both) * both / m->habit.noise;
+    const double leap = lesser(last / both, 1 - last / both) * both / m->habit.noise;
     const bool leapt = leap * both > 0 && fabs(leap) > FAR - 1 &&
                        fabs(both) > 2 * m->histories[0].record.most[both > 0 ? HIGHER : LOWER];
     double doubt = 0; /* the log likelihood ratio of the earlier values' being at the new level */
@@ -232,10 +238,10 @@ int bocpd_monitor_verdict(const bocpd_monitor *m, double *evidence, double *ago)
         const double first = total(m, k)->z - total(m, k + 1)->z, rest = 1 - m->habit.phi;
         const double jump = level_evidence(first + rest * (s.z - first), 1 + k * rest * rest);
         const double size = (total(m, k)->size - total(m, k + 1)->size) / m->habit.noise;
-        if (leapt) doubt += fmax(fmin((size - leap / 2) * leap, 0), -CAP * CAP);
-        evidence[k] = doubt + fmax(level_evidence(s.z, s.step), k ? jump : -INFINITY);
+        if (leapt) doubt += greater(lesser((size - leap / 2) * leap, 0), -CAP * CAP);
+        evidence[k] = doubt + greater(level_evidence(s.z, s.step), k ? jump : -INFINITY);
         if (!m->habit.only_level)
-            evidence[k] = fmax(evidence[k], fmax(doubt, -CAP) + fmax(spread_evidence(s), spike_evidence(m, s)));
+            evidence[k] = greater(evidence[k], greater(doubt, -CAP) + greater(spread_evidence(s), spike_evidence(m, s)));
         ago[k] = (double)m->steps - total(m, k)->step;
     }
     return n;

@@ -9,6 +9,18 @@
 
 #define INLINE static inline __attribute__((always_inline, unused))
 
+/* Unlike fmin and fmax, these are one instruction. They give b if either is NaN. */
+INLINE double lesser(double a, double b) { return a < b ? a : b; }
+INLINE double greater(double a, double b) { return a > b ? a : b; }
+INLINE double within(double x, double reach) { return greater(lesser(x, reach), -reach); }
+
+/* The finaliser of SplitMix64. */
+INLINE uint64_t scrambled(uint64_t n) {
+    n = (n ^ n >> 30) * 0xbf58476d1ce4e5b9;
+    n = (n ^ n >> 27) * 0x94d049bb133111eb;
+    return n ^ n >> 31;
+}
+
 /* How many of n sorted values are below x. It has no branch to mispredict. */
 static inline int count_below(const double *sorted, int n, double x) {
     const double *at = sorted;

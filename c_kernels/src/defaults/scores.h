@@ -29,12 +29,8 @@ INLINE void open_segment(scorer *s) {
     s->last = s->reading = NAN;
 }
 
-/* Uniform on (0, 1), by the finaliser of SplitMix64. */
-INLINE double jitter(uint64_t n) {
-    n = (n ^ n >> 30) * 0xbf58476d1ce4e5b9;
-    n = (n ^ n >> 27) * 0x94d049bb133111eb;
-    return ((double)((n ^ n >> 31) >> 12) + 0.5) * 0x1p-52;
-}
+/* Uniform on (0, 1). */
+INLINE double jitter(uint64_t n) { return ((double)(scrambled(n) >> 12) + 0.5) * 0x1p-52; }
 
 /* False for a missing step, or a reading that is only repeated. */
 INLINE bool is_fresh(scorer *s, const bocpd_habit *h, double x) {
@@ -58,7 +54,7 @@ INLINE double innovation(const scorer *s, const bocpd_habit *h, double y, double
 
 /* How far from their median the n ranked innovations, or ordinary ones, go on one side. */
 INLINE double farthest(const scorer *s, const bocpd_habit *h, int n, bool up) {
-    return fmax(fabs(s->sorted[up ? n - 1 : 0] - s->sorted[n / 2]), fmax(3 * h->noise, h->reach));
+    return greater(fabs(s->sorted[up ? n - 1 : 0] - s->sorted[n / 2]), greater(3 * h->noise, h->reach));
 }
 
 /* By its rank among the n before it, of which `below` are less. Ties are broken at random. */
@@ -101,7 +97,7 @@ INLINE score take(scorer *s, const bocpd_habit *h, double v, double spread) {
         const bool kept_out = doubted && s->streak * away >= 0 && fabs(s->streak) < LONGEST_HOLD / 2;
         s->streak = kept_out ? s->streak + copysign(1, away) : fabs(s->streak) > 0.2 ? 0.7 * s->streak : 0;
         if (kept_out) own = 0;
-        if (doubted) away = copysign(fmin(fabs(away), 2 * DOUBTED * sqrt(unit)), away);
+        if (doubted) away = copysign(lesser(fabs(away), 2 * DOUBTED * sqrt(unit)), away);
     }
     if (own) {
         s->squares += away * away * s->precision / (s->precision + own);

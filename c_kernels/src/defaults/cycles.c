@@ -1,0 +1,62 @@
+#include "order.h"
+
+/* floor(x), which the baseline instruction set lacks. Past 2^62 no phase means anything. */
+INLINE int64_t whole(double x) {
+    const int64_t n = (int64_t)within(x, 0x1p62);
+    return n - (n > x);
+}
+
+/* A place's phase. Positions mostly ascend, so `turn` saves a division: it is the last one's start. */
+INLINE int phase_of(int64_t place, int size, int64_t *turn) {
+    if ((uint64_t)place - (uint64_t)*turn >= (uint64_t)size) *turn = place - (place % size + size) % size;
+    return (int)(place - *turn);
+}
+
+void bocpd_cycle_at(const double *profile, int size, double period, const double *positions,
+                    int64_t n, double *out) {
+    const double rate = size / period;
+    for (int64_t i = 0, turn = 0; i < n; i++) {
+        const double place = positions[i] * rate;
+        const int64_t below = whole(place);
+        const int at = phase_of(below, size, &turn);
+        out[i] = profile[at] + (place - below) * (profile[at + 1 < size ? at + 1 : 0] - profile[at]);
+    }
+}
+
+static void fill_gaps(double *values, int size) {
+    int last = size - 1;
+    while (last && values[last] != values[last]) last--;
+    for (int next = 0, at = last - size; next <= last; next++) {
+        if (values[next] != values[next]) continue;
+        const double from = values[(at + size) % size], slope = (values[next] - from) / (next - at);
+        for (int gap = at + 1; gap < next; gap++) values[(gap + size) % size] = from + slope * (gap - at);
+        at = next;
+    }
+}
+
+void bocpd_by_phase(const double *x, const double *positions, int64_t n, int size, double period,
+                    bool median, double *room, double *out) {
+    const double rate = size / period;
+    double *counts = room, *grouped = room + size;
+    for (int at = 0; at < size; at++) counts[at] = out[at] = 0;
+    for (int64_t i = 0, turn = 0; i < n; i++) {
+        const int at = phase_of(whole(positions[i] * rate + 0.5), size, &turn);
+        counts[at]++;
+        out[at] += x[i];
+    }
+    if (median) { /* a counting sort, with each phase's next free place in `out` */
+        for (int at = 0; at < size; at++) out[at] = at ? out[at - 1] + counts[at - 1] : 0;
+        for (int64_t i = 0, turn = 0; i < n; i++)
+            grouped[(int64_t)out[phase_of(whole(positions[i] * rate + 0.5), size, &turn)]++] = x[i];
+    }
+    for (int at = 0; at < size; grouped += (int64_t)counts[at++]) {
+        const int64_t m = (int64_t)counts[at];
+        if (!m || !median) out[at] = m ? out[at] / m : NAN;
+        else if (m % 2) out[at] = bocpd_select(grouped, m, m / 2);
+        else {
+            const double high = bocpd_select(grouped, m, m / 2);
+            out[at] = (bocpd_select(grouped, m / 2, m / 2 - 1) + high) / 2;
+        }
+    }
+    fill_gaps(out, size);
+}

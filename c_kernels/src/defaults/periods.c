@@ -1,0 +1,75 @@
+#include "order.h"
+
+#define HOPELESS 20.0 /* nats lost since the best last harmonic, after which no more are tried */
+
+void bocpd_spread_evenly(const double *moves, const double *positions, int64_t n, double most,
+                         double *even, int64_t m) {
+    double mean = 0;
+    for (int64_t i = 0; i < n; i++) mean += within(moves[i], most);
+    mean /= n;
+    for (int64_t i = 0; i < n; i++)
+        even[(int64_t)greater(lesser(positions[i] - positions[0] + 0.5, m - 1), 0)] += within(moves[i], most) - mean;
+    const double step = 2 / greater(m - 1, 1);
+    for (int64_t j = 0; j < m; j++) {
+        const double left = greater(1 - (j * step - 1) * (j * step - 1), 0);
+        even[j] *= left * sqrt(left);
+    }
+}
+
+/* Walks through the harmonics of a period, and sums their evidence. */
+typedef struct {
+    double spacing, sum, best;
+    int64_t k, last, multiple, top;
+} comb;
+
+static comb comb_of(double period, double known, int64_t size) {
+    const double multiple = known ? round(period / known) : 0;
+    const bool divides = known && fabs(period / known - multiple) < 1e-9;
+    return (comb){size / period, 0, -INFINITY, 0, (int64_t)(period / 2), divides ? (int64_t)multiple : 0, size / 2};
+}
+
+/* The next harmonic's bin, or -1. */
+INLINE int64_t next_bin(comb *c) {
+    do c->k++;
+    while (c->k <= c->last && c->multiple && c->k % c->multiple == 0);
+    if (c->k > c->last || c->sum < c->best - HOPELESS) return -1;
+    return (int64_t)lesser(c->k * c->spacing + 0.5, c->top);
+}
+
+/* Up to some last one, one harmonic in three has power, of about ten times the noise's. This one's
+ * -log p comes from an F test, against noise with `free` bins' worth of freedom. */
+INLINE void weigh(comb *c, double ratio, double free) {
+    const double strong = free * log(1 + ratio / free) * (10.0 / 11);
+    c->sum += strong > 40 ? strong - log(33) : log(2.0 / 3 + exp(strong) / 33);
+    c->best = greater(c->sum, c->best);
+}
+
+void bocpd_combs(const double *ratio, int64_t size, double worth, double strong, double known,
+                 const double *periods, int64_t k, double *out) {
+    for (int64_t j = 0; j < k; j++) {
+        comb c = comb_of(periods[j], known, size);
+        int64_t overtones = 0;
+        bool fundamental = false;
+        for (int64_t bin; (bin = next_bin(&c)) >= 0;) {
+            weigh(&c, ratio[bin], worth);
+            if (c.k == 1) fundamental = ratio[bin] > strong;
+            else overtones += ratio[bin] > strong;
+        }
+        /* A harmonic or two with no fundamental are cycles of their own, and this their multiple. */
+        out[j] = overtones && overtones <= 2 && !fundamental && !known ? c.best / 3 : c.best;
+    }
+}
+
+double bocpd_comb_against(const double *power, const double *below, int64_t size, double step,
+                          int64_t reach, double known, double period) {
+    comb c = comb_of(period, known, size);
+    for (int64_t bin; (bin = next_bin(&c)) >= 0;) {
+        const int64_t low = bin > reach ? bin - reach : 0;
+        const int64_t high = 1 + (bin + reach < c.top ? bin + reach : c.top);
+        /* Taking a harmonic out also takes about two bins' worth of noise. */
+        const double free = greater((high - low) / step - 2, 1);
+        const double noise = greater(below[high] - below[low], 1e-12 * below[c.top + 1]) / step / free;
+        weigh(&c, power[bin] / noise, free);
+    }
+    return c.best;
+}
