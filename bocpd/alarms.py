@@ -96,9 +96,11 @@ class OnlineChangeDetector(Saveable, kind="detector"):
         self._arguments: dict[str, Any] = {}  # the filter's, if one is given
         self._backend: Backend | SelfCalibrating
         if bocpd is None:
-            from .defaults.stream import SelfCalibrating  # the learner is slow to load
+            from .defaults import stream  # the learner is slow to load
 
-            self._backend = SelfCalibrating(self._threshold, check_period(period), self._least)
+            self._backend = stream.SelfCalibrating(
+                self._threshold, check_period(period), self._least
+            )
         elif period:
             raise ValueError(
                 "period is for the defaults, and a filter sees the data as it is: give only one"

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import zip_longest
 
 import numpy as np
 from bocpd_kernels import ffi, lib
@@ -67,7 +67,8 @@ class Monitors:
             done = max(known, default=firsts[0])
             record, left = known.get(done, record), rows.between(done, rows.end)
             plan = written(h.plan(left, j))
-            for start, end in pairwise([*firsts[firsts.index(done) :], None]):
+            todo = firsts[firsts.index(done) :]
+            for start, end in zip_longest(todo, todo[1:]):
                 settings.noise, at = noises.get(start, h.noise), max(start - left.first, 0)
                 count = (len(left) if end is None else end - left.first) - at
                 lib.bocpd_restart_monitor(monitor, settings, written(record))

@@ -10,6 +10,8 @@ from bocpd_kernels import ffi, lib
 from ..checks import Floats, Indices
 from . import constants as tuned
 
+MEDIAN_SIZE = 0.6745
+"""Of unit Normal noise."""
 written = partial(ffi.from_buffer, ffi.typeof("double[]"))
 """A C view of a new array of floats."""
 
@@ -55,15 +57,17 @@ def rms(values: Floats) -> float:
 
 def typical_size(values: Floats) -> float:
     """The sd of Normal noise with this median size, zeros aside."""
-    return lib.bocpd_typical_size(written(values.astype(float)), len(values))
+    return lib.bocpd_median_size(written(values.astype(float)), len(values)) / MEDIAN_SIZE
 
 
 def trimmed_size(values: Floats) -> float:
     """The root mean square of those that are not far."""
-    return lib.bocpd_trimmed_size(written(values.astype(float)), len(values), tuned.FAR)
+    return lib.bocpd_trimmed_size(
+        written(values.astype(float)), len(values), tuned.FAR / MEDIAN_SIZE
+    )
 
 
-def clipped(values: Any, low: float, high: float) -> Any:
+def clipped(values: Any, low: Any, high: Any) -> Any:
     """At a third of the overhead of `np.clip`."""
     return np.minimum(np.maximum(values, low), high)
 

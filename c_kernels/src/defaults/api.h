@@ -4,9 +4,9 @@
 
 /* The value that would stand at place k if x were sorted. The k least go before that place. */
 double bocpd_select(double *x, int64_t n, int64_t k);
-/* The sd of Normal noise with the median size of x, zeros aside; 0 if all are zeros. */
-double bocpd_typical_size(double *x, int64_t n);
-/* The root mean square of the values within `far` typical sizes of 0. */
+/* The lower median of the sizes, zeros aside; 0 if all are zeros. */
+double bocpd_median_size(double *x, int64_t n);
+/* The root mean square of the values within `far` median sizes of 0. */
 double bocpd_trimmed_size(double *x, int64_t n, double far);
 double bocpd_dot(const double *a, const double *b, int64_t n);
 /* The median of the `width` values around each of n, mirrored at the ends. The width is odd, at

@@ -1,6 +1,5 @@
 #include "order.h"
 
-#define MEDIAN_SIZE 0.6745 /* of unit Normal noise */
 enum { SAMPLE = 15 };
 
 /* Moves the values below the pivot, and its `ties` too, to the front, with no branch. */
@@ -38,18 +37,18 @@ double bocpd_select(double *x, int64_t n, int64_t k) {
 }
 
 /* Leaves the sizes that are not 0 at the front, and counts them in n. */
-static double typical_size(double *x, int64_t *n) {
+static double median_size(double *x, int64_t *n) {
     int64_t m = 0;
     for (int64_t i = 0; i < *n; i++) m += (x[m] = fabs(x[i])) > 0;
     *n = m;
-    return m ? bocpd_select(x, m, (m - 1) / 2) / MEDIAN_SIZE : 0;
+    return m ? bocpd_select(x, m, (m - 1) / 2) : 0;
 }
 
-double bocpd_typical_size(double *x, int64_t n) { return typical_size(x, &n); }
+double bocpd_median_size(double *x, int64_t n) { return median_size(x, &n); }
 
 double bocpd_trimmed_size(double *x, int64_t n, double far) {
     int64_t m = n;
-    const double unit = typical_size(x, &m);
+    const double unit = median_size(x, &m);
     if (!unit) return 0;
     const double scale = 1 / greater(unit, 1e-300); /* so that no square overflows */
     for (int64_t i = 0; i < m; i++) {
