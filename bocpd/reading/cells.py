@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import islice
 from typing import Any, Literal
 
@@ -44,6 +45,7 @@ TIMES += f"|{CYCLES}"
 _LABELS = f"|{TIMES}|i|n|no|nr|#|id|idx|row|rownames|obs|unnamed: 0|sample|label|name"
 
 
+@lru_cache(maxsize=1024)  # each guess about a layout asks about the same cells
 def kind_of(cell: str) -> Kind:
     if (cell := cell.strip().lower()) in MISSING or len(cell) > 80:
         return "missing" if cell in MISSING else "text"

@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from .cells import SAMPLE, TYPED, Column, Kind, column_kind, kind_of, names_time
+from .cells import HASH, SAMPLE, TYPED, Column, Kind, column_kind, kind_of, names_time
 from .options import Options
 from .rows import Rows, find_delimiter, split_rows
 from .source import check_width
@@ -28,7 +28,7 @@ class TextTable:
             raise ValueError("the input has no data rows")
         rows = split_rows(text, line, mark or find_delimiter(text, line, options))
         top = list(islice(filter(any, map(rows.__getitem__, range(len(rows)))), SAMPLE))
-        sample = [row for row in top if TYPED & set(map(kind_of, row))]
+        sample = [r for r in top if not TYPED.isdisjoint(map(kind_of, r)) or HASH.fullmatch(r[0])]
         if words := options.labelled and len(sample) < len(top) / 2:
             sample = top
         if not (sample := sample or [row for row in top if kind_of(row[-1] or "x") == "missing"]):
