@@ -14,7 +14,6 @@ import bocpd
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs" / "architecture.md"
 PACKAGES = {"bocpd": ".", "bocpd_kernels": "c_kernels", "bocpd_reference": "reference"}
-UPWARD = {("offline/segmentation.py", "plots")}  # Segmentation.plot
 
 needs_checkout = pytest.mark.skipif(not PAGE.exists(), reason="needs a checkout")
 
@@ -53,7 +52,7 @@ def test_a_module_imports_only_those_listed_before_it():
         target = inner[0] if inner else "workbench"  # bare `import bocpd` reaches this far
         if package == "bocpd" and not own.startswith("__") and rank(target) > rank(own):
             upward.add((path.as_posix(), target))
-    assert upward == UPWARD
+    assert not upward
 
 
 @needs_checkout

@@ -5,7 +5,7 @@ from scipy import stats
 from support import KnownNoise, detected, drawn
 
 import bocpd
-from bocpd.backends import open_backend
+from bocpd.backends import open_backend, replay
 from bocpd.models import PAIRS
 from bocpd.offline.intervals import locate
 from bocpd.regimes import from_prior
@@ -56,7 +56,8 @@ def test_exact_smoothing_matches_the_reference(name, hazard):
         ("autoregressive_nig", "duration", 1100),
     ],
 )
-def test_checkpointed_chunks_match_the_reference(name, hazard, n):
+def test_checkpointed_chunks_match_the_reference(name, hazard, n, monkeypatch):
+    monkeypatch.setattr(replay, "KEPT_BYTES", 0)
     case = with_gaps(name, HAZARDS[hazard], n)
     assert_backends_agree(case, HAZARDS[hazard])
 

@@ -186,3 +186,23 @@ def test_bad_arguments(ax):
         plots.plot_probability([0.5, 2], ax)
     with pytest.raises(ValueError, match="give two"):
         detected().plot(ax)
+
+
+def test_the_posterior_is_drawn_as_it_is_reported():
+    rng = np.random.default_rng(0)
+    series = pd.Series(rng.normal(np.repeat([0, 1.5], 100)), np.arange(200) * 10)
+    result = bocpd.detect(series)
+    curve, ax = result.curve(0.8), bocpd.plots.plot_curve(result, level=0.8)
+    np.testing.assert_array_equal(ax.lines[1].get_ydata(), curve["mean"])
+    (band,) = ax.collections
+    assert band.get_label() == "80% band"
+    outline = band.get_paths()[0].vertices[:400, 1]
+    np.testing.assert_array_equal(outline, np.r_[curve["low"], curve["high"].iloc[::-1]])
+
+    (ticks,) = bocpd.plots.plot_samples(result, n=5, seed=3).collections
+    at = [tick[0, 0] for tick in ticks.get_segments()]
+    assert at == (10 * np.concatenate(result.sample(5, seed=3))).tolist()
+
+    bars = bocpd.plots.plot_change_counts(result).patches
+    heights = {round(bar.get_center()[0]): bar.get_height() for bar in bars}
+    assert heights[1] == result.change_counts[1] > 0.9

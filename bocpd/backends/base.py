@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from bocpd_kernels import lib
-from bocpd_reference import Alarm, Merge, Smoothed, Stats
+from bocpd_reference import Alarm, Hindsight, Merge, Smoothed, Stats
 from bocpd_reference.runs import nearest
 
 from ..checks import Floats, Indices
@@ -21,6 +21,7 @@ from ..saving import COPYING
 from ..saving.migrations import VERSION
 from ..steps import Clock, Inputs
 from .outlook import Ahead, outlook
+from .replay import Replay
 
 State = dict[str, Any]
 BUSY_MESSAGE = "another thread is using this filter: give each thread its own copy, or use a lock"
@@ -222,8 +223,11 @@ class Backend(Stepper):
         """Begin the alarm rule. From then on call `watch`, not `run`."""
 
     @abstractmethod
-    def smooth(self, xs: Floats) -> Smoothed:
+    def hindsight(self, xs: Floats) -> "Hindsight | Replay":
         """Offline inference on one or more steps, by a fresh backend."""
+
+    def smooth(self, xs: Floats) -> Smoothed:
+        return self.hindsight(xs).smoothed()
 
     @abstractmethod
     def fold(self, xs: Floats, first: Indices, last: Indices) -> Stats:

@@ -1,14 +1,13 @@
 """The C backend. cffi releases the GIL in every call."""
 
 import math
-from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
 from bocpd_kernels import doubles, ffi, lib, update, watch
-from bocpd_reference import Alarm, Merge, Smoothed, Stats
+from bocpd_reference import Alarm, Merge, Stats
 from bocpd_reference.runs import DEAD
 
 from ..checks import Floats, Indices
@@ -20,12 +19,11 @@ from ..steps.layout import plain_row
 from ..stopping import stop_if_asked
 from .base import BUSY_MESSAGE, Backend, Belief, Settings, State
 from .outlook import Ahead
+from .replay import Replay
 from .vector import CACHE, meaning_of, vector_of
 
 _ADDRESS, _MERGING = map(ffi.typeof, ("intptr_t", "bocpd_merging *"))
 _MOST_BYTES = 4 * 2**30
-_STEPS_A_THREAD = 20_000  # of smoothing: fewer would not repay its start
-_TRACE_BYTES = 2**29  # for all such threads
 
 
 def _out_of_memory() -> MemoryError:
@@ -59,7 +57,7 @@ class KernelBackend(Backend):
         super().__init__(settings)
         self.native = NativeModel(model, self.intake.layout)
         self.width = self.native.pointer.n_stats + lib.BOCPD_OWN_COLUMNS
-        self._check_memory(self.width * (settings.budget or 0))
+        self.check_memory(self.width * (settings.budget or 0))
         m = settings.merging or Merge(0)
         merging = ffi.new(_MERGING, (m.budget, m.tolerance, m.age_weight, m.offline))
         raw = lib.bocpd_new(self.native.pointer, settings.hazard.constant_rate, merging)
@@ -71,7 +69,7 @@ class KernelBackend(Backend):
         self.table: Any = ()
         self.alarm: Any = None
 
-    def _check_memory(self, numbers: int) -> None:
+    def check_memory(self, numbers: int) -> None:
         if 8 * numbers > _MOST_BYTES:
             raise ValueError(
                 f"max_hypotheses={self.settings.budget} needs {8 * numbers / 2**30:,.0f} GiB here, "
@@ -151,7 +149,7 @@ class KernelBackend(Backend):
         """Step through `xs`, yielding whenever C returns: at alarms, and to let Ctrl-C through."""
         n, width, done = len(xs), width_of(xs), 0
         if not self.settings.budget:
-            self._check_memory(self.width * (self.steps + n))
+            self.check_memory(self.width * (self.steps + n))
         source, target = doubles(xs), ffi.NULL if out is None else doubles(out)
         while done < n:
             stop_if_asked()
@@ -165,13 +163,13 @@ class KernelBackend(Backend):
                 done += taken
                 yield
 
-    def _advance(self, xs: Floats, out: Floats | None = None, *call: Any) -> None:
+    def advance(self, xs: Floats, out: Floats | None = None, *call: Any) -> None:
         for _ in self._slices(xs, out, *call):
             pass
 
     def run(self, xs: Floats) -> Floats:
         out = np.empty(len(xs))
-        self._advance(xs, out)
+        self.advance(xs, out)
         return out
 
     def twin(self) -> "KernelBackend":
@@ -185,7 +183,7 @@ class KernelBackend(Backend):
         twin, layout = self.twin(), self.intake.layout
         twin.restore(self.state())
         runs = np.empty((lib.bocpd_count(self.handle) + 1, 1 + self.native.pointer.n_stats))
-        twin._advance(row, runs, lib.bocpd_peek)
+        twin.advance(row, runs, lib.bocpd_peek)
         log_weights, *stats = runs[: lib.bocpd_count(twin.handle)].T
         return Ahead(
             log_weights, self.native.model.decode(stats), self._past(), *layout.unpack(row)
@@ -195,7 +193,7 @@ class KernelBackend(Backend):
         if not lib.bocpd_has_law(self.native.pointer):
             return super().predict(xs, quantiles)
         rows = np.empty((len(xs), 2 + self.intake.layout.dim * (1 + len(quantiles))))
-        self._advance(xs, rows, lib.bocpd_predict, doubles(quantiles), len(quantiles))
+        self.advance(xs, rows, lib.bocpd_predict, doubles(quantiles), len(quantiles))
         return rows
 
     def arm(self, threshold: float) -> None:
@@ -250,61 +248,25 @@ class KernelBackend(Backend):
     def fold(self, xs: Floats, first: Indices, last: Indices) -> Stats:
         return self.native.fold(xs, first, last)
 
-    def _backtrack(self, parents: Indices) -> Indices:
+    def backtrack(self, parents: Indices) -> Indices:
         starts = [lib.bocpd_best_last_start(self.handle)]
         while starts[-1]:
             starts.append(parents[starts[-1]])
         return np.array(starts[-2::-1], dtype=np.int64)
 
     def best_path(self, xs: Floats) -> Indices:
-        """The changepoints of `smooth` alone, for under half of its work."""
+        """The most probable changepoints alone, with no trace."""
         parents = np.zeros(len(xs), dtype=np.int64)
         lib.bocpd_record(self.handle, integers(parents), False)
-        self._advance(xs)
+        self.advance(xs)
         lib.bocpd_record(self.handle, ffi.NULL, False)
-        return self._backtrack(parents)
+        return self.backtrack(parents)
 
-    def smooth(self, xs: Floats) -> Smoothed:
-        """Keeps a checkpoint for each chunk, and replays it with a trace on the way back."""
-        from ..parallel import map_ahead  # its imports are slow to load
+    @property
+    def most_runs(self) -> int:
+        """That it may ever hold."""
+        runs = lib.BOCPD_HEADROOM * (self.settings.budget or lib.BOCPD_MAX_RUNS)
+        return int(runs)
 
-        n, handle = len(xs), self.handle
-        runs = min(n, lib.BOCPD_HEADROOM * (self.settings.budget or n))
-        # Checkpoints and one chunk's trace take least memory together at sqrt(n width) steps.
-        chunk = max(int(np.sqrt(n * self.width)), 1024)
-        self._check_memory(runs * (chunk + n // chunk * self.width))
-        firsts, parents, checkpoints = range(0, n, chunk), np.zeros(n, dtype=np.int64), []
-        for first in firsts:
-            checkpoints.append(self.state())
-            lib.bocpd_record(handle, integers(parents), first == firsts[-1])
-            self._advance(xs[first : first + chunk])
-
-        log_evidence, no_change = self.log_evidence, lib.bocpd_no_change_probability(handle)
-        changepoints = self._backtrack(parents)
-
-        mass, probability = np.zeros(runs + 8), np.empty(n)
-        final = np.exp(self.belief().log_probabilities)
-        mass[: len(final)] = final
-        idle = deque[KernelBackend]()
-
-        def replay(first: int) -> KernelBackend:
-            if first == firsts[-1]:
-                return self
-            try:
-                twin = idle.pop()
-            except IndexError:
-                twin = self.twin()
-            twin.restore(checkpoints[first // chunk])
-            lib.bocpd_record(twin.handle, ffi.NULL, True)
-            twin._advance(xs[first : first + chunk])
-            return twin
-
-        # Chunks replay independently, each with a trace of its own.
-        threads = min(n // _STEPS_A_THREAD, _TRACE_BYTES // (8 * runs * chunk))
-        replays = map_ahead(replay, firsts[::-1], threads)
-        for first, traced in zip(firsts[::-1], replays, strict=True):
-            out = probability[first : first + chunk]
-            lib.bocpd_unwind(traced.handle, doubles(mass), doubles(out), len(out))
-            idle.append(traced)
-        probability[0] = 0
-        return Smoothed(probability, changepoints, log_evidence, no_change)
+    def hindsight(self, xs: Floats) -> Replay:
+        return Replay(self, xs)

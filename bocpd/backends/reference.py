@@ -4,7 +4,7 @@ import threading
 from contextlib import AbstractContextManager
 
 import numpy as np
-from bocpd_reference import Alarm, AlarmRule, Filter, Smoothed, Stats, smooth
+from bocpd_reference import Alarm, AlarmRule, Filter, Hindsight, Stats
 from bocpd_reference.runs import Runs, nearest
 
 from ..checks import Floats, Indices
@@ -106,14 +106,14 @@ class ReferenceBackend(Backend):
             rule.last, rule.pending = int(state["last"]), self.layout.unpack(state["pending"])
             rule.settled = section(state, "settled.")
 
-    def smooth(self, xs: Floats) -> Smoothed:
+    def hindsight(self, xs: Floats) -> Hindsight:
         if len(xs) * min(len(xs), self.settings.budget or len(xs)) > _MOST_CELLS:
             raise ValueError(
                 f"the reference backend would need over 4 GiB for {len(xs):,} steps at "
                 f"max_hypotheses={self.settings.budget}: use fewer of either, or backend='c'"
             )
         rates, merging = self.settings.hazard.log_rates, self.settings.merging
-        return smooth(self.pair, rates, self.layout.unpack(xs), merging)
+        return Hindsight(self.pair, rates, self.layout.unpack(xs), merging)
 
     def fold(self, xs: Floats, first: Indices, last: Indices) -> Stats:
         pair, padded = self.pair, self.layout.unpack(self.layout.with_history(xs, self.pair.lags))

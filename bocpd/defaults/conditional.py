@@ -29,6 +29,7 @@ class Conditional:
         cuts: Of the best trial, counted among the steps that are not `aside`.
         inflation: The variance of a typical step over the model's own, times the memory.
         coefficients: Of the covariates, in the last segment that can be trusted.
+        drift: The slope that was taken out of a rate, and the position at which it leaves it.
     """
 
     model: KernelModel
@@ -41,6 +42,10 @@ class Conditional:
     cycles: tuple[Cycle, ...] = ()
     dispersion: Dispersion | None = None
     coefficients: tuple[float, ...] = ()
+    drift: tuple[float, float] = 0.0, 0.0
+
+    def trend(self, positions: Floats) -> Floats:
+        return self.drift[0] * (positions - self.drift[1])
 
     def view(self, n: int, sensitivity: float) -> View:
         kept = ~self.aside
@@ -77,15 +82,14 @@ def learn_rate(
     )
     y = dispersion.stabilised(hits / size)
     cycles = find_cycles(y, positions, periods)
-    ordinary = total(cycles, positions)
+    ordinary, drift = total(cycles, positions), (0.0, 0.0)
     if (
         size.max() > 1
         and len(y) > 4 * tuned.LASTING
         and (trial := learn(y - ordinary, positions, Periods([]), plain=True).trial).kind == LINES
     ):
-        ordinary += trial.pieces.slopes[trial.pieces.counts.argmax()] * (
-            positions - positions.mean()
-        )
+        drift = float(trial.pieces.slopes[trial.pieces.counts.argmax()]), float(positions.mean())
+        ordinary += drift[0] * (positions - drift[1])
     if ordinary.any():
         hits = np.rint(size * dispersion.rate(y := y - ordinary))
 
@@ -113,6 +117,7 @@ def learn_rate(
         aside,
         steps[:0],
         cycles=tuple(cycles),
+        drift=drift,
     )
     for _ in range(3):
         found = found.segmented()

@@ -16,6 +16,7 @@ from ..models.base import Contrasts
 from .describing import Described
 from .estimates import Differences, by_column, largest
 from .intervals import Located
+from .posterior import Counted
 from .segmentation import Segmentation
 
 _APART = 5  # steps within which two views have found the same thing
@@ -115,6 +116,23 @@ class Combined(Segmentation):
     def drawn(self) -> tuple[Floats, Floats]:
         return by_column(self.data), np.column_stack([d.curve() for d in self._described])
 
+    def _views(self) -> list[Counted]:
+        """Where two views found the same change, only one counts it."""
+        kept, views = set(self.sources.values()), []
+        for k, answer in enumerate(self.answers):
+            if answer.finds != "turn":
+                found = answer.found
+                repeated = [j for j in range(len(found.changepoints)) if (k, j) not in kept]
+                own = found._located.cleared(found.probability, repeated) > 0
+                views.append(Counted(found._engine(), found._records, own & (self.probability > 0)))
+        return views
+
+    def _band(self, tail: float) -> Floats:
+        from .curves import ordinary_band  # needs SciPy
+
+        drawn = self._drawn_segments()
+        return np.stack([ordinary_band(d, drawn, tail, self.backend) for d in self._described], 1)
+
     def _contrasts(self, column: int, whose: Indices) -> Contrasts:
         """With an effect of NaN wherever a view did not find the change in this column."""
         described, finds = self._described[column], self._finds
@@ -153,14 +171,21 @@ class Combined(Segmentation):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Cyclic(Segmentation):
-    """Of a rate or a regression, whose cycles were taken out of what the engine saw."""
+    """Of a rate or a regression, whose cycles or trend were taken out of what the engine saw."""
 
     learnt: Sequence[Conditional] = ()
     positions: Any = None
 
     def drawn(self) -> tuple[Floats, Floats]:
         (data, curve), own = super().drawn(), self.learnt[0]
-        cycle = total(own.cycles, self.positions)[:, None]
+        cycle = (total(own.cycles, self.positions) + own.trend(self.positions))[:, None]
         if own.dispersion:
             return data, own.dispersion.rate(own.dispersion.stabilised(curve) + cycle)
         return data, curve + cycle
+
+    def _band(self, tail: float) -> Floats:
+        from .curves import conditional_band  # needs SciPy
+
+        noise = float(np.median(self.estimates.get("sd", 0)))
+        bands = super()._band(tail)[:, 0]
+        return conditional_band(bands, self.learnt[0], self.positions, noise, tail)[:, None]

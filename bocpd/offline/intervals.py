@@ -5,10 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..backends import DEFAULT_BUDGET, open_backend
 from ..checks import Floats, Indices
-from ..hazard import Hazard
-from ..models import Model
 
 LEVEL = 0.95
 _REACH = 10.0
@@ -16,7 +13,6 @@ _REACH = 10.0
 of d sd, p is about d^2 / 2, and 99% of location errors are under 20 / d^2."""
 _SLACK = 0.2
 """A vague change shares its neighbourhood with diffuse mass, which would crowd out its tails."""
-_CERTAIN = 1 - 1e-4
 
 
 @dataclass(frozen=True)
@@ -72,24 +68,13 @@ def locate(probability: Floats, changepoints: Indices) -> Located:
     return Located(intervals, first, end, mass)
 
 
-def confirm(
-    located: Located,
-    probability: Floats,
-    bounds: Indices,
-    data: Floats,
-    model: Model,
-    hazard: Hazard,
-) -> Floats:
+def confirm(located: Located, probability: Floats, changepoints: Indices, begun: Floats) -> Floats:
     """The probability of a change in each neighbourhood, as the lower of two upper estimates.
 
-    The mass counts a pair of changes twice, and so often passes 1. The other estimate filters up
-    to the next changepoint, and asks whether any run from before the neighbourhood survives.
+    The mass counts a pair of changes twice, and so often passes 1. The other estimate is the
+    smoother's `begun`: that the segment before the next changepoint began with the neighbourhood,
+    or later. A changepoint that has been moved may reach into its neighbour's part of that array.
     """
-    own, sure = probability[bounds[1:-1]], np.minimum(located.mass, 1)
-    engine = open_backend(model, hazard, DEFAULT_BUDGET, "c")
-    for j in np.flatnonzero(own < _CERTAIN):
-        engine.run(data[engine.steps : bounds[j + 2]])
-        belief = engine.belief()
-        unbroken = belief.log_probabilities[belief.starts < located.first[j]]
-        sure[j] = min(sure[j], 1 - np.exp(unbroken).sum())
-    return np.maximum(sure, own)
+    spans = np.stack([located.first, changepoints], axis=1).ravel()
+    since = np.maximum(np.maximum.reduceat(begun, spans)[::2], begun[changepoints])
+    return np.minimum(located.mass, since).clip(probability[changepoints], 1)

@@ -9,14 +9,17 @@ from bocpd_reference import Stats
 from numpy.typing import NDArray
 
 from ..backends import DEFAULT_BUDGET, open_backend
-from ..checks import Floats, Indices
+from ..backends.band import Segments
+from ..backends.base import Backend
+from ..checks import Floats, Indices, check_integer, check_number
 from ..defaults.sizes import MinSize
 from ..hazard import Hazard
 from ..models import Model
 from ..models.intake import whole_series
-from . import tables
+from . import posterior, tables
 from .estimates import Differences, by_column, differences, estimate, fitted
 from .intervals import Located, confirm, locate
+from .posterior import Counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,6 +47,10 @@ class Segmentation:
         outlier_values: Their values, or rows, as given.
         inputs: What came beside `data`, by keyword and in the same order.
         records: What the engine saw, if that is more than `data` and `inputs` tell.
+        max_hypotheses: As given to `detect`.
+        backend: As given to `detect`.
+        begun: From the smoother, for each change's own probability.
+        thinned: Whether changes were dropped for their size.
     """
 
     changepoints: Indices
@@ -60,6 +67,10 @@ class Segmentation:
     outlier_values: Floats = field(default_factory=lambda: np.empty(0))
     inputs: dict[str, Any] = field(default_factory=dict)
     records: Floats | None = None
+    max_hypotheses: int | None = DEFAULT_BUDGET
+    backend: str = "c"
+    begun: Floats | None = None
+    thinned: bool = False
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         vars(self).update({"inputs": {}} | saved)  # a pickle of version 0.1 has none
@@ -132,9 +143,10 @@ class Segmentation:
 
     @cached_property
     def _sure(self) -> Floats:
-        return confirm(
-            self._located, self.probability, self.bounds, self._records, self.model, self.hazard
-        )
+        begun = self.begun
+        if begun is None:  # a pickle of version 0.1
+            begun = self._engine().smooth(self._records).begun
+        return confirm(self._located, self.probability, self.changepoints, begun)
 
     @cached_property
     def _most(self) -> Differences:
@@ -149,6 +161,7 @@ class Segmentation:
             changepoints=self.changepoints[~dropped],
             probability=probability,
             any_change=any_change,
+            thinned=True,
         )
 
     def at_least(self, min_size: MinSize) -> Self:
@@ -184,9 +197,51 @@ class Segmentation:
         """
         return tables.segments(self.bounds, self.estimates, self.index, self.columns)
 
+    def _engine(self) -> Backend:
+        return open_backend(
+            self.model, self.hazard, self.max_hypotheses, self.backend, offline=True
+        )
+
+    def _views(self) -> list[Counted]:
+        return [Counted(self._engine(), self._records, self.probability > 0)]
+
+    def sample(self, n: int, seed: int = 0) -> list[Indices]:
+        """`n` segmentations drawn from the posterior, each as an array of changepoints.
+
+        They are independent, and each step is in a share of them that tends to its `probability`.
+        """
+        most = posterior.MOST_DRAWN // (int(self.probability.sum()) + 32)
+        n, seed = check_integer("n", n, 0, most), check_integer("seed", seed, 0, np.inf)
+        return posterior.sample(self._views(), n, np.random.default_rng(seed)) if n else []
+
+    @cached_property
+    def change_counts(self) -> Floats:
+        """Entry `k` is the probability of exactly `k` changes. Those past its end are 0."""
+        return posterior.change_counts(self._views())
+
+    def _drawn_segments(self) -> Segments:
+        n = len(self.data)
+        return posterior.segments_of(self.sample(posterior.draws_for(n)), n)
+
+    def _band(self, tail: float) -> Floats:
+        found = (
+            self._drawn_segments() if self.thinned else posterior.weighed_segments(*self._views())
+        )
+        unit = [*self.inputs.keys() & {"trials", "exposure"}]
+        return posterior.model_band(self.model, self._records, found, tail, unit, self.backend)
+
+    def curve(self, level: float = 0.95) -> "pd.DataFrame":
+        """The series' mean at each step, averaged over segmentations, with a credible band.
+
+        The columns are `mean`, `low` and `high`, each followed by `_NAME` for vector observations.
+        The band holds the true mean with the probability `level`. It is no band for the data.
+        """
+        bands = self._band((1 - check_number("level", level, 0, 1 - 1e-12)) / 2)
+        return posterior.curve_table(bands, self.data.shape[1:], self.index, self.columns)
+
     def plot(self, axes: Any = None) -> "Figure":
         """Draw the data with its segments above the change probability, on two `axes` if given."""
-        from ..plots import plot_result  # the plots build on the results
+        from ..plots import plot_result  # Matplotlib is slow to load
 
         return plot_result(self, axes)
 
@@ -219,4 +274,7 @@ def segment(
         columns,
         inputs=inputs,
         records=records if engine.intake.layout.is_full(records) else None,
+        max_hypotheses=max_hypotheses,
+        backend=backend,
+        begun=found.begun,
     )

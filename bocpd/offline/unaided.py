@@ -152,7 +152,7 @@ class Unaided:
                 values, column[:, 0], name == "trials", positions, timeline.periods(self.period)
             )
         found = self._conditional(learnt, values, timeline)
-        if learnt.cycles:
+        if learnt.cycles or learnt.drift[0]:
             return Cyclic(**_fields(found), learnt=[learnt], positions=positions)
         return found
 

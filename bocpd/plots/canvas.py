@@ -11,7 +11,7 @@ from ..checks import Floats, check_instance
 from ..text import one_line
 
 # From Okabe and Ito's palette for colour-blind readers.
-GREY, BLUE, ORANGE, VERMILION = "#8c8c8c", "#0072b2", "#e69f00", "#d55e00"
+GREY, BLUE, SKY, ORANGE, VERMILION = "#8c8c8c", "#0072b2", "#56b4e9", "#e69f00", "#d55e00"
 WIDTH = 10  # inches
 
 

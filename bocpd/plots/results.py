@@ -8,13 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
-from ..checks import Floats, check_instance
+from ..checks import Floats
 from ..observations import Support
-from ..offline.segmentation import Segmentation
 from .canvas import (
     BLUE,
     GREY,
     ORANGE,
+    SKY,
     VERMILION,
     axes_or_new,
     borders,
@@ -22,7 +22,8 @@ from .canvas import (
     new_axes,
     time_axis,
 )
-from .thinning import SLIVERS, thin_line
+from .protocol import Result, check_result, is_result
+from .thinning import SLIVERS, thin_band, thin_line
 
 _CROWD = 100  # more changepoints than this would hide the data, so they become ticks above it
 _ROOM = 0.3  # outliers may widen the axis by this share of the data's range, each way
@@ -40,22 +41,22 @@ def _legend(ax: Axes) -> None:
     )
 
 
-def _height(result: Segmentation) -> float:
-    check_instance("result", result, Segmentation, "bocpd.detect(data)")
+def _height(result: Result) -> float:
+    check_result(result)
     return max(3.2, 0.4 * result.data[0].size)
 
 
-def _stack(ax: Axes, names: Any, data: Floats, means: Floats, aside: Floats) -> list[Floats]:
+def _stack(ax: Axes, names: Any, data: Floats, means: Floats, *more: Floats) -> list[Floats]:
     """Give each column a strip of its own, scaled to its range, the first on top."""
     both = [f.reduce(v) for f in (np.fmin, np.fmax) for v in (data, means)]
     low, high = np.fmin.reduce(both), np.fmax.reduce(both)
     strips = -np.arange(data.shape[1])
     ax.set_yticks(strips, [literal(name) for name in (-strips if names is None else names)])
     centre, span = (low + high) / 2, np.where(high > low, high - low, 1) / 0.9
-    return [(v - centre) / span + strips for v in (data, means, aside)]
+    return [(v - centre) / span + strips for v in (data, means, *more)]
 
 
-def _mark_changes(ax: Axes, x: Floats, result: Segmentation) -> None:
+def _mark_changes(ax: Axes, x: Floats, result: Result) -> None:
     """A turn is no evidence of a change, so it is faint and has no interval."""
     real, along = result.kinds == "change", ax.get_xaxis_transform()
     marks = (real, VERMILION, "--", "changepoint"), (~real, "0.25", ":", "turn")
@@ -87,27 +88,49 @@ def _mark_outliers(ax: Axes, x: Floats, values: Floats, drawn: Floats) -> None:
             label = None
 
 
-def plot_segments(result: Segmentation, ax: Axes | None = None) -> Axes:
-    """The data, each segment's mean with any cycle, each change with its interval, and turns."""
-    ax = axes_or_new(ax, _height(result))
-    x = time_axis(ax, result.index, len(result.data))
-    data, means = result.drawn()
+def _draw_series(
+    ax: Axes, result: Result, x: Floats, label: str, data: Floats, *lines: Floats
+) -> list[Floats]:
+    """The data, its outliers, and the first of `lines` as its mean. Returns where the rest go."""
     aside = result.outlier_values.reshape(-1, data.shape[1])
+    placed = [data, *lines, aside]
     if data.shape[1] > 1:
-        data, means, aside = _stack(ax, result.columns, data, means, aside)
+        placed = _stack(ax, result.columns, *placed)
     elif result.columns is not None:
         ax.set_ylabel(literal(result.columns[0]))
     if 0 < len(labels := getattr(result.model, "labels", ())) <= 20:
         ax.set_yticks(range(len(labels)), [literal(label) for label in labels])
+    data, means, *rest, aside = placed
     cyclic = any(own.cycles for own in getattr(result, "learnt", ()))
-    name, width = ("mean with cycle", 0.6) if cyclic else ("segment mean", 1.6)
-    for j in range(data.shape[1]):
+    name, width = ("mean with cycle", 0.6) if cyclic else (label, 1.6)
+    for j, mean in enumerate(means.T):
         thin_line(ax, x, data[:, j], color=GREY, linewidth=0.6)
-        label = None if j else name
-        thin_line(ax, x, means[:, j], color=BLUE, linewidth=width, zorder=3, label=label)
-    _mark_changes(ax, x, result)
+        thin_line(ax, x, mean, color=BLUE, linewidth=width, zorder=3, label=None if j else name)
     if len(result.outliers):
         _mark_outliers(ax, x[result.outliers], aside, np.r_[data, means])
+    return rest
+
+
+def plot_segments(result: Result, ax: Axes | None = None) -> Axes:
+    """The data, each segment's mean with any cycle, each change with its interval, and turns."""
+    ax = axes_or_new(ax, _height(result))
+    x = time_axis(ax, result.index, len(result.data))
+    _draw_series(ax, result, x, "segment mean", *result.drawn())
+    _mark_changes(ax, x, result)
+    _legend(ax)
+    return ax
+
+
+def plot_curve(result: Result, ax: Axes | None = None, level: float = 0.95) -> Axes:
+    """The data, and `result.curve(level)`: its mean over all segmentations, with the band."""
+    height, data = _height(result), result.drawn()[0]
+    curve = result.curve(level).to_numpy().reshape(*data.shape, 3)
+    ax = axes_or_new(ax, height)
+    x = time_axis(ax, result.index, len(data))
+    low, high = _draw_series(ax, result, x, "posterior mean", data, *np.moveaxis(curve, 2, 0))
+    for j in range(data.shape[1]):
+        label = None if j else f"{100 * level:g}% band"
+        thin_band(ax, x, low[:, j], high[:, j], color=SKY, alpha=0.6, zorder=2.5, label=label)
     _legend(ax)
     return ax
 
@@ -117,7 +140,7 @@ def plot_probability(source: Any, ax: Axes | None = None) -> Axes:
 
     For a `Segmentation`, a dot gives each change's own probability, wherever exactly it lies.
     """
-    result = source if isinstance(source, Segmentation) else None
+    result = source if is_result(source) else None
     if result:
         probability, index = result.probability, result.index
     else:
@@ -136,7 +159,7 @@ def plot_probability(source: Any, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_result(result: Segmentation, axes: Any = None) -> Figure:
+def plot_result(result: Result, axes: Any = None) -> Figure:
     """`plot_segments` above `plot_probability`, on a pair of `axes` if given."""
     height = _height(result)
     pair = new_axes(height, 1.4) if axes is None else [*np.ravel(axes)]
@@ -150,7 +173,7 @@ def plot_result(result: Segmentation, axes: Any = None) -> Figure:
     return top.figure.figure
 
 
-def plot_groups(results: Mapping[str, Segmentation]) -> Figure:
+def plot_groups(results: Mapping[str, Result]) -> Figure:
     """`plot_segments` for each of several series, one above another and under its name."""
     axes = new_axes(*(0.75 * _height(result) for result in results.values()), shared=False)
     for ax, (name, result) in zip(axes, results.items(), strict=True):

@@ -12,9 +12,9 @@ from ..checks import Floats, Indices
 from ..hazard import Hazard
 from ..models import Model
 from ..models.intake import whole_series
-from ..offline.segmentation import Segmentation
 from ..steps.order import in_time_order, index_of
 from .canvas import axes_or_new, borders, time_axis
+from .protocol import is_result
 
 _COLUMNS, _ROWS = 1000, 200
 _FAINTEST = 1e-4
@@ -56,7 +56,7 @@ def plot_run_lengths(
         **inputs: As for `BOCPD.batch_update`.
     """
     values = None
-    if isinstance(source, Segmentation):
+    if is_result(source):
         if model is None:  # one that `detect` chose is of its own view, not of the data as given
             values = source._records
         data, index, inputs = source.data, source.index, source.inputs

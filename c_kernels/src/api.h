@@ -134,10 +134,8 @@ int bocpd_import(bocpd_filter *f, const double *state, int64_t size);
 bocpd_alarm *bocpd_arm(bocpd_filter *f, double threshold);
 
 /* Offline. Later steps write parents[t], the best previous start given a start at t, unless it is
- * NULL, and keep a trace for bocpd_unwind if asked. */
+ * NULL, and keep a trace for posterior/api.h if asked. */
 void bocpd_record(bocpd_filter *f, int64_t *parents, bool trace);
 int64_t bocpd_best_last_start(const bocpd_filter *f);
 double bocpd_no_change_probability(const bocpd_filter *f);
-/* Runs the trace backward over its n steps. mass holds the smoothed probability of each run at
- * the end, and then at the beginning; it needs room for the most runs held, plus 8. */
-void bocpd_unwind(bocpd_filter *f, double *mass, double *out, int64_t n);
+int64_t bocpd_traced(const bocpd_filter *f); /* numbers in the trace */

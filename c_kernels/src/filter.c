@@ -148,6 +148,4 @@ double bocpd_no_change_probability(const bocpd_filter *f) {
     return f->unbroken * field(f, WEIGHT)[0] / f->total;
 }
 
-void bocpd_unwind(bocpd_filter *f, double *mass, double *out, int64_t n) {
-    bocpd_engine(f->model->level)->unwind(f, mass, out, n);
-}
+int64_t bocpd_traced(const bocpd_filter *f) { return (int64_t)f->traced; }

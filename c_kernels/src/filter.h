@@ -90,7 +90,6 @@ typedef struct {
     runner *run;
     void (*fold)(const bocpd_model *model, double *stats, const double *xs, int width, int64_t n,
                  bool opening, double *lanes);
-    void (*unwind)(bocpd_filter *f, double *mass, double *out, int64_t n);
     bool (*probe)(const char *name, const double *a, const double *b, double *out, int64_t n);
     const struct posterior *posterior; /* see posterior/calls.h */
 } engine;

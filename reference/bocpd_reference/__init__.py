@@ -2,7 +2,7 @@
 
 from .alarms import Alarm, AlarmRule
 from .filter import Filter
-from .offline import Smoothed, smooth
+from .offline import Hindsight, Smoothed, smooth
 from .pair import Pair, Stats
 from .record import Record
 from .reduction import Cap, Merge, TopK
@@ -12,6 +12,7 @@ __all__ = [
     "AlarmRule",
     "Cap",
     "Filter",
+    "Hindsight",
     "Merge",
     "Pair",
     "Record",

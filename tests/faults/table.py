@@ -160,7 +160,7 @@ FAULTS = {
         C + "engine/trace.h", "return born * 0x1p100", "return born", "offline"
     ),
     "unmerge: the older run keeps all": Fault(
-        C + "engine/trace.h", "= both - younger", "= both", "merge"
+        C + "posterior/past.h", "= both - younger", "= both", "merge"
     ),
     # Alarms
     "alarm: nothing stays pending": Fault(C + "engine/watch.h", "PENDING / 4", "PENDING", "alarms"),
@@ -236,9 +236,9 @@ FAULTS = {
         "hazard",
     ),
     "checkpoints: the last chunk's mass": Fault(
-        "bocpd/backends/kernel.py",
-        "mass[: len(final)] = final",
-        "mass[: len(final) - 1] = final[:-1]",
+        "bocpd/backends/replay.py",
+        "mass[:, : len(self.last)] = self.last",
+        "mass[:, : len(self.last) - 1] = self.last[:-1]",
         "merge",
     ),
     "checkpoints: a batch of two is not undone": Fault(

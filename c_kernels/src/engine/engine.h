@@ -14,4 +14,4 @@ static void prepare(bocpd_model *model) {
     if (PAIRS[model->pair]->prior_stats) PAIRS[model->pair]->prior_stats(model);
 }
 
-const engine ENGINE = {LEVEL, find_pair, prepare, run, fold, unwind, probe, &POSTERIOR};
+const engine ENGINE = {LEVEL, find_pair, prepare, run, fold, probe, &POSTERIOR};

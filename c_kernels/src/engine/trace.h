@@ -1,4 +1,4 @@
-/* Offline inference: the best segmentation on the way forward, and smoothing on the way back.
+/* Offline inference on the way forward: the best segmentation, and a trace for posterior/ to read.
  *
  * The trace is a stack. A merging pass pushes (entry, the younger one's share) for each pair and
  * then minus their number. A step pushes what each run gave to the new one, its sum and then the
@@ -47,39 +47,4 @@ INLINE double choose_parent(bocpd_filter *f, turnover turn) {
     /* Each change shrinks the ratio, and only its relative size matters. */
     for (int v = 0; v < n; v++) peak[v] = vmin(peak[v] * 0x1p100, splat(0x1p600));
     return born * 0x1p100;
-}
-
-/* Splits each merged entry's mass by the shares it was merged with. Returns the new count. */
-static int unmerge(double *mass, int count, const double *pairs, int n) {
-    int from = count - 1;
-    for (int k = n - 1; k >= 0; k--) {
-        int at = (int)pairs[2 * k] - k; /* where the merged entry went */
-        for (; from > at; from--) mass[from + k + 1] = mass[from];
-        double both = mass[from--], younger = both * pairs[2 * k + 1];
-        mass[at + k + 1] = younger;
-        mass[at + k] = both - younger;
-    }
-    return count + n;
-}
-
-/* P(start at s | all) = sum_t P(start at t + 1 | all) P(start = s | x_0..x_t, a segment ends at t)
- */
-static void unwind(bocpd_filter *f, double *mass, double *out, int64_t n) {
-    const double *top = f->trace + f->traced;
-    while (n--) {
-        int count = (int)top[-1];
-        double total = top[-2], opened = out[n] = mass[count];
-        top -= count + 2;
-        if (opened > 0) {
-            vec scale = splat(opened / total);
-            for (int v = 0; v < vectors_for(count); v++)
-                ((vec *)mass)[v] += scale * ((const vec *)top)[v];
-        }
-        while (top > f->trace && top[-1] < 0) {
-            int pairs = (int)-top[-1];
-            top -= 2 * pairs + 1;
-            count = unmerge(mass, count, top, pairs);
-        }
-    }
-    f->traced = 0;
 }

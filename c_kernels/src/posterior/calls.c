@@ -20,3 +20,14 @@ int bocpd_ask(const bocpd_model *model, const double *runs, int count, double *w
               const double *rest, int question, const double *points, int64_t n, double *out) {
     return at(model)->ask(model, runs, count, window, rest, question, points, n, out);
 }
+
+void bocpd_smooth(const bocpd_filter *f, bocpd_smoother *s, int64_t end) {
+    at(f->model)->smooth(f, s, end);
+}
+
+void bocpd_tally(const bocpd_filter *f, double *waves, const double *z, int n, const bool *counted,
+                 int64_t end) {
+    at(f->model)->tally(f, waves, z, n, counted, end);
+}
+
+int bocpd_trace_band(bocpd_band *b) { return at(b->model)->trace_band(b); }

@@ -3,7 +3,7 @@
 #include "../filter.h"
 #include "api.h"
 
-#define EACH_CALL(X) X(has_law) X(predict) X(peek) X(ask)
+#define EACH_CALL(X) X(has_law) X(predict) X(peek) X(ask) X(smooth) X(tally) X(trace_band)
 
 struct posterior {
 #define MEMBER(name) __typeof__(bocpd_##name) *name;

@@ -1,6 +1,7 @@
 /* Forecasts, from the runs that are about to score a step:
  *   p(x) = sum_r P(r) (1 - h(r + 1)) p(x | run r) + p(x | nothing) sum_r P(r) h(r + 1) */
 #pragma once
+#include "calls.h"
 #include "quantile.h"
 
 enum { PATIENCE = 1 << 25 }; /* effort before control returns to Python */
