@@ -26,6 +26,7 @@ FORMS = {
     "no heading for the commits": WIDE.removeprefix("commit"),
     "a title, semicolons and commas": "Nightly\n\n" + WIDE.replace(",", ";").replace(".", ","),
     "a failure": WIDE.replace("1.5,", "1.5,FAILED"),
+    "an infinity": WIDE.replace("1.5,", "1.5,inf"),
     "row numbers": pd.read_csv(io.StringIO(LONG), dtype=str).to_csv(),
     "other headings": LONG.replace("commit,benchmark,value", "Git SHA,Test Name,Time"),
     "unknown headings": LONG.replace("commit,benchmark,value", "stand,fall,wert"),
@@ -123,6 +124,21 @@ def test_counts_with_no_noise_are_benchmarks_and_not_labels(read):
 def test_hashes_are_text_even_if_most_look_like_numbers(read):
     history = read(f"commit,name,value\n{C},a,\n{A},a,1\n{B},a,2\n")
     assert (history.commits, history.problems) == ((C, A, B), ())
+
+
+def test_a_benchmark_may_have_a_heading_that_labels_also_go_by(read):
+    text = "commit,build,test,cpu,size,range\na,60,7,1,5,1\nb,60,7,2,5,1\nc,90,8,1,6,1\n"
+    for history in read(text), read_history(pd.read_csv(io.StringIO(text), index_col=0)):
+        assert history.names == ("build", "test", "cpu", "size", "range")
+    history = read("commit,build,time,stddev\na,7,5,1\nb,9,5,2\n")
+    assert history.names == ("time",)
+    assert "left out column 'stddev'" in history.problems[0]
+
+
+def test_a_spreadsheet_s_dates_and_names_that_look_alike(read):
+    history = read("date,name,value\n45300,\xe9,1\n45299,e\u0301,2\n45299,\xc9,3\n")
+    assert (str(history.dates[0])[:10], history.values[:, 0].tolist()) == ("2024-01-08", [2, 1])
+    assert "are taken for two series" in history.problems[0]
 
 
 def test_a_folder_of_tables_has_a_commit_in_each_name(tmp_path):

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,9 @@ from ...reading.cells import HASH, NUMERIC, Column
 from ...reading.choosing import find_column, fold, is_counter, listing
 from .runs import Reading
 
-FAILED = re.compile(r"\s*(fail(ed|ure)?|skip(ped)?|err(or)?|crash(ed)?|timed? ?out)\s*", re.I)
+FAILED = re.compile(
+    r"\s*(fail(ed|ure)?|skip(ped)?|err(or)?|crash(ed)?|timed? ?out|-?inf(inity)?|#[\w/]+!)\s*", re.I
+)
 
 _HEADINGS = {
     "commit": "(git ?)?(commit ?(id|hash|sha)?|sha1?|rev|revision|changeset)|git ?hash",
@@ -34,7 +37,6 @@ _HEADINGS = {
     "extreme": "min|max",
 }
 _HEADING = re.compile("|".join(f"(?P<{role}>{words})" for role, words in _HEADINGS.items()))
-_WORDS_ONLY = "name", "machine", "environment", "unit", "status"  # or else a benchmark's own name
 
 
 @dataclass
@@ -72,7 +74,7 @@ def text(cell: Any) -> str:
     """A cell that labels something. A typed file has 12.0 for 12, if the column has a gap."""
     if isinstance(cell, float):
         return "" if cell != cell else str(cell).removesuffix(".0")
-    return str(cell).strip()
+    return normalize("NFC", str(cell).strip())
 
 
 def assign(table: list[Column], reading: Reading) -> Roles:
@@ -84,10 +86,7 @@ def assign(table: list[Column], reading: Reading) -> Roles:
     taken = {*commits, *dates, *names, *values}
     by_role: dict[str, list[Column]] = {}
     for column in (c for c in table if c not in taken):
-        role = role_of(column.name)
-        labels = role in _WORDS_ONLY or (role == "release" and column is not table[0])
-        if labels and column.kind in NUMERIC and _is_measured(column):
-            role = ""
+        role = _role(column, table)
         by_role.setdefault(role or ("date" if column.kind == "date" else ""), []).append(column)
 
     if reading.time is None:
@@ -97,23 +96,14 @@ def assign(table: list[Column], reading: Reading) -> Roles:
     free = by_role.get("", [])
     if reading.commit is None:
         commits = by_role.get("commit") or by_role.get("release") or _unnamed(table, free, names)
-        counters = [c for c in by_role.get("repeat", []) if c is table[0] or not c.number - 2]
+        counters = [c for c in by_role.get("repeat", []) if c.number <= 2]
         commits = commits or ([] if dates else counters)
     roles = Roles(next(iter(commits), None), next(iter(dates), None), names, values, by_role)
 
     spare = [c for c in free + by_role.get("parameter", []) if c is not roles.commit]
     if not reading.by:
         roles.names = names + _parameters(roles, spare, len(table[0].cells))
-    if not values:
-        spare = [c for c in spare if c not in roles.names and not _is_row_number(c)]
-        middles = sorted(by_role.get("middle", []), key=lambda c: "median" not in fold(c.name))
-        if roles.names:  # other statistics of one measure would only repeat it
-            spare = [c for c in spare if role_of(c.name) != "parameter"]
-            spare = middles[:1] + spare or by_role.get("extreme", [])[:1]
-        else:  # any heading may be a benchmark's
-            plain = "extreme", "spread" * (not middles)
-            spare += middles + [c for role in plain if role for c in by_role.get(role, [])]
-        roles.values = sorted(filter(_holds_values, spare), key=lambda c: c.number)
+    roles.values = values or _values(roles, [c for c in spare if c not in roles.names])
     if not roles.values:
         raise ValueError(f"no column holds values: choose with --column: {listing(table)}")
     seen: dict[str, Column] = {}
@@ -124,7 +114,39 @@ def assign(table: list[Column], reading: Reading) -> Roles:
         roles.across = all(
             HASH.fullmatch(c.name) or re.match(r"v?\d", c.name) for c in roles.values
         )
+    if not (values or roles.names):
+        doubtful = (c for role in ("repeat", "spread", "error") for c in by_role.get(role, []))
+        for column in (c for c in doubtful if c not in (roles.commit, *roles.values)):
+            if role_of(column.name) != "error" or roles.values[1:]:
+                reading.warn(f"left out {column}", "as no benchmark: --column chooses them")
     return roles
+
+
+def _role(column: Column, table: list[Column]) -> str:
+    """By heading, unless numbers under 'build', 'test' or 'cpu' are a benchmark of that name."""
+    role = role_of(column.name)
+    if column.kind not in NUMERIC or role in ("", "commit", "date"):
+        return role
+    if role == "release" and column is not table[0]:
+        cells = pd.to_numeric(pd.Index(pd.unique(column.cells)), errors="coerce").dropna()
+        commits = [len({*c.cells}) for c in table if role_of(c.name) == "commit"]
+        ordered = cells.is_monotonic_increasing or cells.is_monotonic_decreasing
+        return role * (ordered and len(cells) >= max(commits, default=1))
+    if role in ("name", "unit", "status") or fold(column.name) == "cpu":
+        return ""
+    return "" if role in ("machine", "environment", "repeat") and _is_measured(column) else role
+
+
+def _values(roles: Roles, spare: list[Column]) -> list[Column]:
+    found = [column for column in spare if not _is_row_number(column)]
+    middles, extremes, spreads = (roles.others.get(r, []) for r in ("middle", "extreme", "spread"))
+    if roles.names:  # other statistics of one measure would only repeat it
+        found = [column for column in found if role_of(column.name) != "parameter"]
+        found += sorted(middles, key=lambda c: "median" not in fold(c.name))[:1]
+        found = [*filter(_holds_values, found)] or extremes[:1]
+    else:  # nearly any heading may be a benchmark's
+        found += middles + extremes + [c for c in spreads if fold(c.name) in ("range", "error")]
+    return sorted(filter(_holds_values, found), key=lambda c: c.number)
 
 
 def _is_measured(column: Column) -> bool:
@@ -148,11 +170,13 @@ def _is_row_number(column: Column) -> bool:
 def _unnamed(table: list[Column], free: list[Column], names: list[Column]) -> list[Column]:
     """Commits under an unknown heading: hashes, or else a first column of labels."""
     hashes = [c for c in free[:20] if _are_hashes([text(x) for x in c.cells[:20].tolist()])]
-    first = [c for c in free[:1] if c is table[0] and table[1:]]
-    if first and first[0].kind in NUMERIC:
-        beside_names = bool(names) and not (_is_row_number(first[0]) or _is_measured(first[0]))
-        first *= beside_names if names else _is_row_number(first[0]) or _counts(first[0])
-    return hashes or first
+    if hashes or (first := table[0]) not in free or not table[1:]:
+        return hashes
+    if first.kind not in NUMERIC:
+        return [first]
+    if names:
+        return [] if _is_row_number(first) or _is_measured(first) else [first]
+    return [first] if _is_row_number(first) or _counts(first) else []
 
 
 def _are_hashes(cells: list[str]) -> bool:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ...checks import Floats, Indices
 from ...reading.cells import HASH, Column
-from ...reading.choosing import is_compact
+from ...reading.choosing import group_names, is_compact
 from ...reading.times import parse_dates
 from ...reading.values import Numbers, decimal_shown
 from .headings import FAILED, Roles, assign, codes, role_of, text
@@ -24,6 +24,12 @@ def read(table: list[Column], hint: Any, reading: Reading) -> list[Run]:
         table = _melted(roles, table)
         roles, rows = assign(table, replace(reading, columns=["value"])), len(table[0].cells)
     _check_filled([roles.commit, *roles.names[:1]])
+    places = [roles.others.get(role, []) for role in ("machine", "environment")]
+    for column in roles.names + places[0] + places[1]:
+        named = [
+            i for i in _distinct(column)[1].tolist() if text(column.cells[i]) not in ("", "nan")
+        ]
+        group_names(column.take(np.array(named, int)), {}, reading)  # points out look-alikes
     hint = hint if hint == "." else decimal_shown(roles.values[:20]) or hint
     labels = [c for c in (roles.one("unit"), roles.one("edition")) if c]
     kind = codes(roles.names + labels, rows)
@@ -47,7 +53,6 @@ def read(table: list[Column], hint: Any, reading: Reading) -> list[Run]:
         commit = codes([when], rows)
     else:  # a row a commit, or else one run
         commit = np.zeros(rows, np.int64) if roles.names else np.arange(rows)
-    places = [roles.others.get(role, []) for role in ("machine", "environment")]
     place = codes(places[0] + places[1], rows)
     rank = _ranks(when, commit, kind * (place.max() + 1) + place, dates, reading)
     name, variant = reading.named() if not when else ("", "")
@@ -89,21 +94,26 @@ def _series(roles: Roles, column: Column, i: int, written: str | None) -> Series
     name = " / ".join(parts if parts and main else [*parts, column.name or str(column)])
     stated, version = (text(c.cells[i]) if c else "" for c in map(roles.one, ("unit", "edition")))
     stated *= main or not roles.names or column is roles.values[0]
-    headed = role_of(column.name) != "middle" and column.name.lower() in ("time", "duration")
+    headed = column.name.lower() in ("time", "duration")  # whatever the benchmark is called
     unit = written or stated or unit_in(column.name) or ("" if headed else unit_in(name))
     return Series(name, unit, version)
 
 
+def _distinct(column: Column) -> tuple[Indices, Indices]:
+    """Each cell's place among the distinct ones, and the row on which each of those first comes."""
+    own = pd.factorize(column.cells, use_na_sentinel=False)[0]
+    return own, np.flatnonzero(np.diff(np.maximum.accumulate(own), prepend=-1))
+
+
 def _check_filled(columns: list[Column | None]) -> None:
     for column in filter(None, columns):
-        own, cells = pd.factorize(column.cells, use_na_sentinel=False)
-        if blank := [k for k, cell in enumerate(cells) if not text(cell)]:
-            raise ValueError(f"{column.describe((own == blank[0]).argmax())} is empty: fill it in")
+        if blank := [i for i in _distinct(column)[1].tolist() if not text(column.cells[i])]:
+            raise ValueError(f"{column.describe(blank[0])} is empty: fill it in")
 
 
 def _failed(column: Column) -> Any:
-    own, cells = pd.factorize(column.cells, use_na_sentinel=False)
-    return np.array([bool(FAILED.fullmatch(str(cell))) for cell in cells])[own]
+    own, firsts = _distinct(column)
+    return np.array([bool(FAILED.fullmatch(str(cell))) for cell in column.cells[firsts]])[own]
 
 
 def _numbers(column: Column, groups: Any, hint: Any, reading: Reading) -> tuple[Floats, Any]:
@@ -124,10 +134,12 @@ def _dates(column: Column | None, reading: Reading) -> Any:
     """Seconds since 1970 for each row, or NaN."""
     if column is None or column.kind == "missing":
         return np.nan
-    own, cells = pd.factorize(column.cells, use_na_sentinel=False)
-    column = column.take(np.unique(own, return_index=True)[1])
+    own, firsts = _distinct(column)
+    cells = (column := column.take(firsts)).cells
     if column.kind == "number" and not is_compact(column):
         stamps = Numbers(reading, ".", {})(column)
+        if ((stamps > 30_000) & (stamps < 80_000)).any():  # a spreadsheet's days
+            return ((stamps - 25_569) * 86_400)[own]
         thousands = np.log10(np.fmax(stamps, 1e9)) // 3 - 3  # milliseconds, and finer
         return (stamps / 1000**thousands)[own]
     dates = cells if cells.dtype.kind == "M" else parse_dates(column, reading)[0]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from fnmatch import translate
 from functools import lru_cache
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,6 +64,7 @@ def is_rate(unit: str) -> bool:
 @lru_cache(maxsize=2**15)
 def unit_in(heading: str) -> str:
     """The unit in a heading such as 'parse (ms)', 'heap_bytes' or 'requests per second'."""
+    heading = normalize("NFKC", heading)
     if (found := _BRACKETS.search(heading)) and (is_rate(found[1]) or _is_cost(found[1])):
         return found[1]
     if not heading[-1:].isalpha():
