@@ -13,6 +13,7 @@ from .trials import LEVELS, default_hazard
 from .views import View, placed
 
 _COPY = 0.03  # a column that others give to within this share of its noise adds nothing
+_MOST_PAIRED = 32  # columns whose every pair is watched, at a cost of their square
 
 
 def useful_columns(table: Floats, positions: Floats) -> tuple[list[int], dict[int, str]]:
@@ -79,10 +80,15 @@ def pooled_view(learnt: Sequence[Ordinary], n: int, sensitivity: float) -> View:
     # The ridge keeps a few rows of many columns from looking collinear.
     scatter = shocks.T @ shocks + np.eye(dim) * max(dim**2 / n, 1e-9 * n)
     root = noise / np.sqrt(scatter.diagonal())
+    budget = max(2**14 // dim**2, 16)  # with many columns a few runs hold all the probability
+    if dim > _MOST_PAIRED:  # a new correlation among many is a new spread along a principal axis
+        variances, axes = np.linalg.eigh(scatter * np.outer(root / noise, root / noise))
+        along = (table - mu) / noise @ (axes / np.sqrt(variances))
+        return View(
+            along, IndependentNIG([0.0] * dim, kappa.min(), dim / 2, dim / 2), hazard, budget=budget
+        )
     # A covariance has many entries: learning them afresh in each segment would hide a shift.
     worth = max(2, dim**2 / 2)
-    model = MultivariateNIW(
-        mu.tolist(), kappa.min(), dim - 1 + worth, scatter * np.outer(root, root) * worth
-    )
-    # Each run costs dim^2 a step, and with many columns a few runs hold all the probability.
-    return View(table, model, hazard, budget=max(2**14 // dim**2, 16))
+    psi = scatter * np.outer(root, root) * worth
+    model = MultivariateNIW(mu.tolist(), kappa.min(), dim - 1 + worth, psi)
+    return View(table, model, hazard, budget=budget)

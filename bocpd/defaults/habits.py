@@ -96,17 +96,22 @@ class Habit:
 
     def in_segments(self, rows: Rows, column: int, starts: Sequence[int]) -> "Habit":
         """For segments from these `starts`. It measures the last, and any that it does not know."""
-        known, segments, noise = {first: own for first, *own in self.segments}, [], self.noise
+        known, segments = {own[0]: own for own in self.segments}, []
         for first, end in pairwise([*(starts or [0]), rows.end]):
-            more, noise = known.get(first, (0.0, noise))
-            if first not in known or end == rows.end:
-                more, noise = self._segment(
-                    rows.between(max(first, end - LATEST), end), column, more, noise
-                )
-            segments.append((first, more, noise))
-            if end - first < tuned.FLEETING:  # the quiet of an outage ends with it
-                noise = max(noise, self.noise)
+            if first in known and end < rows.end:
+                segments.append(known[first])
+                continue
+            more, noise = (
+                known[first][1:] if first in known else (0.0, self._after(segments, first))
+            )
+            own = rows.between(max(first, end - LATEST), end)
+            segments.append((first, *self._segment(own, column, more, noise)))
         return replace(self, segments=tuple(segments))
+
+    def _after(self, segments: Sequence[tuple[float, ...]], end: int) -> float:
+        """The noise that those hand on. The quiet of an outage ends with it."""
+        first, _, noise = segments[-1] if segments else (0, 0, self.noise)
+        return max(noise, self.noise) if end - first < tuned.FLEETING else noise
 
     def departures(self, rows: Rows, column: int) -> tuple[Floats, Floats]:
         """Each value on its scale, less what is expected of any segment; and its spread."""

@@ -242,8 +242,11 @@ def learn(
         cycles = refit(cycles, rest, positions, periods)
     elif 0 < len(surest.cuts) < changes / 2:
         cycles = find_cycles(rest, positions, periods)
-    moved = cycles and rms(y - total(cycles, positions) - o.level) > o.noise / tuned.FAR**2
-    if not moved:
+    if not cycles:
+        return o
+    # A move that half a turn's mean would not show makes no change, and hides none.
+    shown = math.sqrt(cycles[-1].period / 2 / o.trial.lasting)
+    if o.cycles and rms(y - total(cycles, positions) - o.level) * shown < o.noise / 2:
         return o
     again = segmented(cycles)
     return again if o.cycles or again.noise < 1.05 * o.noise else o

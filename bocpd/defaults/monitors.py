@@ -1,6 +1,7 @@
 """The C monitors of a stream's columns, and what one of them has found."""
 
 import math
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -18,6 +19,8 @@ from .window import Rows
 
 _OLD_SCALE = 2  # values that the scale before a change is worth after it
 _RECORDS = 2  # an alarm may replace the last segment
+_NO_RECORD = np.zeros(lib.BOCPD_RECORD)
+_HABIT, _VERDICT = map(ffi.typeof, ("bocpd_habit *", "bocpd_verdict *"))
 
 
 @dataclass(frozen=True)
@@ -44,39 +47,35 @@ class Monitors:
         if not all(self.each):
             raise MemoryError("no memory for the stream's monitors")
         self.address = int(ffi.cast("intptr_t", self.each[0]))
-        self.records: dict[tuple, Floats] = {}  # which spare a replay the earlier segments
+        self.records: dict[tuple[int, int], Floats] = {}  # by their first row and their end
 
     def replay(
         self, habits: Sequence[Habit | None], rows: Rows, starts: Sequence[int], bar: float
     ) -> None:
         """As if from nothing, through `rows`, in segments that begin at `starts`."""
         self.live = [(j, m, h) for j, (m, h) in enumerate(zip(self.each, habits, strict=True)) if h]
-        firsts = [max((start for start in starts if start <= rows.first), default=0)]
-        firsts += [start for start in starts if start > rows.first]
-        earlier, self.records = self.records, {}
+        passed = bisect(starts, rows.first)
+        firsts = [*starts[passed - 1 :]] if passed else [0, *starts]
+        # What a segment hands on is fixed once it has ended, so the latest such record will do.
+        known = {k: v for k, v in self.records.items() if k[0] == rows.first and k[1] in starts}
+        done = max((start for _, start in known), default=firsts[0])
+        todo, left = firsts[firsts.index(done) :], rows.between(done, rows.end)
+        for end in todo[1:]:
+            known[rows.first, end] = np.empty((len(self.each), lib.BOCPD_RECORD))
         for j, monitor, h in self.live:
             own = h.reach, h.normal, h.tidy, bool(h.dispersion), h.hold, h.burst, bar, tuned.MARGIN
-            settings = ffi.new("bocpd_habit *", (h.scale.power, h.scale.floor, h.phi, 0, *own))
-            noises, record = {start: sd for start, _, sd in h.segments}, np.zeros(lib.BOCPD_RECORD)
-            # What a segment hands on depends only on those up to it.
-            keys = {
-                end: (j, rows.first, end, *(own for own in h.segments if own[0] < end))
-                for end in firsts[1:][-_RECORDS:]
-            }
-            known = {end: earlier[key] for end, key in keys.items() if key in earlier}
-            done = max(known, default=firsts[0])
-            record, left = known.get(done, record), rows.between(done, rows.end)
+            settings = ffi.new(_HABIT, (h.scale.power, h.scale.floor, h.phi, 0, *own))
             plan = written(h.plan(left, j))
-            todo = firsts[firsts.index(done) :]
+            noises = {start: sd for start, _, sd in h.segments[-len(todo) :]}
+            record = known[rows.first, done][j] if (rows.first, done) in known else _NO_RECORD
             for start, end in zip_longest(todo, todo[1:]):
                 settings.noise, at = noises.get(start, h.noise), max(start - left.first, 0)
                 count = (len(left) if end is None else end - left.first) - at
                 lib.bocpd_restart_monitor(monitor, settings, written(record))
                 lib.bocpd_monitor_run(monitor, plan + 4 * at, count, False)
                 if end is not None:
-                    known[end] = record = np.empty(lib.BOCPD_RECORD)
-                    lib.bocpd_end_segment(monitor, written(record))
-            self.records |= {key: known[end] for end, key in keys.items() if end in known}
+                    lib.bocpd_end_segment(monitor, written(record := known[rows.first, end][j]))
+        self.records = {key: known[key] for key in sorted(known)[-_RECORDS:]}
 
     def run(self, rows: Rows, alert: bool) -> int:
         """The row that raises an alarm, or their number. Other columns may have run past it."""
@@ -89,17 +88,11 @@ class Monitors:
 
     def finding(self, now: int, after: int) -> Finding | None:
         """The surest change that is news at step `now`, and began `after` that step."""
-        found, out = list[Finding](), np.empty((2, lib.BOCPD_REACH))
+        found, v = list[Finding](), ffi.new(_VERDICT)
         for j, monitor, _ in self.live:
-            n = lib.bocpd_monitor_verdict(monitor, written(out[0]), written(out[1]))
-            evidence, onsets = out[0, :n][::-1], now - out[1, :n][::-1].astype(np.int64)
-            if n and onsets[best := int(evidence.argmax())] > after:
-                below = np.exp(evidence - evidence[best]).cumsum()
-                low, high = np.searchsorted(below, below[-1] * np.array([0.025, 0.975])).tolist()
-                onset, first, last = (
-                    onsets[[best, min(low, best), max(high, best)]].clip(after + 1).tolist()
-                )
-                found.append(Finding(j, onset, first, last, evidence[best] + math.log(below[-1])))
+            if lib.bocpd_monitor_verdict(monitor, v) and now - v.ago > after:
+                interval = max(now - v.most_ago, after + 1), now - v.least_ago
+                found.append(Finding(j, now - v.ago, *interval, v.evidence))
         return max(found, key=lambda finding: finding.evidence, default=None)
 
 

@@ -9,7 +9,7 @@ from bocpd_kernels import lib
 
 from ..checks import Floats
 from . import constants as tuned
-from .robust import dot, middle, read, running_median, tamed, upper, written
+from .robust import dot, fast_size, middle, read, running_median, tamed, upper, written
 
 _MULTIPLES = 32  # a cycle's strongest harmonic is among its first so many
 _BACKGROUND = 48  # bins on either side
@@ -25,7 +25,7 @@ class Spectrum:
             phi = min(max(dot(calm[1:], calm[:-1]) / max(dot(calm, calm), 1e-300), 0), 1)
         moves, self.phi = y[1:] - phi * y[:-1], phi
         self.span = round(positions[-1] - positions[1]) + 2
-        self.size = 1 << (5 * (self.span - 1) // 2).bit_length()
+        self.size = 2 * fast_size(3 * self.span // 2)
         even, most = np.zeros(self.size), upper(np.abs(moves), 200)
         given = written(moves), read(positions[1:]), len(moves)
         lib.bocpd_spread_evenly(*given, most, written(even), self.span - 1)

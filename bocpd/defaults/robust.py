@@ -94,6 +94,12 @@ def normal_scores(x: Floats) -> Floats:
     return out
 
 
+def fast_size(n: int) -> int:
+    """At least `n`, and quick to transform."""
+    unit = 1 << max(n.bit_length() - 3, 0)
+    return unit * -(-n // unit)
+
+
 def memory(r: Floats, fitted: int = 1) -> float:
     """`1 + 2 sum_k rho_k`, up to the first lag that chance explains: the steps that are worth one
     independent step to a mean. Each of the `fitted` numbers lowers `rho` by about `1 / n`."""
@@ -101,7 +107,7 @@ def memory(r: Floats, fitted: int = 1) -> float:
     bias, chance = fitted / n, 1 / math.sqrt(n)
     if n < 4 or dot(r[1:], r[:-1]) <= (2.5 * chance - bias) * power or not power:
         return 1.0
-    size = 1 << (n + n // 2).bit_length()
+    size = fast_size(n + n // 2 + 2)
     spectrum = np.fft.rfft(r, size)
     rho = np.fft.irfft(spectrum.real**2 + spectrum.imag**2, size)[1 : n // 2 + 2] / power + bias
     rho[-1] = 0

@@ -44,7 +44,7 @@ def _best_of_kind(track: Track, kind: str, cuts: Indices) -> Trial:
         start = start.with_memory(min(start.phi, 1 - one / max(_variogram(y, n // 16), one)))
     wary, phi = _climb(start), _variogram(y, 2) / one - 1
     phi = phi if phi > 4 / math.sqrt(n) else 0.0
-    if not wary.phi or phi > wary.phi - 0.1 * (1 - wary.phi):
+    if not wary.phi or phi > wary.phi - max(0.1 * (1 - wary.phi), 0.03):
         return wary
     eager = _climb(start.with_memory(phi), n // (3 * tuned.LASTING) + 1)
     allowance = tuned.SURE * (eager.phi < wary.phi / 2)  # for the memory that it does without

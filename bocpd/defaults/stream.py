@@ -1,8 +1,9 @@
 """The alarm rule on a stream with no model."""
 
 import math
+from array import array
 from bisect import bisect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from copy import deepcopy
 from dataclasses import replace
@@ -44,11 +45,11 @@ class SelfCalibrating(Stepper):
     habits: list[Habit | None]
     schedule: Schedule
     monitors: Monitors
-    plan: list[Any]
+    plan: Sequence[float]
 
     def __init__(self, threshold: float, period: Period, min_size: MinSize) -> None:
         self.threshold, self.period, self.min_size, self.lock = threshold, period, min_size, Lock()
-        self.intake, self.fresh = Shape().intake(), list[float]()
+        self.intake, self.fresh = Shape().intake(), array("d")
         self.restore({"first": 0, "values": np.empty(0), "habits": [], "schedule": {}})
 
     def locked(self) -> AbstractContextManager[None]:
@@ -94,7 +95,7 @@ class SelfCalibrating(Stepper):
         self.plan = []
         if self.fresh:
             self.rows += Rows(self.rows.end, np.array(self.fresh)[:, None])
-            self.fresh.clear()
+            del self.fresh[:]
 
     def _next_stop(self) -> int:
         """The step count at which there is more to do than run the monitors."""
@@ -106,36 +107,26 @@ class SelfCalibrating(Stepper):
         )
 
     def _prepare(self) -> None:
-        """What is expected of the next steps, last first, for `quick_step`."""
+        """What is expected of the next steps, and their spreads, in pairs for `quick_step`."""
         rows, now = self.rows, self.rows.end
         simple = not (self.intake.layout.shape or rows.kind) and rows.times is rows.weights is None
         if simple and (habit := next(iter(self.habits), None)) and now >= self.schedule.quiet_until:
             n = min(self._next_stop() - 1 - now, _PLANNED)
-            plan = (
-                [(0.0, 1.0)] * n
-                if habit.plain
-                else habit.plan(Rows(now, np.zeros((n, 1))), 0)[::-1, 1:3].tolist()
-            )
-            self.plan = plan
+            self.plan = array("d", habit.plan(Rows(now, np.zeros((n, 1))), 0)[:, 1:3].tobytes())
 
     def quick_step(self) -> Callable[[Any, float], float]:
         """An alarm leaves the lock held for `take_alarm`."""
-        acquire, release, keep, run = (
-            self.lock.acquire,
-            self.lock.release,
-            self.fresh.append,
-            lib.bocpd_monitor_step,
-        )
+        acquire, release = self.lock.acquire, self.lock.release
+        fresh, run = self.fresh, lib.bocpd_monitor_step
 
         def step(address: Any, x: float) -> float:
             x, outcome = float(x), -1
             if acquire(False):
                 try:
-                    if plan := self.plan:
-                        expected, spread = plan[-1]
-                        if (outcome := run(self.monitors.address, x, expected, spread, 1.0)) >= 0:
-                            keep(x)
-                            plan.pop()
+                    if (at := 2 * len(fresh)) < len(plan := self.plan):
+                        outcome = run(self.monitors.address, x, plan[at], plan[at + 1], 1.0)
+                        if outcome >= 0:
+                            fresh.append(x)
                 finally:
                     if outcome <= 0:
                         release()
@@ -348,6 +339,6 @@ class SelfCalibrating(Stepper):
             state.get("model"),
         )
         self.monitors, self.plan = Monitors(rows.values.shape[1]), []
-        self.fresh.clear()
+        del self.fresh[:]
         if habits:
             self._replay()

@@ -7,7 +7,7 @@ import numpy as np
 from ..checks import Floats, Indices
 from . import constants as tuned
 from .fits import Pieces
-from .robust import moves_of
+from .robust import fast_size, moves_of
 
 _BANDS, _MEMORIES = np.linspace(0, 1, 48), np.linspace(0, 1, 10)[:, None]
 _MORE_STEPS = 3
@@ -19,8 +19,8 @@ class _Whittle:
     periodogram, on a grid of the first one's memory and share."""
 
     def __init__(self, n: int) -> None:
-        edges = ((n // 2) ** _BANDS).astype(np.int64) - 1
-        edges = np.append(edges, n // 2)
+        self.size = n = fast_size(n)
+        edges = np.append(((n // 2) ** _BANDS).astype(np.int64) - 1, n // 2)
         widths = moves_of(edges)
         self.firsts, widths = edges[:-1][widths > 0], widths[widths > 0]
         cosine = np.cos(2 * np.pi * (self.firsts + (widths + 1) / 2) / n)
@@ -32,7 +32,7 @@ class _Whittle:
     def __call__(self, r: Floats) -> tuple[float, float]:
         """The log evidence at the best point, and the memory there in steps."""
         n = len(r)
-        power = np.abs(np.fft.rfft(r)[1:]) ** 2 / n
+        power = np.abs(np.fft.rfft(r, self.size)[1:]) ** 2 / n
         white = np.einsum("ij,j", self.inverse, np.add.reduceat(power, self.firsts)) / len(power)
         cost = np.log(white + 1e-300) + self.logs
         best = cost.argmin()

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..checks import Floats, Indices
+from ..defaults.robust import clipped
 
 LEVEL = 0.95
 _REACH = 10.0
@@ -43,9 +44,11 @@ def locate(probability: Floats, changepoints: Indices) -> Located:
     which keeps out diffuse mass, and halfway to the next changepoint.
     """
     at, n = changepoints, len(probability)
+    if not len(at):
+        return Located(np.empty((0, 2), np.int64), at, at, np.empty(0))
     below = np.zeros(n + 1)  # below[t] is the mass of the steps before t
     np.cumsum(probability, out=below[1:])
-    borders = np.r_[1, (at[:-1] + at[1:]) // 2 + 1, n]
+    borders = np.concatenate([[1], (at[:-1] + at[1:]) // 2 + 1, [n]])
 
     def window(radius: Indices) -> tuple[Indices, Indices]:
         return np.maximum(at - radius, borders[:-1]), np.minimum(at + radius + 1, borders[1:])
@@ -53,7 +56,7 @@ def locate(probability: Floats, changepoints: Indices) -> Located:
     enough = 1 + _SLACK * (1 - probability[at]) ** 2
     short = np.full(len(at), -1)
     radius = np.ceil(_REACH / np.maximum(probability[at], 1 / n)).astype(np.int64)
-    while (radius - short > 1).any():
+    while np.count_nonzero(radius - short > 1):
         middle = (short + radius + 1) // 2
         first, end = window(middle)
         whole = below[end] - below[first] >= enough
@@ -64,7 +67,7 @@ def locate(probability: Floats, changepoints: Indices) -> Located:
     tail = mass * (1 - LEVEL) / 2
     earliest = np.searchsorted(below, below[first] + tail, side="right") - 1
     latest = np.searchsorted(below, below[end] - tail, side="left") - 1
-    intervals = np.stack([earliest.clip(first, at), latest.clip(at, end - 1)], axis=1)
+    intervals = np.stack([clipped(earliest, first, at), clipped(latest, at, end - 1)], axis=1)
     return Located(intervals, first, end, mass)
 
 

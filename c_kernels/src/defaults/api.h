@@ -86,6 +86,12 @@ void bocpd_end_segment(bocpd_monitor *m, double *record);
 int bocpd_monitor_step(intptr_t monitor, double x, double expected, double spread, double elapsed);
 /* n rows of those four. If `alert` it stops at an alarm, and returns its row; else it returns n. */
 int64_t bocpd_monitor_run(bocpd_monitor *m, const double *rows, int64_t n, bool alert);
-/* Whether the values so far raise an alarm. If so, evidence[k] is the log evidence that the change
- * began k + 1 values ago, at `ago[k]` steps before the last. Returns how many, or 0. */
-int bocpd_monitor_verdict(const bocpd_monitor *m, double *evidence, double *ago);
+/* A change: its log evidence, and how many steps before the last one it began, with the ends of a
+ * 95% interval. */
+typedef struct {
+    double evidence;
+    int64_t ago, most_ago, least_ago;
+} bocpd_verdict;
+
+/* Whether the values so far raise an alarm. */
+bool bocpd_monitor_verdict(const bocpd_monitor *m, bocpd_verdict *out);

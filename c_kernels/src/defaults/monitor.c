@@ -21,6 +21,12 @@ typedef struct {
     double z, squares, size, spikes, step;
 } sums;
 
+/* Sums since the segment began. The counts wrap round, which no difference notices. */
+typedef struct {
+    double z, squares, size;
+    uint32_t spikes, step;
+} running;
+
 /* How far out a stretch is, each way. */
 enum { RISE, FALL, WIDER, NARROWER, HIGHER, LOWER, SPIKIER, MEASURES };
 
@@ -49,7 +55,7 @@ struct bocpd_monitor {
     bocpd_habit habit;
     scorer scorer;
     int64_t steps, count; /* all steps, and this segment's scores */
-    sums totals[RING]; /* entry count % RING holds the segment's sums so far */
+    running totals[RING]; /* entry count % RING holds the segment's sums so far */
     history histories[RUNGS];
 };
 
@@ -65,7 +71,7 @@ void bocpd_restart_monitor(bocpd_monitor *m, const bocpd_habit *habit, const dou
         memcpy(&m->histories[r].record, record + r * (BOCPD_RECORD / RUNGS), sizeof(summary));
     open_segment(&m->scorer);
     m->steps = m->count = 0;
-    m->totals[0] = (sums){0};
+    m->totals[0] = (running){0};
 }
 
 void bocpd_end_segment(bocpd_monitor *m, double *record) {
@@ -76,12 +82,12 @@ void bocpd_end_segment(bocpd_monitor *m, double *record) {
     }
 }
 
-INLINE const sums *total(const bocpd_monitor *m, int ago) {
+INLINE const running *total(const bocpd_monitor *m, int ago) {
     return m->totals + ((m->count - ago) & (RING - 1));
 }
 
 INLINE sums stretch(const bocpd_monitor *m, int length) {
-    const sums *now = total(m, 0), *then = total(m, length);
+    const running *now = total(m, 0), *then = total(m, length);
     sums s = {now->z - then->z, now->squares - then->squares, now->size - then->size,
               now->spikes - then->spikes, length};
     if (length == 2) { /* both must be out */
@@ -186,12 +192,12 @@ INLINE bool step(bocpd_monitor *m, double x, double expected, double spread, dou
     }
     if (s->seen < 2) return false;
 
-    sums next = *total(m, 0);
+    running next = *total(m, 0);
     next.z += found.z;
     next.squares += lesser(found.z * found.z, SQUARE_CAP);
     next.size += greater(lesser(found.size, 1e6 * habit->noise), -1e6 * habit->noise);
     next.spikes += s->far == 1;
-    next.step = (double)m->steps;
+    next.step = (uint32_t)m->steps;
     m->totals[++m->count & (RING - 1)] = next;
 
     bool alarm = false;
@@ -216,15 +222,8 @@ int64_t bocpd_monitor_run(bocpd_monitor *m, const double *rows, int64_t n, bool 
     return n;
 }
 
-int bocpd_monitor_verdict(const bocpd_monitor *m, double *evidence, double *ago) {
-    bool any = false;
-    for (int r = 0; r < RUNGS && LADDER[r].length <= m->count && !any; r++) {
-        const sums last = stretch(m, LADDER[r].length);
-        double now[MEASURES];
-        measure(last, now);
-        any = is_news(m, r, last, now);
-    }
-    if (!any) return 0;
+/* evidence[k] is the log evidence that a change began k + 1 values ago. Returns how many. */
+static int weigh_onsets(const bocpd_monitor *m, double *evidence) {
     /* Scores are capped, so where the last two values are far past any, their size places them. */
     const double last = total(m, 0)->size - total(m, 1)->size, both = stretch(m, 2).size;
     const double leap = lesser(last / both, 1 - last / both) * both / m->habit.noise;
@@ -242,7 +241,29 @@ int bocpd_monitor_verdict(const bocpd_monitor *m, double *evidence, double *ago)
         evidence[k] = doubt + greater(level_evidence(s.z, s.step), k ? jump : -INFINITY);
         if (!m->habit.only_level)
             evidence[k] = greater(evidence[k], greater(doubt, -CAP) + greater(spread_evidence(s), spike_evidence(m, s)));
-        ago[k] = (double)m->steps - total(m, k)->step;
     }
     return n;
+}
+
+bool bocpd_monitor_verdict(const bocpd_monitor *m, bocpd_verdict *out) {
+    bool any = false;
+    for (int r = 0; r < RUNGS && LADDER[r].length <= m->count && !any; r++) {
+        const sums last = stretch(m, LADDER[r].length);
+        double now[MEASURES];
+        measure(last, now);
+        any = is_news(m, r, last, now);
+    }
+    if (!any) return false;
+    double evidence[BOCPD_REACH] = {0}, before[BOCPD_REACH], all = 0;
+    const int n = weigh_onsets(m, evidence);
+    int best = 0;
+    for (int k = 0; k < n; k++) best = evidence[k] >= evidence[best] ? k : best;
+    for (int k = n; k--;) before[k] = all += exp(evidence[k] - evidence[best]);
+    int first = n - 1, last = best;
+    while (first > best && before[first] < 0.025 * all) first--;
+    while (last && before[last] < 0.975 * all) last--;
+    const uint32_t now = (uint32_t)m->steps;
+    *out = (bocpd_verdict){evidence[best] + log(all), now - total(m, best)->step,
+                           now - total(m, first)->step, now - total(m, last)->step};
+    return true;
 }
