@@ -338,3 +338,11 @@ def test_a_period_with_hardly_any_values():
 def test_any_change_from_zero_reaches_a_percentage():
     alarms = OnlineChangeDetector(min_size="10%").batch_update(np.repeat([0, 3.5], 50))
     assert [(a.index, a.percent) for a in alarms] == [(50, None)]
+
+
+def test_a_wide_table_shows_a_new_correlation():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(300, 40))
+    assert not len(bocpd.detect(x).changepoints)
+    x[160:] = (x[160:] + rng.normal(size=(140, 1))) / np.sqrt(2)
+    assert bocpd.detect(x).changepoints.tolist() == pytest.approx([160], abs=5)

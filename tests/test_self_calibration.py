@@ -187,3 +187,12 @@ def test_a_few_close_values_do_not_pass_for_a_fall_in_the_noise():
     x = np.r_[np.random.default_rng(0).normal(100, 5, 150), 160.0, 160.1, 160.05, 160.0]
     (alarm,) = OnlineChangeDetector().batch_update(x)
     assert 2.5 < alarm.estimates_after["scale"] < 7
+
+
+def test_a_change_that_was_missed_does_not_become_ordinary():
+    def recall(seed):
+        regime = bocpd.regimes.autocorrelation(4000, seed=seed)
+        found = [alarm.index for alarm in bocpd.OnlineChangeDetector().batch_update(regime.data)]
+        return bocpd.metrics.accuracy(found, regime.changepoints, margin=10).recall
+
+    assert np.mean([recall(seed) for seed in range(4)]) > 0.3

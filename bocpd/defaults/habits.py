@@ -39,6 +39,8 @@ class Habit:
         noise: The sd of an innovation.
         normal: Whether the innovations are Normal.
         tidy: Whether they are independent, between changes that are plain steps.
+        changes: Where the learner saw the level step, if the noise is Normal and has the memory
+            to hide some steps from a monitor.
         coefficients: Of the covariates.
         dispersion: `steady` and `wobble`, for trials or an exposure.
         segments: Each one's first step, how much more of the cycle it has, as in an outage, and
@@ -57,6 +59,7 @@ class Habit:
     phi: float = 0.0
     normal: bool = False
     tidy: bool = True
+    changes: tuple[int, ...] = ()
     coefficients: tuple[float, ...] = ()
     dispersion: tuple[float, ...] = ()
     segments: tuple[tuple[float, ...], ...] = ()
@@ -160,6 +163,7 @@ class Habit:
             "cycles": tuple(map(cycle, saved["cycles"])),
             "spread": saved["spread"] and cycle(saved["spread"]),
             "segments": tuple(segments),
+            "changes": tuple(check_integer("a change", v, 0, 2**52) for v in saved["changes"]),
         }
         habit = cls(**saved | own)
         check_numbers("a habit", [habit.noise, habit.scale.floor], 1e-300, 1e300)
@@ -169,13 +173,14 @@ class Habit:
         return habit
 
 
-def _habit(o: Ordinary, positions: Floats) -> Habit:
+def _habit(o: Ordinary, rows: Rows) -> Habit:
     trial = o.trial
     lines = trial.kind == LINES and not o.wanders
     slope = float(trial.pieces.slopes[trusted(trial.pieces.counts)]) if lines else 0.0
     fits = max(trial.dependence, trial.allowed) < 1.2
     few_spikes = int(o.aside.sum()) <= 2 + len(o.aside) / 1000
     normal = fits and few_spikes and trial.tails < 1.5 and not o.rough
+    steps = normal and trial.only_steps and trial.lasting > 2 and not o.wanders
     first, end = runs_of(o.aside)
     bursts = np.count_nonzero(end - first > 1) > 2
     heights = np.abs(o.level[first] - o.level[first - 1])
@@ -188,10 +193,11 @@ def _habit(o: Ordinary, positions: Floats) -> Habit:
         burst=2 * min(int((end - first).max()), tuned.LASTING) if bursts else 0,
         reach=middle(heights) if len(first) > 2 and not normal else 0.0,
         slope=slope,
-        origin=float(positions[-1]),
+        origin=float(rows.positions[-1]),
         phi=1.0 if o.wanders else trial.phi,
         normal=normal,
         tidy=normal or (fits and not trial.phi),
+        changes=tuple((rows.first + o.segmented[trial.cuts]).tolist()) if steps else (),
     )
 
 
@@ -218,7 +224,7 @@ def learn_habit(rows: Rows, column: int, periods: Periods) -> tuple[Habit, Model
         own["dispersion"] = dispersion.steady, dispersion.wobble * float(dispersion.unit(rate))
         y = dispersion.stabilised(x / np.where(x == x, size, 1))
         o = learn(y, positions, periods, plain=True, latest=LATEST)
-        habit = replace(_habit(o, positions), **own, noise=1.0, spread=None, hold=1)
+        habit = replace(_habit(o, rows), **own, noise=1.0, spread=None, hold=1)
         return replace(habit, normal=False), rates.model
     o = learn(x, positions, periods, plain=bool(own), latest=LATEST)
-    return replace(_habit(o, positions), **own), o.trial.model()
+    return replace(_habit(o, rows), **own), o.trial.model()

@@ -33,7 +33,7 @@ def middle(values: Floats | Indices) -> float:
     return ranked(values, (len(values) - 1) // 2)
 
 
-def median(values: Floats) -> float:
+def median(values: Floats | Indices) -> float:
     return (middle(values) + ranked(values, len(values) // 2)) / 2
 
 

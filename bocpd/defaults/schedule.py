@@ -1,5 +1,6 @@
 """When a stream learns again, and what it remembers."""
 
+from bisect import insort
 from dataclasses import dataclass, field
 
 OPENING = 20
@@ -41,3 +42,14 @@ class Schedule:
     reported: int = 0
     quiet_until: int = 0
     anchor: list[float] = field(default_factory=list)
+
+    def admit(self, changes: list[int]) -> None:
+        """Begin segments at those that the monitors missed, which would pass for ordinary noise.
+
+        The newest is left to them, as it may yet raise an alarm.
+        """
+        for step in sorted(changes)[:-1]:
+            if all(abs(step - start) > OPENING for start in self.starts):
+                insort(self.starts, step)
+                self.since = max(self.since, self.learnt - LATEST)
+                self.due = min(self.due, self.learnt + LATEST // 4)  # it may miss more

@@ -176,7 +176,11 @@ class SelfCalibrating(Stepper):
     def _log_odds(self) -> float:
         """The prior's, against a change at any one step of any one column."""
         steps = tuned.ODDS * (self.schedule.learnt - self.rows.first)
-        return math.log(min(max(steps, 250), _LONGEST_SEGMENT) * len(self.habits))
+        seen = max((len(h.changes) for h in self.habits if h), default=0)
+        rate = 1 / min(max(steps, 250), _LONGEST_SEGMENT) + max(seen - 2, 0) / min(
+            steps / tuned.ODDS, LATEST
+        )
+        return math.log(len(self.habits) / rate)
 
     def _replay(self) -> None:
         s, bar = self.schedule, self._log_odds + math.log(self.threshold / (1 - self.threshold))
@@ -187,7 +191,6 @@ class SelfCalibrating(Stepper):
         learnt = [learn_habit(rows, j, periods) for j in range(rows.values.shape[1])]
         self.monitors = Monitors(len(learnt))
         self.habits = [own and own[0] for own in learnt]
-        self._fit_segments()
         self._model = next((own[1] for own in learnt if own), None)
         s.learnt, s.due = (
             rows.end,
@@ -200,6 +203,8 @@ class SelfCalibrating(Stepper):
         s.search = (
             rows.end + len(rows) // tuned.TURNS if periods.given is None and len(rows) < KEPT else 0
         )
+        s.admit([step for h in self.habits if h for step in h.changes])
+        self._fit_segments()
         self._replay()
 
     def _fit_segments(self) -> bool:

@@ -127,6 +127,11 @@ class Trial:
         """Of each segment's innovations, over the typical one's."""
         return self.pieces.variances(self._innovations, 1, self.noise)
 
+    @property
+    def _varied(self) -> float:
+        """The sum of their squared logs, beyond chance."""
+        return max(float((np.log(self._variances) ** 2 - 2 / self.pieces.counts).sum()), 0)
+
     @cached_property
     def shocks(self) -> Floats:
         """The innovations, in units of their segment's sd."""
@@ -182,6 +187,13 @@ class Trial:
             tuned.SETTLED * steps * self.numbers, tuned.LASTING
         )
 
+    @property
+    def only_steps(self) -> bool:
+        """Whether it is of lasting levels, all in much the same noise."""
+        alike = self._varied < 0.1 * len(self.pieces.counts)
+        lasting = median(self.pieces.counts) >= 2 * tuned.LASTING
+        return bool(self.kind == LEVELS and self.settled and alike and lasting)
+
     def plain_steps(self) -> Indices:
         """The cuts between lasting segments at which the level jumps far: no noise does that."""
         pieces, y = self.pieces, self.track.y
@@ -199,8 +211,7 @@ class Trial:
         seen = rms(np.minimum(np.abs(pieces.levels - track.centre) / sd, widest)) ** 2
         seen = max((rms(pieces.residuals) / sd) ** 2 - 1, seen) if expected else seen
         kappa = max((k + 1) / (widest**2 + k * seen), PSEUDOCOUNT[0])
-        varied = max(float((np.log(self._variances) ** 2 - 2 / pieces.counts).sum()), 0)
-        alpha = max((k + 1) / (2 + varied * (not expected)), 1.0)
+        alpha = max((k + 1) / (2 + self._varied * (not expected)), 1.0)
         prior = track.centre, kappa, alpha, variance(alpha * sd**2)
         if self.kind == SWINGS:
             assert track.swing is not None
