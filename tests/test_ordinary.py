@@ -343,6 +343,6 @@ def test_any_change_from_zero_reaches_a_percentage():
 def test_a_wide_table_shows_a_new_correlation():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(300, 40))
-    assert not len(bocpd.detect(x).changepoints)
+    assert not len(detect(x).changepoints)
     x[160:] = (x[160:] + rng.normal(size=(140, 1))) / np.sqrt(2)
-    assert bocpd.detect(x).changepoints.tolist() == pytest.approx([160], abs=5)
+    assert detect(x).changepoints.tolist() == pytest.approx([160], abs=5)

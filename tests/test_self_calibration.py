@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_equal
 
-from bocpd import GaussianNIG, OnlineChangeDetector
+from bocpd import GaussianNIG, OnlineChangeDetector, metrics, regimes
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -191,8 +191,8 @@ def test_a_few_close_values_do_not_pass_for_a_fall_in_the_noise():
 
 def test_a_change_that_was_missed_does_not_become_ordinary():
     def recall(seed):
-        regime = bocpd.regimes.autocorrelation(4000, seed=seed)
-        found = [alarm.index for alarm in bocpd.OnlineChangeDetector().batch_update(regime.data)]
-        return bocpd.metrics.accuracy(found, regime.changepoints, margin=10).recall
+        regime = regimes.autocorrelation(4000, seed=seed)
+        found = [alarm.index for alarm in OnlineChangeDetector().batch_update(regime.data)]
+        return metrics.accuracy(found, regime.changepoints, margin=10).recall
 
     assert np.mean([recall(seed) for seed in range(4)]) > 0.3
