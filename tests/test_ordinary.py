@@ -346,3 +346,21 @@ def test_a_wide_table_shows_a_new_correlation():
     assert not len(detect(x).changepoints)
     x[160:] = (x[160:] + rng.normal(size=(140, 1))) / np.sqrt(2)
     assert detect(x).changepoints.tolist() == pytest.approx([160], abs=5)
+
+
+def teeth(rng, t):
+    return np.concatenate([np.arange(k) for k in rng.integers(50, 120, len(t) // 50)])[: len(t)]
+
+
+@pytest.mark.parametrize(
+    ("path", "step"),
+    [(lambda rng, t: (t / 60) ** 2, 8), (lambda rng, t: 5 * np.sqrt(t + 30), 10), (teeth, 40)],
+    ids=["a parabola", "a root", "an irregular sawtooth"],
+)
+@pytest.mark.parametrize("seed", range(2))
+def test_a_path_has_turns_and_only_its_step_is_a_change(path, step, seed):
+    rng, t = np.random.default_rng(seed), np.arange(1000)
+    x = rng.normal(path(rng, t))
+    for series, truth in (x, []), (x + step * (t >= 703), [703]):
+        found = detect(series)
+        assert found.changepoints[found.kinds == "change"].tolist() == truth

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from . import constants as tuned
 from .cycles import Cycle, fit_spread
 from .excursions import SPIKE, Flags, brief, find_excursions, missed, runs_of
 from .fits import NO_CUTS
+from .paths import curve_of, sawtooth_of
 from .robust import (
     clipped,
     dot,
@@ -45,6 +46,7 @@ class Ordinary:
         aside: Which of them are spikes or bursts.
         trial: The best segmentation of the rest; if the noise is `rough`, of the ranks of all.
         wanders: Whether it has no level to return to.
+        curve: The smooth path that it then follows, at the trial's steps, if it has one.
     """
 
     scale: Scale
@@ -57,6 +59,7 @@ class Ordinary:
     trial: Trial
     rough: bool = False
     wanders: bool = False
+    curve: Floats | None = None
 
     @property
     def segmented(self) -> Indices:
@@ -228,8 +231,14 @@ def learn(
             positions,
             least,
             swing,
+            cycles[0].period if cycles else 0,
         )
-        return Ordinary(scale, tuple(cycles), spread, hold, steps, level, *_segmented(track, sizes))
+        o = Ordinary(scale, tuple(cycles), spread, hold, steps, level, *_segmented(track, sizes))
+        if o.rough or len(o.trial.cuts) < 2:
+            return o
+        if not latest and sawtooth_of(o.trial.track.y) is not None:  # a stream's record knows it
+            return replace(o, wanders=True)
+        return o if (curve := curve_of(o.trial)) is None else replace(o, wanders=True, curve=curve)
 
     o = segmented(cycles)
     changes = len(o.trial.cuts)

@@ -95,7 +95,9 @@ def enriched(best: Trial) -> Trial:
     bar, cuts = best.evidence + tuned.SURE / 2 * best.inflation, best.cuts
     if track.swing is not None and len(cuts) > 1:
         swings = replace(best, kind=SWINGS, phi=0.0).again()
-        if swings.evidence > bar and swings.settled and len(swings.cuts) <= max(len(cuts) / 2, 4):
+        # A size that differs from turn to turn is noise.
+        most = max(min(len(cuts) / 2, len(track.y) / track.period / tuned.SETTLED), 4)
+        if swings.evidence > bar and swings.settled and len(swings.cuts) <= most:
             best, bar = swings, swings.evidence
     jumps = np.diff(Pieces.of(track.y, cuts).levels)
     if len(cuts) > tuned.SURE and np.mean(jumps[1:] * jumps[:-1] > 0) < 0.5:

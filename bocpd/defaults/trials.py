@@ -57,19 +57,21 @@ class Track:
         positions: Their times, in steps.
         least: The least noise sd to believe in.
         swing: The cycle that has been taken out of them, if its size may change.
+        period: That cycle's.
     """
 
     y: Floats
     positions: Floats
     least: float
     swing: Floats | None = None
+    period: float = 0.0
 
     def regressor(self, kind: str) -> Floats | None:
         return {LEVELS: None, LINES: self.positions, SWINGS: self.swing}[kind]
 
     def __getitem__(self, kept: Any) -> "Track":
         swing = None if self.swing is None else self.swing[kept]
-        return Track(self.y[kept], self.positions[kept], self.least, swing)
+        return Track(self.y[kept], self.positions[kept], self.least, swing, self.period)
 
     @cached_property
     def elapsed(self) -> Floats | None:

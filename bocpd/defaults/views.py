@@ -11,7 +11,9 @@ from ..models import BernoulliBeta, KernelModel, LinearTrendNIG, Model
 from . import constants as tuned
 from .fits import Pieces
 from .learner import Ordinary
-from .robust import dot, typical_size
+from .paths import sawtooth_of
+from .robust import dot, median, typical_size
+from .search import best_levels
 from .trials import LEVELS, SWINGS, Trial, best_path, default_hazard, gaps_of, pins, variance
 
 
@@ -51,10 +53,13 @@ def level_view(o: Ordinary, positions: Floats, sensitivity: float) -> View:
     """Changes of level, slope and noise."""
     n, trial = len(positions), o.trial
     steps = o.segmented
-    if o.wanders:  # its drift is ordinary, and its turns are no changes
+    if o.curve is not None:
+        trial = best_levels(replace(trial.track, y=trial.track.y - o.curve))
+    elif o.wanders:  # its drift is ordinary, and its turns are no changes
         track = trial.track
-        moves = np.diff(track.y) / np.maximum(np.diff(track.positions), 1)
-        drift = np.median(moves) * (track.positions - track.positions[0])
+        if (drift := sawtooth_of(track.y)) is None:
+            moves = np.diff(track.y) / np.maximum(np.diff(track.positions), 1)
+            drift = median(moves) * (track.positions - track.positions[0])
         trial = Trial(
             replace(track, y=track.y - drift), LEVELS, trial.cuts[:0], 1 - 1 / len(steps)
         ).again()
