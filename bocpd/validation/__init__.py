@@ -1,8 +1,20 @@
 """Evidence of correctness that anyone can rerun: what `bocpd validate` measures and prints."""
 
+from .conventions import Convention
 from .findings import Finding, Report
+from .others import Agreement, Departure, check_against
 from .run import validate
 from .text import as_text
 from .tolerances import TOLERANCES
 
-__all__ = ["TOLERANCES", "Finding", "Report", "as_text", "validate"]
+__all__ = [
+    "TOLERANCES",
+    "Agreement",
+    "Convention",
+    "Departure",
+    "Finding",
+    "Report",
+    "as_text",
+    "check_against",
+    "validate",
+]
