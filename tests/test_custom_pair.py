@@ -1,16 +1,18 @@
 """A user's own pair: it runs everywhere, and `check_pair` finds its mistakes."""
 
+import pickle
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
 from scipy.special import gammaln
-from support import drawn
+from support import detected, drawn, fed, feed
 
 import bocpd
 from bocpd import check_pair, regimes
 from bocpd.models.poisson_gamma import COUNTS
 from bocpd.observations import REAL
+from bocpd.validation.cases import random_cases
 
 HAZARD = bocpd.ConstantHazard(50)
 DATA = regimes.rate_shift(150, segment_length=50, ratio=3).data
@@ -117,12 +119,74 @@ def test_data_that_can_show_nothing_is_refused():
         check_pair(Counts(), [2] * 20)
 
 
-def test_a_batch_that_the_pair_cannot_score_is_undone():
+def test_a_batch_that_the_pair_cannot_score_is_undone(backend):
     class Picky(Counts):
         def predictive_logpdf(self, stats, x):
             return SCORE(self, stats, x) * (np.nan if x == 7 else 1)
 
-    f = bocpd.BOCPD(Picky(), HAZARD)
+    f = bocpd.BOCPD(Picky(), HAZARD, backend=backend)
     with pytest.raises(ValueError, match="at step 1 is nan"):
         f.batch_update([3, 7])
     assert f.steps == 0
+
+
+class InNumpy(bocpd.Model):
+    """A built-in model without its kernel, and so with any shape of statistics and inputs."""
+
+    def __init__(self, model):
+        self.model, self.lags, self.partial = model, model.lags, model.partial
+        self.timed, self.spacing = model.timed, None
+
+    support = property(lambda self: self.model.support)
+    widest_support = property(lambda self: self.model.widest_support)
+    observation_shape = property(lambda self: self.model.observation_shape)
+    inputs = property(lambda self: self.model.inputs)
+
+    def reference(self):
+        return self.model.reference()
+
+
+def test_the_engine_hosts_any_pair_as_the_reference_runs_it(pair):
+    (case,) = random_cases(pair, 30, 1, inputs=True)
+    case = replace(case, model=InNumpy(case.model))
+    c, twin = (detected(case, max_hypotheses=16, backend=b) for b in ("c", "reference"))
+    np.testing.assert_allclose(c.probability, twin.probability, rtol=0, atol=1e-9)
+    assert c.log_evidence == pytest.approx(twin.log_evidence, rel=1e-9)
+    f = bocpd.BOCPD(case.model, case.hazard, max_hypotheses=16)
+    feed(f, case, slice(20))
+    saved = f.__getstate__()
+    saved["state"] = {k: v for k, v in saved["state"].items() if not k.startswith("cache")}
+    (copy := pickle.loads(pickle.dumps(f))).__setstate__(saved)
+    found, true = (feed(each, case, slice(20, None)) for each in (copy, f))
+    np.testing.assert_allclose(found, true, rtol=0, atol=1e-9)
+
+
+def test_alarms_and_scores_are_the_built_in_twins():
+    own, twin = (bocpd.BOCPD(m, HAZARD) for m in (Counts(), bocpd.PoissonGamma(2, 0.5)))
+    alarms = [
+        [a.index for a in bocpd.OnlineChangeDetector(f).batch_update(DATA)] for f in (own, twin)
+    ]
+    assert alarms[0] == alarms[1] != []
+    found, true = (f.batch_predict(DATA) for f in (own, twin))
+    np.testing.assert_allclose(found["log_predictive"], true["log_predictive"], rtol=1e-10)
+    assert found["mean"].isna().all()
+    with pytest.raises(NotImplementedError, match="needs a predictive"):
+        own.batch_predict(DATA, [0.5])
+    assert own.steps == len(DATA)
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt, ZeroDivisionError, ValueError])
+def test_a_step_that_fails_in_the_pair_leaves_no_mark(error, backend):
+    class Fragile(Counts):
+        def predictive_logpdf(self, stats, x):
+            if x == 99 and error is not ValueError:
+                raise error
+            return SCORE(self, stats, x) - (np.inf if x == 99 else 0)
+
+    f, twin = (
+        fed(bocpd.BOCPD(m, HAZARD, backend=backend), DATA[:9]) for m in (Fragile(), Counts())
+    )
+    for call, data in (f.update, 99), (f.batch_update, [1, 99, 2]):
+        with pytest.raises(error):
+            call(data)
+    assert (f.update(3), f.log_evidence) == (twin.update(3), twin.log_evidence)

@@ -7,6 +7,7 @@ from ..checks import check_choice, check_integer
 from ..hazard import Hazard, check_hazard
 from ..models import KernelModel, Model, check_model
 from .base import Backend, Settings
+from .hosted import HostedBackend, can_host
 from .kernel import KernelBackend
 from .reference import ReferenceBackend
 
@@ -26,7 +27,7 @@ def merging(model: Model, hazard: Hazard, budget: int, offline: bool) -> Merge:
 def open_backend(
     model: Model, hazard: Hazard, max_hypotheses: int | None, backend: str, *, offline: bool = False
 ) -> Backend:
-    """A fresh filter from a user's arguments. A model with no kernel runs on the reference."""
+    """A fresh filter from a user's arguments."""
     check_model(model)
     check_hazard(hazard)
     check_choice("backend", backend, ("c", "reference"))
@@ -37,4 +38,6 @@ def open_backend(
     settings = Settings(model, hazard, rule)
     if backend == "c" and isinstance(model, KernelModel):
         return KernelBackend(settings, model)
+    if backend == "c" and can_host(model):
+        return HostedBackend(settings)
     return ReferenceBackend(settings)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from bocpd_kernels import lib
-from bocpd_reference import Alarm, Hindsight, Merge, Smoothed, Stats
+from bocpd_reference import Alarm, Hindsight, Merge, Pair, Smoothed, Stats
 from bocpd_reference.runs import nearest
 
 from ..checks import Floats, Indices
@@ -79,6 +79,8 @@ class Stepper(ABC):
     """The state behind a filter or a detector. Hold `locked()` for all but the quick calls."""
 
     address = 0
+    fallible = False
+    """Whether a step that fails may leave a mark."""
     intake: Intake
 
     def quick_step(self) -> Callable[[Any, float], float]:
@@ -153,7 +155,7 @@ class Stepper(ABC):
             steps = self.steps
             records, intake = self.intake.read(data, inputs, steps, single)
             self.check_room(steps + len(records))
-            before = self.state() if len(records) > 1 else None
+            before = self.state() if len(records) > 1 or self.fallible else None
             earlier, self.intake = self.intake, intake
             try:
                 return work(records)
@@ -204,16 +206,23 @@ class Backend(Stepper):
     def ahead(self, row: Floats) -> Ahead:
         """The runs that would score the next step, whose record alone is in `row`."""
 
+    def _describes(self, quantiles: Floats) -> bool:
+        """Whether to ask the pair for its `predictive`. Without one, it still has its scores."""
+        return (
+            bool(len(quantiles)) or type(self.model.reference()).predictive is not Pair.predictive
+        )
+
     def predict(self, xs: Floats, quantiles: Floats) -> Floats:
         """`run`, with a row a step: its change probability, its log predictive density, and for
         each column the mean and then the quantiles that were forecast."""
-        layout = self.intake.layout
+        layout, describes = self.intake.layout, self._describes(quantiles)
         rows = np.full((len(xs), 2 + layout.dim * (1 + len(quantiles))), np.nan)
         levels, values = np.outer(quantiles, np.ones(layout.dim)), layout.values(xs)
         for t, row in enumerate(rows):
             ahead = self.ahead(xs[t : t + 1])
             expected = outlook(self.model, ahead, "reference")
-            if not any(np.isnan(v).any() for v in (ahead.past, *ahead.record.given.values())):
+            needed = ahead.past, *ahead.record.given.values()
+            if describes and not any(np.isnan(v).any() for v in needed):
                 row[2:] = np.vstack([expected.mean(), expected.quantile(levels)]).T.ravel()
             row[0], row[1] = self.run(xs[t : t + 1])[0], expected.logpdf(values[t : t + 1])[0]
         return rows

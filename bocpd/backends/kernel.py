@@ -143,10 +143,12 @@ class KernelBackend(Backend):
         self.retired, self.table = self.table, table  # C reads the old one until the next line
         lib.bocpd_set_hazard(self.handle, table, rows, rows >= LONGEST_TABLE)
 
-    def _slices(
-        self, xs: Floats, out: Floats | None, call: Any = lib.bocpd_run, *options: Any
-    ) -> Iterator[None]:
-        """Step through `xs`, yielding whenever C returns: at alarms, and to let Ctrl-C through."""
+    def _slices(self, xs: Floats, out: Floats | None, *how: Any) -> Iterator[None]:
+        """Step through `xs`, yielding whenever C returns: at alarms, and to let Ctrl-C through.
+
+        `how` is a call to use in place of `bocpd_run`, and the arguments that it adds.
+        """
+        call, *options = how or [lib.bocpd_run]
         n, width, done = len(xs), width_of(xs), 0
         if not self.settings.budget:
             self.check_memory(self.width * (self.steps + n))
@@ -174,7 +176,7 @@ class KernelBackend(Backend):
 
     def twin(self) -> "KernelBackend":
         """A fresh filter of the same kind."""
-        twin = KernelBackend(self.settings, self.native.model)
+        twin = type(self)(self.settings, self.native.model)
         if len(self.table):
             twin._use_table(self.table)
         return twin
@@ -190,7 +192,7 @@ class KernelBackend(Backend):
         )
 
     def predict(self, xs: Floats, quantiles: Floats) -> Floats:
-        if not lib.bocpd_has_law(self.native.pointer):
+        if not lib.bocpd_has_law(self.native.pointer) and self._describes(quantiles):
             return super().predict(xs, quantiles)
         rows = np.empty((len(xs), 2 + self.intake.layout.dim * (1 + len(quantiles))))
         self.advance(xs, rows, lib.bocpd_predict, doubles(quantiles), len(quantiles))

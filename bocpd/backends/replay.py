@@ -69,7 +69,8 @@ class Replay:
                 twin.advance(self.xs[first : first + self.chunk])
                 return twin
 
-            fitting = _TRACE_BYTES // (8 * self.room * self.chunk)
+            # A pair in Python would hold the GIL.
+            fitting = 0 if self.opening.fallible else _TRACE_BYTES // (8 * self.room * self.chunk)
             threads = min(len(self.checkpoints) * self.chunk // _STEPS_A_THREAD, fitting)
             for traced in map_ahead(replay, [*self.checkpoints][::-1], threads):
                 yield traced.handle, traced.steps

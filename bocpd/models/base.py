@@ -103,7 +103,7 @@ def check_model(model: object, name: str = "model") -> None:
 class CustomPair(Model, Pair):
     """Base class for a conjugate pair of your own, in NumPy alone.
 
-    Write `prior_stats`, `update_stats` and `predictive_logpdf`. It runs on the reference backend.
+    Write `prior_stats`, `update_stats` and `predictive_logpdf`. The C engine calls them.
     """
 
     def reference(self) -> Pair:

@@ -31,6 +31,21 @@ typedef struct {
     bool integral;
 } bocpd_support;
 
+/* For a pair written in Python: see pairs/hosted.h. */
+#define BOCPD_BLOCK 256 /* the most runs in one call of a kernel */
+#define BOCPD_OBSERVE 0
+#define BOCPD_ADVANCE 1
+#define BOCPD_DISTANCE 2
+#define BOCPD_MERGE 3
+
+typedef struct {
+    bool (*call)(void *guest, int task, int runs, double elapsed); /* false if it failed */
+    void *guest;
+    double *table;  /* rows of BOCPD_BLOCK: scores, distances or shares, and two sets of runs */
+    double *record; /* the observation after its lags, its weight, and the model's own inputs */
+    bool failed;
+} bocpd_host;
+
 typedef struct {
     int pair;      /* from bocpd_find_pair */
     int level;     /* below bocpd_level_count() */
@@ -46,6 +61,7 @@ typedef struct {
     bocpd_support widest;    /* of a full record's */
     bocpd_support *supports; /* width - dim: of what follows those */
     double ceiling;          /* if not 0, the most that the observation may be for each unit of input */
+    bocpd_host *host;        /* of a hosted pair */
 } bocpd_model;
 
 /* See engine/price.h. */

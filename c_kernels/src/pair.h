@@ -4,7 +4,7 @@
 #include "math/wide.h"
 #include "record.h"
 
-enum { BLOCK = 256 / LANES }; /* the most vectors in a block */
+enum { BLOCK = BOCPD_BLOCK / LANES }; /* the most vectors in a block */
 
 /* Statistic k of the runs is the array at base + k * stride. Spare lanes hold valid statistics. */
 typedef struct {

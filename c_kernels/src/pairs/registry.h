@@ -7,6 +7,7 @@
 #include "correlated_nig.h"
 #include "gamma_gamma.h"
 #include "gaussian_nig.h"
+#include "hosted.h"
 #include "independent_nig.h"
 #include "linear_trend_nig.h"
 #include "multivariate_niw.h"

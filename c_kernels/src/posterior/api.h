@@ -8,7 +8,8 @@
 #define BOCPD_QUANTILE 3
 #define BOCPD_LOG_DENSITY 4
 
-/* Whether laws.h has the pair. Without it, only bocpd_peek and BOCPD_LOG_DENSITY work. */
+/* Whether laws.h has the pair. Without it, the means and quantiles of bocpd_predict are NaN, and
+ * neither bocpd_ask nor bocpd_trace_band may be called. */
 bool bocpd_has_law(const bocpd_model *model);
 
 /* bocpd_run, with a row of out for each step: its change probability, its log predictive density,

@@ -30,7 +30,7 @@ static void foresee(bocpd_filter *f, const record *step) {
     n->sum = shares_of(f, shares, &n->offset);
     n->offset += f->offset;
     n->present = informs(model, step, n->width);
-    const bool known = !count_missing(step->x, model->lags) &&
+    const bool known = n->mixture->law && !count_missing(step->x, model->lags) &&
                        !count_missing(step->inputs, model->width - model->dim - BOCPD_INPUTS);
     const block runs = {field(f, STATS), (int)f->stride, vectors_for(f->count)};
     double *out = n->out;
