@@ -11,6 +11,7 @@ from .hazard import ConstantHazard, DurationHazard, Hazard
 from .models import CLASSES as _CLASSES
 from .models import CustomPair, Model
 from .models.registry import *  # noqa: F403
+from .observations import Support
 from .saving import load
 
 if TYPE_CHECKING:
@@ -55,6 +56,7 @@ __all__ = [
     "OnlineChangeDetector",
     "Segmentation",
     "SeriesError",
+    "Support",
     "check_pair",
     "compare",
     "detect",

@@ -106,15 +106,30 @@ def _as_array(data: Any) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Support:
-    """The values that a model can explain."""
+    """The values that a model can explain, such as `Support("share", 0, 1)`.
+
+    Args:
+        name: The kind of measurement, for messages.
+        lower: The least value. Both ends are included, and neither lies beyond 1e100.
+        upper: The greatest. For whole numbers the ends stop at 1e15.
+        integral: Whether the model gives a probability mass to whole numbers, and not a density.
+        remedy: What an error tells someone who gives another value. By default, the range.
+    """
 
     name: str
-    """The kind of measurement: real, count, binary, trials or positive."""
-    lower: float
-    upper: float
-    integral: bool
-    """Whether the model gives a probability mass to whole numbers, rather than a density."""
-    remedy: str
+    lower: float = -LARGEST_VALUE
+    upper: float = LARGEST_VALUE
+    integral: bool = False
+    remedy: str = ""
+
+    def __post_init__(self) -> None:
+        if not self.lower <= self.upper:
+            raise ValueError(f"lower is {self.lower} and upper {self.upper}: give the least first")
+        own, most = vars(self), LARGEST_COUNT if self.integral else LARGEST_VALUE
+        own["lower"], own["upper"] = max(self.lower, -most), min(self.upper, most)
+        if not self.remedy:
+            kind = "whole numbers" if self.integral else "values"
+            own["remedy"] = f"give {kind} from {self.lower:g} to {self.upper:g}"
 
     def native(self) -> Any:
         """As a `bocpd_support`'s members."""

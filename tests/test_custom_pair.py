@@ -190,3 +190,16 @@ def test_a_step_that_fails_in_the_pair_leaves_no_mark(error, backend):
         with pytest.raises(error):
             call(data)
     assert (f.update(3), f.log_evidence) == (twin.update(3), twin.log_evidence)
+
+
+def test_a_support_with_open_ends_explains_itself():
+    class Own(Counts):
+        support = bocpd.Support("count", 0, np.inf, integral=True)
+
+    f = bocpd.BOCPD(Own(), HAZARD)
+    with pytest.raises(ValueError, match=r"2\.5 at position 1: give whole numbers from 0 to 1e"):
+        f.batch_update([1, 2.5])
+    with pytest.raises(ValueError, match="cannot take inf"):
+        f.update(np.inf)
+    with pytest.raises(ValueError, match="lower is 1 and upper 0"):
+        bocpd.Support("share", 1, 0)

@@ -21,6 +21,12 @@ def main() -> None:
     result.plot().savefig(here / "detect.png", dpi=90)
     bocpd.plots.plot_run_lengths(result)
     plt.savefig(here / "run_lengths.png", dpi=90)
+    layout = [["curve"] * 4 + ["counts"], ["samples"] * 4 + ["counts"]]
+    figure, axes = plt.subplot_mosaic(layout, figsize=(10, 4.6), layout="constrained")
+    bocpd.plots.plot_curve(result, axes["curve"])
+    bocpd.plots.plot_samples(result, axes["samples"])
+    bocpd.plots.plot_change_counts(result, axes["counts"])
+    figure.savefig(here / "posterior.png", dpi=90)
 
 
 if __name__ == "__main__":
