@@ -95,6 +95,7 @@ def test_a_custom_pair_forecasts_with_its_predictive():
             2e-5,
         ),
         (bocpd.GammaGamma(2, 1, 1e6), lambda rng: rng.gamma(1e6, 1, 9), 1e-9),
+        (bocpd.GammaGamma(1, 1), lambda rng: rng.exponential(5, 9), 1e-12),
         (bocpd.GaussianNIG.known_variance(0, 1e6, 1), lambda rng: rng.normal(500, 1, 9), 1e-12),
         (bocpd.StudentTNG(0, 1, 0.1, 1, 0.3), lambda rng: rng.normal(size=9), 1e-12),
     ],

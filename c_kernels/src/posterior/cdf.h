@@ -88,6 +88,10 @@ static double real_cdf(mixture *m, double x, double *density) {
             const tails t = incomplete_beta(p->a, p->b, p->peak, r, z * z * r);
             below = CHOOSE(away < 0, t.below / 2, 1 - t.below / 2);
             each = t.front / z * unit;
+        } else if (is_lomax(m->kind, p)) {
+            const vec above = vexp2(vmax(-p->b * log2_growth(p->scale, splat(x)), splat(-2000)));
+            below = 1 - above;
+            each = above * p->b / (p->scale + x);
         } else {
             const vec rest = m->kind == BETA ? p->scale - x : p->scale, r = 1 / (x + rest);
             const tails t = incomplete_beta(p->a, p->b, p->peak, x * r, rest * r);

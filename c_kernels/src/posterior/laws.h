@@ -18,7 +18,7 @@ typedef enum {
 /* One component for each of a vector of runs. A law sets `weight` to its share of the run. */
 typedef struct {
     vec weight, a, b, scale, at;
-    vec peak, term, exponent; /* for mixture.h and counts.h to work in */
+    vec peak, term, exponent; /* for cdf.h to work in */
 } piece;
 
 typedef struct {
@@ -108,9 +108,10 @@ static family covariate_law(const question *q, block runs, int v, int k, piece *
 
 /* The level leaves out what the noise remembers. */
 static family correlated_law(const question *q, block runs, int v, int k, piece *out) {
-    const vec since = column(runs, LAST_SINCE)[v], apart = CHOOSE(since > 1e-9, since, splat(1));
-    const vec decay = vexp2(vmax(apart * q->model->constants[0], splat(-2000)));
-    const vec rho = q->level ? splat(0) : column(runs, LAST_SEEN)[v] * vmin(decay, splat(1 - 1e-12));
+    const vec since = column(runs, LAST_SINCE)[v];
+    const double phi = q->level ? 0 : *q->model->constants, apart = since[0]; /* as in the kernel */
+    const double decay = phi && apart != 1 && apart > 1e-9 ? pow(phi, apart) : phi;
+    const vec rho = column(runs, LAST_SEEN)[v] * fmin(decay, 1 - 1e-12);
     const vec known = rho * column(runs, LAST_VALUE)[v], noise = (1 - rho) * (1 + rho);
     const block line = from_column(runs, LAST_STATS);
     vec z[3] = {1 - rho, rho * since};

@@ -59,6 +59,9 @@ static bool mix_runs(mixture *m, const question *q, block runs, const vec *weigh
 
 INLINE bool whole_valued(const mixture *m) { return m->kind >= POISSON_MIXED; }
 
+/* Waiting times have a closed form: P(X > x) = (1 + x / scale)^-b. */
+INLINE bool is_lomax(family kind, const piece *p) { return kind == BETA_PRIME && !ANY(p->a != 1); }
+
 /* Each component's mean, or NaN where it has none. */
 INLINE vec means_of(family kind, const piece *p) {
     switch (kind) {
@@ -111,7 +114,7 @@ static void make_ready(mixture *m) {
     for (piece *p = m->pieces; p < m->pieces + m->count; p++) {
         const double weight = max_lanes(p->weight);
         if (weight > most) most = weight, heaviest = p;
-        if (!whole_valued(m)) p->peak = beta_peak(p->a, p->b);
+        if (!whole_valued(m) && !is_lomax(m->kind, p)) p->peak = beta_peak(p->a, p->b);
     }
     const int i = __builtin_ctz(FLAGS(heaviest->weight == most) | 1 << (LANES - 1));
     find_bulk(m, heaviest->a[i], heaviest->b[i], heaviest->scale[i], heaviest->at[i]);
