@@ -7,7 +7,7 @@ import numpy as np
 from ...checks import Floats, Indices
 from ...defaults import constants as tuned
 from ...defaults.excursions import SPIKE, brief
-from ...defaults.robust import running_median, trimmed_size
+from ...defaults.robust import MEDIAN_SIZE, running_median
 from ...defaults.trials import best_path
 from ...hazard import ConstantHazard
 from ...models import GaussianNIG
@@ -18,23 +18,27 @@ _MODEL = GaussianNIG(0.0, 2e-3, 4.0, 4.0)  # noise near 1, and levels within abo
 _EAGER = ConstantHazard(8.0)  # a candidate too many is dropped later
 
 
-def _standardised(y: Floats) -> Floats:
+def _standardised(panel: Panel) -> Floats:
     """In noise sds, with spikes and huge steps cut down to a size that one prior can serve."""
-    moves = np.diff(y)
-    if not (sd := trimmed_size(moves) / math.sqrt(2)):
-        return np.zeros(len(y))
-    # In a short series, a step is a large part of the moves.
-    sd = min(sd, np.abs(moves).mean())
-    middle = running_median(y, SPIKE)
-    path = (np.diff(middle, prepend=middle[0]) / sd).clip(-2 * tuned.FAR, 2 * tuned.FAR).cumsum()
-    return path - path.mean() + ((y - middle) / sd).clip(-PLAIN, PLAIN)
+    series, moves = panel.series, np.nan_to_num(panel.moves)
+    sizes, moving = panel.ordered(moves), series.sums(moves > 0)
+    typical = (
+        series.quantile(sizes, 1 - np.maximum(moving + 1, 2) / 2 / series.counts) / MEDIAN_SIZE
+    )
+    # A second mode or ties widen the median move, and in a short series so does a step.
+    sd = np.minimum(typical / math.sqrt(2), series.sums(moves) / np.maximum(series.counts - 1, 1))
+    scale = series.spread(1 / np.maximum(sd, 1e-12))
+    middle = np.concatenate([running_median(y, SPIKE) for y in panel.split(panel.y)])
+    path = (np.diff(middle, prepend=0) * scale).clip(-2 * tuned.FAR, 2 * tuned.FAR).cumsum()
+    path -= series.spread(series.sums(path) / series.counts)
+    return path + ((panel.y - middle) * scale).clip(-PLAIN, PLAIN)
 
 
 def propose(panel: Panel) -> Indices:
     """The likeliest cuts under Normal noise, which are more than other noise will bear out."""
     opens = np.full(len(panel.y), np.nan)
     opens[panel.series.first] = 1
-    z = np.concatenate([*map(_standardised, panel.split(panel.y))])
+    z = _standardised(panel)
     cuts, _ = best_path(z, {"change_prior": opens}, _MODEL, _EAGER)
     return cuts[opens[cuts] != 1]
 

@@ -23,23 +23,29 @@ any. Each stands for its mirror image too."""
 _LINES = 0.15, 0.5, 0.85
 """A line lies halfway between these quantiles of the two sides, so that each mode gets one."""
 _NEVER = -1e9
+_DECISIVE = 15.0  # nats, to which a second test can add nothing that matters
 
 
-def _log_beta(a: Floats | float, b: Floats | float) -> Floats:
-    from scipy.special import betaln
-
-    return betaln(a, b)
+def _log_gamma(x: Floats) -> Floats:
+    """Stirling's series at `x + 2`, within 1e-4."""
+    z = x + 2
+    return (z - 0.5) * np.log(z) - z + 1 / (12 * z) - np.log(x * (x + 1) / math.sqrt(2 * math.pi))
 
 
 def _log_shares(above: Floats, n: Floats) -> Floats:
     """The log probability of one order of `n` values, of which so many lie `above`."""
-    above = above.clip(0, n)
-    terms = [
-        math.log(weight) + _log_beta(a + k, b + n - k) - _log_beta(a, b)
-        for weight, a, b in _SHARES
-        for k in (above, n - above)
-    ]
-    return np.logaddexp.reduce(terms)
+    k = np.array([above.clip(0, n), (n - above).clip(0, n)])
+    terms = np.concatenate(
+        [
+            _log_gamma(a + k)
+            + _log_gamma(b + k[::-1])
+            - _log_gamma(a + b + n)
+            + (math.log(weight) + math.lgamma(a + b) - math.lgamma(a) - math.lgamma(b))
+            for weight, a, b in _SHARES
+        ]
+    )
+    top = terms.max(axis=0)
+    return top + np.log(np.exp(np.maximum(terms - top, -50)).sum(axis=0))
 
 
 def by_ranks(panel: Panel, spans: Spans, weights: Floats, lasting: Floats) -> Floats:
@@ -82,41 +88,59 @@ class Weighed:
     plain: Flags
 
 
+def _by_counts(
+    sides: list[Spans], values: list[Floats], weights: list[Floats], memory: Floats
+) -> Floats:
+    """From each side's ascending values, and their weights."""
+    sizes, lines = [*map(Spans.sums, sides, weights)], []
+    for share in _LINES:
+        line = (sides[0].quantile(values[0], share) + sides[1].quantile(values[1], share)) / 2
+        k = [
+            s.sums(w * (v > s.spread(line))) for s, v, w in zip(sides, values, weights, strict=True)
+        ]
+        lines.append([*k, k[0] + k[1]])
+    marginals = _log_shares(np.array(lines) / memory, np.array([*sizes, sum(sizes)]) / memory)
+    return np.logaddexp.reduce([1, 1, -1] @ marginals) - math.log(len(_LINES))
+
+
 def weigh(panel: Panel, noise: Noise, weights: Floats, cuts: Indices, windows: Spans) -> Weighed:
     """A change at each cut, or elsewhere in its window, against none there."""
-    owners, sides = panel.owners[cuts], (Spans(windows.first, cuts), Spans(cuts, windows.end))
+    owners, sides = panel.owners[cuts], [Spans(windows.first, cuts), Spans(cuts, windows.end)]
     ascending = [panel.ascending(side) for side in sides]
     values, ws = [panel.y[cells] for cells in ascending], [weights[cells] for cells in ascending]
     old, new = map(Spans.midmeans, sides, values)
-    sizes = [*map(Spans.sums, sides, ws)]
-    plain = np.abs(new - old) > PLAIN * noise.width[owners]
+    left, right = map(Spans.sums, sides, ws)
+    # Two lasting sides show their own noise, which may be less than the whole series'.
+    ranges = [s.quantile(v, 0.92) - s.quantile(v, 0.08) for s, v in zip(sides, values, strict=True)]
+    nearby = np.where(np.minimum(left, right) >= tuned.LASTING, np.maximum(*ranges) / 2.8, np.inf)
+    plain = np.abs(new - old) > PLAIN * np.minimum(
+        noise.width[owners], np.maximum(nearby, noise.sd[owners] / 3)
+    )
     lasting = noise.memory[owners]
-    memory = np.where(plain, 1, np.minimum(lasting, np.maximum(np.minimum(*sizes), 1)))
+    memory = np.where(plain, 1, np.minimum(lasting, np.maximum(np.minimum(left, right), 1)))
 
-    lines = []
-    for share in _LINES:
-        line = (sides[0].quantile(values[0], share) + sides[1].quantile(values[1], share)) / 2
-        k = [s.sums(w * (v > s.spread(line))) for s, v, w in zip(sides, values, ws, strict=True)]
-        lines.append([*k, k[0] + k[1]])
-    marginals = _log_shares(np.array(lines) / memory, np.array([*sizes, sum(sizes)]) / memory)
-    counted = np.logaddexp.reduce([1, 1, -1] @ marginals) - math.log(len(_LINES))
     # The line was drawn to fit, so the count is believed only as far as Normal noise would be.
-    harmonic, freedom = sizes[0] * sizes[1] / sum(sizes) / memory, panel.series.counts[owners] - 1
-    step = np.abs(new - old) / noise.sd[owners]
+    harmonic, freedom = left * right / (left + right) / memory, panel.series.counts[owners] - 1
+    step = np.abs(new - old) / np.minimum(noise.sd[owners], np.where(plain, nearby + 1e-12, np.inf))
     normal = freedom / 2 * np.log1p(step**2 * harmonic / freedom)
     normal -= 0.5 + 0.5 * np.log1p(harmonic * np.maximum(step, SHIFT) ** 2)
-    counted = np.minimum(counted, normal)
+    counted = np.minimum(_by_counts(sides, values, ws, memory), normal)
 
-    ranked, at = by_ranks(panel, windows, weights, lasting), windows.offsets + cuts - windows.first
-    y, whose = panel.y[windows.cells], windows.spread(owners)
-    gains = [noise.log_density(whose, y - windows.spread(level)) for level in (old, new)]
-    placed = windows.before((gains[0] - gains[1]) * weights[windows.cells])
-    placed /= windows.spread(memory)
-    placed[windows.offsets] = _NEVER
-    peak = np.maximum.reduceat(placed, windows.offsets)
-    placed += windows.spread(np.logaddexp(counted, ranked[at]) - math.log(2) - peak)
-    sharp = windows.spread(plain | (counted > ranked[at]))
-    return Weighed(windows, np.where(sharp, placed, ranked), new - old, plain)
+    curve, ranked = np.empty(len(windows.cells)), np.full(len(cuts), _NEVER)
+    if (unsure := ~plain | (counted < _DECISIVE)).any():
+        some = windows[unsure]
+        curve[windows.spread(unsure)] = found = by_ranks(panel, some, weights, lasting[unsure])
+        ranked[unsure] = found[some.offsets + cuts[unsure] - some.first]
+    if (sharp := plain | (counted > ranked)).any():
+        some = windows[sharp]
+        gains = noise.gains(panel.y[some.cells], some, owners[sharp], old[sharp], new[sharp])
+        placed = some.before(gains * weights[some.cells]) / some.spread(memory[sharp])
+        placed[some.offsets] = _NEVER
+        total = np.logaddexp(counted, ranked)[sharp] - math.log(2)
+        curve[windows.spread(sharp)] = placed + some.spread(
+            total - np.maximum.reduceat(placed, some.offsets)
+        )
+    return Weighed(windows, curve, new - old, plain)
 
 
 def window_of(panel: Panel, noise: Noise, cuts: Indices, whole: Spans) -> Spans:

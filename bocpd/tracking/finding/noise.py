@@ -7,21 +7,27 @@ import numpy as np
 from ...checks import Floats, Indices
 from ...defaults import constants as tuned
 from ...defaults.robust import MEDIAN_SIZE, memory
-from .panel import Panel
+from .panel import Panel, Spans
 
-_WIDTH, _SIDE = 0.1, 80  # the density's bins are even in asinh(z), so many on each side of 0
-_GRID = np.arange(-_SIDE, _SIDE + 1) * _WIDTH
-_BLUR = np.exp(-0.5 * (np.subtract.outer(_GRID, _GRID) / 0.25) ** 2)
+_SIDE = 96  # the density's bins on each side of 0: eight to each doubling of 1 + |z|
+_EDGES = (2.0 ** (np.arange(_SIDE + 1) // 8)) * (1 + np.arange(_SIDE + 1) % 8 / 8) - 1
+_EDGES = np.r_[-_EDGES[:0:-1], _EDGES]
+_WIDTHS, _CENTRES = np.diff(_EDGES), (_EDGES[1:] + _EDGES[:-1]) / 2
+_BLUR = _WIDTHS / np.hypot(1, _CENTRES)
+_BLUR = _BLUR * np.exp(-8 * np.subtract.outer(*[np.arcsinh(_CENTRES)] * 2) ** 2)
 _BLUR /= _BLUR.sum(axis=1, keepdims=True)
-_STUDENT = np.cosh(_GRID) * (1 + np.sinh(_GRID) ** 2 / 3) ** -2
+_STUDENT = _WIDTHS * (1 + _CENTRES**2 / 3) ** -2
 _PRIOR = tuned.LASTING * _STUDENT / _STUDENT.sum()  # a few values' worth of t(3)
 _NINE_TENTHS = 1.645  # of unit Normal noise lie within this
 
 
 def _bins(z: Floats) -> Indices:
-    return (
-        (np.arcsinh(z.astype(np.float32)) / _WIDTH + (_SIDE + 0.5)).clip(0, 2 * _SIDE).astype(int)
-    )
+    """A single-precision number's exponent and first three bits count those bins."""
+    small = z.astype(np.float32)
+    out = (
+        np.minimum(np.abs(small) + 1, _EDGES[-1], dtype=np.float32).view(np.int32) >> 20
+    ) - 127 * 8
+    return (out ^ (small.view(np.int32) >> 31)) + _SIDE
 
 
 @dataclass(frozen=True)
@@ -47,7 +53,7 @@ class Noise:
         """`least` is each series' lowest sd."""
         segments, series = panel.segments(cuts), panel.series
         residuals = panel.y - segments.spread(panel.levels(segments))
-        sizes = np.concatenate([np.sort(part) for part in panel.split(np.abs(residuals))])
+        sizes = panel.ordered(np.abs(residuals))
         fitted = np.bincount(panel.owners[cuts], minlength=len(least)) + 1
         freedom = series.counts / np.maximum(series.counts - fitted, 1)
         width = np.maximum(series.quantile(sizes, 0.9) / _NINE_TENTHS, least)
@@ -58,14 +64,16 @@ class Noise:
         tame = (residuals / series.spread(width)).clip(-3, 3)
         tame -= segments.spread(segments.sums(tame) / segments.counts)
         lasting = np.array([*map(memory, panel.split(tame), fitted.tolist())])
-        slots = panel.owners * len(_GRID) + _bins(residuals / series.spread(sd))
-        counts = np.bincount(slots, minlength=len(sd) * len(_GRID)).reshape(len(sd), -1)
-        table = np.log((counts @ _BLUR + _PRIOR) / np.cosh(_GRID))
+        slots = panel.owners * len(_WIDTHS) + _bins(residuals / series.spread(sd))
+        counts = np.bincount(slots, minlength=len(sd) * len(_WIDTHS)).reshape(len(sd), -1)
+        table = np.log((counts @ _BLUR + _PRIOR) / _WIDTHS)
         return cls(sd, width, np.maximum(lasting, 1), table, residuals)
 
-    def log_density(self, owners: Indices, residuals: Floats) -> Floats:
-        """Up to a constant for each series."""
-        return self.table.ravel()[owners * len(_GRID) + _bins(residuals / self.sd[owners])]
+    def gains(self, y: Floats, spans: Spans, owners: Indices, old: Floats, new: Floats) -> Floats:
+        """How much likelier each value of the spans is at the `old` level than the `new`, in nats."""
+        sd, table = self.sd[owners], self.table.ravel()
+        z, row = (y - spans.spread(old)) * spans.spread(1 / sd), spans.spread(owners * len(_WIDTHS))
+        return table[row + _bins(z)] - table[row + _bins(z - spans.spread((new - old) / sd))]
 
     def redundancy(self, panel: Panel) -> float:
         """The series that are worth one independent series, as noise that they share repeats.

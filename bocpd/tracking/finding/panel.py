@@ -29,6 +29,9 @@ class Spans:
     def cells(self) -> Indices:
         return np.arange(self.counts.sum()) + self.spread(self.first - self.offsets)
 
+    def __getitem__(self, which: np.ndarray) -> "Spans":
+        return Spans(self.first[which], self.end[which])
+
     def spread(self, each: np.ndarray) -> np.ndarray:
         return each.repeat(self.counts)
 
@@ -45,7 +48,7 @@ class Spans:
         tops = np.flatnonzero(values == self.spread(np.maximum.reduceat(values, self.offsets)))
         return tops[np.searchsorted(tops, self.offsets)]
 
-    def quantile(self, ordered: Floats, share: float) -> Floats:
+    def quantile(self, ordered: Floats, share: Floats | float) -> Floats:
         """Of values that ascend in each span."""
         return ordered[self.offsets + (share * self.counts).astype(np.int64)]
 
@@ -91,7 +94,22 @@ class Panel:
 
     def split(self, values: Floats) -> list[Floats]:
         """Each series' part."""
-        return np.split(values, self.series.first[1:])
+        bounds = zip(self.series.first.tolist(), self.series.end.tolist(), strict=True)
+        return [values[first:end] for first, end in bounds]
+
+    def ordered(self, values: Floats) -> Floats:
+        """Ascending within each series."""
+        values = values.copy()
+        for part in self.split(values):
+            part.sort()
+        return values
+
+    @cached_property
+    def moves(self) -> Floats:
+        """The size of the move to each cell, or NaN at a series' first."""
+        moves = np.abs(np.diff(self.y, prepend=0))
+        moves[self.series.first] = np.nan
+        return moves
 
     @cached_property
     def _ranking(self) -> tuple[Indices, Indices]:

@@ -13,9 +13,10 @@ from ...checks import Floats, Indices
 from ...defaults.trials import default_hazard
 from .panel import Panel, Spans
 
-_LOGS = np.arange(-3.0, 16.5, 0.5)  # of B
+_BIN = 0.5
+_LOGS = np.arange(-3.0, 16.5, _BIN)  # of B
 _ROUNDS = 8
-_NEGLIGIBLE = 14.0  # nats under the best of a window
+_NEGLIGIBLE = 11.0  # nats under the best of a window
 _MOST = 0.9
 
 
@@ -57,7 +58,7 @@ class Options:
         return self.cells, self.evidence, self.groups.counts
 
     def __getitem__(self, which: Indices) -> "Options":
-        chosen = Spans(self.groups.first[which], self.groups.end[which])
+        chosen = self.groups[which]
         return self._counted(self.cells[chosen.cells], self.evidence[chosen.cells], chosen.counts)
 
     def posterior(self, hazard: Floats) -> tuple[Floats, Floats]:
@@ -85,22 +86,28 @@ def _prior(base: float) -> tuple[Floats, Floats]:
 
 def pooled(panel: Panel, options: Options, hazard: Floats, redundancy: float) -> Floats:
     """The hazard at each cell given every other series, by belief propagation from `hazard`."""
-    n, rows, groups = panel.height, panel.rows[options.cells], options.groups
+    n, groups, firsts = panel.height, options.groups, panel.rows[options.cells] * len(_LOGS)
+    top = np.maximum.reduceat(options.evidence, groups.offsets).clip(-50)
+    factors, unchanged = (
+        np.exp((options.evidence - groups.spread(top)).clip(-30)),
+        np.exp(-top.clip(max=50)),
+    )
     grid, prior = _prior(float(_base(panel).min()))
     logs = np.log1p(np.outer(np.expm1(_LOGS), grid)) / redundancy
     # A series with no option at a commit has a small B there, as noise gives.
     quiet = int(np.abs(_LOGS + 0.5 * math.log(1 + n / 4)).argmin())
     present, own, weights = np.bincount(panel.rows, minlength=n), hazard[options.cells], prior
     gapped = np.flatnonzero(np.diff(panel.rows) > 1) + 1
-    skipped = np.zeros(len(hazard))
+    skipped, late = (
+        np.zeros(len(hazard)),
+        np.flatnonzero(np.isin(options.cells, gapped, kind="table")),
+    )
     for _ in range(_ROUNDS):
-        shares, odds = options.posterior(own)
         # B weighs a change at the cell against none in its window, or one elsewhere there.
-        others = np.log(np.maximum(1 - shares, 1e-12)) + groups.spread(odds)
-        factors = np.log(shares + 1e-300) + groups.spread(odds) - np.log(own / (1 - own))
-        factors -= np.logaddexp(0, others)
-        bins = np.rint((factors - _LOGS[0]) / (_LOGS[1] - _LOGS[0])).clip(0, len(_LOGS) - 1)
-        slots = rows * len(_LOGS) + bins.astype(np.int64)
+        terms = factors * own / (1 - own)
+        others = groups.spread(groups.sums(terms) * (1 + 1e-9) + unchanged) - terms
+        bins = np.log((factors / others).astype(np.float32)) / _BIN + (0.5 - _LOGS[0] / _BIN)
+        slots = firsts + bins.clip(0, len(_LOGS) - 1).astype(np.int64)
         counts = np.bincount(slots, minlength=n * len(_LOGS)).reshape(n, -1)
         counts[:, quiet] += np.maximum(present - counts.sum(axis=1), 0)
         likelihood = counts @ logs
@@ -114,7 +121,8 @@ def pooled(panel: Panel, options: Options, hazard: Floats, redundancy: float) ->
         # A value after a gap answers for every commit in the gap.
         passed = table[:, quiet].cumsum()
         skipped[gapped] = passed[panel.rows[gapped] - 1] - passed[panel.rows[gapped - 1]]
-        fresh = np.minimum(table.ravel()[slots] + skipped[options.cells], _MOST)
+        fresh = table.ravel()[slots]
+        fresh[late] = np.minimum(fresh[late] + skipped[options.cells[late]], _MOST)
         own = np.sqrt(own * fresh)
     hazard = np.minimum(table[panel.rows, quiet] + skipped, _MOST)
     hazard[options.cells] = 1

@@ -55,17 +55,10 @@ class Scales:
             return np.where(knee > 0, knee * np.sinh(y), np.exp(y))
 
 
-def _moves(panel: Panel) -> Floats:
-    """The size of the move to each cell, or NaN at a series' first."""
-    moves = np.abs(np.diff(panel.y, prepend=0))
-    moves[panel.series.first] = np.nan
-    return moves
-
-
 def noiseless(y: Floats, errors: Floats | None, kinds: Indices) -> Flags:
     """Which columns repeat until the code changes. A short one goes by others of its kind."""
     panel = Panel.of(y)
-    moves, series = _moves(panel), panel.series
+    moves, series = panel.moves, panel.series
     ties, steps = series.sums(moves <= EXACT), series.counts - 1
     # A value that leaves and is back at once is noise, if that keeps happening.
     flickers = np.zeros(len(moves), bool)
@@ -81,7 +74,7 @@ def noiseless(y: Floats, errors: Floats | None, kinds: Indices) -> Flags:
 
 def precision(panel: Panel, errors: Floats | None) -> tuple[Floats, Floats]:
     """Each cell's weight, and each series' least noise sd, from rounding and repeated samples."""
-    moves, series = _moves(panel), panel.series
+    moves, series = panel.moves, panel.series
     unit = np.minimum.reduceat(np.where(moves > 0, moves, np.inf), series.first)
     rounded = (series.sums(moves == 0) > 0) & (unit < np.inf)
     least = np.where(rounded, unit / 3, 0)

@@ -1,6 +1,7 @@
 """From candidates to changes: drop, move and add cuts until the evidence bears out each one."""
 
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
@@ -11,43 +12,38 @@ from .candidates import propose, without_hops
 from .constants import REVERTED
 from .evidence import by_ranks, weigh, window_of
 from .noise import Noise
-from .panel import Panel, Spans
+from .panel import Panel
 from .pooling import Options, pooled, unpooled
 
-_PASSES = 30
+_MOVES = 4  # turns, after which cuts are only dropped
+_STALE = 0.15  # of a term's logarithm
 
 
 @dataclass(frozen=True)
 class Verdicts:
-    """One row for each cut, in order.
+    """One row for each cut.
 
     Attributes:
         options: Where else it may lie.
-        around: Its two segments when it was weighed.
         jumps: Its step in level.
         plain: Whether that is far beyond the noise.
+        terms: What it was weighed with: its two segments' lengths, and the noise's width and memory.
     """
 
     cuts: Indices
     options: Options
-    around: Spans
     jumps: Floats
     plain: Flags
+    terms: Floats
 
     def __getitem__(self, k: Indices) -> "Verdicts":
-        around = Spans(self.around.first[k], self.around.end[k])
-        return Verdicts(self.cuts[k], self.options[k], around, self.jumps[k], self.plain[k])
+        return Verdicts(*(part[k] for part in vars(self).values()))
 
-    def replaced(self, stale: Flags, by: "Verdicts") -> "Verdicts":
-        def both(old: np.ndarray, new: np.ndarray) -> np.ndarray:
-            return np.concatenate([old, new])
-
-        around = Spans(
-            both(self.around.first, by.around.first), both(self.around.end, by.around.end)
+    def __add__(self, other: "Verdicts") -> "Verdicts":
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Verdicts(
+            *(a + b if isinstance(a, Options) else np.concatenate([a, b]) for a, b in pairs)
         )
-        jumps, plain = both(self.jumps, by.jumps), both(self.plain, by.plain)
-        every = Verdicts(both(self.cuts, by.cuts), self.options + by.options, around, jumps, plain)
-        return every[np.where(stale, len(stale) + stale.cumsum() - 1, np.arange(len(stale)))]
 
 
 @dataclass(frozen=True)
@@ -66,18 +62,31 @@ class _Search:
     def __init__(self, panel: Panel, weights: Floats, least: Floats) -> None:
         self.panel, self.weights, self.least = panel, weights, least
         self.hazard = unpooled(panel)
+        self.verdicts: Verdicts | None = None
         self.cuts = without_hops(panel, propose(panel))
         self.noise = Noise.of(panel, self.cuts, least)
 
-    def _weigh(self, cuts: Indices, which: Flags) -> Verdicts:
-        around = self.panel.around(cuts)
-        around = Spans(around.first[which], around.end[which])
-        windows = window_of(self.panel, self.noise, cuts[which], around)
-        found = weigh(self.panel, self.noise, self.weights, cuts[which], windows)
-        options = Options.of(windows, found.curve)
-        return Verdicts(cuts[which], options, around, found.jumps, found.plain)
+    def _weighed(self) -> Verdicts:
+        """Every cut. One is weighed again only if its terms have moved."""
+        panel, noise, cuts, old = self.panel, self.noise, self.cuts, self.verdicts
+        around, owners = panel.around(cuts), panel.owners[cuts]
+        terms = np.log(
+            [cuts - around.first, around.end - cuts, noise.width[owners], noise.memory[owners]]
+        ).T
+        stale, at = np.ones(len(cuts), bool), np.zeros(len(cuts), np.int64)
+        if old:
+            at = np.searchsorted(old.cuts, cuts).clip(max=len(old.cuts) - 1)
+            stale = (old.cuts[at] != cuts) | (np.abs(old.terms[at] - terms) > _STALE).any(axis=1)
+            if not stale.any():
+                return old[at]
+        windows = window_of(panel, noise, cuts[stale], around[stale])
+        found = weigh(panel, noise, self.weights, cuts[stale], windows)
+        new = Verdicts(
+            cuts[stale], Options.of(windows, found.curve), found.jumps, found.plain, terms[stale]
+        )
+        return (old + new)[np.where(stale, len(old.cuts) + stale.cumsum() - 1, at)] if old else new
 
-    def _odds(self, v: Verdicts) -> tuple[Floats, Floats]:
+    def odds(self, v: Verdicts) -> tuple[Floats, Floats]:
         """Each option's share, and each cut's log odds."""
         shares, odds = v.options.posterior(self.hazard[v.options.cells])
         joined, lengths, sizes = self.panel.joined(v.cuts), np.diff(v.cuts), np.abs(v.jumps)
@@ -86,6 +95,11 @@ class _Search:
         visits = turns & (np.abs(v.jumps[1:] + v.jumps[:-1]) < np.minimum(sizes[1:], sizes[:-1]))
         toll = np.log(np.minimum(REVERTED + self.hazard[v.cuts], 1))
         odds += np.minimum(np.r_[toll[1:] * visits, 0], np.r_[0, toll[:-1] * visits])
+        # Changes come in series: a value halfway up a plain step is a commit that began it.
+        stairs = joined & ~turns & (lengths <= SPIKE) & v.plain[1:] & v.plain[:-1]
+        odds += (np.r_[stairs, False] | np.r_[False, stairs]) * np.log1p(
+            REVERTED / self.hazard[v.cuts]
+        )
         # Of a spike's two cuts, the lesser goes. The other may be a step.
         spikes = turns & (lengths <= SPIKE)
         lesser = sizes[:-1] < sizes[1:]
@@ -94,38 +108,31 @@ class _Search:
         odds[(v.cuts == series.first[owners] + 1) | (v.cuts == series.end[owners] - 1)] = -np.inf
         return shares, odds
 
-    def settle(self, bar: float) -> Verdicts | None:
+    def settle(self, bar: float) -> None:
         """Drop the cuts with log odds under `bar`, and move the rest to their likeliest cells."""
-        panel, cuts = self.panel, self.cuts
-        v = self._weigh(cuts, np.ones(len(cuts), bool)) if len(cuts) else None
-        for turn in range(_PASSES):
+        for turn in count():
+            self.verdicts = v = self._weighed() if len(self.cuts) else None
             if v is None:
-                break
-            shares, odds = self._odds(v)
-            joined = panel.joined(cuts)
+                return
+            shares, odds = self.odds(v)
+            cuts, joined = v.cuts, self.panel.joined(v.cuts)
             left, right = np.r_[False, joined], np.r_[joined, False]
             # Only the weakest of neighbours goes, as the others may then stand.
-            dropped = (odds < bar) & ~(left & (np.roll(odds, 1) <= odds))
-            dropped &= ~(right & (np.roll(odds, -1) < odds))
+            dropped = (odds < bar) & ~(left & (np.r_[0, odds[:-1]] <= odds))
+            dropped &= ~(right & (np.r_[odds[1:], 0] < odds))
             best = v.options.cells[v.options.groups.best(shares)]
-            moved = (best != cuts) & ~dropped & (turn < _PASSES // 5)
-            moved &= ~(left & np.roll(moved, 1) & (np.roll(best, 1) >= best))
-            moved &= ~(right & (np.roll(np.where(moved, best, cuts), -1) <= best))
-            if not (dropped.any() or moved.any()) or turn == _PASSES - 1:
-                break
-            kept = np.flatnonzero(~dropped)
-            cuts = np.where(moved, best, cuts)[kept]
-            if not len(cuts):
-                v = None
-                break
-            v, around = v[kept], panel.around(cuts)
-            stale = (around.first != v.around.first) | (around.end != v.around.end) | moved[kept]
-            if stale.any():
-                v = v.replaced(stale, self._weigh(cuts, stale))
-        self.cuts = cuts
-        return v
+            moved = (best != cuts) & ~dropped & (turn < _MOVES)
+            # No cut may pass another.
+            reach = np.where(moved, best, cuts)
+            crossed = joined & (np.maximum(reach, cuts)[:-1] >= np.minimum(reach, cuts)[1:])
+            moved &= ~(np.r_[crossed, False] & (best > cuts)) & ~(
+                np.r_[False, crossed] & (best < cuts)
+            )
+            if not (dropped.any() or moved.any()):
+                return
+            self.cuts = np.where(moved, best, cuts)[~dropped]
 
-    def pool(self, v: Verdicts | None, bar: float) -> None:
+    def pool(self, bar: float) -> None:
         """Learn the noise and the hazard afresh, and add the cuts that now seem worth a test."""
         panel = self.panel
         self.noise = Noise.of(panel, self.cuts, self.least)
@@ -133,7 +140,7 @@ class _Search:
         lasting = self.noise.memory[panel.owners[segments.first]]
         further = Options.of(segments, by_ranks(panel, segments, self.weights, lasting), 0.0)
         if len(self.least) > 1:
-            every = further + v.options if v else further
+            every = further + self.verdicts.options if self.verdicts else further
             self.hazard = pooled(panel, every, self.hazard, self.noise.redundancy(panel))
         shares, odds = further.posterior(self.hazard[further.cells])
         self.cuts = np.union1d(self.cuts, further.cells[further.groups.best(shares)][odds > bar])
@@ -142,12 +149,14 @@ class _Search:
 def find_cuts(panel: Panel, weights: Floats, least: Floats) -> Cuts:
     """The changes that are likelier than not. `least` is each series' lowest noise sd."""
     search = _Search(panel, weights, least)
-    search.pool(search.settle(-2.0), -2.0)
-    search.pool(search.settle(-0.5), -0.5)
-    v, none = search.settle(0.0), np.empty(0, np.int64)
+    for bar in -2.0, -0.5:  # a doubtful cut may yet find others at its commit
+        search.settle(bar)
+        search.pool(bar)
+    search.settle(0.0)
+    v, none = search.verdicts, np.empty(0, np.int64)
     if v is None:
         return Cuts(none, np.empty(0), none, none, np.empty(0, bool), search.noise)
-    shares, odds = search._odds(v)
+    shares, odds = search.odds(v)
     groups, cells, tail = v.options.groups, v.options.cells, (1 - LEVEL) / 2
     below = groups.before(shares)
     earliest, latest = (

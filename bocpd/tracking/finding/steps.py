@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from ...checks import Floats, Indices
-from ...defaults.excursions import Flags
 from .constants import EXACT
 from .drifts import find_drifts
 from .panel import Panel
@@ -78,15 +77,19 @@ def fit_noisy(y: Floats, errors: Floats | None = None) -> Fit:
     noise, levels = cuts.noise, panel.levels(panel.segments(cuts.cells))
     own = {name: getattr(cuts, name) for name in ("earliest", "latest", "probability")}
     table = _table(panel, cuts.cells, levels, noise.width * np.sqrt(noise.memory), **own)
-    kept: Flags = np.ones(len(cuts.cells), bool)
-    for first, last, start, end in find_drifts(panel, cuts, table["after"] - table["before"]):
-        stairs = slice(first, last + 1)
-        kept[stairs], at = False, (first + last) // 2
-        whole = {"before": table["before"][first], "after": table["after"][last], "drift": True}
-        whole |= {"earliest": start, "latest": end, "probability": cuts.probability[stairs].max()}
-        for name, value in whole.items():
-            table[name][at] = value
-        kept[at] = True
+    runs, lines = find_drifts(panel, cuts, table["after"] - table["before"])
+    kept, at = np.ones(len(cuts.cells), bool), (runs.first + runs.end - 1) // 2
+    kept[runs.cells] = False
+    whole = {
+        "before": table["before"][runs.first],
+        "after": table["after"][runs.end - 1],
+        "earliest": lines.first + 1,
+        "latest": lines.end - 1,
+        "probability": -np.expm1(runs.sums(np.log1p(1e-12 - cuts.probability[runs.cells]))),
+        "drift": True,
+    }
+    for name, values in whole.items():
+        table[name][at], kept[at] = values, True
     table = {name: values[kept] for name, values in table.items()}
     return _fit(panel, cuts.cells, levels, table, noise.width, noise.memory, least)
 
