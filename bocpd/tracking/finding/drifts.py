@@ -10,8 +10,8 @@ from .search import Cuts
 
 
 def find_drifts(panel: Panel, cuts: Cuts, jumps: Floats) -> tuple[Spans, Spans]:
-    """Each run of faint cuts one way that a line explains better: its cuts, and the line's cells."""
-    cells, noise, faint = cuts.cells, cuts.noise, ~cuts.plain
+    """Each run of faint cuts one way that a line explains better: its cuts, and its cells."""
+    cells, noise, faint = cuts.cells, cuts.noise, ~cuts.plain & (cuts.latest > cuts.earliest)
     linked = panel.joined(cells) & faint[1:] & faint[:-1] & (jumps[1:] * jumps[:-1] > 0)
     first: Indices = np.flatnonzero(faint & ~np.r_[False, linked])
     last: Indices = np.flatnonzero(faint & ~np.r_[linked, False])

@@ -22,6 +22,7 @@ _SHARES = (0.25, 0.5, 200.0), (0.2, 0.5, 10.0), (0.05, 1.0, 1.0)
 any. Each stands for its mirror image too."""
 _LINES = 0.15, 0.5, 0.85
 """A line lies halfway between these quantiles of the two sides, so that each mode gets one."""
+_BORROWED = 5 * tuned.LASTING  # values at most, as noise changes over the years
 _NEVER = -1e9
 _DECISIVE = 15.0  # nats, to which a second test can add nothing that matters
 
@@ -89,16 +90,16 @@ class Weighed:
 
 
 def _by_counts(
-    sides: list[Spans], values: list[Floats], weights: list[Floats], memory: Floats
+    sides: list[Spans], values: list[Floats], weights: list[Floats], memory: Floats, more: Floats
 ) -> Floats:
-    """From each side's ascending values, and their weights."""
-    sizes, lines = [*map(Spans.sums, sides, weights)], []
+    """From each side's ascending values and their weights, and `more` values above and in all."""
+    sizes, lines = np.array([*map(Spans.sums, sides, weights)]) + more[1], []
     for share in _LINES:
         line = (sides[0].quantile(values[0], share) + sides[1].quantile(values[1], share)) / 2
         k = [
             s.sums(w * (v > s.spread(line))) for s, v, w in zip(sides, values, weights, strict=True)
         ]
-        lines.append([*k, k[0] + k[1]])
+        lines.append([*(k + more[0]), (k + more[0]).sum(axis=0)])
     marginals = _log_shares(np.array(lines) / memory, np.array([*sizes, sum(sizes)]) / memory)
     return np.logaddexp.reduce([1, 1, -1] @ marginals) - math.log(len(_LINES))
 
@@ -116,7 +117,10 @@ def weigh(panel: Panel, noise: Noise, weights: Floats, cuts: Indices, windows: S
     plain = np.abs(new - old) > PLAIN * np.minimum(
         noise.width[owners], np.maximum(nearby, noise.sd[owners] / 3)
     )
-    lasting = noise.memory[owners]
+    # A step that the series' own bursts reach must outlast them.
+    familiar = np.abs(np.abs(new - old) - noise.height[owners]) < noise.height[owners] / 2
+    plain &= ~familiar
+    lasting = np.maximum(noise.memory[owners], familiar * noise.burst[owners])
     memory = np.where(plain, 1, np.minimum(lasting, np.maximum(np.minimum(left, right), 1)))
 
     # The line was drawn to fit, so the count is believed only as far as Normal noise would be.
@@ -124,7 +128,15 @@ def weigh(panel: Panel, noise: Noise, weights: Floats, cuts: Indices, windows: S
     step = np.abs(new - old) / np.minimum(noise.sd[owners], np.where(plain, nearby + 1e-12, np.inf))
     normal = freedom / 2 * np.log1p(step**2 * harmonic / freedom)
     normal -= 0.5 + 0.5 * np.log1p(harmonic * np.maximum(step, SHIFT) ** 2)
-    counted = np.minimum(_by_counts(sides, values, ws, memory), normal)
+    # The series' other segments also show how often its noise crosses halfway to the other side.
+    longer, away = (
+        np.array([left >= right, left < right]),
+        np.where(left >= right, new - old, old - new),
+    )
+    others = np.minimum(freedom + 1 - windows.counts, _BORROWED) * plain * longer
+    crossing = noise.beyond(owners, away / 2)
+    more = np.array([others * np.where(away > 0, crossing, 1 - crossing), others])
+    counted = np.minimum(_by_counts(sides, values, ws, memory, more), normal)
 
     curve, ranked = np.empty(len(windows.cells)), np.full(len(cuts), _NEVER)
     if (unsure := ~plain | (counted < _DECISIVE)).any():

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...checks import Floats, Indices
 from ...defaults import constants as tuned
+from ...defaults.excursions import SPIKE
 from ...defaults.robust import MEDIAN_SIZE, memory
 from .panel import Panel, Spans
 
@@ -30,6 +31,43 @@ def _bins(z: Floats) -> Indices:
     return (out ^ (small.view(np.int32) >> 31)) + _SIDE
 
 
+def short_memory(panel: Panel) -> Floats:
+    """`(1 + phi) / (1 - phi)`, as moves over two values vary `1 + phi` times those over one.
+
+    Steps hardly touch that. A short series measures it poorly, and leans on the others.
+    """
+    series, y = panel.series, panel.y
+    reach, powers = series.spread(2.5 * panel.move), []
+    for lag in 1, 2:
+        moves = np.minimum(np.abs(y - np.roll(y, lag)), reach)
+        moves[np.minimum(series.first + lag - 1, series.end - 1)] = moves[series.first] = 0
+        powers.append((series.sums(moves) / np.maximum(series.counts - lag, 1)) ** 2)
+    doubt = 2 / series.counts  # the variance of each estimate
+    phi = ((powers[1] + 1e-30) / (powers[0] + 1e-30) - 1).clip(-1, 1) * (series.counts > 2 * SPIKE)
+    # The series' own phi vary about their mean, whose prior is 0 within 0.2.
+    weights = 1 / (doubt + 0.2**2)
+    mean = (weights @ phi) / (weights.sum() + 0.2**-2)
+    varied = max(((phi - mean) ** 2 - doubt).sum() + 4 * 0.3**2, 0) / (len(phi) + 4)
+    share = varied / (varied + doubt)
+    phi = mean + share * (phi - mean)
+    # A faint memory gets the benefit of the doubt, and a plain one may be longer than it looks.
+    phi = (phi + np.sqrt(share * doubt) * (3 * phi - 1)).clip(0, 0.9)
+    return (1 + phi) / (1 - phi)
+
+
+def _bursts(panel: Panel, residuals: Floats, sd: Floats) -> tuple[Floats, Floats]:
+    """The usual height and memory of each series' far values, if they keep coming in runs."""
+    series, sizes = panel.series, np.abs(residuals)
+    far = sizes > series.spread((tuned.FAR - 1) * sd)
+    again = far & np.r_[False, far[:-1] & (residuals[1:] * residuals[:-1] > 0)]
+    again[series.first] = False
+    count, pairs = series.sums(far), series.sums(again)
+    runs, share = series.sums(again & ~np.r_[False, again[:-1]]), count / series.counts
+    phi = ((pairs / np.maximum(count, 1) - share) / np.maximum(1 - share, 0.5)).clip(0, 0.9)
+    usual = (runs > 1) & (phi > 1 / 3)
+    return usual * series.sums(sizes * again) / np.maximum(pairs, 1), (1 + phi) / (1 - phi)
+
+
 @dataclass(frozen=True)
 class Noise:
     """One row a series.
@@ -38,19 +76,25 @@ class Noise:
         sd: Of the noise's core.
         width: The sd of Normal noise that reaches as far, with a second mode and without spikes.
         memory: The values that are worth one independent value.
+        height: How far its bursts or hops go, or 0.
+        burst: The `memory` of those.
         table: The log density in each bin.
+        below: The share of the residuals up to each bin.
         residuals: One for each cell, not each series.
     """
 
     sd: Floats
     width: Floats
     memory: Floats
+    height: Floats
+    burst: Floats
     table: Floats
+    below: Floats
     residuals: Floats
 
     @classmethod
-    def of(cls, panel: Panel, cuts: Indices, least: Floats) -> "Noise":
-        """`least` is each series' lowest sd."""
+    def of(cls, panel: Panel, cuts: Indices, least: Floats, known: Floats) -> "Noise":
+        """`least` is each series' lowest sd, and `known` its least memory."""
         segments, series = panel.segments(cuts), panel.series
         residuals = panel.y - segments.spread(panel.levels(segments))
         sizes = panel.ordered(np.abs(residuals))
@@ -66,14 +110,28 @@ class Noise:
         lasting = np.array([*map(memory, panel.split(tame), fitted.tolist())])
         slots = panel.owners * len(_WIDTHS) + _bins(residuals / series.spread(sd))
         counts = np.bincount(slots, minlength=len(sd) * len(_WIDTHS)).reshape(len(sd), -1)
+        below = counts.cumsum(axis=1) / series.counts[:, None]
         table = np.log((counts @ _BLUR + _PRIOR) / _WIDTHS)
-        return cls(sd, width, np.maximum(lasting, 1), table, residuals)
+        return cls(
+            sd,
+            width,
+            np.maximum(lasting, known),
+            *_bursts(panel, residuals, sd),
+            table,
+            below,
+            residuals,
+        )
 
     def gains(self, y: Floats, spans: Spans, owners: Indices, old: Floats, new: Floats) -> Floats:
-        """How much likelier each value of the spans is at the `old` level than the `new`, in nats."""
+        """The log odds of the `old` level against the `new`, for each value of the spans."""
         sd, table = self.sd[owners], self.table.ravel()
         z, row = (y - spans.spread(old)) * spans.spread(1 / sd), spans.spread(owners * len(_WIDTHS))
         return table[row + _bins(z)] - table[row + _bins(z - spans.spread((new - old) / sd))]
+
+    def beyond(self, owners: Indices, distances: Floats) -> Floats:
+        """The share of each owner's residuals that go farther than that, on that side."""
+        below = self.below[owners, _bins(distances / self.sd[owners])]
+        return np.where(distances > 0, 1 - below, below)
 
     def redundancy(self, panel: Panel) -> float:
         """The series that are worth one independent series, as noise that they share repeats.
@@ -86,4 +144,4 @@ class Noise:
         ratios = sums[own > 0] ** 2 / own[own > 0]
         if len(ratios) < tuned.LASTING:
             return 1.0
-        return max(float(np.median(ratios)) / MEDIAN_SIZE**2 / (1 + 3 / len(ratios) ** 0.5), 1.0)
+        return max(float(np.median(ratios)) / MEDIAN_SIZE**2 / (1 + 1.5 / len(ratios) ** 0.5), 1.0)

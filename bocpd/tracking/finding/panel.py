@@ -7,6 +7,9 @@ import numpy as np
 
 from ...checks import Floats, Indices
 from ...defaults.excursions import Flags
+from ...defaults.robust import MEDIAN_SIZE
+
+_BATCH = 50_000
 
 
 @dataclass(frozen=True)
@@ -29,8 +32,13 @@ class Spans:
     def cells(self) -> Indices:
         return np.arange(self.counts.sum()) + self.spread(self.first - self.offsets)
 
-    def __getitem__(self, which: np.ndarray) -> "Spans":
+    def __getitem__(self, which: np.ndarray | slice) -> "Spans":
         return Spans(self.first[which], self.end[which])
+
+    def batches(self) -> list[slice]:
+        """Runs of spans whose cells fit the processor's cache."""
+        firsts = np.flatnonzero(np.diff(self.offsets // _BATCH, prepend=-1)).tolist()
+        return [*map(slice, firsts, [*firsts[1:], None])]
 
     def spread(self, each: np.ndarray) -> np.ndarray:
         return each.repeat(self.counts)
@@ -112,6 +120,13 @@ class Panel:
         return moves
 
     @cached_property
+    def move(self) -> Floats:
+        """The sd of each series' moves, from their median size, ties aside."""
+        series, moves = self.series, np.nan_to_num(self.moves)
+        share = 1 - np.maximum(series.sums(moves > 0) + 1, 2) / 2 / series.counts
+        return series.quantile(self.ordered(moves), share) / MEDIAN_SIZE
+
+    @cached_property
     def _ranking(self) -> tuple[Indices, Indices]:
         """The cells by series and value, and the place of each. Ties are ordered at random."""
         n, scale = len(self.y), np.maximum.reduceat(np.abs(self.y), self.series.first) + 1e-200
@@ -125,8 +140,11 @@ class Panel:
     def ascending(self, spans: Spans) -> Indices:
         """The cells of each span, from its least value up."""
         order, places = self._ranking
-        lift = spans.spread(np.arange(len(spans.first)) * len(self.y))
-        keys = places[spans.cells] + lift
+        # A key is a span's number and a place, and 32 bits sort twice as fast as 64.
+        bases = self.series.first[self.owners[spans.first]]
+        ranges = self.series.counts[self.owners[spans.first]]
+        lift = spans.spread(ranges.cumsum() - ranges - bases)
+        keys = (places[spans.cells] + lift).astype(np.int32 if ranges.sum() < 2**31 else np.int64)
         keys.sort()
         return order[keys - lift]
 

@@ -6,6 +6,7 @@ grid, which is learnt too. A series with Bayes factor `B` there has the likeliho
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from .panel import Panel, Spans
 _BIN = 0.5
 _LOGS = np.arange(-3.0, 16.5, _BIN)  # of B
 _ROUNDS = 8
-_NEGLIGIBLE = 11.0  # nats under the best of a window
+_NEGLIGIBLE = 10.0  # nats under the best of a window
 _MOST = 0.9
 
 
@@ -32,41 +33,46 @@ class Options:
 
     Attributes:
         cells: In order within each window.
-        evidence: The log Bayes factor at each.
+        factors: The Bayes factor at each, over the greatest in its window.
         groups: Those of each window.
+        top: The logarithm of that greatest factor.
     """
 
     cells: Indices
-    evidence: Floats
+    factors: Floats
     groups: Spans
+    top: Floats
 
     @classmethod
     def of(cls, windows: Spans, curve: Floats, least: float = -np.inf) -> "Options":
         top = np.maximum.reduceat(curve, windows.offsets)
         kept = curve >= windows.spread(np.minimum(np.maximum(top - _NEGLIGIBLE, least), top))
-        return cls._counted(windows.cells[kept], curve[kept], windows.sums(kept).astype(np.int64))
+        counts = windows.sums(kept).astype(np.int64)
+        return cls._counted(
+            windows.cells[kept], np.exp(curve[kept] - top.repeat(counts)), counts, top
+        )
 
     @classmethod
-    def _counted(cls, cells: Indices, evidence: Floats, counts: Indices) -> "Options":
-        return cls(cells, evidence, Spans(counts.cumsum() - counts, counts.cumsum()))
+    def _counted(cls, cells: Indices, factors: Floats, counts: Indices, top: Floats) -> "Options":
+        return cls(cells, factors, Spans(counts.cumsum() - counts, counts.cumsum()), top)
 
-    def __add__(self, other: "Options") -> "Options":
-        pairs = zip(self._parts(), other._parts(), strict=True)
-        return self._counted(*map(np.concatenate, pairs))
-
-    def _parts(self) -> tuple[np.ndarray, ...]:
-        return self.cells, self.evidence, self.groups.counts
+    @classmethod
+    def joined(cls, parts: list["Options"]) -> "Options":
+        arrays: Any = zip(
+            *((o.cells, o.factors, o.groups.counts, o.top) for o in parts), strict=True
+        )
+        return cls._counted(*map(np.concatenate, arrays))
 
     def __getitem__(self, which: Indices) -> "Options":
         chosen = self.groups[which]
-        return self._counted(self.cells[chosen.cells], self.evidence[chosen.cells], chosen.counts)
+        return self._counted(
+            self.cells[chosen.cells], self.factors[chosen.cells], chosen.counts, self.top[which]
+        )
 
     def posterior(self, hazard: Floats) -> tuple[Floats, Floats]:
         """Each cell's share of its window's change, and the log odds that each window has one."""
-        terms = self.evidence + np.log(hazard / (1 - hazard))
-        top = np.maximum.reduceat(terms, self.groups.offsets)
-        total = self.groups.sums(shares := np.exp(terms - self.groups.spread(top)))
-        return shares / self.groups.spread(total), top + np.log(total)
+        total = self.groups.sums(terms := self.factors * hazard / (1 - hazard))
+        return terms / self.groups.spread(total), self.top + np.log(total)
 
 
 def unpooled(panel: Panel) -> Floats:
@@ -87,11 +93,7 @@ def _prior(base: float) -> tuple[Floats, Floats]:
 def pooled(panel: Panel, options: Options, hazard: Floats, redundancy: float) -> Floats:
     """The hazard at each cell given every other series, by belief propagation from `hazard`."""
     n, groups, firsts = panel.height, options.groups, panel.rows[options.cells] * len(_LOGS)
-    top = np.maximum.reduceat(options.evidence, groups.offsets).clip(-50)
-    factors, unchanged = (
-        np.exp((options.evidence - groups.spread(top)).clip(-30)),
-        np.exp(-top.clip(max=50)),
-    )
+    factors, unchanged = options.factors, np.exp(-options.top.clip(-50, 50))
     grid, prior = _prior(float(_base(panel).min()))
     logs = np.log1p(np.outer(np.expm1(_LOGS), grid)) / redundancy
     # A series with no option at a commit has a small B there, as noise gives.

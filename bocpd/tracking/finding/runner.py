@@ -98,7 +98,7 @@ class Runner:
         When many columns step against the rest, either those or the rest have changed. The speed's
         own step says which, and the prior is that a large group of columns has stayed put.
         """
-        steps = fit.steps[~fit.steps["drift"]]
+        steps = fit.steps[~fit.steps["drift"] & (fit.steps["probability"] > 0.9)]
         crowded = np.bincount(steps["row"], minlength=len(speeds)) >= max(len(self.sd) / 5, 2)
         rows: Indices = np.flatnonzero(crowded)
         levels = own.levels[:, 0].copy()

@@ -8,7 +8,6 @@ import numpy as np
 from ...checks import Floats, Indices
 from ...defaults import constants as tuned
 from ...defaults.excursions import SPIKE, Flags
-from ...defaults.robust import MEDIAN_SIZE
 from .constants import EXACT
 from .panel import Panel
 
@@ -82,7 +81,7 @@ def precision(panel: Panel, errors: Floats | None) -> tuple[Floats, Floats]:
         return np.ones(len(moves)), least
     usual = np.nan_to_num(middles(errors))
     least = np.maximum(least, usual)
-    variance = np.fmax(middles(panel.matrix(moves)) / MEDIAN_SIZE / 2**0.5, least) ** 2 + 1e-30
+    variance = np.fmax(panel.move / 2**0.5, least) ** 2 + 1e-30
     own = errors[panel.rows, panel.owners]
     excess = np.fmax(own**2 - series.spread(2 * usual) ** 2, 0)  # errors are noisy themselves
     return np.maximum(1 / (1 + excess / series.spread(variance)), 1e-3), least

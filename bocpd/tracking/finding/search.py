@@ -11,7 +11,7 @@ from ...offline.intervals import LEVEL
 from .candidates import propose, without_hops
 from .constants import REVERTED
 from .evidence import by_ranks, weigh, window_of
-from .noise import Noise
+from .noise import Noise, short_memory
 from .panel import Panel
 from .pooling import Options, pooled, unpooled
 
@@ -27,7 +27,7 @@ class Verdicts:
         options: Where else it may lie.
         jumps: Its step in level.
         plain: Whether that is far beyond the noise.
-        terms: What it was weighed with: its two segments' lengths, and the noise's width and memory.
+        terms: What it was weighed with: its segments' lengths, and the noise's width and memory.
     """
 
     cuts: Indices
@@ -39,11 +39,11 @@ class Verdicts:
     def __getitem__(self, k: Indices) -> "Verdicts":
         return Verdicts(*(part[k] for part in vars(self).values()))
 
-    def __add__(self, other: "Verdicts") -> "Verdicts":
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        return Verdicts(
-            *(a + b if isinstance(a, Options) else np.concatenate([a, b]) for a, b in pairs)
-        )
+    @classmethod
+    def joined(cls, parts: list["Verdicts"]) -> "Verdicts":
+        names = "cuts", "jumps", "plain", "terms"
+        arrays = {k: np.concatenate([getattr(part, k) for part in parts]) for k in names}
+        return cls(options=Options.joined([part.options for part in parts]), **arrays)
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,11 @@ class _Search:
         self.panel, self.weights, self.least = panel, weights, least
         self.hazard = unpooled(panel)
         self.verdicts: Verdicts | None = None
-        self.cuts = without_hops(panel, propose(panel))
-        self.noise = Noise.of(panel, self.cuts, least)
+        cuts = propose(panel)
+        jumps = np.diff(panel.levels(panel.segments(cuts)))[panel.after(cuts) - 1]
+        self.cuts = without_hops(panel, cuts, jumps)
+        self.known = short_memory(panel)
+        self.noise = Noise.of(panel, self.cuts, least, self.known)
 
     def _weighed(self) -> Verdicts:
         """Every cut. One is weighed again only if its terms have moved."""
@@ -79,12 +82,14 @@ class _Search:
             stale = (old.cuts[at] != cuts) | (np.abs(old.terms[at] - terms) > _STALE).any(axis=1)
             if not stale.any():
                 return old[at]
-        windows = window_of(panel, noise, cuts[stale], around[stale])
-        found = weigh(panel, noise, self.weights, cuts[stale], windows)
-        new = Verdicts(
-            cuts[stale], Options.of(windows, found.curve), found.jumps, found.plain, terms[stale]
-        )
-        return (old + new)[np.where(stale, len(old.cuts) + stale.cumsum() - 1, at)] if old else new
+        cuts, terms, parts = cuts[stale], terms[stale], []
+        windows = window_of(panel, noise, cuts, around[stale])
+        for k in windows.batches():
+            found = weigh(panel, noise, self.weights, cuts[k], windows[k])
+            options = Options.of(found.windows, found.curve)
+            parts.append(Verdicts(cuts[k], options, found.jumps, found.plain, terms[k]))
+        order = np.where(stale, stale.cumsum() - 1, len(cuts) + at)
+        return Verdicts.joined([*parts, old])[order] if old else Verdicts.joined(parts)
 
     def odds(self, v: Verdicts) -> tuple[Floats, Floats]:
         """Each option's share, and each cut's log odds."""
@@ -135,12 +140,18 @@ class _Search:
     def pool(self, bar: float) -> None:
         """Learn the noise and the hazard afresh, and add the cuts that now seem worth a test."""
         panel = self.panel
-        self.noise = Noise.of(panel, self.cuts, self.least)
+        if self.verdicts:
+            self.cuts = without_hops(panel, self.cuts, self.verdicts.jumps)
+        self.noise = Noise.of(panel, self.cuts, self.least, self.known)
         segments = panel.segments(self.cuts)
         lasting = self.noise.memory[panel.owners[segments.first]]
-        further = Options.of(segments, by_ranks(panel, segments, self.weights, lasting), 0.0)
+        parts = [(segments[k], lasting[k]) for k in segments.batches()]
+        further = Options.joined(
+            [Options.of(s, by_ranks(panel, s, self.weights, m), 0.0) for s, m in parts]
+        )
         if len(self.least) > 1:
-            every = further + self.verdicts.options if self.verdicts else further
+            self.verdicts = self._weighed() if len(self.cuts) else None
+            every = Options.joined([further, self.verdicts.options]) if self.verdicts else further
             self.hazard = pooled(panel, every, self.hazard, self.noise.redundancy(panel))
         shares, odds = further.posterior(self.hazard[further.cells])
         self.cuts = np.union1d(self.cuts, further.cells[further.groups.best(shares)][odds > bar])

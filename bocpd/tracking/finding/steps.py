@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 
 from ...checks import Floats, Indices
-from .constants import EXACT
+from ...defaults.excursions import Flags
+from .constants import EXACT, PLAIN
 from .drifts import find_drifts
 from .panel import Panel
 from .scales import precision
 from .search import find_cuts
 
+_MEAN_SIZE = 0.8  # of unit Normal noise
 _LEAST = 1e-9  # the least noise sd to believe in
 
 
@@ -69,16 +71,39 @@ def fit_exact(y: Floats) -> Fit:
     return _fit(panel, cuts, levels, _table(panel, cuts, levels, none), none, none + 1, none)
 
 
+def _measure(panel: Panel, cuts: Indices) -> tuple[Floats, Flags]:
+    """Each segment's level, and which cuts only part quiet values from noisy ones."""
+    segments, after, series = panel.segments(cuts), panel.after(cuts), panel.series
+    ordered = panel.y[panel.ascending(segments)]
+    levels = segments.midmeans(ordered)
+    sd = segments.sums(np.abs(ordered - segments.spread(levels))) / segments.counts / _MEAN_SIZE
+    old, new = sd[after - 1], sd[after]
+    error = np.sqrt(old**2 / segments.counts[after - 1] + new**2 / segments.counts[after])
+    low, jumps, high = (
+        np.diff(v)[after - 1]
+        for v in (segments.quantile(ordered, 0.15), levels, segments.quantile(ordered, 0.85))
+    )
+    noisier = (np.maximum(old, new) > 2 * np.minimum(old, new)) & (low * high < 0)
+    # Chance moves the share of a second mode, and so the level. The modes themselves stay.
+    slip = jumps.clip(np.minimum(low, high), np.maximum(low, high)) - jumps
+    slips = np.zeros(len(levels))
+    slips[after] = slip * (np.abs(slip) > np.abs(jumps) / 4) * (np.abs(slip) < 2 * PLAIN * error)
+    slips, owners = slips.cumsum(), panel.owners[segments.first]
+    slips -= slips[np.searchsorted(segments.first, series.first)][owners]
+    slips -= (np.bincount(owners, slips * segments.counts) / series.counts)[owners]
+    return levels + slips, noisier & (np.abs(jumps) < PLAIN * error)
+
+
 def fit_noisy(y: Floats, errors: Floats | None = None) -> Fit:
     """Every column has a value."""
     panel = Panel.of(y)
     weights, least = precision(panel, errors)
     cuts = find_cuts(panel, weights, np.maximum(least, _LEAST))
-    noise, levels = cuts.noise, panel.levels(panel.segments(cuts.cells))
+    noise, (levels, noisier) = cuts.noise, _measure(panel, cuts.cells)
     own = {name: getattr(cuts, name) for name in ("earliest", "latest", "probability")}
     table = _table(panel, cuts.cells, levels, noise.width * np.sqrt(noise.memory), **own)
     runs, lines = find_drifts(panel, cuts, table["after"] - table["before"])
-    kept, at = np.ones(len(cuts.cells), bool), (runs.first + runs.end - 1) // 2
+    kept, at = ~noisier, (runs.first + runs.end - 1) // 2
     kept[runs.cells] = False
     whole = {
         "before": table["before"][runs.first],

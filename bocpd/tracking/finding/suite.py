@@ -102,6 +102,29 @@ def _shifts(y: Floats, fit: Fit, whole: Fit) -> tuple[pd.DataFrame, Indices]:
     return shifts, belongs
 
 
+def _doubted(fit: Fit, speed: Fit, machine: Machine) -> None:
+    """A step that all columns owe to the speed's is no surer, nor better placed, than that one."""
+    steps, rows = fit.steps, machine.rows
+    own, moved = steps["column"].isin(machine.columns), steps["after"] - steps["before"]
+    for step in speed.steps.to_dict("records"):
+        owed = (
+            own
+            & (steps["row"] == rows[step["row"]])
+            & (moved * (step["after"] - step["before"]) > 0)
+        )
+        if (
+            owed.sum() >= EVERYTHING * len(machine.columns)
+            and moved[owed].std() < abs(moved[owed].mean()) / 2
+        ):
+            steps.loc[owed, "probability"] = steps["probability"][owed].clip(
+                upper=step["probability"]
+            )
+            steps.loc[owed, ["earliest", "latest"]] = (
+                rows[step["earliest"] - 1] + 1,
+                rows[step["latest"]],
+            )
+
+
 def _part(fit: Fit, machine: Machine) -> Fit:
     """In the machine's own rows and columns. The steps keep their labels."""
     steps, columns = fit.steps[fit.steps["column"].isin(machine.columns)], machine.columns
@@ -141,6 +164,8 @@ def explain(
     if len(noisy):
         parts.append((noisy, fit_noisy(y[:, noisy], errors_of(np.s_[:, noisy]))))
     fit = _joined(y.shape, parts)
+    for k, speed in wholes.items():
+        _doubted(fit, speed, found[k])
 
     tables, belongs = [fit.steps[:0].assign(members=0, machine=0)], np.full(len(fit.steps), -1)
     for k, machine in enumerate(found):
