@@ -148,6 +148,10 @@ SERIES = {
         100 * np.exp(1.5 * STEP + WAVE),
         lambda rng, mean: (mean * rng.lognormal(-0.045, 0.3, 1200), {}),
     ),
+    "growth": (
+        np.exp(TIME / 150),
+        lambda rng, mean: (mean * rng.lognormal(-0.02, 0.2, 1200), {}),
+    ),
     "two modes": (5 * STEP, lambda rng, mean: (rng.normal(mean + rng.choice([-4, 4], 1200)), {})),
     "counts": (3 + 3 * STEP, lambda rng, mean: (rng.poisson(mean), {})),
     "a rate with a cycle": (

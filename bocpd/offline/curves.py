@@ -9,6 +9,7 @@ from ..backends.band import Segments, band
 from ..checks import Floats
 from ..defaults.conditional import Conditional
 from ..defaults.cycles import Cycle
+from ..defaults.fits import Pieces
 from ..defaults.robust import memory, rms
 from ..defaults.seasons import total
 from ..defaults.trials import SWINGS, variance
@@ -64,6 +65,19 @@ def _added(bands: Floats, fitted: Floats, doubt: Floats | float, tail: float) ->
     return np.hstack([mean, mean + ends]) + fitted[:, None]
 
 
+def _unscaled(bands: Floats, described: Described) -> Floats:
+    """In the data's units. Noise lifts a mean above the inverse of its level, by a sum on a root
+    scale and by a factor on a log scale. Each segment's own residuals say how much."""
+    pieces, scale = described._pieces, described.ordinary.scale
+    plain, out = scale.inverse(pieces.levels), scale.inverse(bands).clip(0)
+    values = scale.inverse(pieces.levels.repeat(pieces.counts) + pieces.residuals)
+    lift = Pieces.of(values, pieces.counts.cumsum()[:-1]).levels - plain
+    if scale.power == 1:
+        lift = np.divide(lift, plain, out=0 * lift, where=plain > 0)
+    lift = np.nan_to_num(described._each(lift)).repeat(np.diff(described.bounds))[:, None]
+    return out + lift * (out if scale.power == 1 else 1)
+
+
 def ordinary_band(described: Described, segments: Segments, tail: float, backend: str) -> Floats:
     """One column's mean, low and high at each step."""
     o, pieces, positions = described.ordinary, described._pieces, described.positions
@@ -78,16 +92,7 @@ def ordinary_band(described: Described, segments: Segments, tail: float, backend
         noise = sd * o.spread(positions) / rms(o.spread(positions)) if o.spread else sd
         doubt = noise**2 * lasting * _numbers(o.cycles) / len(o.steps)
         bands = _added(bands, o.cycle(positions), doubt, tail)
-    if not o.scale.power:
-        return bands
-    # Noise lifts the mean above the level's inverse. Each segment's own values say by how much.
-    values = described._y + o.cycle(positions[o.segmented])
-    firsts = pieces.counts.cumsum() - pieces.counts
-    seen, fitted = (
-        np.add.reduceat(o.scale.inverse(v), firsts) for v in (values, values - pieces.residuals)
-    )
-    lift = described._each(np.divide(seen, fitted, out=np.ones(len(seen)), where=fitted > 0))
-    return o.scale.inverse(bands).clip(0) * np.nan_to_num(lift, nan=1).repeat(lengths)[:, None]
+    return _unscaled(bands, described) if o.scale.power else bands
 
 
 def conditional_band(
