@@ -196,3 +196,42 @@ def test_a_change_that_was_missed_does_not_become_ordinary():
         return metrics.accuracy(found, regime.changepoints, margin=10).recall
 
     assert np.mean([recall(seed) for seed in range(4)]) > 0.3
+
+
+@pytest.mark.parametrize("kind", ["times", "weights", "trials", "exposure", "covariates", "rows"])
+def test_single_steps_with_inputs_match_a_batch(kind):
+    rng, t = np.random.default_rng(0), np.arange(700)
+    level, size = 3 * np.sin(t / 4) + 8 * (t >= 450), rng.integers(50, 100, 700)
+    x, beside = {
+        "times": (rng.normal(level), t + (t % 3 == 0) * 0.3),
+        "weights": (rng.normal(level), rng.choice([0, 0.5, 1], 700)),
+        "trials": (rng.binomial(size, 0.3 + level / 40), size),
+        "exposure": (rng.poisson(size * (1 + level / 10)), size),
+        "covariates": (rng.normal(level + size), np.c_[size, t % 2]),
+        "rows": (rng.normal(np.c_[0 * t, level, np.nan * t]), None),
+    }[kind]
+    x = np.where(t.reshape(-1, *[1] * (x.ndim - 1)) % 50 == 7, np.nan, x)
+    inputs = {} if beside is None else {kind: beside}
+    single, whole, alarms = OnlineChangeDetector(), OnlineChangeDetector(), []
+    for i, value in enumerate(x.tolist()):
+        own = {name: v[i].tolist() for name, v in inputs.items()}
+        if i == 300:
+            with pytest.raises(ValueError, match="position 300"):
+                single.update(np.full(np.shape(value), np.inf).tolist(), **own)
+        alarms.append(single.update(value, **own))
+    expected = whole.batch_update(x, **inputs)
+    assert any(abs(alarm.index - 450) < 4 for alarm in expected)
+    assert repr([*filter(None, alarms)]) == repr(expected)
+    assert_equal(single.__getstate__(), whole.__getstate__())
+
+
+def test_a_detector_that_was_reset_takes_steps_of_another_shape():
+    x = np.random.default_rng(0).normal(size=(50, 3))
+    used, new = OnlineChangeDetector(), OnlineChangeDetector()
+    for row in x:
+        used.update(row[0], weights=0.5)
+    used.reset()
+    for row in x:
+        used.update(row)
+    new.batch_update(x)
+    assert_equal(used.__getstate__(), new.__getstate__())

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from bocpd_kernels import ffi, lib
 
 from ..checks import Floats, check_integer, check_number, check_numbers
 from ..models import RegressionNIG
@@ -17,14 +18,15 @@ from .cycles import Cycle
 from .excursions import runs_of
 from .fits import Pieces, trusted
 from .learner import Ordinary, learn
-from .rates import Dispersion
-from .robust import middle, moves_of, rms, trimmed_size
+from .robust import middle, moves_of, read, rms, trimmed_size, written
 from .scale import Scale
 from .schedule import LATEST
 from .seasons import total
 from .timeline import Periods
 from .trials import LINES
-from .window import Rows
+from .window import Native, Rows
+
+_HABIT, _CYCLES, _DOUBLES = map(ffi.typeof, ("bocpd_habit *", "bocpd_cycle[]", "double[]"))
 
 
 @dataclass(frozen=True)
@@ -63,18 +65,6 @@ class Habit:
     coefficients: tuple[float, ...] = ()
     dispersion: tuple[float, ...] = ()
     segments: tuple[tuple[float, ...], ...] = ()
-
-    @property
-    def plain(self) -> bool:
-        """Whether nothing is expected of a step but the level."""
-        return not (self.cycles or self.slope or self.coefficients or self.dispersion)
-
-    def _expected(self, rows: Rows, segments: Sequence[tuple[float, ...]]) -> Floats:
-        cycle = total(self.cycles, rows.positions)
-        for (first, more, _), (end, *_) in pairwise([*segments, (rows.end,)]):
-            if more:
-                cycle[max(int(first) - rows.first, 0) : max(int(end) - rows.first, 0)] *= 1 + more
-        return cycle + self.slope * (rows.positions - self.origin)
 
     def _segment(self, rows: Rows, column: int, more: float, noise: float) -> tuple[float, float]:
         """These two, unless the segment's own cycle or noise is plainly of another size."""
@@ -116,31 +106,25 @@ class Habit:
         first, _, noise = segments[-1] if segments else (0, 0, self.noise)
         return max(noise, self.noise) if end - first < tuned.FLEETING else noise
 
+    def native(self, column: int, kind: str) -> Native:
+        """For a segment that has nothing of its own."""
+        cycles = [
+            (read(c.profile), len(c.profile), c.period) for c in (*self.cycles, self.spread) if c
+        ]
+        arrays = ffi.new(_CYCLES, cycles), ffi.new(_DOUBLES, self.coefficients)
+        members = (
+            *(column, self.scale.power, self.scale.floor, len(self.cycles), len(self.coefficients)),
+            *(*arrays, cycles[-1] if self.spread else (), self.slope, self.origin),
+            *(*(self.dispersion or (0, 0)), kind == "trials", self.phi, self.reach),
+            *(self.normal, self.tidy, self.hold, self.burst, 0, self.noise, 0, tuned.MARGIN),
+        )
+        return Native(ffi.new(_HABIT, members), (cycles, arrays))
+
     def departures(self, rows: Rows, column: int) -> tuple[Floats, Floats]:
         """Each value on its scale, less what is expected of any segment; and its spread."""
-        x, expected, spread, _ = self.plan(rows, column, resized=False).T
-        return self.scale(x) - expected, spread
-
-    def plan(self, rows: Rows, column: int, resized: bool = True) -> Floats:
-        """The monitor's rows: each value, what is expected of it, its spread and the time taken."""
-        x, plan = rows.values[:, column], np.empty((len(rows), 4))
-        plan[:, 1], plan[:, 2] = 0, 1
-        if not self.plain:
-            plan[:, 1] = self._expected(rows, self.segments if resized else ())
-        if self.spread:
-            plan[:, 2] = self.spread(rows.positions)
-        if rows.kind == "covariates":
-            plan[:, 1] += (rows.input * self.coefficients).sum(axis=1)
-        elif rows.kind:
-            size, (steady, wobble) = rows.input[:, 0], self.dispersion
-            with np.errstate(divide="ignore", invalid="ignore"):
-                x = Dispersion(rows.kind == "trials").stabilised(x / size)
-                plan[:, 2] = np.sqrt(steady / size + wobble)
-        if rows.weights is not None:
-            with np.errstate(divide="ignore"):
-                plan[:, 2] /= np.sqrt(rows.weights)
-        plan[:, 0], plan[:, 3] = x, rows.elapsed
-        return plan
+        habit, given, out = self.native(column, rows.kind), rows.native(), np.empty((2, len(rows)))
+        lib.bocpd_departures(habit.pointer, given.pointer, len(rows), written(out))
+        return out[0], out[1]
 
     def saved(self) -> dict[str, Any]:
         cycles = [vars(cycle) for cycle in self.cycles]

@@ -5,6 +5,7 @@ from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
+from typing import cast
 
 import numpy as np
 from bocpd_kernels import ffi, lib
@@ -20,7 +21,7 @@ from .window import Rows
 _OLD_SCALE = 2  # values that the scale before a change is worth after it
 _RECORDS = 2  # an alarm may replace the last segment
 _NO_RECORD = np.zeros(lib.BOCPD_RECORD)
-_HABIT, _VERDICT = map(ffi.typeof, ("bocpd_habit *", "bocpd_verdict *"))
+_MONITORS, _VERDICT = map(ffi.typeof, ("bocpd_monitor *[]", "bocpd_verdict *"))
 
 
 @dataclass(frozen=True)
@@ -47,50 +48,52 @@ class Monitors:
         if not all(self.each):
             raise MemoryError("no memory for the stream's monitors")
         self.address = int(ffi.cast("intptr_t", self.each[0]))
+        self.pointers = ffi.new(_MONITORS, columns)  # NULL for a column with no habit
         self.records: dict[tuple[int, int], Floats] = {}  # by their first row and their end
 
     def replay(
         self, habits: Sequence[Habit | None], rows: Rows, starts: Sequence[int], bar: float
     ) -> None:
         """As if from nothing, through `rows`, in segments that begin at `starts`."""
-        self.live = [(j, m, h) for j, (m, h) in enumerate(zip(self.each, habits, strict=True)) if h]
+        self.live = {j: h.native(j, rows.kind) for j, h in enumerate(habits) if h}
+        self.pointers[0 : len(habits)] = [
+            m if h else ffi.NULL for m, h in zip(self.each, habits, strict=True)
+        ]
         passed = bisect(starts, rows.first)
         firsts = [*starts[passed - 1 :]] if passed else [0, *starts]
         # What a segment hands on is fixed once it has ended, so the latest such record will do.
         known = {k: v for k, v in self.records.items() if k[0] == rows.first and k[1] in starts}
         done = max((start for _, start in known), default=firsts[0])
-        todo, left = firsts[firsts.index(done) :], rows.between(done, rows.end)
+        todo, given = firsts[firsts.index(done) :], rows.native()
         for end in todo[1:]:
             known[rows.first, end] = np.empty((len(self.each), lib.BOCPD_RECORD))
-        for j, monitor, h in self.live:
-            own = h.reach, h.normal, h.tidy, bool(h.dispersion), h.hold, h.burst, bar, tuned.MARGIN
-            settings = ffi.new(_HABIT, (h.scale.power, h.scale.floor, h.phi, 0, *own))
-            plan = written(h.plan(left, j))
-            noises = {start: sd for start, _, sd in h.segments[-len(todo) :]}
+        for j, (settings, _) in self.live.items():
+            monitor, habit, settings.bar = self.each[j], cast(Habit, habits[j]), bar
+            own = {start: sizes for start, *sizes in habit.segments[-len(todo) :]}
             record = known[rows.first, done][j] if (rows.first, done) in known else _NO_RECORD
             for start, end in zip_longest(todo, todo[1:]):
-                settings.noise, at = noises.get(start, h.noise), max(start - left.first, 0)
-                count = (len(left) if end is None else end - left.first) - at
+                settings.more, settings.noise = own.get(start, (0, habit.noise))
+                span = max(start - rows.first, 0), len(rows) if end is None else end - rows.first
                 lib.bocpd_restart_monitor(monitor, settings, written(record))
-                lib.bocpd_monitor_run(monitor, plan + 4 * at, count, False)
+                lib.bocpd_monitor_run(monitor, given.pointer, *span, False)
                 if end is not None:
                     lib.bocpd_end_segment(monitor, written(record := known[rows.first, end][j]))
         self.records = {key: known[key] for key in sorted(known)[-_RECORDS:]}
 
     def run(self, rows: Rows, alert: bool) -> int:
         """The row that raises an alarm, or their number. Other columns may have run past it."""
-        stop = len(rows)
-        for j, monitor, habit in self.live:
+        stop, given = len(rows), rows.native()
+        for j in self.live:
             n = min(stop + 1, len(rows))
-            if (at := lib.bocpd_monitor_run(monitor, written(habit.plan(rows, j)), n, alert)) < n:
+            if (at := lib.bocpd_monitor_run(self.each[j], given.pointer, 0, n, alert)) < n:
                 stop = at
         return stop
 
     def finding(self, now: int, after: int) -> Finding | None:
         """The surest change that is news at step `now`, and began `after` that step."""
         found, v = list[Finding](), ffi.new(_VERDICT)
-        for j, monitor, _ in self.live:
-            if lib.bocpd_monitor_verdict(monitor, v) and now - v.ago > after:
+        for j in self.live:
+            if lib.bocpd_monitor_verdict(self.each[j], v) and now - v.ago > after:
                 interval = max(now - v.most_ago, after + 1), now - v.least_ago
                 found.append(Finding(j, now - v.ago, *interval, v.evidence))
         return max(found, key=lambda finding: finding.evidence, default=None)

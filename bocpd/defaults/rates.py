@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+from bocpd_kernels import lib
 
 from ..checks import Floats, Indices
-from .robust import middle
+from .robust import middle, written
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,9 @@ class Dispersion:
 
     def stabilised(self, rate: Floats) -> Floats:
         """On this scale, chance gives every rate the variance `1 / size`."""
-        root = np.sqrt(rate.clip(0, 1 if self.bounded else None))
-        return 2 * (np.arcsin(root) if self.bounded else root)
+        out = np.array(rate, float, order="C")
+        lib.bocpd_stabilise(self.bounded, written(out), out.size)
+        return out
 
     def rate(self, stabilised: Floats) -> Floats:
         half = (stabilised / 2).clip(0, np.pi / 2 if self.bounded else None)

@@ -4,10 +4,11 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from bocpd_kernels import lib
 
 from ..checks import Floats
 from . import constants as tuned
-from .robust import ranked
+from .robust import ranked, written
 
 
 @dataclass(frozen=True)
@@ -21,9 +22,10 @@ class Scale:
     floor: float = 1.0
 
     def __call__(self, x: Floats) -> Floats:
-        if self.power == 1:
-            return np.arcsinh(x / self.floor)
-        return np.copysign(np.sqrt(np.abs(x)), x) if self.power else x
+        if self.power:
+            x = np.array(x, float, order="C")
+            lib.bocpd_rescale(self.power, self.floor, written(x), x.size)
+        return x
 
     def inverse(self, y: Floats) -> Floats:
         if self.power == 1:

@@ -1,18 +1,20 @@
 """What the steps of a stream with no model hold, which its first observed step decides."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from bocpd_kernels import lib
+from bocpd_kernels import ffi, lib
 
 from ..checks import Floats, check_integer
 from ..models import Model
 from ..models.intake import Intake
+from ..models.native import record_members
 from ..models.poisson_gamma import COUNTS
 from ..observations import REAL, Support, as_floats
 from ..steps import EXPOSURE, TRIALS, WEIGHTS, Input, Inputs
-from .window import Rows
+from .window import Native, Rows
 
 OWNER = "OnlineChangeDetector with no filter"
 _KINDS = "trials", "exposure", "covariates"
@@ -77,6 +79,12 @@ class Shape(Model):
     def intake(self) -> Intake:
         intake = Intake.of(self, OWNER)
         return intake if intake.layout.required else intake._replace(plain=self.support)
+
+    @cached_property
+    def native(self) -> Native:
+        """What C needs to check a record."""
+        layout = self.layout()
+        return Native(ffi.new("bocpd_model *", record_members(self, layout)), layout)
 
     def missing(self, rows: Rows) -> Rows:
         """The same steps, of which none is observed, in this shape."""

@@ -1,20 +1,16 @@
 """The alarm rule on a stream with no model."""
 
 import math
-from array import array
 from bisect import bisect
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import replace
-from threading import Lock
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
-from bocpd_kernels import lib
 from bocpd_reference import Alarm
 
-from ..backends.base import State, Stepper, holding
+from ..backends.base import State
 from ..checks import Floats, check_integer
 from ..models import Model
 from ..steps import Inputs
@@ -22,50 +18,35 @@ from . import constants as tuned
 from .excursions import SPIKE
 from .habits import Habit, learn_habit
 from .monitors import Finding, Monitors, estimates
+from .quick import QuickSteps
 from .schedule import KEPT, LATEST, OPENING, RECENT, SHORTEST_OPENING, STRIDE, Schedule
 from .seasons import shows_longer_cycle
 from .shapes import Shape
 from .sizes import MinSize
 from .timeline import Period, Periods, Timeline
-from .window import Rows
 
 _LONGEST_WAIT = 64  # steps, to tell whether a change reaches `min_size`
-_PLANNED = 256  # steps that `update` can take before it does more than one call
 _LONGEST_SEGMENT = 2000  # the most steps that the prior expects between changes
 
 
-class SelfCalibrating(Stepper):
+class SelfCalibrating(QuickSteps):
     """Stands in for an armed backend.
 
     All that it knows is its latest `rows`, the `habits` learnt from them and its `schedule`. The
     monitors follow from those, so any split of a stream and any saved copy give the same alarms.
     """
 
-    rows: Rows
     habits: list[Habit | None]
     schedule: Schedule
-    monitors: Monitors
-    plan: Sequence[float]
 
     def __init__(self, threshold: float, period: Period, min_size: MinSize) -> None:
-        self.threshold, self.period, self.min_size, self.lock = threshold, period, min_size, Lock()
-        self.intake, self.fresh = Shape().intake(), array("d")
+        super().__init__()
+        self.threshold, self.period, self.min_size = threshold, period, min_size
         self.restore({"first": 0, "values": np.empty(0), "habits": [], "schedule": {}})
-
-    def locked(self) -> AbstractContextManager[None]:
-        return holding(self.lock)
-
-    @property
-    def steps(self) -> int:
-        return self.rows.end + len(self.fresh)
 
     @property
     def model(self) -> Model | None:
         return self._model
-
-    @property
-    def _shape(self) -> Shape:
-        return cast(Shape, self.intake.model)
 
     def take(
         self, work: Callable[[Floats], Any], data: Any, inputs: Inputs, single: bool = False
@@ -90,13 +71,6 @@ class SelfCalibrating(Stepper):
         with self.locked():
             self._flush()
 
-    def _flush(self) -> None:
-        """Move the values that `quick_step` took into the rows."""
-        self.plan = []
-        if self.fresh:
-            self.rows += Rows(self.rows.end, np.array(self.fresh)[:, None])
-            del self.fresh[:]
-
     def _next_stop(self) -> int:
         """The step count at which there is more to do than run the monitors."""
         now, s = self.rows.end, self.schedule
@@ -107,32 +81,10 @@ class SelfCalibrating(Stepper):
         )
 
     def _prepare(self) -> None:
-        """What is expected of the next steps, and their spreads, in pairs for `quick_step`."""
-        rows, now = self.rows, self.rows.end
-        simple = not (self.intake.layout.shape or rows.kind) and rows.times is rows.weights is None
-        if simple and (habit := next(iter(self.habits), None)) and now >= self.schedule.quiet_until:
-            n = min(self._next_stop() - 1 - now, _PLANNED)
-            self.plan = array("d", habit.plan(Rows(now, np.zeros((n, 1))), 0)[:, 1:3].tobytes())
-
-    def quick_step(self) -> Callable[[Any, float], float]:
-        """An alarm leaves the lock held for `take_alarm`."""
-        acquire, release = self.lock.acquire, self.lock.release
-        fresh, run = self.fresh, lib.bocpd_monitor_step
-
-        def step(address: Any, x: float) -> float:
-            x, outcome = float(x), -1
-            if acquire(False):
-                try:
-                    if (at := 2 * len(fresh)) < len(plan := self.plan):
-                        outcome = run(self.monitors.address, x, plan[at], plan[at + 1], 1.0)
-                        if outcome >= 0:
-                            fresh.append(x)
-                finally:
-                    if outcome <= 0:
-                        release()
-            return outcome
-
-        return step
+        """Let the quick calls take the steps that need only the monitors."""
+        now = self.rows.end
+        if any(self.habits) and now >= self.schedule.quiet_until:
+            self._allow(self._next_stop() - 1 - now)
 
     def take_alarm(self) -> Alarm | None:
         try:
@@ -343,7 +295,7 @@ class SelfCalibrating(Stepper):
             schedule,
             state.get("model"),
         )
-        self.monitors, self.plan = Monitors(rows.values.shape[1]), []
+        self.monitors, self.room, self.width = Monitors(rows.values.shape[1]), 0, 1
         del self.fresh[:]
         if habits:
             self._replay()

@@ -1,11 +1,22 @@
 """The latest steps of a stream."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from bocpd_kernels import ffi
 
 from ..checks import Floats
+from .robust import read
+
+_ROWS = ffi.typeof("bocpd_rows *")
+
+
+class Native(NamedTuple):
+    """A C structure, with the arrays that it points to."""
+
+    pointer: Any
+    arrays: Any
 
 
 @dataclass(frozen=True)
@@ -45,9 +56,11 @@ class Rows:
     def positions(self) -> Floats:
         return np.arange(float(self.first), self.end) if self.times is None else self.times[1:]
 
-    @property
-    def elapsed(self) -> Any:
-        return 1.0 if self.times is None else np.diff(self.times)
+    def native(self) -> Native:
+        arrays = self.values, self.times, self.weights, self.input
+        views = [ffi.NULL if array is None else read(array) for array in arrays]
+        sizes = self.values.shape[1], self.input.shape[1] if self.kind else 0
+        return Native(ffi.new(_ROWS, (self.first, *views, *sizes)), views)
 
     def between(self, first: int, end: int) -> "Rows":
         """Those of the stream's steps that it has."""

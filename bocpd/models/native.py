@@ -9,7 +9,7 @@ from bocpd_reference.runs import DEAD
 
 from ..checks import Floats, Indices
 from ..steps import Layout
-from .base import KernelModel
+from .base import KernelModel, Model
 
 _INTEGERS, _DOUBLES, _MODEL = map(ffi.typeof, ("int64_t[]", "double[]", "bocpd_model *"))
 _NOTHING = 1, 0, False  # the support of an observation that comes without an input it needs
@@ -32,30 +32,37 @@ def width_of(records: Floats) -> int:
     return records.shape[1] if records.ndim > 1 else 1
 
 
+def record_members(model: Model, layout: Layout) -> dict[str, Any]:
+    """The members of a `bocpd_model` that say which records it takes. They point into `layout`."""
+    support = model.support.native()
+    return {
+        "dim": layout.dim,
+        "lags": model.lags,
+        "partial": model.partial,
+        "width": layout.width,
+        "usual": layout.native[0],
+        "support": _NOTHING if layout.required else support,
+        "widest": model.widest_support.native() if layout.own else support,
+        "supports": layout.native[1],
+        "ceiling": layout.own[0].ceiling if layout.own else 0,
+    }
+
+
 class NativeModel:
     """A `bocpd_model`, with the arrays that it points to."""
 
     def __init__(self, model: KernelModel, layout: Layout | None = None) -> None:
         kernel, self.model = model.kernel(), model
         self.layout = layout = layout or model.layout()
-        support = model.support.native()
         self.arrays = ffi.new(_DOUBLES, kernel.prior), ffi.new(_DOUBLES, kernel.constants)
         members: dict[str, Any] = {
             "pair": lib.bocpd_find_pair(kernel.name.encode()),
             "level": LEVELS.index(simd_level()),
-            "dim": layout.dim,
-            "lags": model.lags,
             "n_stats": len(kernel.prior),
             "n_constants": len(kernel.constants),
             "prior": self.arrays[0],
             "constants": self.arrays[1],
-            "partial": model.partial,
-            "width": layout.width,
-            "usual": layout.native[0],
-            "support": _NOTHING if layout.required else support,
-            "widest": model.widest_support.native() if layout.own else support,
-            "supports": layout.native[1],
-            "ceiling": layout.own[0].ceiling if layout.own else 0,
+            **record_members(model, layout),
         }
         self.pointer = ffi.new(_MODEL, members)
         if members["pair"] < 0:

@@ -54,38 +54,69 @@ void bocpd_combs(const double *ratio, int64_t size, double worth, double strong,
 double bocpd_comb_against(const double *power, const double *below, int64_t size, double step,
                           int64_t reach, double known, double period);
 
-/* A monitor tests, at every step of one column, whether a change has begun: see monitor.c. */
-#define BOCPD_REACH 255 /* the most values since an onset that it can weigh */
-#define BOCPD_RECORD 150 /* the numbers in a record */
+/* What a stream ordinarily does: habit.c. bocpd.defaults.habits explains the parts. */
 
 typedef struct {
-    double power, floor; /* the scale: see bocpd.defaults.scale */
-    double phi;          /* the noise's memory */
-    double noise;        /* the usual sd of an innovation */
-    double reach;        /* how far its ordinary spikes go */
-    bool normal;         /* whether the innovations are Normal */
-    bool tidy;           /* whether they are independent, between changes that are plain steps */
-    bool only_level;     /* whether changes in the noise are no news */
-    int hold;            /* steps for which a reading is repeated */
-    int burst;           /* the most values in a row that may be an ordinary burst */
-    double bar;          /* the log evidence that raises an alarm */
-    double margin;       /* the factor by which a change must beat what has been seen */
+    const double *profile;
+    int size; /* 0 for no cycle */
+    double period;
+} bocpd_cycle;
+
+typedef struct {
+    int column;
+    double power, floor; /* the scale */
+    int n_cycles, n_coefficients;
+    const bocpd_cycle *cycles;
+    const double *coefficients;
+    bocpd_cycle spread;
+    double slope, origin;
+    double steady, wobble; /* of a rate; `steady` is 0 for any other series */
+    bool bounded;          /* whether that rate is of trials */
+    double phi, reach;
+    bool normal, tidy;
+    int hold, burst;
+    double more, noise; /* the segment's own */
+    double bar;         /* the log evidence that raises an alarm */
+    double margin;      /* the factor by which a change must beat what has been seen */
 } bocpd_habit;
+
+/* As bocpd.defaults.window has them, with NULL for None. */
+typedef struct {
+    int64_t first;
+    const double *values, *times, *weights, *input;
+    int columns, width;
+} bocpd_rows;
+
+/* In place, to a scale of bocpd.defaults.scale, and to that of a rate. */
+void bocpd_rescale(double power, double floor, double *x, int64_t n);
+void bocpd_stabilise(bool bounded, double *rates, int64_t n);
+/* Writes n values on their scale, less what is expected of them, and then their n spreads. */
+void bocpd_departures(const bocpd_habit *h, const bocpd_rows *rows, int64_t n, double *out);
+
+/* A monitor tests, at every step of one column, whether a change has begun: monitor.c. */
+
+#define BOCPD_REACH 255  /* the most values since an onset that it can weigh */
+#define BOCPD_RECORD 150 /* the numbers in a record */
 
 typedef struct bocpd_monitor bocpd_monitor;
 
 /* NULL if out of memory. */
 bocpd_monitor *bocpd_new_monitor(void);
 void bocpd_free_monitor(bocpd_monitor *m);
-/* A segment begins, with a record of what the stream has shown so far: all zeros for nothing. */
+/* A segment begins, with a record of what the stream has shown so far: all zeros for nothing. The
+ * arrays that the habit points to must outlast it. */
 void bocpd_restart_monitor(bocpd_monitor *m, const bocpd_habit *habit, const double *record);
 /* The segment ends. Writes the record for the next one. */
 void bocpd_end_segment(bocpd_monitor *m, double *record);
-/* One step: the value, what is expected of it beside the level, its sd over the usual one, and the
- * time since the step before. 1 if that raises an alarm, or BOCPD_INVALID for a value past 1e100. */
-int bocpd_monitor_step(intptr_t monitor, double x, double expected, double spread, double elapsed);
-/* n rows of those four. If `alert` it stops at an alarm, and returns its row; else it returns n. */
-int64_t bocpd_monitor_run(bocpd_monitor *m, const double *rows, int64_t n, bool alert);
+/* Rows `from` to before `to`. If `alert` it stops at an alarm, and returns its row; else `to`. */
+int64_t bocpd_monitor_run(bocpd_monitor *m, const bocpd_rows *rows, int64_t from, int64_t to,
+                          bool alert);
+/* The next step's record, for a monitor or NULL in each column. 1 if that raises an alarm, or
+ * BOCPD_INVALID, with no step taken, if the model does not take it. */
+int bocpd_monitors_step(bocpd_monitor *const *each, const bocpd_model *model, const double *row,
+                        int width);
+/* The same for a stream of plain numbers. */
+int bocpd_monitor_step(intptr_t monitor, double x);
 /* A change: its log evidence, and how many steps before the last one it began, with the ends of a
  * 95% interval. */
 typedef struct {

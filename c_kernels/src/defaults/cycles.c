@@ -1,26 +1,9 @@
-#include "order.h"
-
-/* floor(x), which the baseline instruction set lacks. Past 2^62 no phase means anything. */
-INLINE int64_t whole(double x) {
-    const int64_t n = (int64_t)within(x, 0x1p62);
-    return n - (n > x);
-}
-
-/* A place's phase. Positions mostly ascend, so `turn` saves a division: it is the last one's start. */
-INLINE int phase_of(int64_t place, int size, int64_t *turn) {
-    if ((uint64_t)place - (uint64_t)*turn >= (uint64_t)size) *turn = place - (place % size + size) % size;
-    return (int)(place - *turn);
-}
+#include "cycles.h"
 
 void bocpd_cycle_at(const double *profile, int size, double period, const double *positions,
                     int64_t n, double *out) {
     const double rate = size / period;
-    for (int64_t i = 0, turn = 0; i < n; i++) {
-        const double place = positions[i] * rate;
-        const int64_t below = whole(place);
-        const int at = phase_of(below, size, &turn);
-        out[i] = profile[at] + (place - below) * (profile[at + 1 < size ? at + 1 : 0] - profile[at]);
-    }
+    for (int64_t i = 0, turn = 0; i < n; i++) out[i] = profile_at(profile, size, positions[i] * rate, &turn);
 }
 
 static void fill_gaps(double *values, int size) {

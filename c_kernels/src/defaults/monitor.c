@@ -3,7 +3,7 @@
  * every earlier stretch of that length: real series misbehave in more ways than any model lists. */
 #include <stdlib.h>
 
-#include "../record.h"
+#include "habit.h"
 #include "scores.h"
 
 #define SHIFT_VARIANCE 4.0 /* the prior on a shift in the scores */
@@ -54,6 +54,7 @@ INLINE void pass_on(history *h) {
 struct bocpd_monitor {
     bocpd_habit habit;
     scorer scorer;
+    double position;      /* of the last step */
     int64_t steps, count; /* all steps, and this segment's scores */
     running totals[RING]; /* entry count % RING holds the segment's sums so far */
     history histories[RUNGS];
@@ -152,7 +153,7 @@ INLINE bool is_news(const bocpd_monitor *m, int rung, sums s, const double *now)
     if ((beats[size] || beats[s.z > 0 ? RISE : FALL]) && s.z * s.z > 2 * needed * s.step &&
         level_evidence(s.z, s.step) > needed)
         return true;
-    if (m->habit.only_level) return false;
+    if (m->habit.steady) return false; /* a rate's noise follows from its level */
     if ((beats[WIDER] || beats[NARROWER]) && spread_evidence(s) > bar * spread) return true;
     return beats[SPIKIER] && spike_evidence(m, s) > bar * spread;
 }
@@ -170,18 +171,15 @@ INLINE void remember(history *h, const double *now, int64_t count, sums s) {
     c->spread += 0.5 * now[WIDER] * now[WIDER];
 }
 
-INLINE double scaled(const bocpd_habit *h, double x) {
-    return !h->power ? x : h->power == 1 ? asinh(x / h->floor) : copysign(sqrt(fabs(x)), x);
-}
-
-INLINE bool step(bocpd_monitor *m, double x, double expected, double spread, double elapsed,
-                 bool alert) {
+static bool step(bocpd_monitor *m, reading r, bool alert) {
     const bocpd_habit *habit = &m->habit;
     scorer *s = &m->scorer;
     m->steps++;
-    s->since += elapsed;
-    if (!(spread < INFINITY) || expected != expected || !is_fresh(s, habit, x)) return false;
-    const double y = scaled(habit, x) - expected;
+    s->since += r.position - m->position;
+    m->position = r.position;
+    const departure d = depart(habit, r);
+    const double y = d.y, spread = d.spread;
+    if (!(spread < INFINITY) || y != y || !is_fresh(s, habit, r.x)) return false;
     const bool opens = habit->phi && s->last != s->last;
     const double v = opens ? 0 : innovation(s, habit, y, spread);
     if (!opens && continues_burst(s, habit, v)) return false;
@@ -211,15 +209,30 @@ INLINE bool step(bocpd_monitor *m, double x, double expected, double spread, dou
     return alarm;
 }
 
-int bocpd_monitor_step(intptr_t monitor, double x, double expected, double spread, double elapsed) {
-    if (fabs(x) > 1e100) return BOCPD_INVALID;
-    return step((bocpd_monitor *)monitor, x, expected, spread, elapsed, true);
+int64_t bocpd_monitor_run(bocpd_monitor *m, const bocpd_rows *rows, int64_t from, int64_t to,
+                          bool alert) {
+    m->position = rows->times ? rows->times[from] : rows->first + from - 1;
+    for (int64_t i = from; i < to; i++)
+        if (step(m, reading_at(&m->habit, rows, i), alert)) return i;
+    return to;
 }
 
-int64_t bocpd_monitor_run(bocpd_monitor *m, const double *rows, int64_t n, bool alert) {
-    for (int64_t i = 0; i < n; i++, rows += 4)
-        if (step(m, rows[0], rows[1], rows[2], rows[3], alert)) return i;
-    return n;
+int bocpd_monitors_step(bocpd_monitor *const *each, const bocpd_model *model, const double *row,
+                        int width) {
+    if (!valid(model, row, width)) return BOCPD_INVALID;
+    const double *rest = beside(model, row, width);
+    bool alarm = false;
+    for (int j = 0; j < model->dim; j++) {
+        if (!each[j]) continue;
+        const double position = each[j]->position + rest[BOCPD_ELAPSED];
+        alarm |= step(each[j], (reading){row[j], position, rest[BOCPD_WEIGHT], rest + BOCPD_INPUTS}, true);
+    }
+    return alarm;
+}
+
+int bocpd_monitor_step(intptr_t monitor, double x) {
+    bocpd_monitor *m = (bocpd_monitor *)monitor;
+    return fabs(x) > 1e100 ? BOCPD_INVALID : step(m, (reading){x, m->position + 1, 1, NULL}, true);
 }
 
 /* evidence[k] is the log evidence that a change began k + 1 values ago. Returns how many. */
@@ -239,7 +252,7 @@ static int weigh_onsets(const bocpd_monitor *m, double *evidence) {
         const double size = (total(m, k)->size - total(m, k + 1)->size) / m->habit.noise;
         if (leapt) doubt += greater(lesser((size - leap / 2) * leap, 0), -CAP * CAP);
         evidence[k] = doubt + greater(level_evidence(s.z, s.step), k ? jump : -INFINITY);
-        if (!m->habit.only_level)
+        if (!m->habit.steady)
             evidence[k] = greater(evidence[k], greater(doubt, -CAP) + greater(spread_evidence(s), spike_evidence(m, s)));
     }
     return n;

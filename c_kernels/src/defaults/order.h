@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "../record.h"
 #include "api.h"
 
 #define INLINE static inline __attribute__((always_inline, unused))

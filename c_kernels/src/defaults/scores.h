@@ -32,9 +32,8 @@ INLINE void open_segment(scorer *s) {
 /* Uniform on (0, 1). */
 INLINE double jitter(uint64_t n) { return ((double)(scrambled(n) >> 12) + 0.5) * 0x1p-52; }
 
-/* False for a missing step, or a reading that is only repeated. */
+/* False for a reading that is only repeated. */
 INLINE bool is_fresh(scorer *s, const bocpd_habit *h, double x) {
-    if (x != x) return false;
     s->repeats = h->hold > 1 && x == s->reading ? s->repeats + 1 : 0;
     s->reading = x;
     return !s->repeats || (s->repeats > LONGEST_HOLD && s->repeats % h->hold == 0);
