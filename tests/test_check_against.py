@@ -2,13 +2,14 @@
 
 import numpy as np
 import pytest
+from bocpd_reference import Cap, Filter
 from numpy.testing import assert_allclose
 from scipy import stats
 from support import KnownNoise
 
 import bocpd
 from bocpd.validation import Convention, check_against
-from bocpd.validation.cases import random_cases
+from bocpd.validation.cases import Case, random_cases
 from bocpd.validation.conventions import predictives
 from bocpd.validation.enumeration import enumerate_segmentations
 
@@ -80,6 +81,11 @@ def test_a_planted_bug_is_found_at_its_first_step(bug, step):
     assert f"First departure: step {step} of series" in str(report)
 
 
+def test_a_cap_does_not_hide_a_bug():
+    report = checked(lambda data: textbook(data, cap=17, grown=1.0001))
+    assert (report.convention, report.departure.step) == (Convention(True, False, 17), 1)
+
+
 def test_the_hazard_alone_and_nan_do_not_pass():
     report = checked(lambda data: textbook(data, grown=5)[0])
     assert (report.passed, report.convention.adams_mackay) == (False, True)
@@ -99,6 +105,28 @@ def test_fast_bocpd(cap, whole):
     report = checked(theirs)
     assert report.passed
     assert report.convention == Convention(first_at_hazard=True, cap=cap)
+
+
+def test_a_cap_is_found_where_old_runs_weigh_too_little_to_show_it_at_once():
+    model, hazard = bocpd.BernoulliBeta(1, 1), bocpd.ConstantHazard(10)
+
+    def capped(data):
+        table = predictives(Case("", model, hazard, data))
+        return Convention(first_at_hazard=True, cap=200).posterior(table, hazard)[:, 0]
+
+    assert check_against(capped, model, hazard).convention.cap == 200
+
+
+def test_a_cap_that_cuts_after_each_report():
+    model, hazard = bocpd.BernoulliBeta(1, 1), bocpd.ConstantHazard(3)
+
+    def capped(data):
+        f = Filter(model.reference(), hazard.log_rates, Cap(35))
+        return [f.update(x) for x in data]
+
+    report = check_against(capped, model, hazard, steps=60)
+    assert report.convention == Convention(cap=35, cut_after=True)
+    assert report.error < 1e-12
 
 
 def test_a_pair_that_cannot_draw_takes_data():

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from mpmath import mp
-from scipy.special import logsumexp
 
 from ..checks import Floats
 from ..hazard import Hazard
@@ -45,11 +44,13 @@ class Convention:
         adams_mackay: Run length 0 says that the next observation opens a segment.
         first_at_hazard: An empty run precedes the data, and ends at step 0 as any run might.
         cap: Longer runs are dropped, and the rest renormalised.
+        cut_after: The run that reaches the cap is reported, and then dropped.
     """
 
     adams_mackay: bool = False
     first_at_hazard: bool = False
     cap: int | None = None
+    cut_after: bool = False
 
     def __str__(self) -> str:
         parts = [
@@ -58,6 +59,7 @@ class Convention:
             else "a run length where 0 says that this step opened a segment",
             *["a first step at the hazard"] * self.first_at_hazard,
             *[f"a run-length cap of {self.cap}"] * (self.cap is not None),
+            *["the longest run dropped after each report"] * self.cut_after,
         ]
         return "; ".join(parts)
 
@@ -67,15 +69,18 @@ class Convention:
         log_end, log_survive = hazard.log_rates(np.arange(1, n + 3))
 
         def turned_over(w: Floats) -> Floats:
-            w = np.r_[logsumexp(w + log_end[: len(w)]), w + log_survive[: len(w)]]
+            w = np.r_[np.logaddexp.reduce(w + log_end[: len(w)]), w + log_survive[: len(w)]]
             return w if self.cap is None else w[: self.cap + 1]
 
         out, w = np.zeros((n, n + 2)), np.zeros(1)
         w = turned_over(w) if self.first_at_hazard else w
         for t in range(n):
             w = w + predictives[t, np.maximum(t - np.arange(len(w)), 0)]
-            now = w - logsumexp(w)
-            w = turned_over(now)
-            shown = w - logsumexp(w) if self.adams_mackay else now
+            if self.adams_mackay:
+                w = turned_over(w)
+            shown = w - np.logaddexp.reduce(w)
+            w = shown[: self.cap] if self.cut_after else shown
+            if not self.adams_mackay:
+                w = turned_over(w)
             out[t, : len(shown)] = np.exp(shown)
         return out

@@ -1,7 +1,9 @@
 """Checks someone else's filter against the oracle."""
 
+from bisect import bisect
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -114,15 +116,15 @@ def _read(output: Any, n: int) -> Floats:
     """Change probabilities, or a posterior with a row a step. Either may come as logarithms."""
     try:
         rows = [np.asarray(row, dtype=float) for row in getattr(output, "values", output)]
-        logs = any((row < -1e-3).any() for row in rows) and not any(
-            (row > 1e-9).any() for row in rows
-        )
-        rows = [np.exp(row) if logs else row for row in rows]
+        flat = np.concatenate(rows, axis=None)
+        if (flat < -1e-3).any() and not (flat > 1e-9).any():
+            rows = list(map(np.exp, rows))
         width = max(map(np.size, rows), default=0)
         table = np.array([np.pad(row, (0, width - len(row))) if row.ndim else row for row in rows])
+        table = table.squeeze()
     except (TypeError, ValueError):
         raise TypeError(f"the function returned a {type(output).__name__}: {_WANTED}") from None
-    fitting = [t for t in (table, table.T) if table.ndim < 3 and len(t) in (n, n + 1)]
+    fitting = [t for t in (table, table.T) if 0 < t.ndim < 3 and len(t) in (n, n + 1)]
     if not fitting:
         raise ValueError(f"the function returned the shape {table.shape} for {n} steps: {_WANTED}")
     # Each step's probabilities add up to 1. A first row more is from before the data.
@@ -155,10 +157,9 @@ class _Run:
             if not (convention.adams_mackay or convention.first_at_hazard):
                 true[0, 0] = self.found[0] > 0.5  # step 0 is no change, or else it always is
             return self.found[:, None], true[:, :1]
-        more = self.found.shape[1] - true.shape[1]
-        return np.pad(self.found, [(0, 0), (0, max(-more, 0))]), np.pad(
-            true, [(0, 0), (0, max(more, 0))]
-        )
+        width = max(self.found.shape[1], true.shape[1])
+        found, true = (np.pad(v, [(0, 0), (0, width - v.shape[1])]) for v in (self.found, true))
+        return found, true
 
 
 def _judged(
@@ -183,12 +184,24 @@ def _judged(
     return float(each.clip(max=1).mean()), verdict
 
 
-def _caps(runs: Sequence[_Run], departure: Departure) -> set[int]:
-    """A cap shows as a run first outlasts it, or as the longest run in a posterior."""
-    caps, found = {departure.step - 1, departure.step}, runs[-1].found
-    if found.ndim > 1:
-        caps.add(int(np.flatnonzero(found.any(axis=0)).max(initial=0)))
-    return {cap for cap in caps if cap > 1}
+def _capped(run: _Run, verdict: Agreement) -> Iterator[Convention]:
+    """The caps that may explain a departure. One shows as the longest run in a posterior, or just
+    before the first step to depart. If old runs weigh little, only its size tells it."""
+    usual, n = verdict.convention, len(run.found)
+    if run.found.ndim > 1:
+        caps = [int(np.flatnonzero(run.found.any(axis=0)).max(initial=0))]
+    else:
+        (found, true), step = run.beside(usual), verdict.departure.step if verdict.departure else 0
+
+        def too_slight(cap: int) -> bool:
+            effect = run.beside(replace(usual, cap=cap))[1] - true
+            return bool(np.abs(effect).sum() < np.abs(found - true).sum())
+
+        sized = bisect(range(step), False, key=too_slight)
+        caps = [*range(step, step - 4, -1), *range(sized - 3, sized + 3)]
+    for cap in dict.fromkeys(caps):
+        if 1 < cap < n:
+            yield from (replace(usual, cap=cap, cut_after=after) for after in (False, True))
 
 
 def check_against(
@@ -235,7 +248,9 @@ def check_against(
     runs = [_Run.of(function, case) for case in cases]
 
     tried = [_judged(runs, convention, tolerance) for convention in _USUAL]
-    latest = max((v for _, v in tried), key=lambda v: v.departure.step if v.departure else np.inf)
-    for cap in sorted(_caps(runs, latest.departure)) if latest.departure else ():
-        tried.append(_judged(runs, replace(latest.convention, cap=cap), tolerance))
+    if all(verdict.departure for _, verdict in tried):
+        for convention in chain(*(_capped(runs[-1], verdict) for _, verdict in tried)):
+            tried.append(_judged(runs, convention, tolerance))
+            if not tried[-1][1].departure:
+                break
     return min(tried, key=lambda each: (bool(each[1].departure), each[0]))[1]
