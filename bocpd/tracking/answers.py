@@ -111,9 +111,13 @@ def _with_shifts(history: History, suite: Suite, min_size: MinSize) -> pd.DataFr
         kept &= ~parts
         # It is over when the median benchmark is back.
         before = (
-            pd.DataFrame(suite.fit.levels[: shift["earliest"], machine.columns]).ffill().iloc[-1]
+            pd.DataFrame(
+                suite.fit.levels[: max(shift["earliest"] - 2, machine.rows[0] + 1), machine.columns]
+            )
+            .ffill()
+            .iloc[-1]
         )
-        later = machine.rows[machine.rows > shift["latest"]]
+        later = machine.rows[machine.rows > shift["latest"] + 2]
         left = middles((suite.fit.levels[np.ix_(later, machine.columns)] - before.to_numpy()).T)
         back = later[
             left

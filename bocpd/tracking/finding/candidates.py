@@ -15,7 +15,7 @@ from .constants import PLAIN
 from .panel import Panel
 
 _MODEL = GaussianNIG(0.0, 2e-3, 4.0, 4.0)  # noise near 1, and levels within about 20 of 0
-_EAGER = ConstantHazard(8.0)  # a candidate too many is dropped later
+_EAGER = ConstantHazard(25.0)  # a candidate too many is dropped later
 _ALIKE = math.log(1.6)  # the heights of two visits
 
 

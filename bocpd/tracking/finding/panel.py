@@ -9,7 +9,7 @@ from ...checks import Floats, Indices
 from ...defaults.excursions import Flags
 from ...defaults.robust import MEDIAN_SIZE
 
-_BATCH = 50_000
+_BATCH = 120_000
 
 
 @dataclass(frozen=True)

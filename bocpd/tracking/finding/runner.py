@@ -3,19 +3,20 @@
 A value is `level + loading * speed + noise`. A benchmark that waits on memory has a low loading.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...checks import Floats, Indices
 from ...defaults import constants as tuned
 from ...defaults.robust import MEDIAN_SIZE
-from .constants import SHARED
+from .constants import PLAIN, SHARED
 from .scales import middles
 from .steps import Fit, sizes_at
 
 _SAMPLE = 200  # columns, which are enough to tell whether they move together
 _SPREAD = 0.3  # the prior sd of a loading
+_FOLLOWS = 0.3  # the least loading of a column that tells the speed
 _RECENT = 9  # values whose median is a column's level so far
 
 
@@ -63,11 +64,13 @@ class Runner:
             loadings = (loadings * power + pull + prior) / (power + prior)
         return cls(loadings, sd / 2**0.5)
 
+    @property
+    def _telling(self) -> Floats:
+        return np.where(self.loadings >= _FOLLOWS, self.loadings, np.nan)
+
     def speeds(self, residuals: Floats) -> Floats:
         """For each row, by Tukey's biweight. It is 0 for an empty one."""
-        speeds = np.nan_to_num(
-            middles((residuals / np.where(self.loadings > 0.3, self.loadings, np.nan)).T)
-        )
+        speeds = np.nan_to_num(middles((residuals / self._telling).T))
         known, values = residuals == residuals, np.nan_to_num(residuals)
         for _ in range(2):
             far = (values - speeds[:, None] * self.loadings) / (tuned.FAR * self.sd)
@@ -92,34 +95,38 @@ class Runner:
             taken[seen] += 1
         return speeds
 
-    def lasting(self, relative: Floats, fit: Fit, speeds: Floats, own: Fit) -> Floats:
-        """The part of `speeds` that belongs to the benchmarks' levels. `own` is their fit.
+    def lasting(self, relative: Floats, fit: Fit, speeds: Floats, own: Fit) -> Fit:
+        """`own`, the fit of the `speeds`, mended by the `fit` of the columns `relative` to them.
 
         When many columns step against the rest, either those or the rest have changed. The speed's
         own step says which, and the prior is that a large group of columns has stayed put.
         """
         steps = fit.steps[~fit.steps["drift"] & (fit.steps["probability"] > 0.9)]
-        crowded = np.bincount(steps["row"], minlength=len(speeds)) >= max(len(self.sd) / 5, 2)
-        rows: Indices = np.flatnonzero(crowded)
-        levels = own.levels[:, 0].copy()
-        observed, doubt = (v[:, 0] for v in sizes_at(speeds[:, None], own, rows, slack=2))
-        for row, sizes, errors, seen, sd in zip(
-            rows, *sizes_at(relative, fit, rows), observed, doubt, strict=True
-        ):
-            usable = (sizes == sizes) & (self.loadings > 0.3)
-            if not usable.any():
-                continue
-            # A step of `-size / loading` in the speed would leave that column unchanged.
-            stills, errors = (v[usable] / self.loadings[usable] for v in (-sizes, errors))
-            tried = np.append(stills[:: len(stills) // _SAMPLE + 1], seen)
-            near = np.exp(-0.5 * ((tried[:, None] - stills) / errors) ** 2 / 2)
-            belief = np.log(near.mean(axis=1) + 1e-3) - 0.5 * ((tried - seen) / sd) ** 2
-            best = int(belief.argmax())
-            weights = near[best] / errors**2
-            step = tried[best] if best == len(tried) - 1 else weights @ stills / weights.sum()
-            # The speed's own cut nearby, if it has one, was this step.
-            low, high = max(row - 3, 0), min(row + 2, len(levels) - 1)
-            start, end = levels[low], levels[high]
-            levels[low:row], levels[row : high + 1] = start, end
-            levels[row:] += step - (end - start)
-        return levels
+        counts = np.bincount(steps["row"], minlength=len(speeds))
+        rows: Indices = np.flatnonzero(counts >= max(len(self.sd) / 5, 2))
+        jumps, cuts = np.diff(own.levels[:, 0], prepend=0), own.steps.assign(anchored=False)
+        sizes, errors = (v / self._telling for v in sizes_at(relative, fit, rows))
+        # Columns that part company place a step of the speed better than the speed does.
+        apart = np.abs(sizes - middles(sizes.T)[:, None]) > PLAIN * errors
+        for row in rows[apart.any(axis=1)]:
+            near = cuts.index[(cuts["earliest"] <= row) & (row <= cuts["latest"]) & ~cuts["drift"]]
+            if len(near) and not cuts["anchored"][k := near[0]]:
+                jumps[cuts["row"][k]] = 0
+                cuts.loc[k, ["row", "earliest", "latest", "anchored"]] = row, row, row, True
+        observed, doubt = sizes_at(speeds[:, None], replace(own, steps=cuts), rows)
+        for k, row in enumerate(rows):
+            if (known := sizes[k] == sizes[k]).any():
+                # A step of `-size` in the speed would leave that column unchanged.
+                stills = -sizes[k, known], errors[k, known]
+                jumps[row] = _likeliest(*stills, observed[k, 0], doubt[k, 0])
+        return replace(own, levels=jumps.cumsum()[:, None], steps=cuts)
+
+
+def _likeliest(stills: Floats, errors: Floats, seen: float, sd: float) -> float:
+    """A step that was `seen` within `sd`, and is probably one of the `stills`."""
+    tried = np.append(stills[:: len(stills) // _SAMPLE + 1], seen)
+    near = np.exp(-(((tried[:, None] - stills) / errors) ** 2) / 4)  # both have their errors
+    belief = np.log(near.mean(axis=1) + 1e-3) - 0.5 * ((tried - seen) / sd) ** 2
+    if (best := int(belief.argmax())) == len(tried) - 1:
+        return seen
+    return float(np.average(stills, weights=near[best] / errors**2))

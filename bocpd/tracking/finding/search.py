@@ -15,8 +15,8 @@ from .noise import Noise, short_memory
 from .panel import Panel
 from .pooling import Options, pooled, unpooled
 
-_MOVES = 4  # turns, after which cuts are only dropped
-_STALE = 0.15  # of a term's logarithm
+_MOVES = 2  # turns, after which cuts are only dropped
+_STALE = 0.4  # of a term's logarithm
 
 
 @dataclass(frozen=True)

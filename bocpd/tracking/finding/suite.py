@@ -69,7 +69,8 @@ def _without_speed(y: Floats, errors: Floats | None) -> tuple[Runner, Floats, Fi
     speeds = runner.speeds(y - fit.levels)
     own = fit_noisy(speeds[:, None])
     relative = y - np.outer(speeds, runner.loadings)
-    return runner, speeds - runner.lasting(relative, fit, speeds, own), own
+    own = runner.lasting(relative, fit, speeds, own)
+    return runner, speeds - own.levels[:, 0], own
 
 
 def _average(y: Floats, fit: Fit) -> Floats:
@@ -103,26 +104,17 @@ def _shifts(y: Floats, fit: Fit, whole: Fit) -> tuple[pd.DataFrame, Indices]:
 
 
 def _doubted(fit: Fit, speed: Fit, machine: Machine) -> None:
-    """A step that all columns owe to the speed's is no surer, nor better placed, than that one."""
+    """A step that a column owes to the speed's is no surer, nor better placed, than that one."""
     steps, rows = fit.steps, machine.rows
     own, moved = steps["column"].isin(machine.columns), steps["after"] - steps["before"]
-    for step in speed.steps.to_dict("records"):
-        owed = (
-            own
-            & (steps["row"] == rows[step["row"]])
-            & (moved * (step["after"] - step["before"]) > 0)
+    for step in speed.steps[~speed.steps["anchored"]].to_dict("records"):
+        share = moved / (step["after"] - step["before"])
+        owed = own & (steps["row"] == rows[step["row"]]) & share.between(1 / 3, 2)
+        steps.loc[owed, "probability"] = steps["probability"][owed].clip(upper=step["probability"])
+        steps.loc[owed, ["earliest", "latest"]] = (
+            rows[step["earliest"] - 1] + 1,
+            rows[step["latest"]],
         )
-        if (
-            owed.sum() >= EVERYTHING * len(machine.columns)
-            and moved[owed].std() < abs(moved[owed].mean()) / 2
-        ):
-            steps.loc[owed, "probability"] = steps["probability"][owed].clip(
-                upper=step["probability"]
-            )
-            steps.loc[owed, ["earliest", "latest"]] = (
-                rows[step["earliest"] - 1] + 1,
-                rows[step["latest"]],
-            )
 
 
 def _part(fit: Fit, machine: Machine) -> Fit:

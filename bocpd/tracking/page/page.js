@@ -19,7 +19,7 @@ function make(tag, className, ...children) {
 
 const short = name => /^[0-9a-f]{20,}$/.test(name) ? name.slice(0, 8) : name;
 const counted = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
-const percent = p => p === null ? "from 0" : `${p > 0 ? "+" : ""}${p.toFixed(1)}%`;
+const percent = p => p === null ? "from 0" : `${p > 0 ? "+" : ""}${p.toLocaleString("en", {minimumFractionDigits: 1, maximumFractionDigits: 1})}%`;
 const dateOf = row => data.dates[row] === "NaT" ? "" : data.dates[row];
 
 function amount(value, unit, digits = 4) {
