@@ -4,17 +4,37 @@ import numpy as np
 
 from ...checks import Floats, Indices
 from ...defaults import constants as tuned
+from ...defaults.excursions import Flags
 from ...defaults.fits import Pieces
 from .panel import Panel, Spans
 from .search import Cuts
 
+_FLIGHT = 5  # stairs
+
 
 def find_drifts(panel: Panel, cuts: Cuts, jumps: Floats) -> tuple[Spans, Spans]:
-    """Each run of faint cuts one way that a line explains better: its cuts, and its cells."""
-    cells, noise, faint = cuts.cells, cuts.noise, ~cuts.plain & (cuts.latest > cuts.earliest)
-    linked = panel.joined(cells) & faint[1:] & faint[:-1] & (jumps[1:] * jumps[:-1] > 0)
-    first: Indices = np.flatnonzero(faint & ~np.r_[False, linked])
-    last: Indices = np.flatnonzero(faint & ~np.r_[linked, False])
+    """Each run of cuts one way that a line explains better: its cuts, and its cells.
+
+    Sharp cuts count only in a long flight. The rest are tried without them.
+    """
+    faint = ~cuts.plain & (cuts.latest > cuts.earliest)
+    flights = _slides(panel, cuts, jumps, np.ones(len(faint), bool), _FLIGHT)
+    faint[flights[0].cells] = False
+    runs, lines = (
+        Spans(np.r_[a.first, b.first], np.r_[a.end, b.end])
+        for a, b in zip(flights, _slides(panel, cuts, jumps, faint, 1), strict=True)
+    )
+    return runs, lines
+
+
+def _slides(
+    panel: Panel, cuts: Cuts, jumps: Floats, tried: Flags, fewest: int
+) -> tuple[Spans, Spans]:
+    cells, noise = cuts.cells, cuts.noise
+    linked = panel.joined(cells) & tried[1:] & tried[:-1] & (jumps[1:] * jumps[:-1] > 0)
+    first: Indices = np.flatnonzero(tried & ~np.r_[False, linked])
+    last: Indices = np.flatnonzero(tried & ~np.r_[linked, False])
+    first, last = first[long := last - first + 1 >= fewest], last[long]
     runs, around = Spans(first, last + 1), panel.around(cells)
     if not len(first):
         return runs, runs

@@ -50,6 +50,9 @@ def _bar(past: Floats, least: Floats | float = 0.0) -> Floats:
     """NaN where one value shows nothing of the noise."""
     counts = (past == past).sum(axis=0)
     sd = np.fmax(middles(np.abs(past)) / MEDIAN_SIZE, least)
+    # A few values can agree by chance, so they lean on the noise of the other columns.
+    usual = np.nan_to_num(middles(np.where(sd > EXACT, sd, np.nan)[:, None])[0])
+    sd = np.fmax(sd, usual * (1 - counts / tuned.LASTING))
     sd = np.where((counts > 1) | (least > 0), sd, np.nan)
     few = 1 + tuned.LASTING / np.maximum(counts, 1) ** 1.5 * 2  # which measure it poorly
     return np.maximum(PLAIN * sd * few, np.maximum(_MARGIN * middles(past, _RARE), EXACT))

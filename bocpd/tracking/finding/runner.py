@@ -17,7 +17,7 @@ from .steps import Fit, sizes_at
 _SAMPLE = 200  # columns, which are enough to tell whether they move together
 _SPREAD = 0.3  # the prior sd of a loading
 _FOLLOWS = 0.3  # the least loading of a column that tells the speed
-_RECENT = 9  # values whose median is a column's level so far
+_RECENT = 9  # values whose median shows that a column has stepped
 
 
 def _means(matrix: Floats) -> Floats:
@@ -84,15 +84,23 @@ class Runner:
 
     def follow(self, y: Floats) -> Floats:
         """Each run's speed, lasting shifts included, against the levels of the runs before it."""
-        recent, taken = np.full((y.shape[1], _RECENT), np.nan), np.zeros(y.shape[1], int)
-        speeds = np.zeros(len(y))
+        m, speeds = y.shape[1], np.zeros(len(y))
+        recent, taken = np.full((_RECENT, m), np.nan), np.zeros(m, int)
+        levels, counts = np.full(m, np.nan), np.zeros(m)
         for t, row in enumerate(y):
-            residuals = row - middles(recent.T)
-            known = (residuals == residuals).any()
-            speeds[t] = self.speeds(residuals[None])[0] if known else speeds[t - 1]
-            seen = np.flatnonzero(row == row)
-            recent[seen, taken[seen] % _RECENT] = row[seen] - self.loadings[seen] * speeds[t]
+            known = (residuals := row - levels) == residuals
+            speeds[t] = self.speeds(residuals[None])[0] if known.any() else speeds[t - 1]
+            values, seen = row - self.loadings * speeds[t], np.flatnonzero(row == row)
+            recent[taken[seen] % _RECENT, seen] = values[seen]
             taken[seen] += 1
+            # A level is a long mean, or else errors would add up. It starts afresh after a step.
+            counts[seen] += 1
+            levels[known] += (values - levels).clip(-3 * self.sd, 3 * self.sd)[known] / counts[
+                known
+            ]
+            middle = middles(recent)
+            afresh = ~(np.abs(middle - levels) < 2 * self.sd) | (taken <= _RECENT)
+            levels[afresh], counts[afresh] = middle[afresh], _RECENT
         return speeds
 
     def lasting(self, relative: Floats, fit: Fit, speeds: Floats, own: Fit) -> Fit:
