@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from numpy import float64
 
-from .backends import DEFAULT_BUDGET, open_backend
+from .backends import AUTO, Budget, open_backend
 from .backends.base import Backend
 from .checks import Floats, Indices
 from .forecast import Forecast, check_quantiles, forecast_table, look_ahead
@@ -33,8 +33,9 @@ class BOCPD(Saveable, kind="filter"):
     Args:
         model: Such as `GaussianNIG.from_data(sample)`.
         hazard: Such as `ConstantHazard(250)`.
-        max_hypotheses: The most run lengths to hold; similar ones are merged. `None` is exact,
-            at a cost that grows with every step.
+        max_hypotheses: The most run lengths to hold; similar ones are merged. `"auto"` holds as
+            many as the data needs, up to 1,024. `None` is exact, at a cost that grows with every
+            step.
         backend: `"c"`, or `"reference"` for the slow NumPy twin.
     """
 
@@ -43,7 +44,7 @@ class BOCPD(Saveable, kind="filter"):
         model: Model,
         hazard: Hazard,
         *,
-        max_hypotheses: int | None = DEFAULT_BUDGET,
+        max_hypotheses: Budget = AUTO,
         backend: str = "c",
     ) -> None:
         self._backend = open_backend(model, hazard, max_hypotheses, backend)
@@ -61,9 +62,9 @@ class BOCPD(Saveable, kind="filter"):
         return self._backend.settings.hazard
 
     @property
-    def max_hypotheses(self) -> int | None:
-        """The most run lengths that it holds."""
-        return self._backend.settings.budget
+    def max_hypotheses(self) -> Budget:
+        """The most run lengths that it holds, or `"auto"`."""
+        return self._backend.settings.max_hypotheses
 
     @property
     def backend(self) -> str:
@@ -72,7 +73,7 @@ class BOCPD(Saveable, kind="filter"):
 
     def __repr__(self) -> str:
         return (
-            f"BOCPD({self.model!r}, {self.hazard!r}, max_hypotheses={self.max_hypotheses}, "
+            f"BOCPD({self.model!r}, {self.hazard!r}, max_hypotheses={self.max_hypotheses!r}, "
             f"backend={self.backend!r})"
         )
 

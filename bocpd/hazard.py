@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from .stopping import stop_if_asked
 LONGEST_TABLE = 2**21
 """`DurationHazard` holds its hazard constant beyond this age."""
 _FIRST_TABLE = 1024
+_LEAST_LOG_RATE = -30  # below it, the shape of a hazard is left out of its roughness
 
 
 class Hazard(ABC):
@@ -32,9 +34,32 @@ class Hazard(ABC):
         return 0.0
 
     @property
-    def spread(self) -> float:
-        """The difference in age over which the hazard can change much."""
-        return math.inf
+    def typical_length(self) -> float:
+        """About the mean length of a segment."""
+        return 1 / self.constant_rate if self.constant_rate else self._outline[0]
+
+    def roughness(self, octaves: int) -> Floats:
+        """Entry `k` is the largest change in `h` from one length to the next, from `2^k` on.
+
+        A steep rise in a small `h` counts too, as data can end a segment there.
+        """
+        changes = self._outline[1]
+        return changes[np.minimum(np.arange(octaves), len(changes) - 1)]
+
+    @cached_property
+    def _outline(self) -> tuple[float, Floats]:
+        """The mean length and the roughness, over the lengths that segments reach."""
+        rows = _FIRST_TABLE
+        while True:
+            log_end, log_survive = self.log_rates(np.arange(1, rows + 1))
+            reach = np.exp(np.cumsum(log_survive))
+            if rows >= LONGEST_TABLE or reach[-1] < (1e-6 if rows < 2**16 else 0.01):
+                break
+            rows *= 2
+        rises = np.diff(np.where(log_end > _LEAST_LOG_RATE, log_end, np.nan)) ** 2 / 8
+        changes = np.fmax(np.abs(np.diff(np.exp(log_end))), rises)
+        changes = np.maximum.accumulate(changes[::-1])[::-1]
+        return 1 + float(reach.sum()), changes[2 ** np.arange(rows.bit_length() - 1) - 1]
 
 
 def check_hazard(hazard: object) -> None:
@@ -150,15 +175,6 @@ class DurationHazard(Hazard):
         lengths = np.minimum(lengths, LONGEST_TABLE)
         rates = self._table(int(lengths.max()))[lengths - 1]
         return rates[:, 0], rates[:, 1]
-
-    @property
-    def spread(self) -> float:
-        """One over the highest probability of any one length."""
-        rows = _FIRST_TABLE
-        while rows < LONGEST_TABLE and self._table(rows)[:rows, 1].sum() > math.log(0.01):
-            rows *= 2
-        log_end, log_survive = self._table(rows)[:rows].T
-        return float(np.exp(-np.max(log_end + np.append(0, np.cumsum(log_survive[:-1])))))
 
     def draw_length(self, rng: "np.random.Generator") -> int:
         above = (1 - rng.random()) * self.distribution.sf(0)  # given a length of 1 or more

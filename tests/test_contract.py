@@ -7,8 +7,10 @@ from scipy import stats
 from support import feed
 
 import bocpd
-from bocpd.validation.contract import ROWS, against_exact, contract_cases
-from bocpd.validation.tolerances import FAR_FROM_PRIOR, NEAR_PRIOR
+from bocpd.backends import open_backend
+from bocpd.validation.cases import Case
+from bocpd.validation.contract import ROWS, Course, against_exact, contract_cases, smoothing_error
+from bocpd.validation.tolerances import DURATION_HAZARD, FAR_FROM_PRIOR, NEAR_PRIOR, SMOOTHED_SUMS
 
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row.split(": ")[1])
@@ -19,26 +21,53 @@ def test_every_row(row, pair, assert_passed):
 
 @pytest.mark.parametrize("pair", ["gaussian_nig", "poisson_gamma", "bernoulli_beta"])
 def test_long_regimes_with_rare_changes(pair, assert_passed):
-    *_, subtle = contract_cases(NEAR_PRIOR, pair, 9000, seed=2)
+    *_, subtle, _ = contract_cases(NEAR_PRIOR, pair, 9000, seed=2)
     assert subtle.hazard.lambda_ == 5000
     assert_passed(against_exact(NEAR_PRIOR, pair, [subtle], LEVELS[:1]))
 
 
-def test_rare_categories_that_drift(assert_passed):
-    """The worst of 46 seeds."""
-    cases = contract_cases(FAR_FROM_PRIOR, "categorical_dirichlet", 3000, seed=6)
-    assert_passed(against_exact(FAR_FROM_PRIOR, "categorical_dirichlet", cases, LEVELS[-1:]))
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: row.split(": ")[1])
+def test_every_row_fails_for_a_starved_filter(row, pair):
+    """A row that two runs can pass tests nothing."""
+    cases = contract_cases(row, pair, 600, seed=1)
+    assert not all(f.passed for f in against_exact(row, pair, cases, LEVELS[-1:], budget=2))
 
 
-def test_lengths_that_end_at_a_hard_edge():
-    """No row covers this: no length is likely, yet the hazard climbs to 1 within a few steps."""
-    model, hazard = bocpd.PoissonGamma(1, 1), bocpd.DurationHazard(stats.randint(1, 1000))
-    data = bocpd.regimes.stream("stationary", "count", 3000).data
+def _stream(*arguments):
+    return bocpd.regimes.stream(*arguments).data
+
+
+GAUSSIAN, FAR = bocpd.GaussianNIG(0, 1, 1, 1), _stream("far_drifting", "real", 5000, 1000)
+
+
+def test_runs_that_revive_after_a_thousand_steps(assert_passed):
+    case = Case("", GAUSSIAN, bocpd.ConstantHazard(20), FAR)
+    assert_passed(against_exact(FAR_FROM_PRIOR, "gaussian_nig", [case], LEVELS[-1:]))
+    model = bocpd.StudentTNG(0, 1, 1, 1, nu=5)
     found, true = (
-        bocpd.BOCPD(model, hazard, max_hypotheses=budget).batch_update(data)
-        for budget in (256, None)
+        bocpd.detect(FAR, model=model, hazard=case.hazard, max_hypotheses=budget).probability
+        for budget in ("auto", None)
     )
-    assert np.abs(found - true).max() < 2e-2
+    assert smoothing_error(found, true) < SMOOTHED_SUMS
+
+
+def test_hazards_that_the_data_contradicts_or_that_end_at_an_edge(assert_passed):
+    peaked, edged = map(bocpd.DurationHazard, (stats.poisson(1000), stats.randint(1, 1000)))
+    cases = [
+        Case("peaked", GAUSSIAN, peaked, _stream("shifting", "real", 3000)),
+        Case("edged", bocpd.PoissonGamma(1, 1), edged, _stream("stationary", "count", 3000)),
+    ]
+    assert_passed(against_exact(DURATION_HAZARD, "", cases, LEVELS[-1:]))
+
+
+@pytest.mark.parametrize("offline", [False, True])
+def test_the_default_holds_the_runs_that_the_data_needs_and_a_number_is_a_ceiling(offline):
+    def most(data, budget):
+        engine = open_backend(GAUSSIAN, bocpd.ConstantHazard(20), budget, "c", offline=offline)
+        return Course.of(engine, data).held[400:].max()
+
+    assert most(_stream("stationary", "real", 5000), "auto") < 128
+    assert most(FAR, 256) <= 256 < most(np.tile(FAR, 8), "auto") <= 1024
 
 
 def test_errors_vanish_as_the_budget_grows(pair):

@@ -116,11 +116,13 @@ def released():
 
 
 def test_pickled_filters_and_detectors_of_version_0_1(released):
-    """That version merged other runs, so what follows agrees within the error contract."""
+    """That version merged other runs of its 16, so what follows agrees within the error contract."""
     for pickled, data, expected in released[0]:
         found = pickle.loads(pickled).batch_update(data)
-        bound = TOLERANCES[WORKLOAD]["change probability"]
-        assert_allclose(numbers(found), numbers(expected), rtol=0, atol=bound)
+        if isinstance(found, list):
+            assert [a.detected_at for a in found] == [a.detected_at for a in expected]
+            found, expected = ([a.probability for a in alarms] for alarms in (found, expected))
+        assert_allclose(found, expected, rtol=0, atol=TOLERANCES[WORKLOAD]["change probability"])
 
 
 def test_pickled_forecasts_and_results_of_version_0_1(released):

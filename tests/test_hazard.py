@@ -122,6 +122,12 @@ def test_the_last_row_of_the_longest_table_serves_all_older_runs(monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["bounded", "table", "light tail"])
-def test_the_spread_is_one_over_the_highest_probability(name):
-    highest = LENGTHS[name].pmf(np.arange(1, 2000)).max()
-    assert bocpd.DurationHazard(LENGTHS[name]).spread == pytest.approx(1 / highest, rel=1e-9)
+def test_the_outline_that_merging_uses(name):
+    lengths, hazard = LENGTHS[name], bocpd.DurationHazard(LENGTHS[name])
+    assert hazard.typical_length == pytest.approx(lengths.mean() / lengths.sf(0), rel=1e-5)
+    changes = np.abs(np.diff(np.exp(hazard.log_rates(np.arange(1, 1025))[0])))
+    assert (hazard.roughness(4) >= [changes[d - 1 :].max() for d in (1, 2, 4, 8)]).all()
+
+
+def test_geometric_lengths_are_not_rough():
+    assert bocpd.DurationHazard(stats.geom(0.01)).roughness(16).max() < 1e-9

@@ -172,13 +172,13 @@ def test_merges_at_the_limits_match_the_reference(hazard, data):
         assert_allclose(c.belief().stats[name], twin.belief().stats[name], rtol=1e-9)
 
 
-def test_smoothing_takes_headroom_under_a_far_prior():
+@pytest.mark.parametrize("offline", [False, True])
+def test_merging_under_a_far_prior_matches_the_reference(offline):
     model, hazard = bocpd.GaussianNIG(0, 1, 1, 1), bocpd.ConstantHazard(20)
     data = bocpd.regimes.stream("far_drifting", "real", 400, 1000).data
-    c, twin = (open_backend(model, hazard, 32, b, offline=True) for b in ("c", "reference"))
+    c, twin = (open_backend(model, hazard, "auto", b, offline=offline) for b in ("c", "reference"))
     assert_allclose(c.run(data), twin.run(data), rtol=0, atol=1e-9)
     assert_array_equal(c.belief().starts, twin.belief().starts)
-    assert 64 < len(c.belief().starts) <= 96
 
 
 @pytest.mark.parametrize(("budget", "means"), [(32, [0, 9] * 3), (400, [0] * 21)])

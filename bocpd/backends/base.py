@@ -20,6 +20,7 @@ from ..models.intake import Intake
 from ..saving import COPYING
 from ..saving.migrations import VERSION
 from ..steps import Clock, Inputs
+from .merging import AUTO, Budget
 from .outlook import Ahead, outlook
 from .replay import Replay
 
@@ -53,6 +54,11 @@ class Settings(NamedTuple):
     @property
     def budget(self) -> int | None:
         return self.merging.budget if self.merging else None
+
+    @property
+    def max_hypotheses(self) -> Budget:
+        """As a user gives it."""
+        return AUTO if self.merging and self.merging.opening != self.budget else self.budget
 
 
 @dataclass(frozen=True)
@@ -180,7 +186,7 @@ class Backend(Stepper):
         if self.settings.budget is None and steps > lib.BOCPD_MAX_RUNS:
             raise ValueError(
                 f"exact mode keeps a run length for each of {steps:,} steps, over the limit of "
-                f"{lib.BOCPD_MAX_RUNS:,}: set max_hypotheses, for instance to its default of 256"
+                f"{lib.BOCPD_MAX_RUNS:,}: set max_hypotheses, for instance to its default of 'auto'"
             )
 
     @property

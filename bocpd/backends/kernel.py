@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from bocpd_kernels import doubles, ffi, lib, update, watch
-from bocpd_reference import Alarm, Merge, Stats
+from bocpd_reference import Alarm, Stats
 from bocpd_reference.runs import DEAD
 
 from ..checks import Floats, Indices
@@ -58,8 +58,8 @@ class KernelBackend(Backend):
         self.native = NativeModel(model, self.intake.layout)
         self.width = self.native.pointer.n_stats + lib.BOCPD_OWN_COLUMNS
         self.check_memory(self.width * (settings.budget or 0))
-        m = settings.merging or Merge(0)
-        merging = ffi.new(_MERGING, (m.budget, m.tolerance, m.age_weight, m.offline))
+        m = settings.merging
+        merging = ffi.new(_MERGING, (m.budget, m.opening, m.tolerance, m.prices) if m else None)
         raw = lib.bocpd_new(self.native.pointer, settings.hazard.constant_rate, merging)
         if not raw:
             raise _out_of_memory()
@@ -73,7 +73,7 @@ class KernelBackend(Backend):
         if 8 * numbers > _MOST_BYTES:
             raise ValueError(
                 f"max_hypotheses={self.settings.budget} needs {8 * numbers / 2**30:,.0f} GiB here, "
-                f"over the limit of {_MOST_BYTES >> 30}: use fewer, such as the default of 256"
+                f"over the limit of {_MOST_BYTES >> 30}: use fewer, such as 256"
             )
 
     def quick_step(self) -> Callable[[Any, float], float]:
@@ -267,8 +267,7 @@ class KernelBackend(Backend):
     @property
     def most_runs(self) -> int:
         """That it may ever hold."""
-        runs = lib.BOCPD_HEADROOM * (self.settings.budget or lib.BOCPD_MAX_RUNS)
-        return int(runs)
+        return self.settings.budget or int(lib.BOCPD_MAX_RUNS)
 
     def hindsight(self, xs: Floats) -> Replay:
         return Replay(self, xs)

@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from bocpd_reference import Merge
 from numpy.typing import NDArray
 
 from ..backends.base import Settings
 from ..backends.kernel import KernelBackend
+from ..backends.merging import rough_merging
 from ..checks import Floats, Indices
 from ..hazard import ConstantHazard
 from ..models import CorrelatedNIG, GaussianNIG, KernelModel, LinearTrendNIG, RegressionNIG
@@ -21,7 +21,7 @@ from .fits import NO_CUTS, Pieces
 from .robust import dot, median, memory, moves_of, ranked, rms, trimmed_size
 
 LEVELS, LINES, SWINGS = "levels", "straight lines", "levels and sizes of the cycle"
-_COARSE = 0.2  # the tolerance in merging, as a trial needs only its likeliest path
+
 _SHORTEST = 30  # a shorter series gets this one's hazard
 
 
@@ -267,7 +267,7 @@ def best_path(
     y: Floats, beside: dict[str, Any], model: KernelModel, hazard: ConstantHazard
 ) -> tuple[Indices, float]:
     """The likeliest changepoints, and the log evidence."""
-    rule = Merge(128, _COARSE)
+    rule = rough_merging(model, hazard)
     engine = KernelBackend(Settings(model, hazard, rule), model)
     records = engine.intake.layout.join(y, beside) if beside else np.ascontiguousarray(y)
     return engine.best_path(records), engine.log_evidence

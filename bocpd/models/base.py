@@ -131,6 +131,11 @@ class KernelModel(Model):
     def _set(self, name: str, value: Any) -> None:
         object.__setattr__(self, name, value)
 
+    @property
+    def kernel_name(self) -> str:
+        """Its key in `PAIRS`."""
+        return type(self).__module__.rpartition(".")[2]
+
     @abstractmethod
     def kernel(self) -> Kernel:
         """What the C engine needs."""

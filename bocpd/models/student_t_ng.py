@@ -90,6 +90,10 @@ class StudentTNG(NormalGammaPrior):
         weights = np.array(self.nu_prior or np.ones(len(nu)))
         return nu, weights / weights.sum()
 
+    @property
+    def kernel_name(self) -> str:
+        return "student_t_grid" if isinstance(self.nu, tuple) else "student_t_ng"
+
     def kernel(self) -> Kernel:
         level = normal_gamma_columns(self._prior())
         if not isinstance(self.nu, Sequence):

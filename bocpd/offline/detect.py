@@ -3,7 +3,7 @@
 from copy import deepcopy
 from typing import Any
 
-from ..backends import DEFAULT_BUDGET
+from ..backends import AUTO, Budget
 from ..checks import check_number
 from ..defaults.sizes import MinSize
 from ..defaults.timeline import check_period
@@ -24,7 +24,7 @@ def detect(
     sensitivity: float = 1.0,
     period: Any = None,
     min_size: float | str | None = None,
-    max_hypotheses: int | None = DEFAULT_BUDGET,
+    max_hypotheses: Budget = AUTO,
     backend: str = "c",
     **inputs: Any,
 ) -> Segmentation:
@@ -38,8 +38,7 @@ def detect(
         period: Of a cycle, in steps or as a duration such as `"1 day"`, or a list of those. By
             default any is found. `False` is for none.
         min_size: The least change to report, in the data's units or as text such as `"5%"`.
-        max_hypotheses: The most run lengths to hold, or 3 times that while the prior is far from
-            the data. `None` is exact.
+        max_hypotheses: As for `BOCPD`.
         backend: `"c"`, or `"reference"` for the slow NumPy twin.
         **inputs: One value or row a step: `trials`, `exposure`, `covariates`, `times`, `weights`
             or `change_prior`. The steps are sorted by `times`, or else by an index of dates.

@@ -8,7 +8,7 @@ import numpy as np
 from bocpd_reference import Stats
 from numpy.typing import NDArray
 
-from ..backends import DEFAULT_BUDGET, open_backend
+from ..backends import AUTO, Budget, open_backend
 from ..backends.band import Segments
 from ..backends.base import Backend
 from ..checks import Floats, Indices, check_integer, check_number
@@ -67,7 +67,7 @@ class Segmentation:
     outlier_values: Floats = field(default_factory=lambda: np.empty(0))
     inputs: dict[str, Any] = field(default_factory=dict)
     records: Floats | None = None
-    max_hypotheses: int | None = DEFAULT_BUDGET
+    max_hypotheses: Budget = AUTO
     backend: str = "c"
     begun: Floats | None = None
     thinned: bool = False
@@ -98,7 +98,7 @@ class Segmentation:
 
     @cached_property
     def _stats(self) -> Stats:
-        engine, bounds = open_backend(self.model, self.hazard, DEFAULT_BUDGET, "c"), self.bounds
+        engine, bounds = open_backend(self.model, self.hazard, AUTO, "c"), self.bounds
         return engine.fold(self._records, bounds[:-1], bounds[1:])
 
     def _input(self, name: str) -> Floats:
@@ -250,7 +250,7 @@ def segment(
     records: Floats,
     model: Model,
     hazard: Hazard,
-    max_hypotheses: int | None,
+    max_hypotheses: Budget,
     backend: str,
     index: Any,
     columns: Any,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from bocpd_kernels import lib
 
-from ..backends import DEFAULT_BUDGET
+from ..backends import AUTO, DEFAULT_BUDGET, Budget
 from ..checks import Floats, Indices
 from ..defaults.columns import is_plain, pooled_view, useful_columns
 from ..defaults.conditional import Conditional, as_counts, learn_rate, learn_regression
@@ -66,7 +66,7 @@ class Unaided:
     hazard: Hazard | None
     sensitivity: float
     period: Period
-    max_hypotheses: int | None
+    max_hypotheses: Budget
     backend: str
     index: Any
     names: Any
@@ -86,8 +86,8 @@ class Unaided:
                 prior == prior, prior, beside.get("change_prior", np.nan)
             )
         records, budget = replace(view, beside=beside).records(), self.max_hypotheses
-        if budget == DEFAULT_BUDGET:
-            budget = min(view.budget or DEFAULT_BUDGET, DEFAULT_BUDGET)
+        if budget == AUTO:
+            budget = view.budget if view.budget and view.budget < DEFAULT_BUDGET else AUTO
         hazard, labels = self.hazard or view.hazard, (self.index, self.names)
         beside.pop("elapsed", None)
         return segment(records, view.model, hazard, budget, self.backend, *labels, beside)

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 
-from ..backends import DEFAULT_BUDGET, open_backend
+from ..backends import AUTO, Budget, open_backend
 from ..checks import Floats, Indices
 from ..hazard import Hazard
 from ..models import Model
@@ -42,7 +42,7 @@ def plot_run_lengths(
     hazard: Hazard | None = None,
     ax: Axes | None = None,
     *,
-    max_hypotheses: int | None = DEFAULT_BUDGET,
+    max_hypotheses: Budget = AUTO,
     **inputs: Any,
 ) -> Axes:
     """Filter `source`, and draw P(run length | the data so far) at up to 1,000 steps.

@@ -10,6 +10,7 @@ import numpy as np
 from bocpd_kernels import forced
 from scipy import stats
 
+from ..backends import Budget
 from ..checks import Floats
 from ..filter import BOCPD
 from ..hazard import ConstantHazard, DurationHazard, Hazard
@@ -115,7 +116,7 @@ def running_on(level: str) -> tuple[AbstractContextManager[None], str]:
     return (nullcontext(), REFERENCE) if level == REFERENCE else (forced(level), "c")
 
 
-def open_filter(case: Case, level: str, **options: int | None) -> BOCPD:
+def open_filter(case: Case, level: str, **options: Budget) -> BOCPD:
     """A fresh filter for the case, at a SIMD level or on the reference."""
     context, backend = running_on(level)
     with context:

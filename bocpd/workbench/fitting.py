@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..backends import DEFAULT_BUDGET, open_backend
+from ..backends import AUTO, Budget, open_backend
 from ..checks import Floats, check_integer
 from ..hazard import DEFAULT_HAZARD, ConstantHazard, Hazard, check_hazard
 from ..models import Model, check_model
@@ -81,7 +81,7 @@ def fit(
     hazard: Hazard = DEFAULT_HAZARD,
     *,
     free: Collection[str] | None = None,
-    max_hypotheses: int | None = DEFAULT_BUDGET,
+    max_hypotheses: Budget = AUTO,
     max_evaluations: int = 2000,
     workers: int | None = None,
     **inputs: Any,
@@ -119,7 +119,7 @@ def fit(
     stretches = np.array_split(records, min(len(records), max(32, 3 * size)))
     coarse = min(max_hypotheses, _COARSE) if max_hypotheses and size > _MANY else max_hypotheses
 
-    def running_evidence(model: Model, hazard: Hazard, budget: int | None) -> Floats:
+    def running_evidence(model: Model, hazard: Hazard, budget: Budget) -> Floats:
         f, totals = open_backend(model, hazard, budget, "c"), [0.0]
         f.check_room(len(records))
         model.widest_support.check(values, type(model).__name__)  # which moves with the prior

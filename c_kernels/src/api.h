@@ -3,7 +3,7 @@
  * thread-safe: hold the lock around any other call on a shared filter. */
 
 #define BOCPD_MAX_WIDTH 64     /* columns of an observation, or lags */
-#define BOCPD_HEADROOM 3       /* offline, times the budget while the prior is far from the data */
+#define BOCPD_OCTAVES 16       /* of age, for which a hazard states its roughness */
 #define BOCPD_MAX_RUNS 1000000 /* run lengths that a filter may hold */
 
 /* A step is one row of doubles, its record. A plain record is the observation alone. A full one
@@ -64,12 +64,16 @@ typedef struct {
     bocpd_host *host;        /* of a hosted pair */
 } bocpd_model;
 
-/* See engine/price.h. */
+/* bocpd_reference.Prices and Merge say what these mean. */
 typedef struct {
-    int budget;        /* the most runs to hold; 0 is exact */
-    double tolerance;  /* pairs that cost no more are merged even under budget */
-    double age_weight; /* the cost of a squared gap in age */
-    bool offline;      /* be stricter under a far prior, for smoothing */
+    double distance, gap, far_gap, rounding, birth, far, care, lasting;
+    double light, lightest, plausible, repaid, lost, roughness[BOCPD_OCTAVES];
+} bocpd_prices;
+
+typedef struct {
+    int budget, opening; /* a budget of 0 is exact */
+    double tolerance;
+    bocpd_prices prices;
 } bocpd_merging;
 
 typedef struct {
@@ -130,6 +134,8 @@ double bocpd_update(bocpd_filter *f, double x);
 /* Up to n steps of checked data; stops after an alarm, and after some milliseconds so that Python
  * sees signals. Returns the steps taken, or a failure if none. out may be NULL. */
 int64_t bocpd_run(bocpd_filter *f, const double *xs, int width, int64_t n, double *out);
+/* The same, with three numbers a step: the change probability, the mean run length, the runs. */
+int64_t bocpd_run_lengths(bocpd_filter *f, const double *xs, int width, int64_t n, double *out);
 
 int64_t bocpd_steps(const bocpd_filter *f);
 int bocpd_count(const bocpd_filter *f);

@@ -15,8 +15,7 @@ bocpd_filter *bocpd_new(const bocpd_model *model, double hazard, const bocpd_mer
         .merging = *merging,
         .period = 1,
     };
-    f->most = merging->budget * (merging->offline ? BOCPD_HEADROOM : 1);
-    if (!f->most || f->most > BOCPD_MAX_RUNS) f->most = BOCPD_MAX_RUNS;
+    f->most = merging->budget ? merging->budget : BOCPD_MAX_RUNS;
     while (f->period < MAX_PERIOD && 16 * f->period <= merging->budget) f->period *= 2;
     f->window = malloc(window_size(model) * sizeof(double));
     f->pairs = malloc(2 * GATHERED * n_columns(f) * sizeof(double));
@@ -40,24 +39,26 @@ void bocpd_free(bocpd_filter *f) {
 }
 
 int bocpd_reserve(bocpd_filter *f, int runs) {
-    if (runs <= f->capacity) return 0;
+    if (runs <= f->capacity && runs >= f->fewest) return 0;
     if (runs > BOCPD_MAX_RUNS) return BOCPD_FULL;
-    int capacity = 256;
+    int capacity = LEAST_CAPACITY;
     while (capacity < runs) capacity *= 2;
     if (capacity > f->most) capacity = f->most;
     /* An odd number of cache lines, so that the columns do not compete for one cache set. */
     size_t stride = ((size_t)(capacity / PAD + 2) | 1) * PAD;
     size_t bytes = (n_columns(f) + SCRATCH) * stride * sizeof(double);
     double *columns = aligned_alloc(PAD * sizeof(double), bytes);
-    if (!columns) return BOCPD_NO_MEMORY;
+    if (!columns) return runs <= f->capacity ? 0 : BOCPD_NO_MEMORY;
     memset(columns, 0, bytes);
+    const size_t kept = (f->count + PAD - 1) / PAD * PAD; /* with the spare lanes */
     for (int k = 0; f->columns && k < n_columns(f); k++)
-        memcpy(columns + k * stride, field(f, k), f->count * sizeof(double));
+        memcpy(columns + k * stride, field(f, k), kept * sizeof(double));
     free(f->columns);
     f->columns = columns;
     f->scratch = columns + n_columns(f) * stride;
     f->stride = stride;
     f->capacity = capacity;
+    f->fewest = capacity > 2 * LEAST_CAPACITY ? capacity / 4 : 0;
     return 0;
 }
 
@@ -74,6 +75,28 @@ void bocpd_unlock(bocpd_filter *f) { atomic_flag_clear_explicit(&f->busy, memory
 
 int64_t bocpd_run(bocpd_filter *f, const double *xs, int width, int64_t n, double *out) {
     return f->run(f, xs, width, n, out);
+}
+
+/* Of the whole steps at which runs are listed. Adding 2^52 rounds. */
+static double mean_run_length(const bocpd_filter *f) {
+    typedef double two __attribute__((vector_size(16)));
+    const two *weight = (const two *)field(f, WEIGHT), *start = (const two *)field(f, START);
+    const double now = (double)f->t - 1;
+    two sum = {0};
+    for (int i = 0; i < f->count / 2; i++)
+        sum += weight[i] * (now - ((start[i] + 0x1p-20 + 0x1p52) - 0x1p52));
+    return (sum[0] + sum[1]) / f->total; /* an odd one out is the newest, of length 0 */
+}
+
+int64_t bocpd_run_lengths(bocpd_filter *f, const double *xs, int width, int64_t n, double *out) {
+    int64_t done = 0;
+    for (int64_t cells = 0; done < n && cells < 1 << 22; done++, out += 3, cells += f->count) {
+        const int64_t taken = f->run(f, xs + done * width, width, 1, out);
+        if (taken < 0) return done ? done : taken;
+        out[1] = mean_run_length(f);
+        out[2] = f->count;
+    }
+    return done;
 }
 
 static inline double locked_step(bocpd_filter *f, const double *row, int width) {

@@ -15,6 +15,7 @@
 enum {
     PAD = 8,         /* lanes in the widest vector */
     MAX_PERIOD = 16, /* steps between rounds of merging */
+    LEAST_CAPACITY = 64,
     PENDING = 4096,  /* observations that the alarm rule holds back */
 };
 
@@ -57,6 +58,7 @@ struct bocpd_filter {
     double offset;   /* powers of two taken out of the weights so far */
     double unbroken; /* the share of the oldest entry that began at step 0 */
     int count, capacity;
+    int fewest; /* below this many runs the columns shrink */
     size_t stride;
     double *columns, *scratch;
     double *pairs;  /* two blocks of gathered runs, for merging */
@@ -70,7 +72,6 @@ struct bocpd_filter {
     bocpd_merging merging;
     int period;
     int most; /* runs that it may ever hold */
-    bool far; /* whether it may hold them now, as of the last pricing */
 
     watcher *watch;
     /* If set, it sees each step's runs as they stand just before the observation. */
@@ -99,7 +100,7 @@ const engine *bocpd_engine(int level);
 
 enum { GATHERED = 32 }; /* pairs merged at a time */
 
-/* Room for `runs` runs: 0, or a failure. */
+/* Room for `runs` runs, at least those held, and not for many times more: 0, or a failure. */
 int bocpd_reserve(bocpd_filter *f, int runs);
 /* The entry from `first` on with the most weight on one start. */
 int bocpd_likeliest(const bocpd_filter *f, int first);

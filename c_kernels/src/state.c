@@ -86,7 +86,7 @@ static bool sound(const bocpd_filter *f, const double *state, int64_t size) {
 
 int bocpd_import(bocpd_filter *f, const double *state, int64_t size) {
     if (!sound(f, state, size)) return BOCPD_INVALID;
-    int failure = bocpd_reserve(f, (int)state[COUNT]);
+    int failure = bocpd_reserve(f, (int)fmax(state[COUNT], f->count));
     const int width = pending_width(f, state, size);
     if (!failure && f->watch && width > f->watch->width) failure = bocpd_widen(f);
     if (failure) return failure;

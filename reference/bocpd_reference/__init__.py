@@ -5,7 +5,7 @@ from .filter import Filter
 from .offline import Hindsight, Smoothed, smooth
 from .pair import Pair, Stats
 from .record import Record
-from .reduction import Cap, Merge, TopK
+from .reduction import Cap, Merge, Prices, TopK
 
 __all__ = [
     "Alarm",
@@ -15,6 +15,7 @@ __all__ = [
     "Hindsight",
     "Merge",
     "Pair",
+    "Prices",
     "Record",
     "Smoothed",
     "Stats",

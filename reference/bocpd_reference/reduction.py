@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from .pair import Array, Pair, mix
-from .runs import Runs, log_sum
+from .runs import Runs, log_sum, nearest
 
 _RULED_OUT = 1e290
 """The deficit of a weight of 0, which cannot revive."""
@@ -86,16 +87,50 @@ def _disjoint(cheap: Array) -> Array:
     return np.array(older, dtype=int)
 
 
+class Prices(NamedTuple):
+    """What a merge costs. A run's deficit is `-log2` of its probability, to the nearest bit."""
+
+    distance: float
+    """For each unit of distance between the two posteriors."""
+    gap: float
+    """For the squared gap in age, over the product of the ages."""
+    far_gap: float
+    """More for that under a far prior."""
+    rounding: float
+    """Over the product of the ages: a merged start is reported to half a step."""
+    birth: float
+    """The deficit that the hazard gives any young run. The toll is what one has lost beyond it."""
+    far: float
+    """The toll at which the prior counts as half far."""
+    care: float
+    """How many times more merges cost under a far prior, once the leading run is long."""
+    lasting: float
+    """The age at which it counts as half long."""
+    light: float
+    """The deficit that halves the cost, unless the prior is far."""
+    lightest: float
+    """The most deficit that counts for that."""
+    plausible: float
+    """A run is lost if it and all older ones have a larger deficit."""
+    repaid: float
+    """The share of the toll that a lost run may get back, when a rival has to pay it."""
+    lost: float
+    """The rest of its deficit that halves the cost."""
+    roughness: tuple[float, ...]
+    """For the squared gap in age, by `log2` of the age. Empty under a constant hazard."""
+
+
 @dataclass(frozen=True)
 class Merge:
-    """Merge neighbours in age: all that cost at most `tolerance`, and enough to fit `budget`."""
+    """After `opening` steps, merge neighbours in age: all that cost at most `tolerance`, and enough
+    to fit `budget`."""
 
     budget: int
-    tolerance: float = 0.0
-    age_weight: float = 0.0
-    """The cost of a squared step between two starts, for hazards that depend on age."""
-    offline: bool = False
-    """Be stricter under a far prior: later data cannot move mass within a merged run."""
+    opening: int
+    tolerance: float
+    prices: Prices
+    hazard: Callable[[Array], tuple[Array, Array]] | None = None
+    """The filter's own, unless it is constant."""
     barrier: float = -1.0
     """Runs that began before this merge with later ones only as a last resort."""
 
@@ -104,41 +139,42 @@ class Merge:
         """Steps between rounds: a power of two, at most 16 and an eighth of the budget."""
         return 2 ** int(np.clip(np.log2(self.budget / 8), 0, 4))
 
-    def _sag(self, runs: Runs) -> tuple[Array, float]:
-        """Which runs are no older than the heaviest, and how many bits they fall below the newest.
-
-        That is little unless the prior is far from the data, and then light runs revive.
-        """
-        bits = runs.log_weight / np.log(2)
-        young = (np.arange(len(runs)) >= np.argmax(bits)) & (self.age_weight == 0)
-        live = bits[young & (bits > -_RULED_OUT)]
-        return young, min(live[-1] - live.min(), 1e30) if len(live) else 0.0
-
-    def room(self, runs: Runs) -> int:
-        """How many runs may stay. Offline, a far prior gets three times the budget."""
-        far = self.offline and self._sag(runs)[1] > 40
-        return self.budget * (3 if far else 1) - self.period
+    @property
+    def room(self) -> int:
+        """How many runs may stay after a round."""
+        return self.budget - self.period
 
     def costs(self, runs: Runs, t: int, pair: Pair) -> Array:
         """For each entry and the next: their distance, over a leniency for light ones."""
-        deficit, (young, sag) = -runs.log_weight / np.log(2), self._sag(runs)
-        trust = 1 / (1 + (sag / 15) ** 4)
-        lighter = np.minimum(np.maximum(deficit[:-1], deficit[1:]), 1e60)
-        revives = young[:-1] & (np.maximum(deficit[:-1], deficit[1:]) < _RULED_OUT)
-        counted = np.where(revives, np.minimum(lighter, 20) * trust, lighter / (1 + sag / 100))
+        p, age, deficit = self.prices, t - runs.start, np.round(-runs.log_weight / np.log(2))
+        leader = np.argmin(deficit)
+        later = deficit[leader:]
+        toll = np.clip(later[later < _RULED_OUT].max() - p.birth, 0, 1e30)
+        trust = 1 / (1 + (toll / p.far) ** 4)
+        care = 1 + (1 - trust) * p.care / (1 + (p.lasting / age[leader]) ** 2)
 
         a, b = runs[:-1], runs[1:]
         with np.errstate(all="ignore"):
             distance = np.fmin(pair.distance(a.stats, b.stats), 1e60)
-        apart, ages = (b.start - a.start) ** 2, (t - a.start) * (t - b.start)
-        timing = ((0.3 + self.offline * 2000 * (1 - trust) ** 4) * apart + 15) / ages
-        cost = (distance + timing + self.age_weight * apart) / (1 + (counted / 7) ** 3)
-        cost *= 1 + (2**-lighter / 0.007) ** 2
+        apart, ages = np.diff(age) ** 2, age[:-1] * age[1:]
+        gap_price = p.gap + (1 - trust) * p.far_gap
+        cost = care * (p.distance * distance + gap_price * apart / ages) + p.rounding / ages
+
+        lighter = np.maximum(deficit[:-1], deficit[1:])
+        is_lost = np.minimum.accumulate(deficit)[:-1] > max(p.plausible, deficit[leader])
+        owed = p.repaid * toll
+        if self.hazard:  # an older run may end more readily than the leader, and so open the next
+            owed += min(-self.hazard(nearest(age[[leader]]))[0][0] / np.log(2), 1e30)
+        lost = np.clip(lighter - owed, 0, 1e60) * (is_lost | (lighter > _RULED_OUT))
+        cost /= 1 + (trust * np.minimum(lighter, p.lightest) / p.light) ** 3
+        if p.roughness:  # which may end the leader, and leave the light runs
+            cost += apart * np.take(p.roughness, np.log2(age[1:]).astype(int), mode="clip")
+        cost /= 1 + (lost / p.lost) ** 3
         return np.where((a.start < self.barrier) & (b.start >= self.barrier), 1e300, cost)
 
     def choose(self, runs: Runs, t: int, pair: Pair) -> Array:
         """The older entry of each pair to merge in one pass."""
-        costs, excess = self.costs(runs, t, pair), len(runs) - self.room(runs)
+        costs, excess = self.costs(runs, t, pair), len(runs) - self.room
         older = _disjoint(costs <= self.tolerance)
         if len(older) < excess:
             rank = min(excess + excess // 2, len(costs))  # some of the cheapest overlap
@@ -147,11 +183,10 @@ class Merge:
 
     def __call__(self, runs: Runs, t: int, pair: Pair) -> tuple[Runs, list[Transfer]]:
         transfers: list[Transfer] = []
-        again = t >= self.budget and (t - self.budget) % self.period == 0
+        again = t >= self.opening and (t - self.opening) % self.period == 0
         while again and len(runs) > 1 and len(older := self.choose(runs, t, pair)):
-            room = self.room(runs)
             runs, transfer = merge_pairs(runs, older, pair)
             transfers.append(transfer)
             # A pass can only halve the count, so one that merged many is repeated.
-            again = len(runs) > room or len(older) > len(runs) / 2
+            again = len(runs) > self.room or len(older) > max(len(runs), 3 * self.period) / 2
         return runs, transfers

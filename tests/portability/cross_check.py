@@ -14,11 +14,11 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from bocpd_reference import Merge
+from bocpd_kernels import lib
 
 from bocpd import BOCPD
-from bocpd.backends import DEFAULT_BUDGET, open_backend
 from bocpd.backends.kernel import hazard_table
+from bocpd.backends.merging import AUTO, DEFAULT_BUDGET, merging
 from bocpd.models import PAIRS
 from bocpd.models.intake import Intake
 from bocpd.models.native import width_of
@@ -48,11 +48,12 @@ def drive(driver, level, case, budget):
     model, hazard, steps = case.model, case.hazard, len(case.data)
     kernel, intake = model.kernel(), Intake.of(model)
     layout, (records, _) = intake.layout, intake.read(case.data, case.inputs, 0)
-    m = open_backend(model, hazard, budget, "c").settings.merging or Merge(0)
+    m = merging(model, hazard, AUTO, False)
     table = np.empty(0) if hazard.constant_rate else hazard_table(hazard, steps)
     header = [layout.dim, model.lags, len(kernel.prior), len(kernel.constants)]
     header += [model.partial, layout.width, width_of(records), hazard.constant_rate]
-    header += [len(table), steps, m.budget, m.tolerance, m.age_weight, m.offline]
+    header += [len(table), steps, m.budget if budget else 0, m.opening, m.tolerance]
+    header += [*m.prices[:-1], *(m.prices.roughness or [0] * lib.BOCPD_OCTAVES)]
     numbers = np.concatenate(
         [header, kernel.prior, kernel.constants, layout.usual, table, records], axis=None
     )
@@ -94,7 +95,7 @@ def main():
         print(f"{'':29} exact: probability, evidence; default: probability, evidence")
         for pair in PAIRS:
             exact = worst(cases(pair, 120, 4), None, "reference")
-            bounded = worst(cases(pair, 4 * DEFAULT_BUDGET, 1), DEFAULT_BUDGET, "c")
+            bounded = worst(cases(pair, 4 * DEFAULT_BUDGET, 1), AUTO, "c")
             for level, errors in zip(levels, np.hstack([exact, bounded]), strict=True):
                 within = bool((errors <= limits).all())
                 passed &= within

@@ -6,11 +6,12 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "api.h"
 
 enum { DIM, LAGS, STATS, CONSTANTS, PARTIAL, FULL, WIDTH, RATE, ROWS, STEPS, MERGING };
-enum { HEADER = MERGING + 4 };
+enum { HEADER = MERGING + 3 + sizeof(bocpd_prices) / sizeof(double) };
 
 static void require(bool condition, const char *what) {
     if (condition) return;
@@ -44,7 +45,9 @@ int main(int argc, char **argv) {
     const double *table = take(2 * rows), *data = take(steps * width);
 
     bocpd_prepare(&model);
-    const bocpd_merging merging = {h[MERGING], h[MERGING + 1], h[MERGING + 2], h[MERGING + 3]};
+    bocpd_merging merging = {
+        .budget = h[MERGING], .opening = h[MERGING + 1], .tolerance = h[MERGING + 2]};
+    memcpy(&merging.prices, h + MERGING + 3, sizeof merging.prices);
     bocpd_filter *f = bocpd_new(&model, h[RATE], &merging);
     double *out = calloc(steps + 1, sizeof(double));
     require(f && out, "make the filter");

@@ -14,35 +14,45 @@ INLINE bool hazard_covers(const bocpd_filter *f) {
 
 /* A merged run's age lies between two rows. Its log rate is interpolated, or next to a rate of 0
  * taken from the nearer row. */
-INLINE vec look_up(const double *table, const int *at, vec fraction) {
-    vec low = gather(table, at), high = gather(table + 2, at);
-    return CHOOSE(low + high > DEAD / 2, mix(low, high, fraction),
-                  CHOOSE(fraction > 0.5, high, low));
+INLINE vec between(vec low, vec high, vec fraction) {
+    const vec nearer = CHOOSE(fraction > 0.5, high, low);
+    return CHOOSE(low + high > DEAD / 2, mix(low, high, fraction), nearer);
 }
 
 static turnover end_by_table(bocpd_filter *f) {
     const int n = vectors_for(f->count);
-    vec *m = vectors(f, MANTISSA), *e = vectors(f, EXPONENT);
-    vec *ending = (vec *)scratch(f, ENDING), *ending_e = (vec *)scratch(f, COST);
-    vec *survival = (vec *)scratch(f, DEFICITS);
-    const vec t = splat((double)f->t), last = splat(f->rows - 1.0);
+    vec *m = vectors(f, MANTISSA), *e = vectors(f, EXPONENT), *start = vectors(f, START);
+    vec *ending = (vec *)scratch(f, ENDING), *survival = (vec *)scratch(f, DEFICITS);
+    whole_numbers *rows = (whole_numbers *)scratch(f, OLDER);
+    const vec t = splat(f->t - 1.0), last = splat(f->rows - 1.0);
     for (int v = 0; v < n; v++) {
-        vec position = vmin(vmax(t - 1 - vectors(f, START)[v], splat(0)), last);
-        vec row = vmin(vround(position - 0.499999), last - 1);
-        whole_numbers at = __builtin_convertvector(row + row, whole_numbers);
-        ending_e[v] = look_up(f->table, (const int *)&at, position - row);
-        survival[v] = look_up(f->table + 1, (const int *)&at, position - row);
+        const vec position = vmin(vmax(t - start[v], splat(0)), last);
+        const vec row = vmin(vround(position - 0.499999), last - 1);
+        rows[v] = __builtin_convertvector(row + row, whole_numbers);
+        survival[v] = position - row;
     }
+    vec most = splat(DEAD), sum = {0};
     for (int v = 0; v < n; v++) {
-        vec k = vround(ending_e[v]), j = vround(survival[v]);
-        ending[v] = m[v] * exp2_reduced(ending_e[v] - k);
-        ending_e[v] = e[v] + k;
-        m[v] *= exp2_reduced(survival[v] - j);
-        e[v] = vmax(e[v] + j, splat(DEAD));
+        vec end_low, end_high, stay_low, stay_high;
+        gather_two(f->table, (const int *)(rows + v), &end_low, &stay_low);
+        gather_two(f->table + 2, (const int *)(rows + v), &end_high, &stay_high);
+        ending[v] = between(end_low, end_high, survival[v]);
+        survival[v] = between(stay_low, stay_high, survival[v]);
+        most = vmax(e[v] + ending[v], most);
     }
-    double top, total = wide_sum(n, ending, ending_e, ending, &top);
     /* Where no run can end, every term is DEAD or below, and the sum may be 0. */
-    return (turnover){widen(splat(total), splat(top)), ending, total};
+    const vec top = vround(splat(max_lanes(most)));
+    for (int v = 0; v < n; v++) {
+        const vec k = vround(ending[v]);
+        sum += ending[v] = m[v] * exp2_reduced(ending[v] - k) * power_of_two(e[v] + k - top);
+    }
+    for (int v = 0; v < n; v++) {
+        const vec k = vround(survival[v]);
+        m[v] *= exp2_reduced(survival[v] - k);
+        e[v] = vmax(e[v] + k, splat(DEAD));
+    }
+    const double total = sum_lanes(sum);
+    return (turnover){widen(splat(total), top), ending, total};
 }
 
 /* The step brings its own h, for every run. As under a constant hazard, the survivors' common
@@ -57,8 +67,12 @@ static __attribute__((noinline)) turnover end_as_given(bocpd_filter *f, double h
     return (turnover){born, vectors(f, WEIGHT), f->total};
 }
 
+INLINE turnover end_at_odds(const bocpd_filter *f) {
+    const vec born = splat(f->total * f->odds);
+    return (turnover){{mantissa(born), exponent(born)}, vectors(f, WEIGHT), f->total};
+}
+
 INLINE turnover end_segments(bocpd_filter *f, double change_prior) {
     if (change_prior == change_prior) return end_as_given(f, change_prior);
-    if (!f->odds) return end_by_table(f);
-    return (turnover){widen(splat(f->total * f->odds), splat(0)), vectors(f, WEIGHT), f->total};
+    return f->odds ? end_at_odds(f) : end_by_table(f);
 }

@@ -26,22 +26,27 @@ static double limit_for_rank(double *cost, int n, int rank) {
 }
 
 /* Merges entry older[k] with the next, for n <= GATHERED pairs, and leaves the result in its place.
- */
+ * The list must repeat its last entry to the end of a vector. */
 static void merge_pairs(bocpd_filter *f, const int *older, int n) {
     const int count = vectors_for(n), columns = n_columns(f);
-    const double *m = field(f, MANTISSA), *e = field(f, EXPONENT);
-    int heavy[GATHERED], light[GATHERED];
-    for (int k = 0; k < count * LANES; k++) {
-        int i = older[k < n ? k : n - 1], flip = (e[i + 1] - e[i]) + (m[i + 1] - m[i]) > 0;
-        heavy[k] = i + flip;
-        light[k] = i + !flip;
-    }
+    const size_t stride = f->stride;
+    /* a is the heavier of each pair, and `flipped` says where that is the younger. */
     block a = {f->pairs, GATHERED, count}, b = {f->pairs + columns * GATHERED, GATHERED, count};
-    for (int c = 0; c < columns; c++)
-        for (int v = 0; v < count; v++) {
-            column(a, c)[v] = gather(field(f, c), heavy + v * LANES);
-            column(b, c)[v] = gather(field(f, c), light + v * LANES);
+    bits flipped[GATHERED / LANES];
+    for (int v = 0; v < count; v++) {
+        int at[LANES];
+        memcpy(at, older + v * LANES, sizeof at);
+        vec first, second, e_first, e_second;
+        gather_two(field(f, MANTISSA), at, &first, &second);
+        gather_two(field(f, EXPONENT), at, &e_first, &e_second);
+        const bits flip = flipped[v] = (bits)((e_second - e_first) + (second - first) > 0);
+        const double *from = f->columns;
+        for (int c = 0; c < columns; c++, from += stride) {
+            gather_two(from, at, &first, &second);
+            column(a, c)[v] = CHOOSE(flip, second, first);
+            column(b, c)[v] = CHOOSE(flip, first, second);
         }
+    }
 
     vec share[GATHERED / LANES];
     for (int v = 0; v < count; v++) {
@@ -59,24 +64,32 @@ static void merge_pairs(bocpd_filter *f, const int *older, int n) {
     pair_of(f)->merge(f->model, stats_a, (block){(double *)column(b, STATS), GATHERED, count},
                       share);
 
-    /* Posteriors at opposite ends of a double's range have no finite mixture: keep the heavier. */
+    const double light_share = share[0][0];
     for (int v = 0; v < count; v++) {
-        vec zero = {0};
+        size_t at[LANES];
+#pragma GCC unroll 8
+        for (int i = 0; i < LANES; i++) at[i] = older[v * LANES + i];
+        /* Posteriors at opposite ends of a double's range have no finite mixture: keep the heavier. */
+        vec zero = {0}, first, second;
         for (int c = STATS; c < columns; c++) zero += 0 * column(a, c)[v];
-        for (int c = STATS; ANY(zero != 0) && c < columns; c++)
-            column(a, c)[v] =
-                CHOOSE(zero != 0, gather(field(f, c), heavy + v * LANES), column(a, c)[v]);
-    }
-    for (int c = 0; c < columns; c++) {
-        double *to = field(f, c);
-        for (int k = 0; k < n; k++) to[older[k]] = a.base[c * GATHERED + k];
+        for (int c = STATS; ANY(zero != 0) && c < columns; c++) {
+            gather_two(field(f, c), older + v * LANES, &first, &second);
+            column(a, c)[v] = CHOOSE(zero != 0, CHOOSE(flipped[v], second, first), column(a, c)[v]);
+        }
+        double *to = f->columns;
+        for (int c = 0; c < columns; c++, to += stride) {
+            const double *from = a.base + c * GATHERED + v * LANES;
+#pragma GCC unroll 8
+            for (int i = 0; i < LANES; i++) memcpy(to + at[i], from + i, sizeof *to);
+        }
+        share[v] = CHOOSE(flipped[v], 1 - share[v], share[v]);
     }
 
-    const double *shares = (const double *)share;
-    if (older[0] == 0) f->unbroken *= heavy[0] ? shares[0] : 1 - shares[0];
+    const double *younger = (const double *)share;
+    if (older[0] == 0) f->unbroken *= flipped[0][0] ? light_share : 1 - light_share;
     for (int k = 0; f->tracing && k < n; k++) {
         f->trace[f->traced++] = older[k];
-        f->trace[f->traced++] = heavy[k] == older[k] ? shares[k] : 1 - shares[k];
+        f->trace[f->traced++] = younger[k];
     }
 }
 
@@ -119,7 +132,7 @@ INLINE void compact(bocpd_filter *f, int first, const uint64_t *absorbed) {
 
 /* How many must go to leave room for the next period's runs. */
 INLINE int excess_runs(const bocpd_filter *f) {
-    return f->count + f->period - (f->far ? f->most : f->merging.budget);
+    return f->count + f->period - f->most;
 }
 
 /* Merges disjoint pairs whose cost is within the tolerance, or about enough of the cheapest.
@@ -138,6 +151,7 @@ static int merge_pass(bocpd_filter *f) {
         if (limit > f->merging.tolerance) pairs = choose_pairs(cost, count, limit, older, absorbed);
     }
     if (!pairs) return 0;
+    for (int i = 0; i < LANES; i++) older[pairs + i] = older[pairs - 1];
     for (int k = 0; k < pairs; k += GATHERED)
         merge_pairs(f, older + k, pairs - k < GATHERED ? pairs - k : GATHERED);
     if (f->tracing) f->trace[f->traced++] = -pairs;
@@ -151,5 +165,5 @@ static int merge_pass(bocpd_filter *f) {
 static __attribute__((noinline)) void reduce(bocpd_filter *f) {
     int merged;
     do merged = f->count > 1 ? merge_pass(f) : 0;
-    while (merged && (excess_runs(f) > 0 || 2 * merged > f->count));
+    while (merged && (excess_runs(f) > 0 || (2 * merged > f->count && 2 * merged > 3 * f->period)));
 }

@@ -3,79 +3,84 @@
 #pragma once
 #include "runs.h"
 
-#define AGE_GAP 0.3        /* times the squared relative gap in age */
-#define ROUNDING 15.0      /* over age^2: a merged start is reported to half a step */
-#define DEFICIT 7.0        /* bits of deficit at which the leniency is 2 */
-#define YOUNG_DEFICIT 20.0 /* the most that counts, for runs younger than the heaviest */
-#define YOUNG_SAG 15.0     /* bits of sag that halve the deficits of those runs */
-#define OLD_SAG 100.0      /* and of the older ones */
-#define FAR_SAG 40.0       /* offline: bits of sag past which the budget has headroom */
-#define FAR_AGE_GAP 2e3    /* offline: added to AGE_GAP as the sag grows */
-#define HEAVY 0.007        /* two runs this probable cost double */
-#define RULED_OUT 1e290    /* the deficit of a weight of 0, which cannot revive */
+#define RULED_OUT 1e290 /* the deficit of a weight of 0, which cannot revive */
+#define ENTRIES 0x1p21  /* more than a filter holds */
 
-/* Writes -log2 of each run's probability. Returns the first entry with the least. */
-INLINE int measure_deficits(const bocpd_filter *f, double *deficit) {
-    const vec *m = vectors(f, MANTISSA), *e = vectors(f, EXPONENT), all = vlog2(splat(f->total));
-    vec least = splat(INFINITY), where = {0}, entry = lane_numbers();
+/* The oldest run with the least deficit, and the oldest that is still plausible. */
+typedef struct {
+    int leader, oldest;
+} standing;
+
+/* Writes each run's deficit: -log2 of its probability, to the nearest bit. */
+INLINE standing measure_deficits(const bocpd_filter *f, vec *deficit) {
+    const vec *m = vectors(f, MANTISSA), *e = vectors(f, EXPONENT);
+    const double scale = M_SQRT2 / f->total, plausible = f->merging.prices.plausible;
+    vec entry = lane_numbers(), least = splat(INFINITY), oldest = splat(ENTRIES);
     for (int v = 0; v < vectors_for(f->count); v++, entry += LANES) {
-        vec d = ((vec *)deficit)[v] = all - e[v] - log2_growth(splat(1), m[v] - 1);
-        where = CHOOSE(d < least, entry, where);
-        least = vmin(d, least);
+        const vec d = deficit[v] = -exponent(m[v] * scale) - e[v];
+        least = vmin(vmin(vmax(d, splat(0)), splat(100)) * ENTRIES + entry, least);
+        oldest = vmin(CHOOSE(d <= plausible, entry, oldest), oldest);
     }
-    return (int)-max_lanes(CHOOSE(least == -max_lanes(-least), -where, splat(-INFINITY)));
+    const int leader = (int)-max_lanes(-least) % (int)ENTRIES, first = (int)-max_lanes(-oldest);
+    return (standing){leader < f->count ? leader : 0, first < leader ? first : leader};
 }
 
-/* How far the lightest run from `first` on lies below the newest, in bits. It is small unless the
- * prior is far from the data, and then light runs revive. */
-INLINE double measure_sag(const bocpd_filter *f, const double *deficit, int first) {
-    int newest = f->count - 1;
-    while (newest > first && deficit[newest] > RULED_OUT) newest--;
-    vec most = {0}, left = (double)(newest - first) - lane_numbers();
-    for (int i = first; i <= newest; i += LANES, left -= LANES) {
-        const vec d = *(const vec *)(deficit + i);
-        most = vmax(CHOOSE((left >= 0) & (d < RULED_OUT), d, most), most);
-    }
-    double sag = max_lanes(most) - deficit[newest];
-    return sag < 1e30 ? sag : 1e30;
+/* The bits that the runs after the leader have lost, beyond what the hazard takes. That is little
+ * unless the prior is far from the data, and then light runs revive. */
+INLINE double measure_toll(const bocpd_filter *f, const vec *deficit, int leader) {
+    vec most = {0}, place = lane_numbers() - (double)(leader & (LANES - 1));
+    for (int v = leader / LANES; v < vectors_for(f->count); v++, place += LANES)
+        most = vmax(CHOOSE((place >= 0) & (deficit[v] < RULED_OUT), deficit[v], splat(0)), most);
+    const double toll = max_lanes(most) - f->merging.prices.birth;
+    return toll > 1e30 ? 1e30 : toll > 0 ? toll : 0;
+}
+
+/* Under a hazard that depends on age, two ages have different futures. */
+INLINE vec roughness_at(const bocpd_filter *f, vec age) {
+    const vec octave = vmin(exponent(vmax(age, splat(1))), splat(BOCPD_OCTAVES - 1));
+    const whole_numbers at = __builtin_convertvector(octave, whole_numbers);
+    return gather(f->merging.prices.roughness, (const int *)&at);
+}
+
+/* -log2 of the hazard. An older run can end that much more readily, and so open the next. */
+INLINE double bits_to_end(const bocpd_filter *f, double age) {
+    const int64_t row = nearest(age - 1);
+    return fmin(-f->table[2 * (row < f->rows ? row : f->rows - 1)], 1e30);
 }
 
 static void price_pairs(bocpd_filter *f, vec *cost) {
+    const bocpd_prices p = f->merging.prices;
     const int n = vectors_for(f->count - 1);
+    const double *start = field(f, START), *deficit = scratch(f, DEFICITS), t = (double)f->t;
+    const standing runs = measure_deficits(f, (vec *)deficit);
+    const double toll = measure_toll(f, (const vec *)deficit, runs.leader);
+    const double square = toll * toll / (p.far * p.far), trust = 1 / (1 + square * square);
+    const double lead = (t - start[runs.leader]) * (t - start[runs.leader]);
+    const double care = 1 + (1 - trust) * p.care * lead / (lead + p.lasting * p.lasting);
+
     for (int first = 0; first < n; first += BLOCK) {
         block older = stats_block(f, first, n), younger = older;
         younger.base++;
         pair_of(f)->distance(f->model, older, younger, cost + first);
     }
-    double *deficit = scratch(f, DEFICITS);
-    const int heaviest = measure_deficits(f, deficit);
-    /* Under a hazard that depends on age, a young run's weight says nothing about the prior. */
-    const int first_young = f->odds ? heaviest : f->count;
-    const double sag = f->odds ? measure_sag(f, deficit, heaviest) : 0;
-    const double square = sag * sag / (YOUNG_SAG * YOUNG_SAG), trust = 1 / (1 + square * square);
-    const double young_scale = trust / DEFICIT, old_scale = 1 / (DEFICIT * (1 + sag / OLD_SAG));
-    f->far = sag > FAR_SAG;
-    const double doubt = (1 - trust) * (1 - trust);
-    const double age_gap = AGE_GAP + f->merging.offline * FAR_AGE_GAP * doubt * doubt,
-                 age_weight = f->merging.age_weight;
 
-    const double *start = field(f, START), *weight = field(f, WEIGHT), t = (double)f->t;
-    const double heavy_scale = 1 / (HEAVY * f->total);
-    vec young = lane_numbers() - first_young;
-    for (int v = 0, i = 0; v < n; v++, i += LANES, young += LANES) {
-        vec a = *(const vec *)(start + i), b = *(const vec *)(start + i + 1);
-        vec apart = (b - a) * (b - a), ages = (t - a) * (t - b);
-        vec d = vmax(*(const vec *)(deficit + i), *(const vec *)(deficit + i + 1));
-        d = CHOOSE((young >= 0) & (d < RULED_OUT), vmin(d, splat(YOUNG_DEFICIT)) * young_scale,
-                   vmin(d, splat(1e60)) * old_scale);
-        vec distance = vmin(cost[v], splat(1e60)) + age_weight * apart;
-        vec heavy = vmin(*(const vec *)(weight + i), *(const vec *)(weight + i + 1)) * heavy_scale;
-        cost[v] = (distance * ages + (age_gap * apart + ROUNDING)) * (1 + heavy * heavy) /
-                  (ages * (1 + d * d * d));
-        cost[v] = vmin(cost[v], splat(1e299)); /* never infinite or NaN, so some pair can merge */
-        /* Mass carried across the last alarm would raise another. */
-        if (f->watch)
-            cost[v] = CHOOSE((a < f->watch->last + 0.5) & (b >= f->watch->last + 0.5), splat(1e300),
-                             cost[v]);
+    const double gap_price = care * (p.gap + (1 - trust) * p.far_gap);
+    const double owed = p.repaid * toll + (f->odds ? 0 : bits_to_end(f, t - start[runs.leader]));
+    const double light_scale = trust / p.light, lost_scale = 1 / p.lost;
+    /* Mass carried across the last alarm would raise another. */
+    const double barrier = f->watch ? f->watch->last + 0.5 : -1;
+    vec place = lane_numbers() - runs.oldest;
+    for (int v = 0, i = 0; v < n; v++, i += LANES, place += LANES) {
+        const vec a = *(const vec *)(start + i), b = *(const vec *)(start + i + 1);
+        const vec d = vmax(*(const vec *)(deficit + i), *(const vec *)(deficit + i + 1));
+        const vec ages = (t - a) * (t - b), light = vmin(d, splat(p.lightest)) * light_scale;
+        const vec lost = CHOOSE((place < 0) | (d > RULED_OUT),
+                                vmin(vmax(d - owed, splat(0)), splat(1e60)) * lost_scale, splat(0));
+        const vec apart = (b - a) * (b - a), eased = ages * (1 + light * light * light);
+        vec price = vmin(cost[v], splat(1e60)) * (care * p.distance) * ages + (gap_price * apart + p.rounding);
+        if (!f->odds) price += apart * roughness_at(f, t - b) * eased;
+        price /= eased * (1 + lost * lost * lost);
+        /* Never infinite or NaN, so some pair can merge. */
+        cost[v] = CHOOSE((a < barrier) & (b >= barrier), splat(1e300), vmin(price, splat(1e299)));
     }
 }

@@ -13,6 +13,10 @@ INLINE vec normal_gamma_gap(block a, block b, int v) {
            0.5 * (d * d * (ka * ga.alpha / ga.beta + kb * gb.alpha / gb.beta) + count_gap(ka, kb));
 }
 
+static void normal_gamma_distance(const bocpd_model *model, block a, block b, vec *out) {
+    for (int v = 0; v < a.vectors; v++) out[v] = normal_gamma_gap(a, b, v);
+}
+
 /* Matches E[tau], Var[tau], E[tau m] and E[tau (m - mu)^2]. */
 INLINE void normal_gamma_match(block a, block b, int v, vec share) {
     vec tilted, d = column(b, NG_MU)[v] - column(a, NG_MU)[v];

@@ -21,7 +21,11 @@ INLINE vec lane_numbers(void) {
 #define ANY(mask) (FLAGS(mask) != 0)
 
 INLINE vec choose_bits(bits mask, vec yes, vec no) {
+#if LANES == 4
+    return _mm256_blendv_pd(no, yes, (__m256d)mask);
+#else
     return (vec)((mask & (bits)yes) | (~mask & (bits)no));
+#endif
 }
 
 /* vmax and vmin return b when a is NaN. */
@@ -81,6 +85,27 @@ INLINE vec gather(const double *from, const int *at) {
             from[at[4]], from[at[5]], from[at[6]], from[at[7]],
 #endif
     };
+}
+
+/* first = from[at] and second = from[at + 1], with one load for both. */
+INLINE void gather_two(const double *from, const int *at, vec *first, vec *second) {
+#if LANES == 4
+    const vec even = _mm256_loadu2_m128d(from + at[2], from + at[0]);
+    const vec odd = _mm256_loadu2_m128d(from + at[3], from + at[1]);
+    *first = _mm256_unpacklo_pd(even, odd);
+    *second = _mm256_unpackhi_pd(even, odd);
+#else
+    *first = gather(from, at);
+    *second = gather(from + 1, at);
+#endif
+}
+
+/* A mask of the first n lanes, for n up to LANES. */
+INLINE bits first_lanes(int n) {
+    static const uint64_t edge[16] = {~0ull, ~0ull, ~0ull, ~0ull, ~0ull, ~0ull, ~0ull, ~0ull};
+    bits mask;
+    memcpy(&mask, edge + 8 - n, sizeof mask);
+    return mask;
 }
 
 /* Moves the lanes whose bits are set in `keep` to the front. The rest hold other lanes of a. */

@@ -16,8 +16,7 @@ static bool categorical_observe(const bocpd_model *model, const record *step, bl
     return weight != 1;
 }
 
-/* The gap in each share, times the precision of its logarithm, plus the gap in the sums. It
- * counts 4 times: a merge keeps only the total variance, and so blurs the rare categories. */
+/* The gap in each share, times the precision of its logarithm, plus the gap in the sums. */
 static void categorical_distance(const bocpd_model *model, block a, block b, vec *out) {
     const int size = (int)model->constants[0];
     for (int v = 0; v < a.vectors; v++) {
@@ -30,7 +29,7 @@ static void categorical_distance(const bocpd_model *model, block a, block b, vec
             }
             sum += (size - 1.0) * count_gap(na, nb);
         }
-        out[v] = 4 * 0.5 * sum;
+        out[v] = 0.5 * sum;
     }
 }
 

@@ -55,10 +55,6 @@ static bool gaussian_observe(const bocpd_model *model, const record *step, block
     return true;
 }
 
-static void gaussian_distance(const bocpd_model *model, block a, block b, vec *out) {
-    for (int v = 0; v < a.vectors; v++) out[v] = normal_gamma_gap(a, b, v);
-}
-
 static void gaussian_merge(const bocpd_model *model, block a, block b, const vec *share) {
     normal_gamma_merge(model, a, b, share);
     for (int v = 0; v < a.vectors; v++)
@@ -66,5 +62,5 @@ static void gaussian_merge(const bocpd_model *model, block a, block b, const vec
 }
 
 static const pair gaussian_nig = {
-    "gaussian_nig", gaussian_prior, gaussian_observe, NULL, gaussian_distance, gaussian_merge,
+    "gaussian_nig", gaussian_prior, gaussian_observe, NULL, normal_gamma_distance, gaussian_merge,
 };

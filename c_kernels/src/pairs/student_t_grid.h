@@ -48,7 +48,7 @@ static void grid_distance(const bocpd_model *model, block a, block b, vec *out) 
     for (int v = 0; v < a.vectors; v++) {
         out[v] = splat(0);
         for (int j = 0; j < model->n_constants / 2; j++) {
-            out[v] = vmax(student_gap(grid_part(a, j), grid_part(b, j), v), out[v]);
+            out[v] = vmax(normal_gamma_gap(grid_part(a, j), grid_part(b, j), v), out[v]);
         }
     }
 }

@@ -58,16 +58,6 @@ static bool student_observe(const bocpd_model *model, const record *step, block 
     return student_step(model->constants, step, runs, factor, power);
 }
 
-/* A run's first weights follow it for long, so neighbours part ways more than posteriors would. */
-INLINE vec student_gap(block a, block b, int v) {
-    return normal_gamma_gap(a, b, v) +
-           100 * count_gap(column(a, NG_KAPPA)[v], column(b, NG_KAPPA)[v]);
-}
-
-static void student_distance(const bocpd_model *model, block a, block b, vec *out) {
-    for (int v = 0; v < a.vectors; v++) out[v] = student_gap(a, b, v);
-}
-
 static const pair student_t_ng = {
-    "student_t_ng", student_prior, student_observe, NULL, student_distance, normal_gamma_merge,
+    "student_t_ng", student_prior, student_observe, NULL, normal_gamma_distance, normal_gamma_merge,
 };

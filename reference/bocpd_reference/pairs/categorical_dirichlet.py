@@ -51,13 +51,10 @@ class CategoricalDirichlet(Pair):
         return scipy.stats.randint(codes, codes + 1)
 
     def distance(self, a: Stats, b: Stats) -> Array:
-        """The gap in each share, times the precision of its logarithm, plus the gap in counts.
-
-        It counts 4 times: a merge keeps only the total variance, and so blurs rare categories.
-        """
+        """The gap in each share, times the precision of its logarithm, plus the gap in counts."""
         (pa, na, _), (pb, nb, _) = _moments(a), _moments(b)
         shares = ((a["alpha"] + b["alpha"]) * gap(pa, pb)).sum(axis=2)
-        return 4 * (shares + (pa.shape[2] - 1) * gap(na, nb)).sum(axis=1) / 2
+        return (shares + (pa.shape[2] - 1) * gap(na, nb)).sum(axis=1) / 2
 
     def merge(self, a: Stats, b: Stats, share: Array) -> Stats:
         """The Dirichlet with the mixture's means and total variance."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..densities import log_student
 from ..families.normal_gamma import NormalGammaPrior, predictive_scale, weighted_update
-from ..pair import Array, Stats, gap
+from ..pair import Array, Stats
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,3 @@ class StudentTNG(NormalGammaPrior):
         d, beta = x - stats["mu"], stats["beta"]
         w = (self.nu + 1) * beta / (self.nu * beta + d**2 * stats["alpha"])
         return weighted_update(stats, x, weight * w)
-
-    def distance(self, a: Stats, b: Stats) -> Array:
-        """A run's first weights follow it for long, so neighbours drift further apart."""
-        return super().distance(a, b) + 100 * gap(a["kappa"], b["kappa"])

@@ -1,0 +1,248 @@
+"""Derive the merge rule's constants, check them on other seeds, and write backends/prices.py.
+
+It looks for the fewest runs that keep every error well inside the contract, starting from the
+constants in use. Run it from the project's root: `python -m benchmarks.prices`.
+"""
+
+import argparse
+import math
+import pickle
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from bocpd_reference import Prices
+
+from bocpd.backends import AUTO, open_backend
+from bocpd.backends.base import Settings
+from bocpd.backends.kernel import KernelBackend
+from bocpd.backends.merging import merging, prices
+from bocpd.backends.prices import CONSTANTS
+from bocpd.checks import Floats
+from bocpd.hazard import Hazard
+from bocpd.models import PAIRS, KernelModel
+from bocpd.tables import Table
+from bocpd.validation.contract import ROWS, Course, contract_cases, smoothing_error
+from bocpd.validation.tolerances import (
+    DURATION_HAZARD,
+    NEAR_PRIOR,
+    SMOOTHED_SUMS,
+    TOLERANCES,
+    WORKLOAD,
+)
+
+STEPS = 3000
+MARGIN = 0.85  # of a tolerance: the most that any input of the search may use
+HARDEST = 18  # inputs of each pair that a sweep tries its moves on
+FIXED_COST = 25  # of a step, in runs
+TARGET, CACHE = Path("bocpd/backends/prices.py"), Path("build/prices")
+
+# How much the runs held on a case of a row count. Smoothing counts a quarter as much.
+WORTH = {(WORKLOAD, 0): 4, (NEAR_PRIOR, 0): 2, (NEAR_PRIOR, 4): 1, (DURATION_HAZARD, 0): 1}
+# The value at which each term does nothing.
+OFF = {"rounding": 0, "birth": 0, "far": 1e9, "care": 0, "lasting": 0, "light": 1e9}
+OFF |= {"lightest": 1e9, "plausible": 0, "repaid": 0, "lost": 1e9, "roughness": 0}
+OFF |= {"far_gap": 0, "offline": 1, "offline_far": 1e9}
+
+Constants = dict[str, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """One input, and what the exact filter, or offline the exact smoother, makes of it."""
+
+    pair: str
+    kind: tuple[str, int]
+    model: KernelModel
+    hazard: Hazard
+    records: Floats
+    true: Course | Floats
+
+    @property
+    def offline(self) -> bool:
+        return not isinstance(self.true, Course)
+
+    def _rule(self, constants: Constants) -> Prices:
+        return prices(self.pair, self.hazard, self.offline, constants)
+
+    def _open(self, own: Prices) -> KernelBackend:
+        rule = merging(self.model, self.hazard, AUTO, self.offline)
+        settings = Settings(self.model, self.hazard, rule and replace(rule, prices=own))
+        return KernelBackend(settings, self.model)
+
+    def error(self, constants: Constants) -> float:
+        """The largest share of a tolerance."""
+        return _error(self, self._rule(constants))
+
+    def runs(self, constants: Constants) -> float:
+        """Held on average, after the exact opening."""
+        return _runs(self, self._rule(constants))
+
+
+@cache
+def _error(p: Problem, own: Prices) -> float:
+    if not isinstance(p.true, Course):
+        return (
+            smoothing_error(p._open(own).hindsight(p.records).smoothed().probability, p.true)
+            / SMOOTHED_SUMS
+        )
+    errors = Course.of(p._open(own), p.records).errors(p.true)
+    return max(errors[name] / most for name, most in TOLERANCES[p.kind[0]].items())
+
+
+@cache
+def _runs(p: Problem, own: Prices) -> float:
+    return float(Course.of(p._open(own), p.records).held[400:].mean())
+
+
+def _solved(pair: str, seed: int) -> Iterator[Problem]:
+    """Every fourth seed is smoothed as well."""
+    for row in ROWS[1:]:
+        for k, case in enumerate(contract_cases(row, pair, STEPS, seed)):
+            exact, again = (open_backend(case.model, case.hazard, None, "c") for _ in range(2))
+            assert isinstance(exact, KernelBackend)
+            records, _ = exact.intake.read(case.data, case.inputs, 0)
+            true = Course.of(exact, records)
+            problem = Problem(pair, (row, k), exact.native.model, case.hazard, records, true)
+            yield problem
+            if seed % 4 == 0:
+                yield replace(problem, true=again.hindsight(records).smoothed().probability)
+
+
+def problems(pair: str, numbers: range) -> list[Problem]:
+    """No two pairs share a seed. Exact answers take most of the time, so they are kept."""
+    found = []
+    for number in numbers:
+        seed = 1000 * (1 + list(PAIRS).index(pair)) + number
+        if not (path := CACHE / f"{pair}-{seed}.pickle").exists():
+            CACHE.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(pickle.dumps(list(_solved(pair, seed))))
+        found += pickle.loads(path.read_bytes())
+    return found
+
+
+def _errors(some: Iterable[Problem], constants: Constants) -> Floats:
+    return np.array([problem.error(constants) for problem in some])
+
+
+class Study:
+    """One pair's inputs."""
+
+    def __init__(self, pair: str, numbers: range) -> None:
+        self.pair, self.all = pair, problems(pair, numbers)
+        self.typical = {
+            (*p.kind, p.offline): p
+            for p in self.all
+            if p.kind in WORTH or (p.kind[1] == 2 and not p.offline)
+        }
+        self.seen = np.zeros(len(self.all))
+
+    def refresh(self, constants: Constants) -> float:
+        """The worst error of all. The inputs that have been hardest so far become `hard`."""
+        errors = _errors(self.all, constants)
+        self.seen = np.maximum(errors, 0.8 * self.seen)
+        order = [self.all[i] for i in np.argsort(-self.seen)]
+        self.hard = [
+            [p for p in order if p.offline or not p.hazard.constant_rate][: HARDEST // 3],
+            [p for p in order if not p.offline and p.hazard.constant_rate][:HARDEST],
+        ]
+        return float(errors.max())
+
+    def work(self, constants: Constants) -> float:
+        """The mean log time of a step."""
+        logs = [math.log(FIXED_COST + p.runs(constants)) for p in self.typical.values()]
+        worth = [WORTH.get(p.kind, 0.1) / (1 + 3 * p.offline) for p in self.typical.values()]
+        return float(np.average(logs, weights=worth))
+
+    def loss(self, constants: Constants) -> float:
+        """Errors are rough functions of the constants, so this takes a soft maximum of them."""
+        special, usual = (np.linalg.norm(_errors(some, constants), 4) for some in self.hard)
+        return self.work(constants) + 0.3 * math.log1p(usual**2) + 0.1 * math.log1p(special**2)
+
+
+def _descend(constants: Constants, name: str, studies: Sequence[Study], factor: float) -> None:
+    """Move one constant by a factor, to two digits, if that lowers the loss."""
+    best = sum(study.loss(constants) for study in studies)
+    for move in 1 / factor, factor:
+        tried = constants | {name: float(f"{constants[name] * move:.2g}")}
+        if sum(study.loss(tried) for study in studies) < best - 0.002 * len(studies):
+            constants[name] = tried[name]
+            return
+
+
+def derive(studies: Sequence[Study], factors: Sequence[float]) -> Constants:
+    """Coordinate descent, on each pair's prices and then on the shared ones. Last, a pair's prices
+    rise until it is within the margin."""
+    constants = dict(CONSTANTS)
+    own = {s: [f"{s.pair}.distance", f"{s.pair}.gap"] for s in studies}
+    for factor in factors:
+        for study in studies:
+            for name in own[study]:
+                constants.setdefault(name, max(v for k, v in CONSTANTS.items() if name[-4:] in k))
+            study.refresh(constants)
+            for name in own[study]:
+                _descend(constants, name, [study], factor)
+        print(f"after a sweep by {factor}: {constants}", flush=True)
+    for name in OFF:
+        _descend(constants, name, studies, min(factors, default=1))
+    print(f"after the shared constants: {constants}", flush=True)
+    for study in studies:
+        for _ in range(4):
+            if study.refresh(constants) <= MARGIN:
+                break
+            constants |= {name: float(f"{constants[name] * 1.2:.2g}") for name in own[study]}
+        print(f"{study.pair}: worst {study.refresh(constants):.2f}", flush=True)
+    return constants
+
+
+def ablation(studies: Sequence[Study], constants: Constants) -> Table:
+    """Each term must save time or error."""
+    rows, usual = [], np.mean([study.work(constants) for study in studies])
+    for name in "", *OFF:
+        tried = constants | ({name: OFF[name]} if name else {})
+        worst = max(_errors(some, tried).max() for study in studies for some in study.hard)
+        time = math.exp(np.mean([study.work(tried) for study in studies]) - usual)
+        rows.append([name or "nothing", f"{worst:.2f}", f"{time:.2f}"])
+    return Table(["without", "worst share of a tolerance", "relative time"], rows)
+
+
+def check(pairs: Sequence[str], numbers: range, constants: Constants) -> tuple[Table, int]:
+    """Each pair's errors on these seeds, and the number of breaches."""
+    rows, breaches = [], 0
+    for pair in pairs:
+        errors = _errors(some := problems(pair, numbers), constants)
+        breaches += (over := int(np.sum(~(errors <= 1))))
+        worst = some[errors.argmax()]
+        where = f"{worst.kind[0].partition(': ')[2]}, case {worst.kind[1]}"
+        figures = len(some), f"{np.quantile(errors, 0.99):.2f}", f"{errors.max():.2f}", over
+        rows.append([pair, *map(str, figures), where + ", detect" * worst.offline])
+    return Table(
+        ["pair", "inputs", "99% within", "worst", "breaches", "worst input"], rows
+    ), breaches
+
+
+def main() -> bool:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=16, help="of each pair, for the search")
+    parser.add_argument("--others", type=int, default=8, help="of each pair, for the check")
+    parser.add_argument(
+        "--sweeps", type=float, nargs="*", default=[1.6, 1.3], help="their factors"
+    )
+    parser.add_argument("--check", action="store_true", help="only check the constants in use")
+    arguments, constants = parser.parse_args(), dict(CONSTANTS)
+    if not arguments.check:
+        studies = [Study(pair, range(arguments.seeds)) for pair in PAIRS]
+        constants = derive(studies, arguments.sweeps)
+        lines = "".join(f'    "{name}": {value},\n' for name, value in constants.items())
+        title = '"""The merge rule\'s constants. Written by `python -m benchmarks.prices`."""'
+        TARGET.write_text(f"{title}\n\nCONSTANTS: dict[str, float] = {{\n{lines}}}\n")
+        print(ablation(studies, constants), flush=True)
+    table, breaches = check(list(PAIRS), range(500, 500 + arguments.others), constants)
+    print(table)
+    return breaches > 0
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
