@@ -4,10 +4,12 @@ import json
 import shutil
 import subprocess
 import sys
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
 import pytest
+from repositories import Repository, needs_git
 
 from bocpd.bench import CASES
 
@@ -20,9 +22,11 @@ with pytest.MonkeyPatch.context() as patch:
         import_module(f"benchmarks.gate.{name}")
         for name in ("baseline", "builds", "__main__", "measure", "selfcheck", "tools", "verdict")
     )
-    limit, pages = import_module("benchmarks.limit"), import_module("benchmarks.pages")
+    limit, pages, record, calls = (
+        import_module(f"benchmarks.{name}")
+        for name in ("limit", "pages", "gate.record", "suites.calls")
+    )
 
-needs_git = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 needs_valgrind = pytest.mark.skipif(not shutil.which("valgrind"), reason="needs valgrind")
 
 
@@ -67,6 +71,115 @@ def test_only_a_timing_that_stays_slow_counts():
     assert ratios == {"fine": 1.0, "noisy": 1.1, "slow": 1.9}
 
 
+def test_timing_stops_only_when_the_median_is_sure_to_pass():
+    times = {
+        "fine": iter([1] * 6),
+        "close": iter([2] * 5 + [1] * 6),
+        "slow": iter([1] * 5 + [2] * 6),
+    }
+    ratios = measure.paired(lambda name: 1, lambda name: next(times[name]), [*times])
+    assert ratios == {"fine": 1, "close": 1, "slow": 2}
+
+
+@needs_git
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a clone")
+def test_the_gate_writes_json_and_a_summary(monkeypatch, tmp_path):
+    rows = [
+        verdict.Row("batch/gamma", 100, 100, 1.0),
+        verdict.Row("track/one", None, 7, None, "AttributeError: <track>"),
+        verdict.Row("batch/poisson", 100, 110, 1.0),
+    ]
+    monkeypatch.setattr(command, "require", lambda *programs: None)
+    monkeypatch.setattr(command, "compare", lambda *given: rows)
+    for name in "of_commit", "of_tree":
+        monkeypatch.setattr(builds, name, lambda *commit: None)
+    data, page = tmp_path / "gate.json", tmp_path / "gate.md"
+    assert command.main(["--baseline=HEAD", f"--json={data}", f"--markdown={page}"]) == 1
+    result, text = json.loads(data.read_text()), page.read_text()
+    assert (result["passed"], result["commit"]) == (False, result["baseline"])
+    found = [(row["before"], row["after"], row["verdict"]) for row in result["benchmarks"]]
+    assert found == [(100, 100, "ok"), (None, 7, "new"), (100, 110, "MORE WORK")]
+    assert record.as_table(result).count("\n") == 4
+    parts = "failed on 1 of 3", "batch/poisson", "&lt;track&gt;", "<details>", "batch/gamma"
+    assert sorted(parts, key=text.index) == [*parts]
+    with pytest.raises(SystemExit, match="2"):
+        command.main([f"--json={tmp_path}/absent/gate.json"])
+
+
+def test_a_benchmark_s_version_follows_its_definition():
+    def version(name, size):
+        return calls.Benchmark(partial(calls.defaults.track, name, size)).version
+
+    assert version("a", 1) == version("a", 1) != version("a", 2)
+    assert len({calls.BENCHMARKS[f"detect/{kind}"].version for kind in calls.SERIES}) > 8
+
+
+@pytest.fixture
+def runner(repository, tmp_path):
+    """Records counts for a commit, from a fresh clone of a bare remote, as a job does."""
+    remote = Repository(tmp_path / "remote.git", "--bare")
+    repository.git("push", remote.folder, "main")
+
+    def run(commit, count, *options, uncommitted=False):
+        clone, file = (tmp_path / f"{commit}{count}{end}" for end in ("", ".json"))
+        remote.git("clone", "--single-branch", "--no-local", ".", clone)
+        rows = [{"name": "a, b", "version": "v1", "after": count}]
+        rows += [{"name": "broken", "version": "v1", "after": None}]
+        about = {"commit": commit, "date": "2024-01-01T00:00:00Z", "environment": "avx2, gcc 12"}
+        file.write_text(json.dumps(about | {"uncommitted": uncommitted, "benchmarks": rows}))
+        if options:
+            status = record.main([str(file), f"--repository={clone}", *options])
+        else:
+            (copy := clone.with_suffix(".copy")).mkdir()
+            status = record.record(json.loads(file.read_text()), clone, "origin", copy)
+        assert tools.git(clone, "status", "--porcelain") == ""
+        return status
+
+    run.remote = remote
+    return run
+
+
+@needs_git
+def test_the_results_branch_starts_grows_through_a_race_and_is_tracked(
+    repository, runner, monkeypatch, tmp_path
+):
+    commits = [repository.commit(f"c{k}") for k in range(6)]
+    repository.git("push", runner.remote.folder, "main")
+    fetch, rivals = record.fetch, {}
+
+    def overtaken(*arguments):
+        tip = fetch(*arguments)
+        if rivals:
+            runner(*rivals.popitem())
+        return tip
+
+    monkeypatch.setattr(record, "fetch", overtaken)
+    monkeypatch.setattr(record.time, "sleep", lambda seconds: None)
+    rivals[commits[1]] = 1_000_000
+    runner(commits[0], 1_000_000)  # both find no branch
+    rivals[commits[4]] = 1_100_000
+    runner(commits[2], 1_000_000)
+    runner(commits[3], 5)
+    runner(commits[3], 1_100_000)  # a job that is run again replaces its file
+    report = tmp_path / "report.json"
+    assert runner(commits[5], 1_100_000, "-o", str(report)) == 1
+    files = runner.remote.git("ls-tree", "-r", "--name-only", record.BRANCH).split()
+    assert files == sorted(f"2024-01/{commit}.csv" for commit in commits)
+    assert runner.remote.git("rev-list", "--count", record.BRANCH) == "7"
+    [change] = json.loads(report.read_text())["changes"]
+    assert (change["benchmark"], change["commit"]) == ("a, b", commits[3])
+    assert change["percent"] == pytest.approx(10)
+
+
+@needs_git
+def test_nothing_is_recorded_of_edits_or_against_a_refusal(repository, runner, capsys):
+    assert runner(repository.first, 1, "--since=HEAD", uncommitted=True) == 2
+    assert "uncommitted" in capsys.readouterr().err
+    runner.remote.git("config", "receive.hideRefs", f"refs/heads/{record.BRANCH}")
+    assert runner(repository.first, 2, "--since=HEAD") == 2
+    assert "git push" in capsys.readouterr().err
+
+
 def test_a_missing_tool_is_an_error(monkeypatch, tmp_path, capsys):
     monkeypatch.setenv("PATH", str(tmp_path))
     assert command.main([]) == 2
@@ -78,42 +191,20 @@ def test_a_filter_that_matches_nothing_is_an_error(capsys):
     assert "no benchmark" in capsys.readouterr().err
 
 
-class Repository:
-    """`main` has a baseline and then a change. `topic` has a change, a move and another change."""
-
-    def __init__(self, folder):
-        self.folder = folder
-        (folder / "benchmarks").mkdir(parents=True)
-        self.git("init", "--initial-branch=main")
-        self.commit("start")
-        self.first = self.commit("first", baseline.FILE)
-        self.git("switch", "-c", "topic")
-        self.commit("faster")
-        self.moved = self.commit("moved", baseline.FILE)
-        self.commit("later")
-        self.git("switch", "main")
-        self.commit("meanwhile")
-
-    def git(self, *arguments):
-        settings = "user.name=test", "user.email=test@example.org", "commit.gpgsign=false"
-        options = [word for setting in settings for word in ("-c", setting)]
-        return tools.output("", "git", *options, *arguments, cwd=self.folder).strip()
-
-    def commit(self, text, file=None):
-        (self.folder / (file or text)).write_text(text)
-        self.git("add", ".")
-        self.git("commit", "-m", text)
-        return self.git("rev-parse", "HEAD")
-
-    def clone(self, *options):
-        target = self.folder.with_name("".join(["clone", *options]))
-        self.git("clone", "--single-branch", *options, self.folder.as_uri(), target)
-        return target
-
-
 @pytest.fixture
 def repository(tmp_path):
-    return Repository(tmp_path / "origin")
+    """`main` has a baseline and then a change. `topic` has a change, a move and another change."""
+    made = Repository(tmp_path / "origin")
+    (made.folder / "benchmarks").mkdir()
+    made.commit("start")
+    made.first = made.commit("first", baseline.FILE)
+    made.git("switch", "-c", "topic")
+    made.commit("faster")
+    made.moved = made.commit("moved", baseline.FILE)
+    made.commit("later")
+    made.git("switch", "main")
+    made.commit("meanwhile")
+    return made
 
 
 @needs_git
@@ -225,6 +316,18 @@ def test_inputs_do_not_come_from_the_build_under_test(tmp_path):
 def test_the_worker_refuses_to_measure_another_build(tmp_path):
     with pytest.raises(tools.GateError, match="could not time"):
         measure.time_ratios(builds.Build(tmp_path), builds.Build(tmp_path), ["filter/update"])
+
+
+def test_a_module_that_the_build_lacks_does_not_come_from_the_working_tree(tmp_path):
+    for package in "bocpd", "bocpd_kernels", "bocpd_reference":
+        source, older = import_module(package).__path__[0], shutil.ignore_patterns("tracking")
+        shutil.copytree(source, tmp_path / package, ignore=older)
+    build = builds.Build(tmp_path)
+    worker = [sys.executable, "-m", "benchmarks.gate.worker", "time"]
+    done = subprocess.run(
+        worker, input=b"track/one\n", env=build.environment(), capture_output=True
+    )
+    assert b"No module named 'bocpd.tracking'" in done.stderr
 
 
 def test_slowdowns_can_still_be_planted():

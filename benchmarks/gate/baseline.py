@@ -6,28 +6,24 @@ A hash in that file would name a commit that a squash or a rebase replaces.
 from pathlib import Path
 
 from .builds import ROOT
-from .tools import GateError, output
+from .tools import GateError, git
 
 FILE = "benchmarks/baseline"
 _UNSHALLOW = "this clone is shallow, so run `git fetch --unshallow`"
 
 
-def _git(repository: Path, *arguments: str) -> str:
-    return output("read the git history", "git", "-C", repository, *arguments).strip()
-
-
 def resolve(revision: str | None = None, repository: Path = ROOT) -> str:
     """The commit that `revision` names, or else the baseline."""
-    shallow = _git(repository, "rev-parse", "--is-shallow-repository") == "true"
+    shallow = git(repository, "rev-parse", "--is-shallow-repository") == "true"
     if revision is not None:
         name = f"{revision}^{{commit}}"
         try:
-            return _git(repository, "rev-parse", "--verify", "--end-of-options", name)
+            return git(repository, "rev-parse", "--verify", "--end-of-options", name)
         except GateError:
             remedy = _UNSHALLOW if shallow else "fetch it, or name another"
             raise GateError(f"the baseline {revision!r} is not a commit here: {remedy}") from None
     # At a merge git follows the parent that supplied the file, so later commits are still gated.
-    found = _git(repository, "rev-list", "-1", "--parents", "HEAD", "--", FILE).split()
+    found = git(repository, "rev-list", "-1", "--parents", "HEAD", "--", FILE).split()
     if not found:
         raise GateError(f"there is no baseline: commit a line in {FILE}")
     commit, *parents = found
@@ -38,4 +34,4 @@ def resolve(revision: str | None = None, repository: Path = ROOT) -> str:
 
 def move_is_uncommitted(repository: Path = ROOT) -> bool:
     """Whether the file has an edit that does not count yet."""
-    return bool(_git(repository, "status", "--porcelain", "--", FILE))
+    return bool(git(repository, "status", "--porcelain", "--", FILE))

@@ -37,7 +37,9 @@ def install(name: str, fill: Callable[[Path], object], folder: Path) -> Build:
         source.mkdir()
         fill(source)
         pip = sys.executable, "-m", "pip", "install", "--no-deps", "--no-build-isolation"
-        output(f"build {name}", *pip, "--no-cache-dir", "--target", target, source)
+        # Debugging information changes no instruction, and is slow to write and to load.
+        flags = os.environ | {"CPPFLAGS": f"{os.environ.get('CPPFLAGS', '')} -g0"}
+        output(f"build {name}", *pip, "--no-cache-dir", "--target", target, source, env=flags)
         target.rename(folder)  # so that an interrupted build is never taken for a whole one
     return Build(folder)
 

@@ -18,6 +18,9 @@ from .tools import GateError, output, shared_library
 
 COUNTED_LEVEL = "avx2" if "avx2" in LEVELS else LEVELS[0]  # valgrind cannot run AVX-512
 PAIRS = 11
+TIME_LIMIT = 1.25
+
+Clock = Callable[[str], float]
 
 _WORKER = sys.executable, "-m", "benchmarks.gate.worker"
 
@@ -80,7 +83,7 @@ def count(build: Build, names: Sequence[str], *options: str) -> Counts:
 
 
 @contextmanager
-def _timer(build: Build) -> Iterator[Callable[[str], float]]:
+def _timer(build: Build) -> Iterator[Clock]:
     pipe, environment = subprocess.PIPE, build.environment()
     command = *_WORKER, "time"
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, bufsize=0, env=environment) as worker:
@@ -96,11 +99,17 @@ def _timer(build: Build) -> Iterator[Callable[[str], float]]:
 
 def time_ratios(before: Build, after: Build, names: Sequence[str]) -> dict[str, float]:
     """The median ratio of paired CPU times, from two fresh processes that take turns."""
-    ratios: dict[str, list[float]] = {name: [] for name in names}
     with _timer(before) as old, _timer(after) as new:
-        for turn in range(PAIRS):  # outermost, so that a slow spell spoils one pair of each
-            for name in names:
+        return paired(old, new, names)
+
+
+def paired(old: Clock, new: Clock, names: Sequence[str]) -> dict[str, float]:
+    """A benchmark stops once most of its `PAIRS` are within the limit, as their median then is."""
+    ratios: dict[str, list[float]] = {name: [] for name in names}
+    for turn in range(PAIRS):  # outermost, so that a slow spell spoils one pair of each
+        for name, samples in ratios.items():
+            if sum(ratio <= TIME_LIMIT for ratio in samples) <= PAIRS // 2:
                 first, second = (old, new)[:: -1 if turn % 2 else 1]
                 seconds = {first: first(name), second: second(name)}
-                ratios[name].append(seconds[new] / seconds[old])
+                samples.append(seconds[new] / seconds[old])
     return {name: statistics.median(samples) for name, samples in ratios.items()}

@@ -29,6 +29,12 @@ def output(purpose: str, *command: str | Path, **options: Any) -> str:
     return done.stdout
 
 
+def git(repository: Path, *arguments: str, **options: Any) -> str:
+    """What git prints, if it succeeds."""
+    command = "git", "-C", repository, *arguments
+    return output(f"run git {' '.join(arguments)}", *command, **options).strip()
+
+
 def shared_library(source: Path, folder: Path) -> Path:
     """Compile one C file for ctypes."""
     library = folder / f"{source.stem}.so"

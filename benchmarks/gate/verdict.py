@@ -10,11 +10,10 @@ from bocpd.tables import Table
 from ..suites.calls import BENCHMARKS
 from . import measure
 from .builds import Build
-from .measure import COUNTED_LEVEL, Counts
+from .measure import COUNTED_LEVEL, TIME_LIMIT, Counts
 from .tools import GateError
 
 INSTRUCTION_LIMIT = 1.02
-TIME_LIMIT = 1.25
 TIME_TRIALS = 4
 
 GATED = [name for name, benchmark in BENCHMARKS.items() if benchmark.gated]
@@ -88,8 +87,14 @@ def percent(ratio: float | None, digits: int = 1) -> str:
     return "" if ratio is None else f"{ratio - 1:+.{digits}%}"
 
 
-def report(rows: Sequence[Row]) -> str:
-    """The table, why any benchmark could not run, and the decision."""
+_TITLE = (
+    f"Instructions at {COUNTED_LEVEL} (limit {percent(INSTRUCTION_LIMIT)}) "
+    f"and CPU time (limit {percent(TIME_LIMIT)})"
+)
+
+
+def _table(rows: Sequence[Row]) -> Table:
+    """With a note for each benchmark that could not run."""
     cells = [
         [
             row.name,
@@ -98,12 +103,29 @@ def report(rows: Sequence[Row]) -> str:
         ]
         for row in rows
     ]
-    title = (
-        f"Instructions at {COUNTED_LEVEL} (limit {percent(INSTRUCTION_LIMIT)}) "
-        f"and CPU time (limit {percent(TIME_LIMIT)})"
-    )
     header = ["benchmark", "baseline", "working tree", "instructions", "time", "verdict"]
-    reasons = [f"{row.name} ({row.verdict}): {row.reason}" for row in rows if row.reason]
+    return Table(header, cells, [f"{r.name} ({r.verdict}): {r.reason}" for r in rows if r.reason])
+
+
+def report(rows: Sequence[Row]) -> str:
+    """The table and the decision."""
     failed = ", ".join(row.name for row in rows if row.failed)
     decision = f"The gate failed: {failed}" if failed else "The gate passed."
-    return "\n".join([title, str(Table(header, cells)), *reasons, "", decision])
+    return "\n".join([_TITLE, str(_table(rows)), "", decision])
+
+
+def summary(rows: Sequence[Row], baseline: str) -> str:
+    """Markdown: the decision, then what changed, failures first, and the rest folded away."""
+    changed = sorted((row for row in rows if row.verdict != "ok"), key=lambda row: not row.failed)
+    same = [row for row in rows if row.verdict == "ok"]
+    failed = sum(row.failed for row in rows)
+    parts = [
+        f"## The gate failed on {failed} of {len(rows)}" if failed else "## The gate passed",
+        f"{_TITLE}, against {baseline[:12]}.",
+    ]
+    if changed:
+        parts.append(_table(changed).to_markdown())
+    if same:
+        heading = f"<details><summary>{len(same)} within the limits</summary>"
+        parts += [heading, _table(same).to_markdown(), "</details>"]
+    return "\n\n".join(parts) + "\n"

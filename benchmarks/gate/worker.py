@@ -64,6 +64,8 @@ def main(mode: str, *arguments: str) -> None:
     for module in bocpd, bocpd_kernels:
         if not Path(module.__path__[0]).is_relative_to(build):
             sys.exit(f"{module.__name__} was imported from {module.__path__[0]}, not from {build}")
+    # An editable install would supply, from the working tree, each module that the build lacks.
+    sys.meta_path[:] = [f for f in sys.meta_path if not f.__module__.startswith("__editable__")]
     gc.disable()  # a collection would be charged to whichever call set it off
     {"count": count, "time": serve}[mode](*arguments)
 

@@ -1,6 +1,8 @@
 """Short, repeatable calls over the whole public interface, for the gate and both suites."""
 
 import copy
+import hashlib
+import inspect
 import io
 import pickle
 from collections.abc import Callable
@@ -14,13 +16,13 @@ import numpy as np
 
 import bocpd
 
+from . import defaults
+from .defaults import SERIES, Call
 from .tree import cases
 
 STEPS = 1500  # one cycle of the Gaussian workload's means
 LONG_STEPS = 7500  # for profiles, in which the first, unmerged steps should weigh little
 GAUSSIAN = cases.CASES["gaussian"]
-
-Call = Callable[[], object]
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,20 @@ class Benchmark:
     prepare: Callable[[], Call]
     repeats: int = 1
     gated: bool = True
+
+    @property
+    def version(self) -> str:
+        """Changes with an edit of `prepare`, its arguments or `repeats`, but not of its helpers."""
+        definition = f"{_source(self.prepare)} {self.repeats}"
+        return "v" + hashlib.sha256(definition.encode()).hexdigest()[:8]
+
+
+def _source(part: Any) -> str:
+    if isinstance(part, partial):
+        return " ".join(map(_source, (part.func, *part.args)))
+    if inspect.isfunction(part):
+        return inspect.getsource(part)
+    return repr(part) if isinstance(part, int | float | str) else ""
 
 
 def _data(n: int = STEPS) -> Any:
@@ -79,6 +95,24 @@ def _duration_hazard() -> Call:
     lengths = import_module("scipy.stats").nbinom(5, 5 / cases.MEAN_LENGTH, loc=1)
     warm = bocpd.BOCPD(GAUSSIAN.model(), bocpd.DurationHazard(lengths))
     return partial(warm.batch_update, _data(600))
+
+
+def _age_hazard() -> Call:
+    """The engine's work under a `DurationHazard`, without SciPy, which valgrind is slow to load."""
+    scale = float(cases.MEAN_LENGTH)
+    survive = -np.diff((np.arange(2**12) / scale) ** 2)  # Weibull
+    end = np.log(-np.expm1(survive))
+
+    class Weibull(import_module("bocpd.hazard").Hazard):
+        spread = scale
+
+        def log_rates(self, lengths: Any) -> tuple[Any, Any]:
+            return end.take(lengths - 1, mode="clip"), survive.take(lengths - 1, mode="clip")
+
+        def draw_length(self, rng: np.random.Generator) -> int:
+            return 1 + int(scale * rng.weibull(2))
+
+    return partial(bocpd.BOCPD(GAUSSIAN.model(), Weibull()).batch_update, _data(600))
 
 
 def _predict(question: Callable[[Any], object]) -> Call:
@@ -146,7 +180,7 @@ def _plot() -> Call:
 
 _RUNS = {
     "batch": (cases.batch, STEPS),
-    "online": (cases.online, STEPS),
+    "online": (cases.online, 400),
     "exact": (cases.exact, 200),
     "stationary": (cases.batch, 800, "stationary"),
     "long": (cases.batch, LONG_STEPS),
@@ -161,7 +195,8 @@ BENCHMARKS = {
     "filter/construct": Benchmark(lambda: GAUSSIAN.filter, 20),
     "filter/update": Benchmark(_update, 600),
     "filter/batch_of_10": Benchmark(_small_batch, 60),
-    "filter/duration_hazard": Benchmark(_duration_hazard),
+    "filter/duration_hazard": Benchmark(_duration_hazard, gated=False),
+    "filter/age_hazard": Benchmark(_age_hazard),
     "filter/posterior": Benchmark(lambda: _used().posterior, 20),
     "filter/pickle": Benchmark(_round_trip, 10),
     "filter/copy": Benchmark(lambda: partial(copy.copy, _used()), 10),
@@ -172,7 +207,14 @@ BENCHMARKS = {
     "predict/mean": Benchmark(partial(_predict, lambda p: p.mean), 3),
     "predict/quantile": Benchmark(partial(_predict, lambda p: p.quantile(0.95))),
     "detect/given": Benchmark(partial(_whole, cases.detect, GAUSSIAN, STEPS)),
-    "detect/nothing_given": Benchmark(lambda: partial(bocpd.detect, _data(500))),
+    **{f"detect/{kind}": Benchmark(partial(defaults.detect, SERIES[kind])) for kind in SERIES},
+    "detect/trials": Benchmark(partial(defaults.detect_with, "trials")),
+    "detect/times": Benchmark(partial(defaults.detect_with, "times")),
+    "default/batch": Benchmark(partial(defaults.detector_batch, SERIES["cycle"])),
+    "default/update": Benchmark(partial(defaults.detector_update, SERIES["levels"])),
+    "track/one": Benchmark(partial(defaults.track, 1, 0.01, 0)),
+    "track/suite": Benchmark(partial(defaults.track, 8, 0.01, 0.05)),
+    "track/no_noise": Benchmark(partial(defaults.track, 8, 0, 0)),
     "detect/many": Benchmark(_many, gated=False),
     "detect/plot": Benchmark(_plot, gated=False),
     "read/csv": Benchmark(_read, gated=False),
