@@ -56,7 +56,7 @@ class KernelBackend(Backend):
     def __init__(self, settings: Settings, model: KernelModel) -> None:
         super().__init__(settings)
         self.native = NativeModel(model, self.intake.layout)
-        self.width = self.native.pointer.n_stats + lib.BOCPD_OWN_COLUMNS
+        self.width = self.native.pointer.n_stats + lib.bocpd_held_columns
         self.check_memory(self.width * (settings.budget or 0))
         m = settings.merging
         merging = ffi.new(_MERGING, (m.budget, m.opening, m.tolerance, m.prices) if m else None)

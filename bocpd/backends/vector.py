@@ -15,7 +15,7 @@ from .base import State, section
 
 CACHE = f"cache.{lib.BOCPD_LAYOUT}"
 """The vector itself. The meaning is enough, but only this gives a continuation the same bits."""
-_HEADER, _OWN = 7, 6
+_HEADER, _OWN = lib.bocpd_header, lib.bocpd_saved_columns
 
 
 def meaning_of(vector: Floats, native: NativeModel, armed: bool, log_evidence: float) -> State:

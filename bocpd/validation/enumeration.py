@@ -30,17 +30,19 @@ class Enumerated:
     segmentations: dict[tuple[int, ...], float]
 
     def offline_errors(
-        self, probability: Floats, changepoints: Iterable[int], any_change: float
+        self, probability: Floats, changepoints: Iterable[int], any_change: float, counts: Floats
     ) -> Errors:
         """Gaps make ties, so a segmentation's error is its shortfall in probability."""
         true = np.zeros(len(self.filtered.posterior))
         for cuts, share in self.segmentations.items():
             true[list(cuts)] += share
+        tally = np.bincount([*map(len, self.segmentations)], [*self.segmentations.values()])
         chosen = self.segmentations.get(tuple(changepoints), 0.0)
         return {
             "probability": absolute(probability, true),
             "any change": absolute(any_change, 1 - self.segmentations[()]),
             "best segmentation": 1 - chosen / max(self.segmentations.values()),
+            "change counts": absolute(np.pad(counts, (0, len(tally) - len(counts))), tally),
         }
 
 

@@ -19,7 +19,9 @@ def _offline_errors(case: Case, level: str, true: Enumerated) -> Errors:
     with context:
         options: dict[str, Any] = {"max_hypotheses": None, "backend": backend}
         found = detect(case.data, case.model, case.hazard, **options, **case.inputs)
-    return true.offline_errors(found.probability, found.changepoints.tolist(), found.any_change)
+        counts = found.change_counts
+    best = found.changepoints.tolist()
+    return true.offline_errors(found.probability, best, found.any_change, counts)
 
 
 def against_reference(subject: str, cases: Iterable[Case], levels: Sequence[str]) -> list[Finding]:

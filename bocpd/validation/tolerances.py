@@ -22,7 +22,9 @@ def _bounded(probability: float, evidence: float) -> dict[str, float]:
 TOLERANCES: dict[str, dict[str, float]] = {
     AGAINST_REFERENCE: _EXACT,
     FILTERING: _EXACT,
-    SMOOTHING: {"probability": 1e-10, "any change": 1e-10, "best segmentation": 1e-10},
+    SMOOTHING: dict.fromkeys(
+        ("probability", "any change", "best segmentation", "change counts"), 1e-10
+    ),
     WITHIN_BUDGET: {"change probability": 1e-9, "relative evidence": 1e-9},
     WORKLOAD: _bounded(2e-3, 2e-4),
     NEAR_PRIOR: _bounded(5e-3, 2e-4),

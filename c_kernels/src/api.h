@@ -15,7 +15,9 @@
 
 /* The saved vector: see state.c. */
 #define BOCPD_LAYOUT 1
-#define BOCPD_OWN_COLUMNS 11 /* arrays for each run, beside the model's statistics */
+extern const int bocpd_header;        /* numbers at its start */
+extern const int bocpd_saved_columns; /* arrays for each run, beside the model's statistics */
+extern const int bocpd_held_columns;  /* the same in memory, with those to work in */
 
 /* Failures, as negative results. The filter stays as it was before the failed step. */
 #define BOCPD_NO_MEMORY -1

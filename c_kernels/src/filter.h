@@ -33,7 +33,6 @@ enum {
 
 /* Working arrays, each as long as a column. */
 enum { ENDING, COST, DEFICITS, OLDER, ABSORBED, SCRATCH };
-_Static_assert(STATS + SCRATCH == BOCPD_OWN_COLUMNS, "api.h counts the columns");
 
 typedef struct {
     double threshold;

@@ -6,20 +6,25 @@
 
 enum { PATIENCE = 1 << 25 }; /* effort before control returns to Python */
 
-/* The runs' weights as shares of their sum. Returns that sum, over 2^*top. */
-INLINE double shares_of(const bocpd_filter *f, vec *shares, double *top) {
-    const int n = vectors_for(f->count);
-    const double sum = wide_sum(n, vectors(f, MANTISSA), vectors(f, EXPONENT), shares, top);
-    for (int v = 0; v < n; v++) shares[v] *= 1 / sum;
-    return sum;
+/* What bocpd_log_evidence reads, before a step. A difference of its results would lose digits. */
+typedef struct {
+    double total, offset, survival;
+} mark;
+
+INLINE mark mark_of(const bocpd_filter *f) {
+    return (mark){f->total, f->offset, f->t ? 1 - f->hazard : 1};
+}
+
+/* The natural log of a weight m 2^e, as a share of all the weight at the mark. */
+INLINE double log_since(mark before, const bocpd_filter *f, double m, double e) {
+    return log(m * before.survival / before.total) + (f->offset - before.offset + e) * M_LN2;
 }
 
 typedef struct {
     mixture *mixture;
     const double *quantiles;
     int n_quantiles, width;
-    double *out;        /* the step's means and quantiles */
-    double sum, offset; /* the weights added up to sum 2^offset before the step */
+    double *out; /* the step's means and quantiles */
     bool present, failed;
 } forecaster;
 
@@ -27,12 +32,14 @@ static void foresee(bocpd_filter *f, const record *step) {
     forecaster *n = f->notes;
     const bocpd_model *model = f->model;
     vec *shares = (vec *)scratch(f, COST);
-    n->sum = shares_of(f, shares, &n->offset);
-    n->offset += f->offset;
+    const int count = vectors_for(f->count);
+    double top;
+    const double sum = wide_sum(count, vectors(f, MANTISSA), vectors(f, EXPONENT), shares, &top);
+    for (int v = 0; v < count; v++) shares[v] *= 1 / sum;
     n->present = informs(model, step, n->width);
     const bool known = n->mixture->law && !count_missing(step->x, model->lags) &&
                        !count_missing(step->inputs, model->width - model->dim - BOCPD_INPUTS);
-    const block runs = {field(f, STATS), (int)f->stride, vectors_for(f->count)};
+    const block runs = {field(f, STATS), (int)f->stride, count};
     double *out = n->out;
     for (question q = {model, step, 0, false}; q.column < model->dim; q.column++) {
         if (known && !mix_runs(n->mixture, &q, runs, shares)) n->failed = true;
@@ -45,14 +52,15 @@ static void foresee(bocpd_filter *f, const record *step) {
 
 static int64_t predict(bocpd_filter *f, const double *xs, int width, int64_t n,
                        const double *quantiles, int n_quantiles, double *out) {
-    forecaster notes = {new_mixture(f->model), quantiles, n_quantiles, width, NULL, 0, 0, 0, 0};
+    forecaster notes = {new_mixture(f->model), quantiles, n_quantiles, width, NULL, false, false};
     if (!notes.mixture) return BOCPD_NO_MEMORY;
     f->witness = foresee, f->notes = &notes;
     int64_t done = 0, taken = 0;
     for (; done < n && notes.mixture->effort < PATIENCE; done++, xs += width) {
+        const mark before = mark_of(f);
         notes.out = out + 2;
         if ((taken = f->run(f, xs, width, 1, out)) < 0) break;
-        out[1] = notes.present ? (f->offset - notes.offset) * M_LN2 + log(f->total / notes.sum) : 0;
+        out[1] = notes.present ? log_since(before, f, f->total, 0) : 0;
         out += 2 + f->model->dim * (1 + n_quantiles);
         notes.mixture->effort += f->count * n_columns(f);
     }
@@ -61,17 +69,23 @@ static int64_t predict(bocpd_filter *f, const double *xs, int width, int64_t n,
     return notes.failed ? BOCPD_NO_MEMORY : done ? done : taken;
 }
 
+typedef struct {
+    mark before;
+    double *out;
+} copier;
+
 static void copy_runs(bocpd_filter *f, const record *step) {
-    double *out = f->notes, top;
-    const double sum = shares_of(f, (vec *)scratch(f, COST), &top);
+    const copier *n = f->notes;
+    double *out = n->out;
     for (int i = 0; i < f->count; i++) {
-        *out++ = log(field(f, MANTISSA)[i] / sum) + (field(f, EXPONENT)[i] - top) * M_LN2;
+        *out++ = log_since(n->before, f, field(f, MANTISSA)[i], field(f, EXPONENT)[i]);
         for (int k = 0; k < f->model->n_stats; k++) *out++ = field(f, STATS + k)[i];
     }
 }
 
 static int64_t peek(bocpd_filter *f, const double *row, int width, int64_t n, double *out) {
-    f->witness = copy_runs, f->notes = out;
+    copier notes = {mark_of(f), out};
+    f->witness = copy_runs, f->notes = &notes;
     const int64_t taken = f->run(f, row, width, n, NULL);
     f->witness = NULL;
     return taken;
