@@ -116,6 +116,19 @@ def test_several_measures_each_have_a_direction(read):
     assert history.higher_is_better.tolist() == [False, True]
 
 
+def test_labels_are_not_taken_for_measures(read):
+    history = read(
+        "time,pr,name,metric,value,higher_is_better\n1700000100,8,a,throughput,2,\n"
+        "1700000000,7,a,throughput,1,\n1700000000,7,a,hits,1,true\n"
+    )
+    assert (history.names, history.values[0, 0]) == (("a / throughput", "a / hits"), 1)
+    assert history.higher_is_better.all()
+    assert "as one run" in read("name,value\na,1\na,2\n").problems[0]
+    frame = pd.DataFrame({"build": [5.1, 4.2, 6.3], "x": [1, 2, 3], "test": [1.1, 1.2, 1.3]})
+    for order in frame, frame[["x", "test", "build"]]:
+        assert read_history(order).names == tuple(order)
+
+
 def test_counts_with_no_noise_are_benchmarks_and_not_labels(read):
     history = read("a,b\n100,7\n100,7\n200,7\n")
     assert (history.names, history.commits) == (("a", "b"), ("0", "1", "2"))

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ...reading.formats import frame_columns
 from ..history import History
@@ -48,11 +47,10 @@ def read(frame: Any, reading: Reading) -> list[Run]:
     """Any other frame, as a table whose first columns are the index."""
     index, roles = frame.index, {role_of(str(name)) for name in frame.columns}
     numbered = index.names == [None] and index.dtype.kind == "i"
-    labelled = roles & {"commit", "release", "date", "name"} or "M" in (
-        t.kind for t in frame.dtypes
-    )
+    worded = any(kind.kind not in "fium" for kind in frame.dtypes)
+    labelled = worded or roles & {"commit", "date"}
     columns = frame_columns(frame, lines := np.arange(len(frame)), "row")
-    if not (numbered and (labelled or isinstance(index, pd.RangeIndex))):
+    if not (numbered and labelled):
         labels = index.to_frame(index=False)
         if index.nlevels == 1 and not (role_of(str(index.name)) or index.dtype.kind == "M"):
             labels.columns = ["commit" if "commit" not in roles else "release"]

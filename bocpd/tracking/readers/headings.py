@@ -29,6 +29,8 @@ _HEADINGS = {
     "unit": "(time )?units?",
     "edition": "(benchmark|bench|test) version",
     "status": "status|outcome",
+    "higher": "(higher|bigger|greater|larger|more) is better",
+    "note": "(pr|pull request|issue)( number| id| no)?|dirty",
     "error": "std ?err(or)?|standard error|sem?",
     "repeat": "repeats?|rep|repetitions?|samples?|iter(ations?)?|rounds?|runs?|trial|attempt|seed",
     "parameter": "n|size|threads|workers|procs|batch( size)?|param(eter)?s?|args?",
@@ -36,6 +38,7 @@ _HEADINGS = {
     "middle": "value|result|median|mean|average|avg",
     "extreme": "min|max",
 }
+_UNIX = re.compile(r"1\d{9}(\d{3})*(\.\d+)?")
 _HEADING = re.compile("|".join(f"(?P<{role}>{words})" for role, words in _HEADINGS.items()))
 
 
@@ -125,8 +128,12 @@ def assign(table: list[Column], reading: Reading) -> Roles:
 def _role(column: Column, table: list[Column]) -> str:
     """By heading, unless numbers under 'build', 'test' or 'cpu' are a benchmark of that name."""
     role = role_of(column.name)
+    if column is table[0] and table[1:] and fold(column.name) in ("time", "ts", "t"):
+        return "date" * all(_UNIX.fullmatch(text(cell)) for cell in column.cells[:200].tolist())
     if column.kind not in NUMERIC or role in ("", "commit", "date"):
         return role
+    if role == "release" and not re.search("version|tag|release", fold(column.name)):
+        role *= not _is_measured(column)
     if role == "release" and column is not table[0]:
         cells = pd.to_numeric(pd.Index(pd.unique(column.cells)), errors="coerce").dropna()
         commits = [len({*c.cells}) for c in table if role_of(c.name) == "commit"]

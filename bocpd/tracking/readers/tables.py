@@ -9,13 +9,16 @@ import numpy as np
 import pandas as pd
 
 from ...checks import Floats, Indices
-from ...reading.cells import HASH, Column
+from ...reading.cells import HASH, TRUTH, Column
 from ...reading.choosing import group_names, is_compact
 from ...reading.times import parse_dates
 from ...reading.values import Numbers, decimal_shown
 from .headings import FAILED, Roles, assign, codes, role_of, text
 from .runs import Reading, Run, Series
 from .units import unit_in
+
+_ABOUT = "unit", "edition", "higher"
+_TRUTH = {word: bool(x) for word, x in (TRUTH | {"1": 1, "0": 0}).items()}
 
 
 def read(table: list[Column], hint: Any, reading: Reading) -> list[Run]:
@@ -31,7 +34,7 @@ def read(table: list[Column], hint: Any, reading: Reading) -> list[Run]:
         ]
         group_names(column.take(np.array(named, int)), {}, reading)  # points out look-alikes
     hint = hint if hint == "." else decimal_shown(roles.values[:20]) or hint
-    labels = [c for c in (roles.one("unit"), roles.one("edition")) if c]
+    labels = [*filter(None, map(roles.one, _ABOUT))]
     kind = codes(roles.names + labels, rows)
     firsts = np.unique(kind, return_index=True)[1].tolist()
     values, series = np.empty((rows, len(roles.values))), []
@@ -53,6 +56,8 @@ def read(table: list[Column], hint: Any, reading: Reading) -> list[Run]:
         commit = codes([when], rows)
     else:  # a row a commit, or else one run
         commit = np.zeros(rows, np.int64) if roles.names else np.arange(rows)
+        if roles.names and len(firsts) < rows and not HASH.fullmatch(reading.named()[0]):
+            reading.warn("has no commits,", "so it is read as one run: --commit names their column")
     place = codes(places[0] + places[1], rows)
     rank = _ranks(when, commit, kind * (place.max() + 1) + place, dates, reading)
     name, variant = reading.named() if not when else ("", "")
@@ -92,11 +97,13 @@ def _series(roles: Roles, column: Column, i: int, written: str | None) -> Series
     ]
     main = role_of(column.name) == "middle" or not roles.values[1:]
     name = " / ".join(parts if parts and main else [*parts, column.name or str(column)])
-    stated, version = (text(c.cells[i]) if c else "" for c in map(roles.one, ("unit", "edition")))
+    stated, version, higher = (text(c.cells[i]) if c else "" for c in map(roles.one, _ABOUT))
     stated *= main or not roles.names or column is roles.values[0]
     headed = column.name.lower() in ("time", "duration")  # whatever the benchmark is called
-    unit = written or stated or unit_in(column.name) or ("" if headed else unit_in(name))
-    return Series(name, unit, version)
+    unit = (
+        written or stated or unit_in(column.name) or ("" if headed else unit_in([name, *parts][-1]))
+    )
+    return Series(name, unit, version, _TRUTH.get(higher.lower()))
 
 
 def _distinct(column: Column) -> tuple[Indices, Indices]:
