@@ -125,6 +125,7 @@ def test_labels_are_not_taken_for_measures(read):
     assert history.higher_is_better.all()
     assert "as one run" in read("name,value\na,1\na,2\n").problems[0]
     frame = pd.DataFrame({"build": [5.1, 4.2, 6.3], "x": [1, 2, 3], "test": [1.1, 1.2, 1.3]})
+    frame = frame.assign(**dict.fromkeys(["sha1", "datetime", "rev", "std(0)"], frame["build"]))
     for order in frame, frame[["x", "test", "build"]]:
         assert read_history(order).names == tuple(order)
 

@@ -26,7 +26,7 @@ SERIES: dict[str, Draw] = {
     "skewed": lambda r: r.lognormal(_ON, 0.8),
     "two_modes": lambda r: r.normal(8 * (r.random(STEPS) < 0.3) + 3 * _ON),
     "counts": lambda r: r.poisson(2 + 3 * _ON),
-    "columns": lambda r: r.normal(2 * _ON, size=(3, STEPS)).T,
+    "columns": lambda r: r.normal(2 * _ON, size=(2, STEPS)).T,
 }
 
 

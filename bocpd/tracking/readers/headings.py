@@ -19,7 +19,7 @@ FAILED = re.compile(
 )
 
 _HEADINGS = {
-    "commit": "(git ?)?(commit ?(id|hash|sha)?|sha1?|rev|revision|changeset)|git ?hash",
+    "commit": "(git ?)?(commit ?(id|hash|sha)?|sha|rev|revision|changeset)|git ?hash",
     "release": "version|tag|release|ref|(build|run|job|pipeline) ?(id|number|no)|build|hash|id",
     "date": "(commit |author |run )?(date|datetime|timestamp)|commit time|datum",
     "name": "(benchmark|bench|test|metric|case)s? ?(name|id|case)?|(full ?)?name|suite|group"
@@ -59,7 +59,7 @@ class Roles:
 
 @lru_cache(maxsize=2**15)
 def role_of(heading: str) -> str:
-    found = _HEADING.fullmatch(re.sub(r" ?[(\[].*[)\]]$", "", fold(heading).replace("-", " ")))
+    found = _HEADING.fullmatch(re.sub(r" [(\[].*[)\]]$", "", fold(heading).replace("-", " ")))
     return str(found.lastgroup) if found else ""
 
 
@@ -130,8 +130,12 @@ def _role(column: Column, table: list[Column]) -> str:
     role = role_of(column.name)
     if column is table[0] and table[1:] and fold(column.name) in ("time", "ts", "t"):
         return "date" * all(_UNIX.fullmatch(text(cell)) for cell in column.cells[:200].tolist())
-    if column.kind not in NUMERIC or role in ("", "commit", "date"):
+    if column.kind not in NUMERIC or not role:
         return role
+    if role in ("commit", "date"):
+        return (
+            "" if _is_measured(column) and not re.match(r"\d{5}", text(column.cells[0])) else role
+        )
     if role == "release" and not re.search("version|tag|release", fold(column.name)):
         role *= not _is_measured(column)
     if role == "release" and column is not table[0]:
