@@ -30,7 +30,7 @@ from scipy import stats
 import bocpd
 from bocpd.workbench import Table
 
-TRIALS, PEER_TRIALS, QUIET = size((600, 150, 20_000), (20, 4, 1000))
+TRIALS, PEER_TRIALS, QUIET = size((600, 300, 5000), (20, 4, 500))
 WARM, CHANGE, END = 50, 200, 300
 SHIFTS, PRIOR, LAMBDA = (1, 2), (0.0, 0.1, 1.0, 1.0), 200
 say(f"""
@@ -39,8 +39,8 @@ say(f"""
 """)
 
 
-def ours(x, shift, threshold):
-    f = bocpd.BOCPD(bocpd.GaussianNIG(*PRIOR), bocpd.ConstantHazard(LAMBDA))
+def ours(x, shift, threshold, prior=PRIOR):
+    f = bocpd.BOCPD(bocpd.GaussianNIG(*prior), bocpd.ConstantHazard(LAMBDA))
     return [alarm.detected_at for alarm in bocpd.OnlineChangeDetector(f, threshold).batch_update(x)]
 
 
@@ -81,6 +81,7 @@ def score(detector, shift, trials):
     }
 
 
+CUSUM = "CUSUM, told the shift"
 SWEEPS = {
     "bocpd": (ours, "threshold", [0.3, 0.5, 0.7, 0.8, 0.9, 0.97, 0.99], TRIALS),
     "Fast-BOCPD, min_cp_prob": (peer, "min_cp_prob", [0.005, 0.01, 0.025, 0.1, 0.5], PEER_TRIALS),
@@ -90,15 +91,21 @@ SWEEPS = {
         [2, 5, 15, 40],
         PEER_TRIALS,
     ),
-    "CUSUM, told the shift": (cusum, "limit", [2, 3, 4, 5, 6, 7], TRIALS),
+    CUSUM: (cusum, "limit", [2, 3, 4, 5, 6, 7], TRIALS),
 }
-curves = {
-    (shift, name): pd.DataFrame(
+LABELS = {
+    "Fast-BOCPD, min_cp_prob": "Fast-BOCPD, by probability",
+    "Fast-BOCPD, reset_r": "Fast-BOCPD, by run length",
+}
+
+
+def sweep(shift, detector, knob, values, trials):
+    return pd.DataFrame(
         [score(partial(detector, **{knob: v}), shift, trials) for v in values], index=values
     )
-    for shift in SHIFTS
-    for name, (detector, knob, values, trials) in SWEEPS.items()
-}
+
+
+curves = {(shift, name): sweep(shift, *how) for shift in SHIFTS for name, how in SWEEPS.items()}
 
 # %% [markdown]
 # ## The curves
@@ -110,7 +117,15 @@ for ax, shift in zip(axes, SHIFTS, strict=True):
         c = curves[shift, name].query("false > 0")
         across = [c["spacing"] - c["fewest"], c["most"] - c["spacing"]]
         up = c["high"] - c["mean"]
-        ax.errorbar(c["spacing"], c["mean"], up, across, label=name, elinewidth=0.7, **style(k))
+        ax.errorbar(
+            c["spacing"],
+            c["mean"],
+            up,
+            across,
+            label=LABELS.get(name, name),
+            elinewidth=0.7,
+            **style(k),
+        )
     ax.set(title=f"Shift of {shift} sd", xlabel="steps between false alarms")
     ax.set(xscale="log", yscale="log")
 axes[0].set_ylabel("mean delay (steps)")
@@ -134,7 +149,7 @@ def settings(shift):
 
 rows = [
     [f"{s}", f"{name} = {value:g}", f"{p.spacing:,.0f}", f"{p.missed:.0%}", plus_minus(p, ".1f")]
-    + [f"{delay_at(s, other, p.spacing):.1f}" for other in ("bocpd", "CUSUM, told the shift")]
+    + [f"{delay_at(s, other, p.spacing):.1f}" for other in ("bocpd", CUSUM)]
     for s in SHIFTS
     for (name, value), p in settings(s).iterrows()
 ]
@@ -146,28 +161,69 @@ note = (
 show(Table([*header, "bocpd's", "CUSUM's"], rows, [note]))
 
 # %% [markdown]
+# ## With less knowledge
+#
+# The prior above is centred on the true mean and noise, and the CUSUM is told the shift. Here each
+# is given worse.
+
+# %%
+OTHERS = {
+    "bocpd, prior 10 sd off": partial(ours, prior=(10, *PRIOR[1:])),
+    "bocpd, prior noise 10 times too wide": partial(ours, prior=(*PRIOR[:3], 100)),
+    "CUSUM, told 3 times the shift": lambda x, shift, limit: cusum(x, 3 * shift, limit),
+    "CUSUM, told a mean 0.5 sd too high": lambda x, shift, limit: cusum(x - 0.5, shift, limit),
+}
+THRESHOLDS, LIMITS = [0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 0.95], [0.01, 0.5, 1, 2, 3, 4, 6]
+for shift in SHIFTS:
+    for name, detector in OTHERS.items():
+        knob = ("threshold", THRESHOLDS) if name.startswith("bocpd") else ("limit", LIMITS)
+        curves[shift, name] = sweep(shift, detector, *knob, PEER_TRIALS)
+
+
+def at_1000(shift, name):
+    """Or, if no setting raises that many false alarms, the least delay of any."""
+    c = curves[shift, name]
+    reaches = (c.query("false > 0")["spacing"] <= 1000).any()
+    return f"{delay_at(shift, name, 1000):.1f}" if reaches else f"{c['mean'].min():.1f} at best"
+
+
+rows = [[name, *(at_1000(s, name) for s in SHIFTS)] for name in ("bocpd", CUSUM, *OTHERS)]
+note = "Mean delay at one false alarm in 1,000 steps, or at best where no setting gives so many."
+show(Table(["detector", *(f"shift of {s} sd" for s in SHIFTS)], rows, [note]))
+
+# %% [markdown]
 # ## Conclusion
 
 # %%
 noise = np.random.default_rng(0).standard_normal(QUIET)
-quiet = len(ours(noise, 0, 0.99)), len(list(peer(noise, 0, cap=200)))
+quiet = len(ours(noise, 0, 0.99)), *(len(list(peer(noise, 0, cap=c))) for c in (QUIET, 200))
 for shift in SHIFTS:
-    mine, bound = (delay_at(shift, name, 1000) for name in ("bocpd", "CUSUM, told the shift"))
+    mine, bound = (delay_at(shift, name, 1000) for name in ("bocpd", CUSUM))
     points, default = settings(shift), curves[shift, "bocpd"].loc[0.99]
     ratio, untuned = points["mean"] / points["ours"], score(peer, shift, PEER_TRIALS)
     claim(bound < mine, "CUSUM is faster")
+    claim(0.75 < ratio.min() < 1.25, "Fast-BOCPD's best setting is about as fast")
     say(f"""
-        - **Shift of {shift} sd.** At one false alarm in 1,000 steps, bocpd takes {mine:.1f} steps
-          and loses to the CUSUM's {bound:.1f}. At the same rate of false alarms, Fast-BOCPD's
-          settings take {ratio.min():.2f} to {ratio.max():.0f} times as long as bocpd; its best is
-          `{ratio.idxmin()[0].split()[-1]} = {ratio.idxmin()[1]:g}`.
-          With the default rules, bocpd takes {plus_minus(default, ".1f")} steps and Fast-BOCPD
+        - **On a shift of {shift} sd, Fast-BOCPD's best setting is about as fast as bocpd.** That is
+          `{ratio.idxmin()[0].split()[-1]} = {ratio.idxmin()[1]:g}`, which takes {ratio.min():.2f}
+          times as long at the same rate of false alarms. Its worst misses
+          {points["missed"].max():.0%} of the changes. The default rules are at very different
+          points: bocpd takes {plus_minus(default, ".1f")} steps and Fast-BOCPD
           {plus_minus(untuned, ".1f")}, with a false alarm about every {default["spacing"]:,.0f} and
-          {untuned["spacing"]:,.0f} steps.
+          {untuned["spacing"]:,.0f} steps. At one in 1,000, bocpd takes {mine:.1f} steps and the
+          CUSUM {bound:.1f}.
     """)
-claim(quiet[1] > 10 * quiet[0], "a cap on the run length raises false alarms")
+far, wide, greedy, _ = OTHERS
+claim(delay_at(1, greedy, 1000) > delay_at(1, "bocpd", 1000), "a misinformed CUSUM is slower")
+claim(curves[1, far]["missed"].min() < 0.1 < 0.9 < curves[1, wide]["missed"].min(), "noise matters")
+claim(quiet[2] > quiet[1] > 10 * quiet[0], "the rule raises false alarms, and the cap adds more")
 say(f"""
-    - **Long quiet spells differ most.** The trials spare Fast-BOCPD its cap on the run length. On
-      {QUIET:,} steps of pure noise, each library's default rule gives {quiet[0]} alarms here and
-      {quiet[1]} in Fast-BOCPD, whose default cap is 200.
+    - **The CUSUM's lead, and bocpd's speed, both rest on what they are told.** On shifts of 1 sd,
+      a CUSUM that expects 3 takes {delay_at(1, greedy, 1000):.1f} steps, which is slower than
+      bocpd. bocpd bears a prior level 10 sd off, at {curves[1, far]["mean"].min():.1f} steps, but
+      if it expects ten times the noise it misses {curves[1, wide]["missed"].min():.0%} of those
+      shifts.
+    - **On pure noise Fast-BOCPD's default rule alarms with or without its cap.** In {QUIET:,} steps
+      it gives {quiet[1]} alarms with no cap on the run length, and {quiet[2]} at its default cap of
+      200. bocpd's gives {quiet[0]}.
 """)

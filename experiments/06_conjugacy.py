@@ -7,7 +7,8 @@
 #
 # The grid multiplies SciPy's prior and likelihood at the midpoints of equal cells, and shares no
 # code with the models. It is compared with the C kernels on the log evidence of one segment of 50
-# observations. Points are medians over seeds, and bars span the seeds.
+# observations. Points are medians over seeds, and bars span the seeds. The last case is meant to
+# be hard: under Jeffreys' prior and with no success, the posterior is infinite at 0.
 
 # %%
 from dataclasses import fields
@@ -68,6 +69,11 @@ CASES = {  # the model, its data, and the log of prior times likelihood times ce
         one_unknown(rate, lambda x, r: stats.gamma.logpdf(x, 3, scale=1 / r), 8),
     ),
     "Gaussian": (bocpd.GaussianNIG(0, 1, 2, 2), stats.norm(0.3), mean_and_variance),
+    "Bernoulli, no success": (
+        bocpd.BernoulliBeta(0.5, 0.5),
+        stats.bernoulli(0),
+        one_unknown(stats.beta(0.5, 0.5), stats.bernoulli.logpmf, 1),
+    ),
 }
 
 # %% [markdown]
@@ -84,7 +90,7 @@ for name, (model, source, log_joint) in CASES.items():
         on_grids = [special.logsumexp(log_joint(x, cells)) for cells in CELLS]
         errors[name][seed] = np.maximum(np.abs(np.subtract(on_grids, f.log_evidence)), 1e-16)
 
-fig, (left, right) = plt.subplots(1, 2, figsize=(8.5, 3.2))
+fig, (left, right) = plt.subplots(1, 2, figsize=(9, 3.2))
 model, source, log_joint = CASES["Poisson"]
 x, theta = source.rvs(50, random_state=np.random.default_rng(0)), np.linspace(0, 8, 400)
 for k, n in enumerate((2, 10, 50)):
@@ -100,10 +106,8 @@ for k, (name, found) in enumerate(errors.items()):
 right.set(xscale="log", yscale="log", ylabel="difference in log evidence (nats)")
 right.set_xticks(CELLS, CELLS)
 right.set_xlabel("cells for each unknown")
-right.legend()
-caption = (
-    "The closed form against a grid. On the left, lines are the closed form and points the grid."
-)
+right.legend(loc="upper left", bbox_to_anchor=(1, 1))
+caption = "The closed form against a grid. In (a), lines are the closed form and points the grid."
 figure(fig, "grid", caption)
 
 # %% [markdown]
@@ -153,23 +157,52 @@ rows = [[name, verdict(stepwise[name]), verdict(backward.get(name))] for name in
 show(Table(["pair", "one at a time", "in reverse"], rows, [f"Rounding is below {ROUNDING:g}."]))
 
 # %% [markdown]
+# ## Longer, and further from zero
+#
+# Rounding could build up over a long segment with a large mean, and the order might matter only in
+# short ones. Both are tried on Student-t noise of scale 1, under a prior centred on its level.
+
+# %%
+LONG, LEVEL = size(5000, 200), 1e9
+noise = np.random.default_rng(0).standard_t(3, (SEEDS, LONG))
+stepped = gaussian = bocpd.GaussianNIG(LEVEL, 0.1, 1, 1)
+for value in LEVEL + noise[0]:
+    stepped = stepped.posterior([value])
+built_up = apart(gaussian.posterior(LEVEL + noise[0]), stepped)
+student = bocpd.StudentTNG(0, 0.1, 1, 1)
+by_order = {
+    n: np.median([apart(student.posterior(x[:n]), student.posterior(x[:n][::-1])) for x in noise])
+    for n in (60, LONG)
+}
+say(f"""
+    Over {LONG:,} steps at a level of {LEVEL:g}, the Gaussian's two updates differ by
+    {built_up:.1g}. Reversal moves Student-t's hyperparameters by {by_order[60]:.3f} after 60 steps
+    and by {by_order[LONG]:.3f} after {LONG:,}, in the median.
+""")
+
+# %% [markdown]
 # ## Conclusion
 
 # %%
+hard = errors.pop("Bernoulli, no success")[0]
 finest = max(found[:, -1].max() for found in errors.values())
 coarse = max(np.median(found[:, CELLS.index(16)]) for found in errors.values())
 inexact, ordered = ([n for n, gap in d.items() if gap >= ROUNDING] for d in (stepwise, backward))
 claim(finest < 1e-9, "the grid converges to the closed form")
+claim(hard[-1] > 0.01, "a grid is slow to converge on a pole")
+claim(built_up < 1e-6 and by_order[LONG] < by_order[60], "long segments are no worse")
 claim(inexact == ["correlated_nig", "student_t_grid"], "only two depend on how the data is split")
 claim(ordered == ["student_t_ng", "student_t_grid"], "only Student-t depends on the order")
 say(f"""
-    - **The closed form is what the grid converges to.** At {CELLS[-1]} cells for each unknown, all
-      five agree within 1e-9 nats. At 16 cells the grid is off by up to {coarse:.1f} nats in the
-      median, and a filter would need such a grid for every run length.
+    - **The closed form is what the grid converges to.** At {CELLS[-1]} cells for each unknown, the
+      five smooth cases agree within 1e-9 nats. At 16 cells the grid is off by up to {coarse:.1f}
+      nats in the median, and a filter would need such a grid for every run length. Where the
+      posterior has a pole, it is still {hard[-1]:.2f} off at {CELLS[-1]}.
     - **Sequential and batch updating agree to rounding** for {len(PAIRS) - len(inexact)} of the
       {len(PAIRS)} pairs. The `nu` grid's `posterior` averages the statistics over `nu` to return
       one prior, and `CorrelatedNIG`'s leaves out the last noise value. The filter keeps both, and
       loses nothing.
-    - **Order matters only to {listing(f"`{name}`" for name in ordered)},** which are not exactly
-      conjugate. [Outliers and tails](02_outliers_and_tails.md) measures what that costs.
+    - **Among the pairs that ignore time, order matters only to
+      {listing(f"`{name}`" for name in ordered)},** which are not exactly conjugate, and less in
+      long segments. [Outliers and tails](02_outliers_and_tails.md) measures what that costs.
 """)

@@ -4,10 +4,12 @@ Under `run.py` the findings go into a page. In a notebook or a plain run they ar
 """
 
 import io
+import os
 import re
 import textwrap
 from dataclasses import dataclass, field
 from pathlib import Path
+from string import ascii_lowercase
 from typing import TypeVar
 
 import matplotlib.pyplot as plt
@@ -17,12 +19,10 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from bocpd.workbench import Table
+from bocpd.workbench.figures import COLOURS as COLOURS
+from bocpd.workbench.figures import style as style
 
 T = TypeVar("T")
-
-# Okabe and Ito's colours. Markers differ too, so that no series relies on colour alone.
-COLOURS = ["#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9"]
-MARKERS = ["o", "s", "^", "D", "v", "P", "X"]
 
 plt.rcParams.update(
     {
@@ -33,6 +33,7 @@ plt.rcParams.update(
         "axes.spines.right": False,
         "legend.frameon": False,
         "lines.markersize": 4,
+        "pdf.fonttype": 42,  # TrueType, as journals refuse Type 3
     }
 )
 
@@ -44,6 +45,7 @@ class Page:
     name: str
     folder: Path
     small: bool
+    pdf: bool = False
     blocks: list[str] = field(default_factory=list)
 
 
@@ -88,8 +90,33 @@ def skip(remedy: str) -> None:
     raise Skipped(0)
 
 
+def _letter(fig: Figure) -> None:
+    """Give each of several panels a letter, before its title. Colour bars and twins get none."""
+    places = {
+        ax.get_subplotspec(): ax for ax in reversed(fig.axes) if ax.get_label() != "<colorbar>"
+    }
+    panels = [ax for ax in fig.axes if ax in places.values()]
+    letters = [*ascii_lowercase, *(2 * letter for letter in ascii_lowercase)]
+    for ax, letter in zip(panels if panels[1:] else [], letters, strict=False):
+        title, points = ax.get_title() or ax.get_title("left"), ax.title.get_fontsize()
+        ax.set_title("")
+        ax.set_title(rf"$\mathbf{{({letter})}}$ {title}", loc="left", fontsize=points)
+
+
+def folder_of(variable: str) -> Path | None:
+    """The folder of data that an environment variable names."""
+    return Path(given).expanduser() if (given := os.environ.get(variable)) else None
+
+
+def well_log_file(turing: Path | None) -> Path | None:
+    """The whole well log, in a checkout of the Turing data or beside it."""
+    folders = [turing / "datasets" / "well_log", turing.parent] if turing else []
+    return next((file for f in folders if (file := f / "well_log.txt").is_file()), None)
+
+
 def figure(fig: Figure, name: str, caption: str) -> None:
-    """Report a figure, as a PNG of 64 colours."""
+    """Report a figure, as a PNG of 64 colours, and under `run.py --pdf` as a PDF too."""
+    _letter(fig)
     if page is None:
         plt.show()
     else:
@@ -97,14 +124,11 @@ def figure(fig: Figure, name: str, caption: str) -> None:
         fig.savefig(buffer, format="png", dpi=110)
         image = Image.open(buffer).convert("RGB").quantize(64, Image.Quantize.FASTOCTREE)
         image.save(page.folder / file, optimize=True)
+        if page.pdf:
+            fig.savefig((page.folder / file).with_suffix(".pdf"), metadata={"CreationDate": None})
         say(f"![{caption.split('.')[0]}]({file})")
     plt.close(fig)
     say(f"*{caption}*")
-
-
-def style(k: int) -> dict[str, str]:
-    """The colour and marker of series `k`."""
-    return {"color": COLOURS[k], "marker": MARKERS[k]}
 
 
 def band(ax: Axes, x: object, summary: pd.DataFrame, k: int, label: str) -> None:
@@ -117,6 +141,16 @@ def plus_minus(row: pd.Series, spec: str = ".2f") -> str:
     """A summary's mean, with the half-width of its interval."""
     half = row["high"] - row["mean"]
     return f"{row['mean']:{spec.replace('.', 'z.')}} ± {half:{spec.lstrip('+')}}"
+
+
+def scores_of(summary: pd.DataFrame, *keys: str, metric: str = "f1") -> pd.DataFrame:
+    """One metric's rows of a study's summary, indexed by `keys`."""
+    return summary[summary["metric"] == metric].set_index(list(keys)).sort_index()
+
+
+def words(name: str) -> str:
+    """A code name, for a label."""
+    return name.replace("_", " ")
 
 
 def listing(items: object) -> str:

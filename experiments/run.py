@@ -15,9 +15,9 @@ SCRIPTS = sorted(HERE.glob("[0-9][0-9]_*.py"))
 DOCS = HERE.parent / "docs" / "experiments"
 
 
-def write_up(script: Path, folder: Path, small: bool) -> None:
+def write_up(script: Path, folder: Path, small: bool, pdf: bool) -> None:
     """Run a script's cells in order. Its page is its Markdown cells and what its code reports."""
-    report.page = page = report.Page(script.stem, folder, small)
+    report.page = page = report.Page(script.stem, folder, small, pdf)
     namespace = {"__name__": "__main__", "__file__": str(script)}
     source = script.read_text(encoding="utf-8")
     for cell in jupytext.reads(source, "py:percent").cells:
@@ -38,6 +38,11 @@ def write_index(folder: Path) -> None:
         "Each page is generated from a [jupytext](https://jupytext.readthedocs.io) script in",
         "`experiments/`, which also opens as a notebook. `make experiments` runs them all, and",
         "`python experiments/run.py 03` runs one. Seeds are fixed, so only timings vary.",
+        "`--pdf` also writes each figure as a PDF, and `--output FOLDER` says where.",
+        "",
+        "Each conclusion is also tried on other settings, such as smaller shifts or a tuned",
+        "hazard, and says where it stops holding. A run fails if its results no longer support",
+        "its text.",
         "",
         "| experiment | question |",
         "| --- | --- |",
@@ -54,6 +59,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help="parts of the scripts' names, such as 03 or delay")
     parser.add_argument("--small", action="store_true", help="a quick run, into a temporary folder")
     parser.add_argument("--output", type=Path, help="write the pages to this folder instead")
+    parser.add_argument("--pdf", action="store_true", help="also write each figure as a PDF")
     args = parser.parse_args()
     parts = [Path(name).stem for name in args.names]
     for part in parts:
@@ -68,7 +74,7 @@ def main() -> None:
             if not parts or any(part in script.stem for part in parts):
                 began = time.perf_counter()
                 try:
-                    write_up(script, folder, args.small)
+                    write_up(script, folder, args.small, args.pdf)
                 except report.Skipped:
                     continue
                 print(f"{script.stem}: {time.perf_counter() - began:.1f} s", flush=True)

@@ -135,3 +135,29 @@ def test_the_experiment_says_what_it_lacks(tmp_path, given, expected):
     done = subprocess.run(command, env=os.environ | names, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert [words for words in expected if words not in done.stdout] == []
+
+
+@pytest.mark.skipif(not EXPERIMENTS.is_dir(), reason="needs a checkout")
+def test_published_results_run_on_other_data_with_figures_as_pdf(tmp_path):
+    pytest.importorskip("jupytext")
+    rng = np.random.default_rng(0)
+    levels = rng.normal(size=260) + 9 * (np.arange(260) >= 100)
+    nile = pd.DataFrame({"year": range(622, 882), "level": levels})
+    nile.to_csv(tmp_path / "nile_minima.csv", index=False)
+    dates = np.r_[np.linspace(1880, 1890, 60), 1895, 1900]
+    pd.DataFrame({"date": dates}).to_csv(tmp_path / "coal_disasters.csv", index=False)
+    names = {"BOCPD_TCPD": "", "BOCPD_PAPERS": str(tmp_path)}
+    command = [
+        sys.executable,
+        EXPERIMENTS / "run.py",
+        "09",
+        "--small",
+        "--pdf",
+        "--output",
+        tmp_path,
+    ]
+    done = subprocess.run(command, env=os.environ | names, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    page = (tmp_path / "09_published_results.md").read_text(encoding="utf-8")
+    assert [words for words in ("| 722 |", "falls in 1890", "skipped") if words not in page] == []
+    assert (tmp_path / "09-coal.pdf").read_bytes().startswith(b"%PDF")
