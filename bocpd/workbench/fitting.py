@@ -117,7 +117,7 @@ def fit(
         )
     size = len(given.positive)
     stretches = np.array_split(records, min(len(records), max(32, 3 * size)))
-    coarse = min(max_hypotheses, _COARSE) if max_hypotheses and size > _MANY else max_hypotheses
+    coarse = _COARSE if max_hypotheses == AUTO and size > _MANY else max_hypotheses
 
     def running_evidence(model: Model, hazard: Hazard, budget: Budget) -> Floats:
         f, totals = open_backend(model, hazard, budget, "c"), [0.0]
