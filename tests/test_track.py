@@ -123,12 +123,19 @@ def test_a_shift_in_everything_hides_no_benchmark_and_can_end():
     assert list(report.standing["benchmark"]) == ["b0"]
 
 
-def test_a_slow_slide_is_one_change_and_blames_no_commit():
-    report = bocpd.track(table(noise(1, 0.02) + 0.15 * T / 120))
+@pytest.mark.parametrize("sd", [0.02, 0.002, 0])
+def test_a_slow_slide_is_one_change_and_blames_no_commit(sd):
+    report = bocpd.track(table(noise(1, sd) + 0.15 * T / 120))
     (slide,) = report.changes.to_dict("records")
     assert (slide["kind"], slide["status"]) == ("drift", "standing")
     assert slide["to_bisect"] > 60
+    assert slide["percent"] == pytest.approx(100 * np.expm1(0.15), abs=4)
     assert report.benchmarks["creep"][0] == pytest.approx(100 * np.expm1(0.15), abs=4)
+
+
+def test_plain_steps_in_a_row_are_no_slide():
+    changes = bocpd.track(table(noise(6, rows=25) + 0.1 * (T[:25] // 5))).changes
+    assert sorted(changes["index"]) == sorted([5, 10, 15, 20] * 6)
 
 
 def test_probabilities_and_ranges_are_calibrated():
@@ -232,6 +239,10 @@ def test_one_bad_newest_value_is_a_suspect_and_no_regression():
     report = bocpd.track(table(noise(2) + 0.1 * (T == 119) * first(1, 2)))
     assert (list(report.suspects["benchmark"]), report.suspect) == (["b0"], True)
     assert report.changes.empty
+
+
+def test_a_rate_of_nothing_is_suspect():
+    assert bocpd.track(table(noise(1)), candidate={"b0": 0}, higher_is_better="b0").suspect
 
 
 def test_a_large_suite_with_its_usual_spikes_is_not_suspect():

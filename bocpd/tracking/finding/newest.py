@@ -6,14 +6,15 @@ import numpy as np
 
 from ...checks import Floats
 from ...defaults import constants as tuned
-from ...defaults.excursions import Flags
+from ...defaults.excursions import SPIKE, Flags
 from ...defaults.robust import MEDIAN_SIZE
-from .constants import EXACT, PLAIN
+from .constants import EXACT
 from .scales import middles
 from .suite import Suite
 
 _RARE = 0.975  # a suspect is worse than this share of earlier values, and a suspect run of runs
-_MARGIN = 1.1
+_FAR = 4.0  # noise sds
+_MARGIN = 1.25
 _RUNS = 200  # older noise says little of today's
 
 
@@ -55,7 +56,10 @@ def _bar(past: Floats, least: Floats | float = 0.0) -> Floats:
     sd = np.fmax(sd, usual * (1 - counts / tuned.LASTING))
     sd = np.where((counts > 1) | (least > 0), sd, np.nan)
     few = 1 + tuned.LASTING / np.maximum(counts, 1) ** 1.5 * 2  # which measure it poorly
-    return np.maximum(PLAIN * sd * few, np.maximum(_MARGIN * middles(past, _RARE), EXACT))
+    # The last runs may be the start of the same change, and are no precedent.
+    return np.maximum(
+        _FAR * sd * few, np.fmax(_MARGIN * middles(past[: max(len(past) - SPIKE, 1)], _RARE), EXACT)
+    )
 
 
 def judge(suite: Suite, run: Floats, errors: Floats, end: int) -> Judged:
@@ -66,7 +70,7 @@ def judge(suite: Suite, run: Floats, errors: Floats, end: int) -> Judged:
     last = end - 1 - (levels == levels)[::-1].argmax(axis=0)
     level, past = levels[last, np.arange(len(run))], (y - levels)[-_RUNS:]
     own = np.nan_to_num(suite.scales.errors(run, errors))
-    excess = suite.scales(run[None])[0] - level
+    excess = suite.scales(np.where(suite.scales.knee > 0, run, run.clip(1e-300))[None])[0] - level
     for machine in suite.machines:
         if machine.runner:
             speed = machine.runner.speeds(excess[None, machine.columns])[0]

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...checks import Floats, Indices
-from ...defaults.trials import default_hazard
+from ...defaults import constants as tuned
 from .panel import Panel, Spans
 
 _BIN = 0.5
@@ -23,8 +23,7 @@ _MOST = 0.9
 
 def _base(panel: Panel) -> Floats:
     """Each series' hazard, knowing nothing."""
-    lengths, which = np.unique(panel.series.counts, return_inverse=True)
-    return np.array([1 / default_hazard(n).lambda_ for n in lengths.tolist()])[which]
+    return 1 / (tuned.ODDS * np.maximum(panel.series.counts, tuned.LASTING))
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from .panel import Panel
 from .pooling import Options, pooled, unpooled
 
 _MOVES = 2  # turns, after which cuts are only dropped
-_STALE = 0.4  # of a term's logarithm
+_STALE = 0.4, 0.4, 0.3, 0.1  # of the terms' logarithms
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import pandas as pd
 from ...checks import Floats, Indices
 from ...defaults.excursions import Flags
 from .constants import EXACT, PLAIN
-from .drifts import find_drifts
+from .drifts import find_drifts, straightened, with_slopes
 from .panel import Panel
 from .scales import precision
 from .search import find_cuts
@@ -22,7 +22,7 @@ class Fit:
     """A matrix, explained.
 
     Attributes:
-        levels: Of each cell's segment, or NaN at a gap.
+        levels: Of each cell's segment or drift, or NaN at a gap.
         steps: By column and row: `column`, `row`, the `earliest` and `latest` row at which it may
             lie, the levels `before` and `after`, their difference's standard `error`, its
             `probability`, and whether it is a `drift`.
@@ -53,14 +53,13 @@ def _table(panel: Panel, cuts: Indices, levels: Floats, sd: Floats, **more: np.n
     } | more
 
 
-def _fit(panel: Panel, cuts: Indices, levels: Floats, table: dict, *noise: Floats) -> Fit:
+def _fit(panel: Panel, levels: Floats, table: dict, *noise: Floats) -> Fit:
     """A change may lie at any row since the value before its earliest cell."""
     rows = {
         "earliest": panel.rows[table["earliest"] - 1] + 1,
         "latest": panel.rows[table["latest"]],
     }
-    matrix = panel.matrix(panel.segments(cuts).spread(levels))
-    return Fit(matrix, pd.DataFrame(table | rows), *noise)
+    return Fit(panel.matrix(levels), pd.DataFrame(table | rows), *noise)
 
 
 def fit_exact(y: Floats) -> Fit:
@@ -68,7 +67,8 @@ def fit_exact(y: Floats) -> Fit:
     panel, none = Panel.of(y), np.zeros(y.shape[1])
     cuts = np.flatnonzero((np.abs(np.diff(panel.y)) > EXACT) & (np.diff(panel.owners) == 0)) + 1
     levels = panel.levels(panel.segments(cuts))
-    return _fit(panel, cuts, levels, _table(panel, cuts, levels, none), none, none + 1, none)
+    table = _table(panel, cuts, levels, none)
+    return _fit(panel, panel.segments(cuts).spread(levels), table, none, none + 1, none)
 
 
 def _measure(panel: Panel, cuts: Indices) -> tuple[Floats, Flags]:
@@ -98,16 +98,17 @@ def fit_noisy(y: Floats, errors: Floats | None = None) -> Fit:
     """Every column has a value."""
     panel = Panel.of(y)
     weights, least = precision(panel, errors)
-    cuts = find_cuts(panel, weights, np.maximum(least, _LEAST))
+    cuts = with_slopes(panel, find_cuts(panel, weights, np.maximum(least, _LEAST)))
     noise, (levels, noisier) = cuts.noise, _measure(panel, cuts.cells)
     own = {name: getattr(cuts, name) for name in ("earliest", "latest", "probability")}
     table = _table(panel, cuts.cells, levels, noise.width * np.sqrt(noise.memory), **own)
     runs, lines = find_drifts(panel, cuts, table["after"] - table["before"])
     kept, at = ~noisier, (runs.first + runs.end - 1) // 2
     kept[runs.cells] = False
+    path = straightened(panel, cuts, panel.segments(cuts.cells).spread(levels), lines)
     whole = {
-        "before": table["before"][runs.first],
-        "after": table["after"][runs.end - 1],
+        "before": path[lines.first],
+        "after": path[lines.end - 1],
         "earliest": lines.first + 1,
         "latest": lines.end - 1,
         "probability": -np.expm1(runs.sums(np.log1p(1e-12 - cuts.probability[runs.cells]))),
@@ -116,7 +117,7 @@ def fit_noisy(y: Floats, errors: Floats | None = None) -> Fit:
     for name, values in whole.items():
         table[name][at], kept[at] = values, True
     table = {name: values[kept] for name, values in table.items()}
-    return _fit(panel, cuts.cells, levels, table, noise.width, noise.memory, least)
+    return _fit(panel, path, table, noise.width, noise.memory, least)
 
 
 def sizes_at(y: Floats, fit: Fit, rows: Indices, slack: int = 0) -> tuple[Floats, Floats]:

@@ -20,12 +20,15 @@ _GAP = 2**16 - 1
 
 
 def _packed(y: Floats, levels: Floats, sign: float = 1.0, knee: float = 0.0) -> dict[str, Any]:
-    """A series in two bytes a value, and the row and height of each of its levels."""
+    """A series in two bytes a value, and the first row and height of each level."""
     y, seen = sign * y, np.flatnonzero(levels == levels)
     low, high = float(np.nanmin(y)), float(np.nanmax(y))
     step = (high - low) / (_GAP - 1)
     codes = np.nan_to_num(np.rint((y - low) / (step or 1)), nan=_GAP).astype("<u2")
-    opens = seen[np.diff(levels[seen], prepend=np.nan) != 0]
+    heights = np.rint(
+        (sign * levels[seen] - low) / (100 * step or 1)
+    )  # a drift needs no finer stairs
+    opens = seen[np.diff(heights, prepend=np.nan) != 0]
     return {
         "codes": b64encode(codes.tobytes()).decode(),
         "low": low,
