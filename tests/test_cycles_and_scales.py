@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.ndimage import median_filter
 
-from bocpd.defaults import robust
+from bocpd.defaults import periods, robust
 from bocpd.defaults.cycles import Cycle, by_phase, fit_cycle
 from bocpd.defaults.fits import Pieces
 from bocpd.defaults.scale import Scale, choose_scale
@@ -101,3 +101,14 @@ def test_a_phase_with_no_value_takes_a_line_between_its_neighbours(median, first
     x, positions = np.array([1.0, 10, 2, 3, 16]), np.array([1.0, 7, 13, -5, 3])
     expected = np.interp(np.arange(6), [1, 3], [first, 16], period=6)
     assert_allclose(by_phase(x, positions, 6, median), expected)
+
+
+def test_a_long_series_spectrum_in_single_precision_finds_the_same_period(monkeypatch):
+    steps = np.arange(5000.0)
+    y = 1e90 * (30 * np.sin(2 * np.pi * steps / 37.3) + np.random.default_rng(0).normal(size=5000))
+    double = periods.Spectrum(y, steps)
+    expected = double.likeliest((), 0)
+    monkeypatch.setattr(periods, "_LONG", 0)
+    single = periods.Spectrum(y, steps)
+    assert np.median(np.abs(single.power / double.power - 1)) < 1e-4
+    assert single.likeliest((), 0) == pytest.approx(expected, rel=1e-6)

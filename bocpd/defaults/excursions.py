@@ -64,6 +64,7 @@ def _scores(y: Floats, positions: Floats, least: float, spread: Floats | float) 
     away = (level - running_median(level, min(tuned.LASTING, n // 4))) / spread
     moves = np.abs(level[1:] - level[:-1])
     lesser = np.concatenate([moves[:1], np.minimum(moves[1:], moves[:-1]), moves[-1:]]) / spread
+    del slopes, level, moves  # each is as long as the series
     noise, at = running_median(np.maximum(np.abs(away), lesser), reach), np.arange(n)
     noise = np.maximum(noise.take(at - reach, mode="clip"), noise.take(at + reach, mode="clip"))
     sd = np.maximum(noise * ((1 + tuned.LASTING / n) / _UNIT), least)  # a few measure it poorly

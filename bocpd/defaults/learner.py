@@ -215,6 +215,7 @@ def learn(
     scale, cycles = _scaled(x, positions, periods, plain)
     fresh, hold = _fresh_readings(x)
     steps, y, positions = steps[fresh], scale(x[fresh]), positions[fresh]
+    del x, fresh  # each is as long as the series
     swing, spread = total(cycles, positions) if cycles else None, None
     if swing is not None and hold == 1 and len(y) > tuned.LASTING:
         moves = np.abs(moves_of(y - swing))
@@ -226,8 +227,9 @@ def learn(
         swing = total(cycles, positions) if cycles else None
         level = y if swing is None else y - swing
         reach = _FARTHEST * max(trimmed_size(moves_of(level)), least)
+        low, high = (centre := middle(level)) - reach, centre + reach
         track = Track(
-            clipped(level, (centre := middle(level)) - reach, centre + reach),
+            level if low <= level.min() and level.max() <= high else clipped(level, low, high),
             positions,
             least,
             swing,

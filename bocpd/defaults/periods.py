@@ -12,6 +12,7 @@ from . import constants as tuned
 from .robust import dot, fast_size, middle, read, running_median, tamed, upper, written
 
 _MULTIPLES = 32  # a cycle's strongest harmonic is among its first so many
+_LONG = 2**23  # a longer transform is in single precision, as it would set the peak of memory
 _BACKGROUND = 48  # bins on either side
 
 
@@ -23,14 +24,24 @@ class Spectrum:
         if phi is None:
             calm = tamed(y, tuned.FAR)
             phi = min(max(dot(calm[1:], calm[:-1]) / max(dot(calm, calm), 1e-300), 0), 1)
+            del calm
         moves, self.phi = y[1:] - phi * y[:-1], phi
         self.span = round(positions[-1] - positions[1]) + 2
         self.size = 2 * fast_size(3 * self.span // 2)
         even, most = np.zeros(self.size), upper(np.abs(moves), 200)
         given = written(moves), read(positions[1:]), len(moves)
         lib.bocpd_spread_evenly(*given, most, written(even), self.span - 1)
-        squares = np.square(np.fft.rfft(even).view(float))
-        self.power = squares[::2] + squares[1::2]
+        del y, moves, given
+        unit = 1.0
+        if self.size > _LONG:  # NumPy stays in single precision only if it normalises
+            even = np.divide(even, most or 1.0, out=even).astype(np.float32)
+            waves, unit = np.fft.rfft(even, norm="ortho"), most * math.sqrt(self.size)
+        else:
+            waves = np.fft.rfft(even)
+        del even
+        self.power = np.square(waves.real, dtype=float)
+        self.power += np.square(waves.imag)
+        self.power *= unit**2
         self.power += 1e-10 * self.power.max() + 1e-300
 
     @cached_property
@@ -59,7 +70,8 @@ class Spectrum:
 
     def _echo(self, longest: float) -> int:
         """The whole lag with the most autocorrelation, which finds a cycle of short spikes."""
-        rho = np.fft.irfft(np.minimum(self.ratio, _BACKGROUND), self.size)
+        kind = np.complex64 if self.size > _LONG else np.complex128
+        rho = np.fft.irfft(np.minimum(self.ratio, _BACKGROUND).astype(kind), self.size)
         return 2 + int((rho[2 : int(longest) + 1] + rho[4 : 2 * int(longest) + 1 : 2]).argmax())
 
     def _bar(self, period: float, suggested: Sequence[float]) -> float:

@@ -41,7 +41,7 @@ def combine(answers: Sequence[Answer], n: int) -> tuple[dict[int, tuple[int, int
         for k, answer in enumerate(answers)
         for j, (first, last) in enumerate(answer.found.intervals.tolist())
     ]
-    owner, sources = np.full(n + _APART + 1, -1), dict[int, tuple[int, int]]()
+    owner, sources = np.full(n + _APART + 1, -1, np.int16), dict[int, tuple[int, int]]()
     repeated: list[list[int]] = [[] for _ in answers]
     for turn, _, k, j, first, last in sorted(entries):
         at = int(answers[k].found.changepoints[j])
@@ -55,7 +55,7 @@ def combine(answers: Sequence[Answer], n: int) -> tuple[dict[int, tuple[int, int
     for answer, dropped in zip(answers, repeated, strict=True):
         if answer.finds != "turn":
             own = answer.found._located.cleared(answer.found.probability, dropped)
-            probability += own * (1 - probability)
+            probability += np.multiply(own, 1 - probability, out=own)
             none *= 1 - answer.found.any_change
     return sources, probability, 1 - none
 
@@ -159,6 +159,8 @@ class Combined(Segmentation):
         each = [self._contrasts(column, whose) for column in range(len(self.learnt))]
         found: Any = {name: np.stack([own[name] for own in each], axis=-1) for name in each[0]}
         most = largest(found, np.diff(self.positions[self.bounds.clip(max=len(self.data) - 1)]))
+        if not (most.quantity == "spikes").any():
+            return most
         # More spikes move the data by their share times their height.
         whole = by_column(self.data).copy()
         whole[self.outliers] = by_column(self.outlier_values).reshape(-1, whole.shape[1])

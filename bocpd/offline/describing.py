@@ -79,10 +79,10 @@ class Described:
             np.arange(len(self.bounds) - 1),
         )
         if not self.lines:
-            own = Pieces.of(
-                inverse((p.levels - p.slopes * p.centres).repeat(p.counts) + p.residuals),
-                p.counts.cumsum()[:-1],
-            )
+            own = p
+            if self.ordinary.scale.power or p.slopes.any():
+                flat = (p.levels - p.slopes * p.centres).repeat(p.counts) + p.residuals
+                own = Pieces.of(inverse(flat), p.counts.cumsum()[:-1])
             return {"mean": self._each(own.levels), "sd": self._sd(own.residuals)}
         firsts, lasts = self.bounds[:-1], self.bounds[1:] - 1
         start, end = (inverse(self._level(every, steps)) for steps in (firsts, lasts))
