@@ -172,7 +172,7 @@ rows = [
     for name, row in default.loc[stream].loc[["merge", *DROPPERS]].iterrows()
 ]
 header = ["stream", "method", "runs held", "largest error", "mean error", "log evidence a step"]
-show(Table(header, rows, ["The worst seed's errors at the default budget of 256."]))
+show(Table(header, rows, ["The worst seed's errors at a budget of 256."]))
 
 # %% [markdown]
 # ## Conclusion
@@ -211,10 +211,10 @@ say(f"""
     - **Resampling is closer than top K in {(usual["resample"] < usual["top K"]).sum()} of the
       {len(usual)} cases,** and in {(drifts["resample"] < drifts["top K"]).sum()} by log evidence.
     - **Merging has a cost of its own.** At a budget of {LEAST}, a step takes
-      {micros["merge", LEAST] / micros["merge", 256]:.0%} of the default's time (a timing), which is
+      {micros["merge", LEAST] / micros["merge", 256]:.0%} of its time at 256 (a timing), which is
       {micros["merge", LEAST] / micros["top K", LEAST]:.0f} times the estimate for top K. At 256 it
       takes {micros["merge", 256] / micros["top K", 256]:.1f} times that estimate.
-    - **The default holds {merged["held"].min():.0f} to {merged["held"].max():.0f} run lengths** on
-      average, and is about {(merged["exact"] / merged["micros"]).median():.0f} times as fast as
+    - **At 256 merging holds {merged["held"].min():.0f} to {merged["held"].max():.0f} run lengths**
+      on average, and is about {(merged["exact"] / merged["micros"]).median():.0f} times as fast as
       the exact filter at this length (a timing). The exact filter's cost grows with every step.
 """)

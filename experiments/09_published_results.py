@@ -91,7 +91,7 @@ if TCPD:
         return bocpd.detect(standardised(x), prior, ConstantHazard(100), max_hypotheses=budget)
 
     methods = {
-        "merged": bocpd.Method(lambda x: theirs(x, 256)),
+        "merged": bocpd.Method(lambda x: theirs(x, "auto")),
         "exact": bocpd.Method(lambda x: theirs(x, None)),
     }
     found = bocpd.study(methods, series).results
