@@ -61,7 +61,8 @@ def main() -> None:
     print("Counting instructions", flush=True)
     figures = {
         "throughput": tables.throughput(report),
-        "targets": tables.targets(report),
+        "summary": tables.summary(report),
+        "detectors": tables.detectors(report),
         **{key: tables.comparison(report, key) for key in COMPARISONS},
         "scaling": tables.scaling(report),
         "cells": limit.table(),

@@ -8,9 +8,19 @@ import pytest
 from typer.testing import CliRunner
 
 import bocpd
-from bocpd.bench import CASES, TABLE, Report, Settings, cases, chart, peers, tables, throughput
+from bocpd.bench import (
+    CASES,
+    TABLE,
+    Report,
+    Settings,
+    cases,
+    chart,
+    detectors,
+    peers,
+    tables,
+    throughput,
+)
 from bocpd.bench.machine import Machine
-from bocpd.bench.scaling import Finding
 from bocpd.bench.throughput import COMPARISONS, Measurement
 from bocpd.bench.timing import Job, Spread, interleave
 from bocpd.cli import app
@@ -22,8 +32,8 @@ SMALL = ["bench", "--steps", "900", "--peer-steps", "50", "--repeats", "2", "--m
 
 @pytest.fixture
 def with_peers():
-    for peer in peers.PEERS:
-        pytest.importorskip(peer.module)
+    for module in peers.PEERS.values():
+        pytest.importorskip(module)
 
 
 def made_up(ratios):
@@ -78,25 +88,16 @@ def test_ratios_are_paired():
     assert Spread.of_ratios([2, 30, 8], [1, 10, 2]) == Spread(3, 2, 4)
 
 
-@pytest.mark.parametrize(
-    ("ratios", "mean", "met"),
-    [([50, 800], 200, True), ([40, 1000], 200, False), ([60, 60], 60, False)],
-)
-def test_both_targets_must_hold(ratios, mean, met):
-    batch = made_up(ratios).summaries()[0]
-    assert batch.geometric_mean == pytest.approx(mean, rel=1e-12)
-    assert (batch.lowest, batch.met) == (min(ratios), met)
+def test_a_summary_has_the_lowest_ratio_and_the_geometric_mean():
+    assert tables.summary(made_up([50, 800])).rows[0][1:] == ["2", "50x", "200x"]
 
 
-def test_only_all_seven_models_earn_a_verdict():
-    assert tables.targets(made_up([500] * 6)).rows[0][-1] == "partial"
-    assert tables.targets(made_up([500] * 7)).rows[0][-1] == "met"
-
-
-def test_a_bound_has_a_direction():
-    two = Spread.of([2])
-    assert not Finding("", two, "x", 1.8).met
-    assert Finding("", two, "x", 1.8, at_least=True).met
+@pytest.mark.usefixtures("with_peers")
+def test_every_detector_finds_plain_changes_of_mean():
+    found = list(detectors.detections(Settings(steps=1500, repeats=1)))[:4]
+    assert [d.method for d in found] == [*detectors.OFFLINE, *detectors.ONLINE]
+    assert all(d.changes == 9 and d.found > d.false for d in found)
+    assert [d.delay is None for d in found] == [True, True, False, False]
 
 
 def test_markdown_and_chart_show_the_measurements():
@@ -130,6 +131,7 @@ def test_peers_appear_in_every_comparison():
     assert result.exit_code == 0
     for comparison in COMPARISONS.values():
         assert f"{comparison.title}, against {comparison.peer.name}" in result.stdout
+    assert "ADWIN" in result.stdout
 
 
 @pytest.mark.usefixtures("with_peers")
@@ -149,7 +151,7 @@ def test_a_peer_is_timed_on_the_steps_that_it_is_credited_with(monkeypatch):
 
 
 def test_a_missing_peer_is_named(monkeypatch):
-    monkeypatch.setattr(peers, "PEERS", [replace(peers.FAST, module="not_installed")])
+    monkeypatch.setattr(peers, "PEERS", {"fast-bocpd": "not_installed"})
     with pytest.raises(ValueError, match="pip install fast-bocpd"):
         peers.require_peers()
 

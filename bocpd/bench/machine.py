@@ -15,7 +15,7 @@ from bocpd_kernels import COMPILER, simd_level
 
 from .peers import PEERS
 
-_PACKAGES = "bocpd-workbench", "numpy", "scipy", "cffi", *(peer.name for peer in PEERS)
+_PACKAGES = "bocpd-workbench", "numpy", "scipy", "cffi", *PEERS
 
 
 def _output(*command: str) -> str | None:

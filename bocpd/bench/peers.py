@@ -69,10 +69,16 @@ class Peer:
 
 FAST = Peer("fast-bocpd", "fast_bocpd", _fast_batch, _fast_online)
 DOCTOR = Peer("changepoint-doctor", "cpd", _doctor_batch, None, lambda r: [s.p_change for s in r])
-PEERS = FAST, DOCTOR
+PEERS = {
+    FAST.name: FAST.module,
+    DOCTOR.name: DOCTOR.module,
+    "ruptures": "ruptures",
+    "river": "river",
+}
+"""The import of each distribution that `--peers` needs."""
 
 
 def require_peers() -> None:
     """Refuse to compare unless every peer is installed."""
-    if missing := [peer.name for peer in PEERS if not find_spec(peer.module)]:
+    if missing := [name for name, module in PEERS.items() if not find_spec(module)]:
         raise ValueError(f"a peer is not installed: run `pip install {' '.join(missing)}`")

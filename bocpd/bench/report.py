@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 
 from .cases import CASES
+from .detectors import Detection, detections
 from .machine import Machine
 from .peers import require_peers
 from .scaling import STUDIES, Finding
@@ -20,7 +21,6 @@ class Summary:
     models: int
     lowest: float
     geometric_mean: float
-    met: bool
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Report:
     settings: Settings
     measurements: tuple[Measurement, ...]
     scaling: tuple[Finding, ...] = ()
+    detections: tuple[Detection, ...] = ()
 
     def rows(self, comparison: str) -> list[Measurement]:
         """Each model's measurement in one of `COMPARISONS`."""
@@ -39,11 +40,10 @@ class Report:
     def summaries(self) -> list[Summary]:
         """One for each comparison in which a peer ran."""
         found = []
-        for key, target in COMPARISONS.items():
+        for key in COMPARISONS:
             if ratios := [m.ratio.median for m in self.rows(key) if m.ratio]:
                 lowest, mean = min(ratios), statistics.geometric_mean(ratios)
-                met = lowest >= target.every_model and mean >= (target.geometric_mean or 0)
-                found.append(Summary(key, len(ratios), lowest, mean, met))
+                found.append(Summary(key, len(ratios), lowest, mean))
         return found
 
     def to_json(self) -> str:
@@ -59,7 +59,7 @@ def run(
     if settings.peers:
         require_peers()
     machine, studies = Machine.current(), STUDIES if scaling else {}
-    stages = len(settings.models) + len(studies)
+    stages = len(settings.models) + len(studies) + settings.peers
     measurements: list[Measurement] = []
     findings: list[Finding] = []
     for stage, name in enumerate(settings.models, 1):
@@ -68,4 +68,7 @@ def run(
     for stage, (name, study) in enumerate(studies.items(), len(settings.models) + 1):
         progress(f"[{stage}/{stages}] {name}")
         findings += study(settings)
-    return Report(machine, settings, tuple(measurements), tuple(findings))
+    if settings.peers:
+        progress(f"[{stages}/{stages}] the defaults beside other methods")
+    beside = tuple(detections(settings)) if settings.peers else ()
+    return Report(machine, settings, tuple(measurements), tuple(findings), beside)

@@ -26,18 +26,11 @@ _REGIMES = {"table": "changing", "stationary": "stationary"}
 
 @dataclass(frozen=True)
 class Finding:
-    """A figure, and the bound that it should keep to."""
+    """A figure."""
 
     what: str
     value: Spread
     unit: str
-    bound: float
-    at_least: bool = False
-
-    @property
-    def met(self) -> bool:
-        """Whether the median keeps to the bound."""
-        return self.value.median >= self.bound if self.at_least else self.value.median <= self.bound
 
 
 def _in_a_fresh_process(work: Callable[..., Any], *arguments: Any) -> Any:
@@ -75,8 +68,8 @@ def long_streams(settings: Settings) -> Iterator[Finding]:
     span = f"{LONGER * settings.steps:,} steps against {settings.steps:,}"
     for regime, word in _REGIMES.items():
         slowdown, growth = _in_a_fresh_process(_ageing, regime, settings)
-        yield Finding(f"time a step at {span}, {word}", slowdown, "x", 1.2)
-        yield Finding(f"memory gained at {span}, {word}", Spread.of([growth]), " MB", 10)
+        yield Finding(f"time a step at {span}, {word}", slowdown, "x")
+        yield Finding(f"memory gained at {span}, {word}", Spread.of([growth]), " MB")
 
 
 def _detect_peak(n: int, seed: int) -> float:
@@ -91,10 +84,10 @@ def given_model(settings: Settings) -> Iterator[Finding]:
     for regime, word in _REGIMES.items():
         times = _times(settings, Job(partial(cases.detect, _GAUSSIAN, data[regime])), one_pass)
         what = f"detect with a model, {word}, against a stationary batch_update"
-        yield Finding(what, Spread.of_ratios(*times), "x", 4)
+        yield Finding(what, Spread.of_ratios(*times), "x")
     n = LONGER * settings.steps
     peak = Spread.of([_in_a_fresh_process(_detect_peak, n, settings.seed)])
-    yield Finding(f"peak memory of detect with a model, {n:,} points", peak, " MB", 1500)
+    yield Finding(f"peak memory of detect with a model, {n:,} points", peak, " MB")
 
 
 def nothing_given(settings: Settings) -> Iterator[Finding]:
@@ -102,7 +95,7 @@ def nothing_given(settings: Settings) -> Iterator[Finding]:
     for n, calls in (500, 10), (settings.steps, 1):
         data = _GAUSSIAN.series(n, seed=settings.seed).data
         ratio = _ratio(settings, partial(bocpd.detect, data), cases.detect(_GAUSSIAN, data), calls)
-        yield Finding(f"detect with nothing given against a model, {n:,} points", ratio, "x", 10)
+        yield Finding(f"detect with nothing given against a model, {n:,} points", ratio, "x")
 
 
 def two_cores(settings: Settings) -> Iterator[Finding]:
@@ -113,7 +106,7 @@ def two_cores(settings: Settings) -> Iterator[Finding]:
     work = partial(bocpd.detect_many, series, model=given.model, hazard=given.hazard)
     ratio = _ratio(settings, partial(work, workers=1), partial(work, workers=2))
     what = f"detect_many on 2 cores against 1, {count} series of {n:,}"
-    yield Finding(what, ratio, "x", 1.8, at_least=True)
+    yield Finding(what, ratio, "x")
 
 
 def import_time(settings: Settings) -> Iterator[Finding]:
@@ -124,7 +117,7 @@ def import_time(settings: Settings) -> Iterator[Finding]:
         return float(subprocess.check_output([sys.executable, "-c", code]))
 
     extra = Spread.of(1000 * seconds() for _ in range(settings.repeats))
-    yield Finding("import bocpd after import numpy", extra, " ms", 100)
+    yield Finding("import bocpd after import numpy", extra, " ms")
 
 
 STUDIES = {

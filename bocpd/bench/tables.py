@@ -2,6 +2,7 @@
 
 from ..tables import Table
 from .cases import CASES
+from .detectors import MARGIN, MAX_DELAY, MOST_STEPS
 from .report import Report
 from .throughput import COMPARISONS, ERROR_STEPS
 from .timing import Spread
@@ -16,10 +17,6 @@ def _spread(spread: Spread, unit: str = "x") -> str:
     digits = 2 if spread.median < 10 else 1 if spread.median < 30 else 0
     median, low, high = (f"{v:,.{digits}f}" for v in (spread.median, spread.low, spread.high))
     return f"{median}{unit}" + (f" ({low} to {high})" if low != high else "")
-
-
-def _verdict(met: bool) -> str:
-    return "met" if met else "missed"
 
 
 def throughput(report: Report) -> Table:
@@ -55,43 +52,47 @@ def comparison(report: Report, key: str) -> Table:
     return Table(["model", "obs/s", COMPARISONS[key].peer.name, "ratio (range)", "error"], rows)
 
 
-def targets(report: Report) -> Table:
-    """The lowest and the geometric mean ratio of each comparison, beside their targets."""
+def summary(report: Report) -> Table:
+    """The lowest and the geometric mean ratio of each comparison."""
     rows = []
-    for summary in report.summaries():
-        goal = COMPARISONS[summary.comparison]
-        mean = f"{goal.geometric_mean}x" if goal.geometric_mean else ""
-        rows.append(
-            [
-                f"{goal.title}, {goal.peer.name}",
-                *(f"{summary.lowest:.1f}x", f"{goal.every_model}x"),
-                *(f"{summary.geometric_mean:.1f}x", mean),
-                _verdict(summary.met) if summary.models == len(goal.models) else "partial",
-            ]
-        )
-    header = ["comparison", "lowest", "target", "geometric mean", "target", "result"]
-    return Table(header, rows)
+    for each in report.summaries():
+        way = COMPARISONS[each.comparison]
+        ratios = f"{each.lowest:.0f}x", f"{each.geometric_mean:.0f}x"
+        rows.append([f"{way.title}, {way.peer.name}", str(each.models), *ratios])
+    return Table(["comparison", "models", "lowest", "geometric mean"], rows)
+
+
+def detectors(report: Report) -> Table:
+    """The defaults and other methods, with what each finds."""
+    rows = []
+    for d in report.detections:
+        counts = f"{d.found} of {d.changes}", str(d.false)
+        delay = "" if d.delay is None else f"{d.delay:.0f}"
+        rows.append([d.series, d.method, rate(d.rate), *counts, delay])
+    notes = [
+        f"Each series has {min(report.settings.steps, MOST_STEPS):,} steps of Normal noise.",
+        f"Found: placed within {MARGIN} steps, or for a stream an alarm within {MAX_DELAY}.",
+        "PELT is KernelCPD with the linear kernel and a penalty of 3 ln n noise variances. ADWIN "
+        "has its defaults. Both look for changes of mean only.",
+    ]
+    return Table(["series", "method", "obs/s", "found", "false", "delay"], rows, notes)
 
 
 def scaling(report: Report) -> Table:
-    """The costs at scale, beside their targets."""
-    rows = [
-        [
-            f.what,
-            _spread(f.value, f.unit),
-            f"at {'least' if f.at_least else 'most'} {f.bound:,}{f.unit}",
-            _verdict(f.met),
-        ]
-        for f in report.scaling
-    ]
-    return Table(["what", "measured (range)", "target", "result"], rows)
+    """The costs at scale."""
+    rows = [[f.what, _spread(f.value, f.unit)] for f in report.scaling]
+    return Table(["what", "measured (range)"], rows)
 
 
 def _titled(report: Report) -> dict[str, Table]:
     tables = {f"Observations a second, over {report.settings.steps:,} steps": throughput(report)}
-    for key, goal in COMPARISONS.items():
-        tables[f"{goal.title}, against {goal.peer.name}"] = comparison(report, key)
-    tables |= {"Ratios beside their targets": targets(report), "Costs at scale": scaling(report)}
+    for key, way in COMPARISONS.items():
+        tables[f"{way.title}, against {way.peer.name}"] = comparison(report, key)
+    tables |= {
+        "Ratios over the models": summary(report),
+        "The defaults beside other methods": detectors(report),
+        "Costs at scale": scaling(report),
+    }
     return {title: table for title, table in tables.items() if table.rows}
 
 

@@ -45,23 +45,21 @@ class Settings:
 
 @dataclass(frozen=True)
 class Comparison:
-    """One way to run a model, with its targets as ratios to a peer."""
+    """One way to run a model beside a peer."""
 
     title: str
     ours: Callable[[Case, Floats], Call]
-    every_model: int
-    geometric_mean: int | None
     peer: Peer = FAST
     regime: str = "table"
     models: tuple[str, ...] = TABLE
 
 
 COMPARISONS = {
-    "batch": Comparison("Batch", cases.batch, 50, 100),
-    "online": Comparison("Online", cases.online, 50, 90),
-    "exact": Comparison(f"Exact on {EXACT_STEPS} steps", cases.exact, 12, 20),
-    "stationary": Comparison("Stationary stream", cases.batch, 12, 25, regime="stationary"),
-    "doctor": Comparison("Gaussian batch", cases.batch, 40, None, DOCTOR, models=("gaussian",)),
+    "batch": Comparison("Batch", cases.batch),
+    "online": Comparison("Online", cases.online),
+    "exact": Comparison(f"Exact on {EXACT_STEPS} steps", cases.exact),
+    "stationary": Comparison("Stationary stream", cases.batch, regime="stationary"),
+    "doctor": Comparison("Gaussian batch", cases.batch, DOCTOR, models=("gaussian",)),
 }
 
 

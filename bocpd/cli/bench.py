@@ -12,7 +12,7 @@ from .options import check_target
 
 def bench(
     peers: Annotated[
-        bool, Option("--peers", help="Compare with Fast-BOCPD and changepoint-doctor.")
+        bool, Option("--peers", help="Compare with Fast-BOCPD, changepoint-doctor, PELT and ADWIN.")
     ] = False,
     scaling: Annotated[
         bool, Option("--scaling", help="Add long streams, detect, two cores and import time.")
