@@ -10,9 +10,10 @@ import shlex
 import subprocess
 import sys
 import tempfile
-from functools import partial
+from collections import defaultdict
 from pathlib import Path
 
+import bochs
 import numpy as np
 from bocpd_kernels import lib
 
@@ -43,8 +44,8 @@ def build(compiler, folder):
     return folder / "driver"
 
 
-def drive(driver, level, case, budget):
-    """The change probabilities and the log evidence, as the driver finds them."""
+def job(case, budget):
+    """The pair, and what the driver reads."""
     model, hazard, steps = case.model, case.hazard, len(case.data)
     kernel, intake = model.kernel(), Intake.of(model)
     layout, (records, _) = intake.layout, intake.read(case.data, case.inputs, 0)
@@ -57,22 +58,30 @@ def drive(driver, level, case, budget):
     numbers = np.concatenate(
         [header, kernel.prior, kernel.constants, layout.usual, table, records], axis=None
     )
-    out = subprocess.check_output([*driver, kernel.name, str(level)], input=numbers.tobytes())
-    return np.frombuffer(out)[:-1], np.frombuffer(out)[-1]
+    return kernel.name, numbers.tobytes()
 
 
-def worst_errors(driver, levels, cases, budget, backend):
+def errors(case, budget, outputs):
     """One row a level: the change probability's error, and the evidence's, relative if exact."""
-    errors = []
-    for case in cases:
-        true = BOCPD(case.model, case.hazard, max_hypotheses=None, backend=backend)
-        expected = true.batch_update(case.data, **case.inputs)
-        unit = len(case.data) if budget else max(abs(true.log_evidence), 1)
-        found = [drive(driver, level, case, budget) for level in range(len(levels))]
-        errors.append(
-            [[np.abs(p - expected).max(), abs(e - true.log_evidence) / unit] for p, e in found]
-        )
-    return np.max(errors, axis=0)
+    backend = "c" if budget else "reference"
+    true = BOCPD(case.model, case.hazard, max_hypotheses=None, backend=backend)
+    expected = true.batch_update(case.data, **case.inputs)
+    unit = len(case.data) if budget else max(abs(true.log_evidence), 1)
+    found = map(np.frombuffer, outputs)
+    return [[np.abs(p[:-1] - expected).max(), abs(p[-1] - true.log_evidence) / unit] for p in found]
+
+
+def execute(compiler, emulator, jobs):
+    """For each level's name, the driver's output for each job."""
+    with tempfile.TemporaryDirectory() as folder:
+        driver = build(compiler, Path(folder))
+        if emulator == ["bochs"]:
+            return {"avx512": bochs.run_all(driver, jobs, Path(folder))}
+        command = [*emulator, driver]
+        return {
+            name: [subprocess.check_output([*command, p, str(level)], input=x) for p, x in jobs]
+            for level, name in enumerate(subprocess.check_output(command, text=True).split())
+        }
 
 
 def cases(pair, steps, count):
@@ -83,27 +92,28 @@ def cases(pair, steps, count):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("compiler", type=shlex.split, help="such as aarch64-linux-gnu-gcc")
-    parser.add_argument("emulator", type=shlex.split, nargs="?", default="", help="qemu-aarch64")
+    parser.add_argument(
+        "emulator", type=shlex.split, nargs="?", default="", help="qemu-aarch64, or bochs"
+    )
     arguments = parser.parse_args()
     limits = [EXACT["change probability"], EXACT["relative evidence"]]
     limits += [BOUNDED["change probability"], BOUNDED["evidence a step"]]
-    passed = True
-    with tempfile.TemporaryDirectory() as folder:
-        driver = [*arguments.emulator, build(arguments.compiler, Path(folder))]
-        levels = subprocess.check_output(driver, text=True).split()
-        worst = partial(worst_errors, driver, levels)
-        print(f"{'':29} exact: probability, evidence; default: probability, evidence")
-        for pair in PAIRS:
-            exact = worst(cases(pair, 120, 4), None, "reference")
-            bounded = worst(cases(pair, 4 * DEFAULT_BUDGET, 1), AUTO, "c")
-            for level, errors in zip(levels, np.hstack([exact, bounded]), strict=True):
-                within = bool((errors <= limits).all())
-                passed &= within
-                print(
-                    f"{pair:22} {level:6}",
-                    *(f"{e:12.1e}" for e in errors),
-                    "" if within else "FAIL",
-                )
+    work = [
+        (pair, case, budget)
+        for pair in PAIRS
+        for budget, steps, count in ((None, 120, 4), (AUTO, 4 * DEFAULT_BUDGET, 1))
+        for case in cases(pair, steps, count)
+    ]
+    outputs = execute(arguments.compiler, arguments.emulator, [job(*each[1:]) for each in work])
+    found, passed = defaultdict(list), True
+    for (pair, case, budget), *own in zip(work, *outputs.values(), strict=True):
+        found[pair, budget].append(errors(case, budget, own))
+    print(f"{'':29} exact: probability, evidence; default: probability, evidence")
+    for pair in PAIRS:
+        worst = np.hstack([np.max(found[pair, budget], axis=0) for budget in (None, AUTO)])
+        for level, row in zip(outputs, worst, strict=True):
+            passed &= (within := bool((row <= limits).all()))
+            print(f"{pair:22} {level:6}", *(f"{e:12.1e}" for e in row), "" if within else "FAIL")
     return not passed
 
 
