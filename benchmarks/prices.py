@@ -18,7 +18,7 @@ from bocpd_reference import Prices
 from bocpd.backends import AUTO, open_backend
 from bocpd.backends.base import Settings
 from bocpd.backends.kernel import KernelBackend
-from bocpd.backends.merging import merging, prices
+from bocpd.backends.merging import OWN_PRICES, merging, prices
 from bocpd.backends.prices import CONSTANTS
 from bocpd.checks import Floats
 from bocpd.hazard import Hazard
@@ -34,7 +34,8 @@ from bocpd.validation.tolerances import (
 )
 
 STEPS = 3000
-MARGIN = 0.85  # of a tolerance: the most that any input of the search may use
+MARGIN = 0.9  # of a tolerance: the most that any input of the search may use
+RAISES = 4  # of a pair's prices, at most, to get there
 HARDEST = 18  # inputs of each pair that a sweep tries its moves on
 FIXED_COST = 25  # of a step, in runs
 TARGET, CACHE = Path("bocpd/backends/prices.py"), Path("build/prices")
@@ -42,9 +43,10 @@ TARGET, CACHE = Path("bocpd/backends/prices.py"), Path("build/prices")
 # How much the runs held on a case of a row count. Smoothing counts a quarter as much.
 WORTH = {(WORKLOAD, 0): 4, (NEAR_PRIOR, 0): 2, (NEAR_PRIOR, 4): 1, (DURATION_HAZARD, 0): 1}
 # The value at which each term does nothing.
-OFF = {"rounding": 0, "birth": 0, "far": 1e9, "care": 0, "lasting": 0, "light": 1e9}
-OFF |= {"lightest": 1e9, "plausible": 0, "repaid": 0, "lost": 1e9, "roughness": 0}
-OFF |= {"far_gap": 0, "offline": 1, "offline_far": 1e9}
+OFF = {"rounding": 0, "birth": 0, "occam": 0, "far": 1e9, "care": 0, "lasting": 0, "light": 1e9}
+OFF |= {"lightest": 1e9, "plausible": 0, "repaid": 0, "roughness": 0}
+OFF |= {"far_gap": 0, "offline_far": 1e9, "offline_light": 1e9}
+OWN_OFF = {"distance": 1e-9, "gap": 1e-9, "lost": 1e9, "offline": 1}
 
 Constants = dict[str, float]
 
@@ -65,7 +67,7 @@ class Problem:
         return not isinstance(self.true, Course)
 
     def _rule(self, constants: Constants) -> Prices:
-        return prices(self.pair, self.hazard, self.offline, constants)
+        return prices(self.model, self.hazard, self.offline, constants)
 
     def _open(self, own: Prices) -> KernelBackend:
         rule = merging(self.model, self.hazard, AUTO, self.offline)
@@ -172,27 +174,31 @@ def _descend(constants: Constants, name: str, studies: Sequence[Study], factor: 
             return
 
 
-def derive(studies: Sequence[Study], factors: Sequence[float]) -> Constants:
+def derive(studies: Sequence[Study], factors: Sequence[float], shared: float) -> Constants:
     """Coordinate descent, on each pair's prices and then on the shared ones. Last, a pair's prices
     rise until it is within the margin."""
     constants = dict(CONSTANTS)
-    own = {s: [f"{s.pair}.distance", f"{s.pair}.gap"] for s in studies}
+    own = {s: [f"{s.pair}.{term}" for term in OWN_PRICES] for s in studies}
     for factor in factors:
         for study in studies:
             for name in own[study]:
-                constants.setdefault(name, max(v for k, v in CONSTANTS.items() if name[-4:] in k))
+                constants.setdefault(
+                    name, max(v for k, v in CONSTANTS.items() if k.endswith(name[-4:]))
+                )
             study.refresh(constants)
             for name in own[study]:
                 _descend(constants, name, [study], factor)
         print(f"after a sweep by {factor}: {constants}", flush=True)
-    for name in OFF:
-        _descend(constants, name, studies, min(factors, default=1))
+    for name in OFF if shared != 1 else ():
+        _descend(constants, name, studies, shared)
     print(f"after the shared constants: {constants}", flush=True)
     for study in studies:
-        for _ in range(4):
-            if study.refresh(constants) <= MARGIN:
-                break
-            constants |= {name: float(f"{constants[name] * 1.2:.2g}") for name in own[study]}
+        for offline, names, factor in (False, own[study][:-1], 1.15), (True, own[study][-1:], 1.5):
+            some = [problem for problem in study.all if problem.offline == offline]
+            for _ in range(RAISES):
+                if all(problem.error(constants) <= MARGIN for problem in some):
+                    break
+                constants |= {name: float(f"{constants[name] * factor:.2g}") for name in names}
         print(f"{study.pair}: worst {study.refresh(constants):.2f}", flush=True)
     return constants
 
@@ -200,8 +206,9 @@ def derive(studies: Sequence[Study], factors: Sequence[float]) -> Constants:
 def ablation(studies: Sequence[Study], constants: Constants) -> Table:
     """Each term must save time or error."""
     rows, usual = [], np.mean([study.work(constants) for study in studies])
-    for name in "", *OFF:
-        tried = constants | ({name: OFF[name]} if name else {})
+    for name in "", *OWN_OFF, *OFF:
+        off = (OFF | OWN_OFF).get(name, 0)
+        tried = constants | {key: off for key in constants if key.rpartition(".")[2] == name}
         worst = max(_errors(some, tried).max() for study in studies for some in study.hard)
         time = math.exp(np.mean([study.work(tried) for study in studies]) - usual)
         rows.append([name or "nothing", f"{worst:.2f}", f"{time:.2f}"])
@@ -227,14 +234,13 @@ def main() -> bool:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=16, help="of each pair, for the search")
     parser.add_argument("--others", type=int, default=8, help="of each pair, for the check")
-    parser.add_argument(
-        "--sweeps", type=float, nargs="*", default=[1.6, 1.3], help="their factors"
-    )
+    parser.add_argument("--sweeps", type=float, nargs="*", default=[1.6, 1.3], help="their factors")
+    parser.add_argument("--shared", type=float, default=1.3, help="the shared constants' factor")
     parser.add_argument("--check", action="store_true", help="only check the constants in use")
     arguments, constants = parser.parse_args(), dict(CONSTANTS)
     if not arguments.check:
         studies = [Study(pair, range(arguments.seeds)) for pair in PAIRS]
-        constants = derive(studies, arguments.sweeps)
+        constants = derive(studies, arguments.sweeps, arguments.shared)
         lines = "".join(f'    "{name}": {value},\n' for name, value in constants.items())
         title = '"""The merge rule\'s constants. Written by `python -m benchmarks.prices`."""'
         TARGET.write_text(f"{title}\n\nCONSTANTS: dict[str, float] = {{\n{lines}}}\n")

@@ -34,8 +34,8 @@ class BOCPD(Saveable, kind="filter"):
         model: Such as `GaussianNIG.from_data(sample)`.
         hazard: Such as `ConstantHazard(250)`.
         max_hypotheses: The most run lengths to hold; similar ones are merged. `"auto"` holds as
-            many as the data needs, up to 1,024. `None` is exact, at a cost that grows with every
-            step.
+            many as the data needs, up to 1,024, or 2,048 under a `DurationHazard`. `None` is
+            exact, at a cost that grows with every step.
         backend: `"c"`, or `"reference"` for the slow NumPy twin.
     """
 
@@ -62,9 +62,9 @@ class BOCPD(Saveable, kind="filter"):
         return self._backend.settings.hazard
 
     @property
-    def max_hypotheses(self) -> Budget:
-        """The most run lengths that it holds, or `"auto"`."""
-        return self._backend.settings.max_hypotheses
+    def max_hypotheses(self) -> int | None:
+        """The most run lengths that it may hold, as a number under `"auto"` too."""
+        return self._backend.settings.budget
 
     @property
     def backend(self) -> str:
@@ -73,8 +73,8 @@ class BOCPD(Saveable, kind="filter"):
 
     def __repr__(self) -> str:
         return (
-            f"BOCPD({self.model!r}, {self.hazard!r}, max_hypotheses={self.max_hypotheses!r}, "
-            f"backend={self.backend!r})"
+            f"BOCPD({self.model!r}, {self.hazard!r}, "
+            f"max_hypotheses={self._backend.settings.max_hypotheses!r}, backend={self.backend!r})"
         )
 
     def update(self, x: Any, **inputs: Any) -> float:
@@ -153,13 +153,13 @@ class BOCPD(Saveable, kind="filter"):
 
     def reset(self) -> None:
         """Forget all the data."""
-        fresh = open_backend(self.model, self.hazard, self.max_hypotheses, self.backend)
+        fresh = open_backend(**self._arguments())
         self._backend.resume(fresh.state(), fresh.intake.clock)
 
     def _arguments(self) -> dict[str, Any]:
-        return {
-            name: getattr(self, name) for name in ("model", "hazard", "max_hypotheses", "backend")
-        }
+        given = self._backend.settings.max_hypotheses
+        own = {"model": self.model, "hazard": self.hazard}
+        return own | {"max_hypotheses": given, "backend": self.backend}
 
     def _copy_backend(self) -> Backend:
         """For a detector to go on with."""

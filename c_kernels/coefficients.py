@@ -20,6 +20,11 @@ def log2_series(z: mp.mpf) -> mp.mpf:
     return 2 * mp.hyp2f1(0.5, 1, 1.5, z) / mp.ln2
 
 
+def log1p_series(u: mp.mpf) -> mp.mpf:
+    """log2(1 + u) / u"""
+    return mp.hyp2f1(1, 1, 2, -u) / mp.ln2
+
+
 def exp2_series(r: mp.mpf) -> mp.mpf:
     """(2^r - 1) / r"""
     return mp.ln2 * mp.hyp1f1(1, 2, r * mp.ln2)
@@ -29,4 +34,5 @@ if __name__ == "__main__":
     mp.mp.dps = 50
     print("/* Written by c_kernels/coefficients.py. */\n#pragma once\n")
     print(table("LOG2_SERIES", log2_series, "0", "0.0401", 8))
+    print(table("LOG1P_SERIES", log1p_series, "0", "0.125", 10))
     print(table("EXP2_SERIES", exp2_series, "-0.5", "0.5", 10), end="")

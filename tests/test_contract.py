@@ -66,8 +66,14 @@ def test_the_default_holds_the_runs_that_the_data_needs_and_a_number_is_a_ceilin
         engine = open_backend(GAUSSIAN, bocpd.ConstantHazard(20), budget, "c", offline=offline)
         return Course.of(engine, data).held[400:].max()
 
-    assert most(_stream("stationary", "real", 5000), "auto") < 128
+    assert most(_stream("stationary", "real", 5000), "auto") < (256 if offline else 128)
     assert most(FAR, 256) <= 256 < most(np.tile(FAR, 8), "auto") <= 1024
+
+
+def test_many_parameters_are_no_far_prior():
+    f = bocpd.BOCPD(bocpd.MultivariateNIW([0] * 3, 1, 4, 2), bocpd.ConstantHazard(150))
+    f.batch_update(np.random.default_rng(0).normal(size=(10_000, 3)))
+    assert len(f.posterior()[0]) < 400
 
 
 def test_errors_vanish_as_the_budget_grows(pair):

@@ -116,7 +116,7 @@ def released():
 
 
 def test_pickled_filters_and_detectors_of_version_0_1(released):
-    """That version merged other runs of its 16, so what follows agrees within the error contract."""
+    """That version merged other runs, so what follows agrees within the error contract."""
     for pickled, data, expected in released[0]:
         found = pickle.loads(pickled).batch_update(data)
         if isinstance(found, list):

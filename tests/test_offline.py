@@ -68,7 +68,9 @@ def test_checkpointed_chunks_match_the_reference(name, hazard, n, monkeypatch):
 def test_default_window_sums_are_close_to_exact(name, hazard, changes):
     lengths = HAZARDS[hazard] if changes == "frequent" else bocpd.ConstantHazard(1e9)
     case = with_gaps(name, lengths, 2500)
-    default, exact = (detected(case, hazard=HAZARDS[hazard], max_hypotheses=k) for k in ("auto", None))
+    default, exact = (
+        detected(case, hazard=HAZARDS[hazard], max_hypotheses=k) for k in ("auto", None)
+    )
     error = np.convolve(default.probability - exact.probability, np.ones(11))
     assert np.abs(error).max() < 0.05
 

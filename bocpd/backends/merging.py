@@ -19,25 +19,31 @@ Budget = int | Literal["auto"] | None
 DEFAULT_BUDGET = 256
 """The steps for which the default is exact. A larger `max_hypotheses` makes merging finer."""
 CEILING = 1024
-"""The most runs that the default holds."""
+"""The most runs that the default holds. A hazard that depends on age may need twice as many."""
+OWN_PRICES = "distance", "gap", "lost", "offline"
+"""The constants that each pair has for itself."""
+_SHORT = 5  # log2 of the age from which more parameters begin to cost a run more
 
 
 def prices(
-    pair: str, hazard: Hazard, offline: bool, constants: Mapping[str, float] = CONSTANTS
+    model: Model, hazard: Hazard, offline: bool, constants: Mapping[str, float] = CONSTANTS
 ) -> Prices:
     """A pair that the constants do not list pays the highest of their prices."""
+    pair = model.kernel_name if isinstance(model, KernelModel) else ""
     own: dict[str, Any] = {
         term: constants.get(f"{pair}.{term}")
         or max(v for name, v in constants.items() if name.endswith(f".{term}"))
-        for term in ("distance", "gap")
+        for term in OWN_PRICES
     }
     # Later data cannot move probability between the starts of a merged run.
-    strictness = constants["offline"] if offline else 1
+    strictness = own["offline"] if offline else 1
     own["distance"] *= strictness
     own["rounding"] = constants["rounding"] * strictness
-    own["far"] = constants["offline_far" if offline else "far"]
+    own |= {term: constants["offline_" * offline + term] for term in ("far", "light")}
     own["far_gap"] = constants["far_gap"] * offline
-    own["birth"] = constants["birth"] * math.log2(hazard.typical_length)
+    # Older runs pool more starts, which makes up for what two parameters cost them.
+    own["occam"] = constants["occam"] * max(model.unknowns - 2, 0)
+    own["birth"] = constants["birth"] * math.log2(hazard.typical_length) - own["occam"] * _SHORT
     own["roughness"] = ()
     if not hazard.constant_rate:
         own["roughness"] = tuple(constants["roughness"] * hazard.roughness(lib.BOCPD_OCTAVES))
@@ -53,17 +59,17 @@ def merging(model: Model, hazard: Hazard, max_hypotheses: Budget, offline: bool)
             raise ValueError(
                 f"max_hypotheses is {max_hypotheses!r}: give {AUTO!r}, a whole number or None"
             )
-        budget, opening = CEILING, DEFAULT_BUDGET
+        budget, opening = CEILING * (1 if hazard.constant_rate else 2), DEFAULT_BUDGET
     else:
         budget = opening = check_integer("max_hypotheses", max_hypotheses, 2, lib.BOCPD_MAX_RUNS)
     rates = None if hazard.constant_rate else hazard.log_rates
     if not isinstance(model, KernelModel):
         # Merging under budget needs a distance that sees every difference between two runs.
-        return Merge(opening, opening, -1.0, prices("", hazard, offline), rates)
+        return Merge(opening, opening, -1.0, prices(model, hazard, offline), rates)
     tolerance = min(DEFAULT_BUDGET / opening, 1) ** 2
-    return Merge(budget, opening, tolerance, prices(model.kernel_name, hazard, offline), rates)
+    return Merge(budget, opening, tolerance, prices(model, hazard, offline), rates)
 
 
 def rough_merging(model: KernelModel, hazard: ConstantHazard) -> Merge:
     """For a filter that is asked only for its likeliest path and its rough evidence."""
-    return Merge(128, 16, 10.0, prices(model.kernel_name, hazard, False))
+    return Merge(128, 16, 10.0, prices(model, hazard, False))

@@ -45,6 +45,11 @@ class Model(ABC):
         """`()` for one number a step."""
         return ()
 
+    @property
+    def unknowns(self) -> int:
+        """How many parameters a segment has, if more than 2."""
+        return 2
+
     lags: int = 0
     """Earlier observations that each step depends on."""
     partial: bool = False

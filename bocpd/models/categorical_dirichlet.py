@@ -50,6 +50,10 @@ class CategoricalDirichlet(KernelModel):
     positive = ("alpha0",)
     inputs = (WEIGHTS,)
 
+    @property
+    def unknowns(self) -> int:
+        return (len(self.alpha0) - 1) * len(self.alpha0) ** self.lags
+
     def __post_init__(self) -> None:
         self._set("order", order := check_integer("order", self.order, 0, 1))
         self._set("lags", order)

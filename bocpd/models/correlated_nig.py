@@ -103,7 +103,12 @@ class CorrelatedNIG(Regression):
         return super().decode(columns[len(_LAST) :]) | dict(zip(_LAST, columns, strict=False))
 
     def kernel(self) -> Kernel:
-        prior = self.encode(self._prior() | dict(zip(_LAST, (0.0, self.mu0, 0.0), strict=True)))
+        """`encode` of the prior, without NumPy: the defaults open many small filters."""
+        centre, slope = (
+            ([self.time0], [self.slope_kappa0, self.slope0]) if self._slopes else ([], [])
+        )
+        line = [self.alpha0, self.kappa0, *centre, self.mu0, *slope, 2 * self.beta0, 0.0]
+        prior = [0.0, self.mu0, 0.0, *line]
         return Kernel("correlated_nig", prior, [self.phi, self._slopes + 2])
 
     def reference(self) -> Pair:

@@ -43,6 +43,10 @@ class IndependentNIG(KernelModel):
     inputs = (WEIGHTS,)
     partial = True
 
+    @property
+    def unknowns(self) -> int:
+        return 2 * len(self.mu0)
+
     def __post_init__(self) -> None:
         dim = check_dimension(type(self), np.size(self.mu0))
         for name, (low, high) in NormalGammaPrior.limits.items():

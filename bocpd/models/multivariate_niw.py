@@ -46,6 +46,10 @@ class MultivariateNIW(KernelModel):
     limits: ClassVar = {"kappa0": PSEUDOCOUNT, "nu0": PSEUDOCOUNT}
     inputs = (WEIGHTS,)
 
+    @property
+    def unknowns(self) -> int:
+        return len(self.mu0) * (len(self.mu0) + 3) // 2
+
     def __post_init__(self) -> None:
         super().__post_init__()
         self._set("mu0", check_numbers("mu0", self.mu0, *LOCATION))

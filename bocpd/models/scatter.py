@@ -69,6 +69,11 @@ def inner_root(pivots: Floats, unit: Floats, part: slice) -> Floats:
 class Regression(NormalGammaPrior):
     """`x = level + slopes . (regressors - centre) + noise`, with a Normal prior on the slopes."""
 
+    @property
+    def unknowns(self) -> int:
+        """What is known of a slope in time grows faster, so that counts twice."""
+        return self._slopes * (1 + self.timed) + 2
+
     @abstractmethod
     def _slope_prior(self) -> Stats:
         """`centre`, `slopes` and the `root` of their precision, in units of the noise variance."""

@@ -91,6 +91,11 @@ class StudentTNG(NormalGammaPrior):
         return nu, weights / weights.sum()
 
     @property
+    def unknowns(self) -> int:
+        """A run's first weights follow it for long, like one more parameter."""
+        return 3
+
+    @property
     def kernel_name(self) -> str:
         return "student_t_grid" if isinstance(self.nu, tuple) else "student_t_ng"
 

@@ -75,6 +75,7 @@ _ELEMENTARY = {
     "exp2": Routine(lambda a, _: 2**a, Argument(-1022, 600, (-1.5, -0.5, 0, 1e-300, 0.5, 1))),
     "log2": Routine(lambda a, _: mp.log(a, 2), Argument(_TINY, _HUGE / 4, _SEAMS)),
     "log2_growth": Routine(lambda a, b: mp.log1p(b / a) / mp.ln2, _POSITIVE, _POSITIVE),
+    "log2_1p": Routine(lambda a, b: mp.log1p(b / a) / mp.ln2, _POSITIVE, _POSITIVE),
     "log2_ratio": Routine(lambda a, b: mp.log(a / b, 2), _POSITIVE, _POSITIVE),
 }
 _GAMMA = {

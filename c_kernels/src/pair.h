@@ -75,17 +75,29 @@ static void tabulate_factorials(bocpd_model *model) {
     for (int x = 1; x <= SMALL_COUNT; x++) model->constants[x] = model->constants[x - 1] / x;
 }
 
-/* The second pass of a Student-t density: power = -order log2(quotient). Short passes keep the
- * pipelines fuller than one long dependency chain does. */
+/* The second pass of a density: power = -order log2(quotient). */
 INLINE void finish_power(int vectors, const reduced *quotient, vec *order_then_power) {
     for (int v = 0; v < vectors; v++) order_then_power[v] *= -log2_reduced(quotient[v]);
 }
 
-/* The same, and factor = sqrt(factor): the divider works while the polynomial is evaluated. */
-INLINE void finish_with_root(int vectors, const reduced *quotient, vec *order_then_power,
-                             vec *factor) {
+/* What a step adds to each run's sum of squares, which the second pass puts in. */
+typedef struct {
+    vec *sum, extra[BLOCK];
+} gains;
+
+/* log2 of the factor by which the sum grows, given its relative growth. */
+INLINE vec take_gain(gains *squares, int v, vec growth) {
+    const vec before = squares->sum[v];
+    squares->sum[v] = before + squares->extra[v];
+    return log2_1p(before, squares->extra[v], growth);
+}
+
+/* The second pass of a Student-t density: factor = sqrt(factor) and power = -order log2(1 + growth).
+ * The growths come in `power`. Short passes keep the pipelines fuller than one long chain does. */
+INLINE void finish_with_root(int vectors, const vec *order, gains *squares, vec *factor,
+                             vec *power) {
     for (int v = 0; v < vectors; v++) {
         factor[v] = vsqrt(factor[v]);
-        order_then_power[v] *= -log2_reduced(quotient[v]);
+        power[v] = -order[v] * take_gain(squares, v, power[v]);
     }
 }

@@ -7,9 +7,10 @@ static bool take_step(PyObject *const *arguments, Py_ssize_t count, double *outc
     bocpd_filter *f = PyLong_AsVoidPtr(arguments[0]);
     const double x = f ? PyFloat_AsDouble(arguments[1]) : -1;
     if (x == -1 && PyErr_Occurred()) return false;
-    PyThreadState *thread = PyEval_SaveThread();
+    /* Handing over the GIL would cost a fifth of a step of ordinary size. */
+    PyThreadState *thread = bocpd_count(f) > 1024 ? PyEval_SaveThread() : NULL;
     *outcome = bocpd_update(f, x);
-    PyEval_RestoreThread(thread);
+    if (thread) PyEval_RestoreThread(thread);
     return true;
 }
 

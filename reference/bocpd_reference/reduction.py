@@ -99,7 +99,9 @@ class Prices(NamedTuple):
     rounding: float
     """Over the product of the ages: a merged start is reported to half a step."""
     birth: float
-    """The deficit that the hazard gives any young run. The toll is what one has lost beyond it."""
+    """The deficit that the hazard gives any young run."""
+    occam: float
+    """What any prior adds to that as the leader's age doubles. The toll is any more deficit."""
     far: float
     """The toll at which the prior counts as half far."""
     care: float
@@ -149,7 +151,8 @@ class Merge:
         p, age, deficit = self.prices, t - runs.start, np.round(-runs.log_weight / np.log(2))
         leader = np.argmin(deficit)
         later = deficit[leader:]
-        toll = np.clip(later[later < _RULED_OUT].max() - p.birth, 0, 1e30)
+        usual = p.birth + p.occam * np.floor(np.log2(age[leader]))
+        toll = np.clip(later[later < _RULED_OUT].max() - usual, 0, 1e30)
         trust = 1 / (1 + (toll / p.far) ** 4)
         care = 1 + (1 - trust) * p.care / (1 + (p.lasting / age[leader]) ** 2)
 

@@ -25,7 +25,7 @@ FAULTS = {
         C + "engine/hazard.h", " - log1p(-f->hazard)) * LOG2_E", ") * LOG2_E", "merge"
     ),
     "price: ruled-out runs are kept": Fault(
-        C + "engine/price.h", "(young >= 0) & (d < RULED_OUT)", "young >= 0", "merge"
+        C + "engine/price.h", "(place < 0) | (d > RULED_OUT)", "place < 0", "merge"
     ),
     "clock: every fourth year leaps": Fault(
         C + "clock.c", " - floor_divide(year, 100) + floor_divide(year, 400)", " - 15", "times"
@@ -47,7 +47,7 @@ FAULTS = {
     ),
     # Kernels
     "gaussian: a rounded constant": Fault(
-        C + "pairs/gaussian_nig.h", "(1 / TWO_PI)", "0.15915494", "merge"
+        C + "pairs/gaussian_nig.h", "(2 / TWO_PI)", "0.31830988", "merge"
     ),
     "gaussian: stale g after a merge": Fault(
         C + "pairs/gaussian_nig.h", "column(a, NG_ALPHA)[v]", "column(b, NG_ALPHA)[v]", "merge"
@@ -90,7 +90,7 @@ FAULTS = {
         C + "families/normal_gamma.h", "+= tilted * d", "+= share * d", "merge"
     ),
     "regression: correlated lags": Fault(
-        C + "families/regression.h", "z[j] -= z[i]", "z[j] += z[i]", "merge"
+        C + "families/scatter.h", "misfit / gb.beta", "0 * misfit", "merge"
     ),
     "scatter: distance of the last target only": Fault(
         C + "families/scatter.h", "j = side - targets", "j = side - 1", "merge"
@@ -132,13 +132,10 @@ FAULTS = {
         C + "engine/price.h", "younger, cost + first", "younger, cost", "merge"
     ),
     "price: offline is no stricter": Fault(
-        C + "engine/price.h", "f->merging.offline * FAR_AGE_GAP", "0 * FAR_AGE_GAP", "merge"
+        C + "engine/price.h", "(1 - trust) * p.far_gap", "0 * p.far_gap", "merge"
     ),
-    "price: no headroom under a far prior": Fault(
-        C + "engine/price.h", "sag > FAR_SAG", "false", "merge"
-    ),
-    "price: the barrier is a step early": Fault(
-        C + "engine/price.h", "(a < f->watch->last + 0.5)", "(a < f->watch->last - 0.5)", "alarms"
+    "price: no care under a far prior": Fault(
+        C + "engine/price.h", "(1 - trust) * p.care", "0 * p.care", "merge"
     ),
     "merge: pairs overlap at entry 64": Fault(
         C + "engine/merge.h", "cheap &= ~carry; cheap", "; cheap", "merge"
@@ -148,12 +145,12 @@ FAULTS = {
     ),
     "merge: falls back on the lighter run": Fault(
         C + "engine/merge.h",
-        "!= 0, gather(field(f, c), heavy",
-        "!= 0, gather(field(f, c), light",
+        "CHOOSE(flipped[v], second, first)",
+        "CHOOSE(flipped[v], first, second)",
         "merge",
     ),
     "merge: share of the unbroken run": Fault(
-        C + "engine/merge.h", "heavy[0] ? shares[0]", "heavy[0] ? 1", "merge"
+        C + "engine/merge.h", "flipped[0][0] ? light_share", "flipped[0][0] ? 1", "merge"
     ),
     # Offline
     "viterbi: the new run is not rescaled": Fault(
@@ -196,14 +193,17 @@ FAULTS = {
         REFERENCE + "alarms.py", "PENDING // 4", "PENDING", "alarms"
     ),
     "reference: passes unmerged in order": Fault(
-        REFERENCE + "offline.py", "reversed(steps[t].transfers)", "steps[t].transfers", "merge"
+        REFERENCE + "offline.py",
+        "reversed(self.steps[t].transfers)",
+        "self.steps[t].transfers",
+        "merge",
     ),
     # The defaults
     "cycle: the last phase leads nowhere": Fault(
-        DEFAULTS + "cycles.py",
-        "self.profile[(at + 1) % size]",
-        "self.profile[np.minimum(at + 1, size - 1)]",
-        PARTS,
+        C + "defaults/cycles.h",
+        "at + 1 < size ? at + 1 : 0",
+        "at + 1 < size ? at + 1 : at",
+        "cycles_and_scales",
     ),
     "cycle: the period is refined the wrong way": Fault(
         DEFAULTS + "cycles.py", "-cycle.period * share,", "cycle.period * share,", PARTS
@@ -229,11 +229,8 @@ FAULTS = {
     "hazard table: the tail starts early": Fault(
         "bocpd/hazard.py", "logsf(2 * high)", "logsf(2 * high - 1)", "hazard"
     ),
-    "hazard table: spread is a step off": Fault(
-        "bocpd/hazard.py",
-        "np.append(0, np.cumsum(log_survive[:-1]))",
-        "np.cumsum(log_survive)",
-        "hazard",
+    "hazard table: the mean length is a step off": Fault(
+        "bocpd/hazard.py", "1 + float(reach.sum())", "float(reach.sum())", "hazard"
     ),
     "checkpoints: the last chunk's mass": Fault(
         "bocpd/backends/replay.py",

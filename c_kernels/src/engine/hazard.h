@@ -38,10 +38,10 @@ static turnover end_by_table(bocpd_filter *f) {
         gather_two(f->table + 2, (const int *)(rows + v), &end_high, &stay_high);
         ending[v] = between(end_low, end_high, survival[v]);
         survival[v] = between(stay_low, stay_high, survival[v]);
-        most = vmax(e[v] + ending[v], most);
+        most = vmax(e[v] + vround(ending[v]), most);
     }
     /* Where no run can end, every term is DEAD or below, and the sum may be 0. */
-    const vec top = vround(splat(max_lanes(most)));
+    const vec top = splat(max_lanes(most));
     for (int v = 0; v < n; v++) {
         const vec k = vround(ending[v]);
         sum += ending[v] = m[v] * exp2_reduced(ending[v] - k) * power_of_two(e[v] + k - top);

@@ -25,13 +25,13 @@ INLINE standing measure_deficits(const bocpd_filter *f, vec *deficit) {
     return (standing){leader < f->count ? leader : 0, first < leader ? first : leader};
 }
 
-/* The bits that the runs after the leader have lost, beyond what the hazard takes. That is little
+/* The bits that the runs after the leader have lost, beyond the usual. That is little
  * unless the prior is far from the data, and then light runs revive. */
-INLINE double measure_toll(const bocpd_filter *f, const vec *deficit, int leader) {
+INLINE double measure_toll(const bocpd_filter *f, const vec *deficit, int leader, double usual) {
     vec most = {0}, place = lane_numbers() - (double)(leader & (LANES - 1));
     for (int v = leader / LANES; v < vectors_for(f->count); v++, place += LANES)
         most = vmax(CHOOSE((place >= 0) & (deficit[v] < RULED_OUT), deficit[v], splat(0)), most);
-    const double toll = max_lanes(most) - f->merging.prices.birth;
+    const double toll = max_lanes(most) - usual;
     return toll > 1e30 ? 1e30 : toll > 0 ? toll : 0;
 }
 
@@ -53,10 +53,10 @@ static void price_pairs(bocpd_filter *f, vec *cost) {
     const int n = vectors_for(f->count - 1);
     const double *start = field(f, START), *deficit = scratch(f, DEFICITS), t = (double)f->t;
     const standing runs = measure_deficits(f, (vec *)deficit);
-    const double toll = measure_toll(f, (const vec *)deficit, runs.leader);
+    const double lead = t - start[runs.leader], usual = p.birth + p.occam * exponent(splat(lead))[0];
+    const double toll = measure_toll(f, (const vec *)deficit, runs.leader, usual);
     const double square = toll * toll / (p.far * p.far), trust = 1 / (1 + square * square);
-    const double lead = (t - start[runs.leader]) * (t - start[runs.leader]);
-    const double care = 1 + (1 - trust) * p.care * lead / (lead + p.lasting * p.lasting);
+    const double care = 1 + (1 - trust) * p.care * lead * lead / (lead * lead + p.lasting * p.lasting);
 
     for (int first = 0; first < n; first += BLOCK) {
         block older = stats_block(f, first, n), younger = older;
@@ -65,7 +65,7 @@ static void price_pairs(bocpd_filter *f, vec *cost) {
     }
 
     const double gap_price = care * (p.gap + (1 - trust) * p.far_gap);
-    const double owed = p.repaid * toll + (f->odds ? 0 : bits_to_end(f, t - start[runs.leader]));
+    const double owed = p.repaid * toll + (f->odds ? 0 : bits_to_end(f, lead));
     const double light_scale = trust / p.light, lost_scale = 1 / p.lost;
     /* Mass carried across the last alarm would raise another. */
     const double barrier = f->watch ? f->watch->last + 0.5 : -1;

@@ -5,20 +5,36 @@
 /* Few trials: three rising factorials. False if their product underflows. */
 INLINE bool beta_small(double ways, int x, int y, block runs, vec *factor) {
     const vec *alpha = column(runs, 0), *beta = column(runs, 1);
-    vec least = splat(1), total[BLOCK], scale[BLOCK], bottom[BLOCK];
-    for (int v = 0; v < runs.vectors; v++) {
-        total[v] = alpha[v] + beta[v];
-        /* A power of two near 1 / total. */
-        scale[v] =
-            (vec)(((uint64_t)2045 << 52) - ((bits)(total[v] + (x + y)) & ((uint64_t)2047 << 52)));
-        factor[v] = bottom[v] = splat(1);
-    }
-    scaled_rising(runs.vectors, total, scale, x + y, bottom);
-    scaled_rising(runs.vectors, alpha, scale, x, factor);
-    scaled_rising(runs.vectors, beta, scale, y, factor);
-    for (int v = 0; v < runs.vectors; v++) {
-        least = vmin(least, factor[v]);
-        factor[v] *= ways / bottom[v];
+    const int n = x + y;
+    vec least = splat(1);
+    for (int v = 0; v < runs.vectors; v += 2) { /* two vectors at a time, and one loop for both */
+        vec scale[2], top[2], bottom[2], hit[2], miss[2], trial[2];
+#pragma GCC unroll 2
+        for (int k = 0; k < 2; k++) {
+            const int at = v + k < runs.vectors ? v + k : v;
+            const vec total = alpha[at] + beta[at];
+            /* A power of two near 1 / total. */
+            scale[k] = (vec)(((uint64_t)2045 << 52) - ((bits)(total + (double)n) & ((uint64_t)2047 << 52)));
+            hit[k] = alpha[at] * scale[k];
+            miss[k] = beta[at] * scale[k];
+            trial[k] = total * scale[k];
+            top[k] = bottom[k] = splat(1);
+        }
+        for (int j = 0; j < n; j++) {
+#pragma GCC unroll 2
+            for (int k = 0; k < 2; k++) {
+                if (j == x) hit[k] = miss[k];
+                top[k] *= hit[k];
+                bottom[k] *= trial[k];
+                hit[k] += scale[k];
+                trial[k] += scale[k];
+            }
+        }
+#pragma GCC unroll 2
+        for (int k = 0; k < 2; k++) {
+            least = vmin(least, top[k]);
+            factor[v + k] = ways * top[k] / bottom[k];
+        }
     }
     return !ANY(least < 1e-280);
 }

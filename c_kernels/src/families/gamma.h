@@ -64,11 +64,11 @@ INLINE void gamma_count(double count, double exposure, block runs) {
 }
 
 /* Takes a Normal observation of weight w into alpha and g = half_step_squared(alpha), and completes
- * its density. With area = pi times the sum of squares, which grew by `growth`, that is
- *   sqrt(factor) Gamma(alpha + w/2) / Gamma(alpha) area^(-w/2) growth^-(alpha + w/2)
- * The areas come in `power`. */
-INLINE void finish_weighted(int vectors, vec *alpha, vec *g, const reduced *growth, double weight,
-                            vec *factor, vec *power) {
+ * its density. With area = pi times the sum of squares, which grew by a share `growth`, that is
+ *   sqrt(factor) Gamma(alpha + w/2) / Gamma(alpha) area^(-w/2) (1 + growth)^-(alpha + w/2)
+ * The growths come in `power`. */
+INLINE void finish_weighted(int vectors, vec *alpha, vec *g, gains *squares, const vec *area,
+                            double weight, vec *factor, vec *power) {
     const rise_series series = series_for_rise(weight / 2);
     vec rest[BLOCK], base[BLOCK];
     for (int v = 0; v < vectors; v++) {
@@ -79,6 +79,7 @@ INLINE void finish_weighted(int vectors, vec *alpha, vec *g, const reduced *grow
     }
     for (int v = 0; v < vectors; v++) g[v] = half_step_squared(alpha[v] += weight / 2);
     for (int v = 0; v < vectors; v++)
-        power[v] = weight / 2 * log2_ratio(base[v], power[v], base[v] - power[v]) + rest[v];
-    for (int v = 0; v < vectors; v++) power[v] -= alpha[v] * log2_reduced(growth[v]);
+        power[v] = rest[v] - alpha[v] * take_gain(squares, v, power[v]);
+    for (int v = 0; v < vectors; v++)
+        power[v] += weight / 2 * log2_ratio(base[v], area[v], base[v] - area[v]);
 }

@@ -7,49 +7,58 @@ static void regression_prior(bocpd_model *model) {
     model->prior[model->n_stats - 1] = half_step_squared(splat(model->prior[0]))[0];
 }
 
+/* What the first pass leaves for the second. */
+typedef struct {
+    gains squares;
+    vec area[BLOCK];
+} residuals;
+
 /* One vector of runs takes the row z = (intercept, regressors, target) under a weight. The row's
  * noise has `variance` times the usual, which is 1 / precision. Leaves what regression_finish needs.
  * Under a weight of 1 the predictive is Student-t with 2 alpha degrees of freedom and
  * scale^2 = beta / (alpha w), where 1 / w = variance + the regressors' leverage. */
-INLINE reduced regression_take(int side, block runs, int v, vec *z, vec precision, vec variance,
-                               double weight, vec *factor, vec *power) {
+INLINE void regression_take(int side, block runs, int v, vec *z, vec precision, vec variance,
+                               double weight, residuals *left, vec *factor, vec *power) {
     const int last = pivot_column(side, side - 1);
     vec *alpha = column(runs, 0), *g = column(runs, last + 1), w = precision * weight;
 #pragma GCC unroll 4
     for (int i = 0; i < side - 1; i++) w = rotate_in(runs, v, side, i, z, w, DOWN);
     const vec squares = column(runs, last)[v], extra = w * z[side - 1] * z[side - 1];
-    column(runs, last)[v] = squares + extra;
+    left->squares.extra[v] = extra;
     if (weight == 1) {
-        const vec a = alpha[v], both = 1 / (squares * g[v]);
-        factor[v] = g[v] * w * (2 / TWO_PI) * (both * g[v]);
+        const vec a = alpha[v], old = g[v], both = 1 / (squares * old);
+        factor[v] = old * w * (2 / TWO_PI) * (both * old);
         g[v] = a * a * (both * squares);
-        power[v] = alpha[v] = a + 0.5;
+        power[v] = extra * (both * old);
+        alpha[v] = a + 0.5;
     } else {
         factor[v] = w * variance * (1 / weight);
-        power[v] = TWO_PI / 2 * squares * variance;
+        left->area[v] = TWO_PI / 2 * squares * variance;
+        power[v] = extra / squares;
     }
-    return reduce_growth(squares, extra);
 }
 
-INLINE bool regression_finish(int side, block runs, const reduced *growth, double weight,
-                              vec *factor, vec *power) {
-    vec *g = column(runs, pivot_column(side, side - 1) + 1);
-    if (weight == 1) finish_with_root(runs.vectors, growth, power, factor);
-    else finish_weighted(runs.vectors, column(runs, 0), g, growth, weight, factor, power);
+INLINE bool regression_finish(int side, block runs, residuals *left, double weight, vec *factor,
+                              vec *power) {
+    const int last = pivot_column(side, side - 1);
+    vec *alpha = column(runs, 0), *g = column(runs, last + 1);
+    left->squares.sum = column(runs, last);
+    if (weight == 1) finish_with_root(runs.vectors, alpha, &left->squares, factor, power);
+    else finish_weighted(runs.vectors, alpha, g, &left->squares, left->area, weight, factor, power);
     return true;
 }
 
 /* Every run takes the same row. */
 INLINE bool regression_observe(int side, const double *row, double weight, block runs, vec *factor,
                                vec *power) {
-    reduced growth[BLOCK];
+    residuals noise;
     for (int v = 0; v < runs.vectors; v++) {
         vec z[MAX_SIDE];
 #pragma GCC unroll 4
         for (int i = 0; i < side; i++) z[i] = splat(row[i]);
-        growth[v] = regression_take(side, runs, v, z, splat(1), splat(1), weight, factor, power);
+        regression_take(side, runs, v, z, splat(1), splat(1), weight, &noise, factor, power);
     }
-    return regression_finish(side, runs, growth, weight, factor, power);
+    return regression_finish(side, runs, &noise, weight, factor, power);
 }
 
 INLINE void regression_distance(int side, block a, block b, vec *out) {

@@ -13,6 +13,20 @@ static const double LOG2_SERIES[8] = {
     0x1.c6cbb52f2c036p-3,
 };
 
+/* log2(1 + u) / u on [0, 0.125], within 1e-16. */
+static const double LOG1P_SERIES[10] = {
+    0x1.71547652b82fdp+0,
+    -0x1.71547652b7b69p-1,
+    0x1.ec709dc2a5539p-2,
+    -0x1.715475edcd29bp-2,
+    0x1.2776b0619ed3cp-2,
+    -0x1.ec6bba625e824p-3,
+    0x1.a5bcba052efdbp-3,
+    -0x1.6d37b9e41aca7p-3,
+    0x1.2ac5b9ec2dad1p-3,
+    -0x1.56f98923efb78p-4,
+};
+
 /* (2^r - 1) / r on [-0.5, 0.5], within 9e-16. */
 static const double EXP2_SERIES[10] = {
     0x1.62e42fefa39f7p-1,

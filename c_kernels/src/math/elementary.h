@@ -63,6 +63,17 @@ INLINE vec log2_reduced(reduced q) {
 /* log2(1 + extra / base) for extra >= 0, with one division. */
 INLINE vec log2_growth(vec base, vec extra) { return log2_reduced(reduce_growth(base, extra)); }
 
+/* The same, given u = extra / base, which may have overflowed. An old run's u is nearly always
+ * small, and then needs no division. */
+INLINE vec log2_1p(vec base, vec extra, vec u) {
+    if (__builtin_expect(ANY(u > 0.125), 0)) return log2_growth(base, extra);
+    const double *c = LOG1P_SERIES;
+    vec z = u * u;
+    vec even = (((c[8] * z + c[6]) * z + c[4]) * z + c[2]) * z + c[0];
+    vec odd = (((c[9] * z + c[7]) * z + c[5]) * z + c[3]) * z + c[1];
+    return (odd * u + even) * u;
+}
+
 /* log2(num / den). Near 1 it is as accurate as the caller's difference = num - den. */
 INLINE vec log2_ratio(vec num, vec den, vec difference) {
     vec scaled, k = ratio_exponent(num, den, &scaled);

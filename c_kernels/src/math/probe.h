@@ -20,6 +20,7 @@ static bool probe(const char *name, const double *as, const double *bs, double *
         if (!strcmp(name, "exp2")) y = vexp2(a);
         else if (!strcmp(name, "log2")) y = vlog2(a);
         else if (!strcmp(name, "log2_growth")) y = log2_growth(a, b);
+        else if (!strcmp(name, "log2_1p")) y = log2_1p(a, b, b / a);
         else if (!strcmp(name, "log2_ratio")) y = log2_ratio(a, b, a - b);
         else if (!strcmp(name, "stirling_error")) y = stirling_error(a);
         else if (!strcmp(name, "log2_rising_excess")) y = log2_rising_excess(a, bs[i]);

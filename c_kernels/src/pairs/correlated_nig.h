@@ -25,19 +25,19 @@ INLINE bool correlated_step(int side, const double *constants, const record *ste
     /* Values at one time would have to be equal, so they count as a step apart. */
     const double decay = apart == 1 || !(apart > 1e-9) ? constants[0] : pow(constants[0], apart);
     const double shared = decay < 1 - 1e-12 ? decay : 1 - 1e-12, left = (1 - shared) * (1 + shared);
-    reduced growth[BLOCK];
+    residuals noise;
     for (int v = 0; v < runs.vectors; v++) {
         vec z[MAX_SIDE], rho = seen[v] * shared;
         z[0] = 1 - rho;
         z[1] = rho * since[v];
         z[side - 1] = z[0] * x + rho * (x - value[v]);
-        growth[v] = regression_take(side, line, v, z, 1 + seen[v] * (1 / left - 1),
-                                    z[0] * (1 + rho), weight, factor, power);
+        regression_take(side, line, v, z, 1 + seen[v] * (1 / left - 1),
+                        z[0] * (1 + rho), weight, &noise, factor, power);
         seen[v] = splat(1);
         value[v] = splat(x);
         since[v] = splat(0);
     }
-    return regression_finish(side, line, growth, weight, factor, power);
+    return regression_finish(side, line, &noise, weight, factor, power);
 }
 
 static bool correlated_observe(const bocpd_model *model, const record *step, block runs,

@@ -10,19 +10,21 @@ static void gaussian_prior(bocpd_model *model) {
 
 static void gaussian_weigh(double x, double weight, block runs, vec *factor, vec *power) {
     vec *beta = column(runs, NG_BETA), *mu = column(runs, NG_MU), *kappa = column(runs, NG_KAPPA);
-    reduced growth[BLOCK];
+    vec area[BLOCK];
+    gains squares;
+    squares.sum = beta;
     for (int v = 0; v < runs.vectors; v++) {
         vec k = kappa[v], d = x - mu[v], r = 1 / (k + weight), move = d * (weight * r);
         vec extra = 0.5 * k * d * move;
         factor[v] = k * r;
-        power[v] = TWO_PI * beta[v];
-        growth[v] = reduce_growth(beta[v], extra);
-        beta[v] += extra;
+        area[v] = TWO_PI * beta[v];
+        power[v] = extra / beta[v];
+        squares.extra[v] = extra;
         mu[v] += move;
         kappa[v] = k + weight;
     }
-    finish_weighted(runs.vectors, column(runs, NG_ALPHA), column(runs, NG_STATS), growth, weight,
-                    factor, power);
+    finish_weighted(runs.vectors, column(runs, NG_ALPHA), column(runs, NG_STATS), &squares, area,
+                    weight, factor, power);
 }
 
 static bool gaussian_observe(const bocpd_model *model, const record *step, block runs, vec *factor,
@@ -33,25 +35,22 @@ static bool gaussian_observe(const bocpd_model *model, const record *step, block
     }
     vec *alpha = column(runs, NG_ALPHA), *beta = column(runs, NG_BETA), *mu = column(runs, NG_MU);
     vec *kappa = column(runs, NG_KAPPA), *g = column(runs, NG_STATS), value = splat(*step->x);
-    reduced growth[BLOCK];
-    vec extra[BLOCK];
+    gains squares;
+    squares.sum = beta;
     for (int v = 0; v < runs.vectors; v++) {
         vec a = alpha[v], b = beta[v], k = kappa[v], gv = g[v], d = value - mu[v];
         /* One division serves 1 / g, 1 / beta and 1 / (kappa + 1). */
-        vec spread = (k + 1) * b, all = 1 / (spread * gv), inverse = all * gv,
-            move = d * (inverse * b);
-        extra[v] = 0.5 * k * d * move;
-        factor[v] = gv * k * (1 / TWO_PI) * inverse;
+        vec spread = (k + 1) * b, all = 1 / (spread * gv), inverse = all * gv, shrink = inverse * b;
+        vec half = 0.5 * k, square = half * d * d;
+        power[v] = square * inverse;
+        squares.extra[v] = square * shrink;
+        factor[v] = gv * half * (2 / TWO_PI) * inverse;
         g[v] = a * a * (all * spread);
-        mu[v] += move;
+        mu[v] += d * shrink;
         kappa[v] = k + 1;
-        power[v] = alpha[v] = a + 0.5;
+        alpha[v] = a + 0.5;
     }
-    for (int v = 0; v < runs.vectors; v++) {
-        growth[v] = reduce_growth(beta[v], extra[v]);
-        beta[v] += extra[v];
-    }
-    finish_with_root(runs.vectors, growth, power, factor);
+    finish_with_root(runs.vectors, alpha, &squares, factor, power);
     return true;
 }
 

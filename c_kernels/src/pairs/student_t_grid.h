@@ -18,7 +18,7 @@ INLINE void grid_put(block part, int v, wide w) {
 static bool grid_observe(const bocpd_model *model, const record *step, block runs, vec *factor,
                          vec *power) {
     const int size = model->n_constants / 2;
-    vec top[BLOCK];
+    vec top[BLOCK], extreme = {0};
     for (int v = 0; v < runs.vectors; v++) top[v] = splat(-INFINITY);
     for (int j = 0; j < size; j++) {
         block part = grid_part(runs, j);
@@ -32,15 +32,20 @@ static bool grid_observe(const bocpd_model *model, const record *step, block run
     }
     for (int v = 0; v < runs.vectors; v++) {
         vec sum = {0};
-        for (int j = 0; j < size; j++) sum += narrow(grid_weight(grid_part(runs, j), v), top[v]);
         for (int j = 0; j < size; j++) {
-            column(grid_part(runs, j), GRID_M)[v] *= 1 / sum;
-            column(grid_part(runs, j), GRID_E)[v] -= top[v];
+            const block part = grid_part(runs, j);
+            sum += column(part, GRID_M)[v] * power_of_two(column(part, GRID_E)[v] -= top[v]);
         }
         factor[v] = sum;
         power[v] = top[v];
+        extreme = vmax(extreme, top[v] * top[v]);
     }
-    return true;
+    for (int v = 0; v < runs.vectors; v++) top[v] = 1 / factor[v];
+    for (int j = 0; j < size; j++)
+        for (int v = 0; v < runs.vectors; v++) column(grid_part(runs, j), GRID_M)[v] *= top[v];
+    if (ANY(extreme > 500 * 500)) return true;
+    for (int v = 0; v < runs.vectors; v++) factor[v] *= power_of_two(power[v]);
+    return false;
 }
 
 /* The largest over nu, since an improbable nu can revive too. */

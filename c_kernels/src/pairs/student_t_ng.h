@@ -13,7 +13,7 @@ static void student_prior(bocpd_model *model) {
 INLINE bool student_step(const double *constants, const record *step, block runs, vec *factor,
                          vec *power) {
     vec *alpha = column(runs, NG_ALPHA), *beta = column(runs, NG_BETA), *mu = column(runs, NG_MU);
-    vec *kappa = column(runs, NG_KAPPA), base[BLOCK], extra[BLOCK], tamest = splat(1);
+    vec *kappa = column(runs, NG_KAPPA), base[BLOCK], extra[BLOCK], inverse[BLOCK], tamest = splat(1);
     const double nu = constants[0], normaliser = constants[1], x = *step->x, weight = step->weight;
     for (int v = 0; v < runs.vectors; v++) {
         vec a = alpha[v], b = beta[v], k = kappa[v], d = x - mu[v];
@@ -23,6 +23,7 @@ INLINE bool student_step(const double *constants, const record *step, block runs
         base[v] = nu * b * (k + 1);
         factor[v] = a * k;
         extra[v] = d * d * (a * k);
+        inverse[v] = 1 / (base[v] + extra[v]);
         alpha[v] = a + 0.5 * w;
         beta[v] = b + 0.5 * k * d * move;
         mu[v] += move;
@@ -33,8 +34,7 @@ INLINE bool student_step(const double *constants, const record *step, block runs
      * takes that power by multiplying, unless an outlier would underflow it. */
     if (weight == 1 && nu <= 32 && nu == (int)nu && !ANY(tamest < 0)) {
         for (int v = 0; v < runs.vectors; v++) {
-            vec r = 1 / (base[v] + extra[v]), t = base[v] * r, root = factor[v] * r,
-                out = splat(normaliser);
+            vec t = base[v] * inverse[v], root = factor[v] * inverse[v], out = splat(normaliser);
             if ((int)nu & 1) root *= t;
             for (int n = (int)nu >> 1; n; n >>= 1, t *= t)
                 if (n & 1) out *= t;
