@@ -80,6 +80,17 @@ def _recoveries(suite: Suite, min_size: MinSize) -> Indices:
     return found
 
 
+def _end_of(shift: dict[Any, Any], suite: Suite, min_size: MinSize) -> int:
+    """The first row at which the median benchmark is back from a shift in everything, or -1."""
+    machine = suite.machines[shift["machine"]]
+    levels, rows = suite.fit.levels[machine.cells], machine.rows
+    # A benchmark's own cut may lie a little outside the shift's range.
+    earlier, later = rows <= max(shift["earliest"] - 3, rows[0]), rows > shift["latest"] + 2
+    left = middles((levels[later] - pd.DataFrame(levels[earlier]).ffill().to_numpy()[-1]).T)
+    slack = max(np.log1p(min_size.size * min_size.relative), 2 * shift["error"])
+    return next(iter(rows[later][left < min(slack, shift["after"] / 2)]), -1)
+
+
 def _with_shifts(history: History, suite: Suite, min_size: MinSize) -> pd.DataFrame:
     """Each step in its own units, and each shift in everything in place of its parts."""
     steps, live = suite.fit.steps, _still_measured(history)
@@ -98,53 +109,20 @@ def _with_shifts(history: History, suite: Suite, min_size: MinSize) -> pd.DataFr
         **levels,
     )
     kept = reaches(min_size, steps["before"], steps["after"])
-    records, shifts = [], suite.shifts
-    for k, shift in enumerate(shifts.to_dict("records")):
-        machine, size = suite.machines[shift["machine"]], shift["after"]
-        parts, ratio = steps["shift"] == k, float(np.exp(size))
-        if not (
-            reaches(min_size, 1, ratio)
-            if min_size.relative
-            else kept[parts].any() or not min_size.size
-        ):
-            continue
-        kept &= ~parts
-        # It is over when the median benchmark is back.
-        before = (
-            pd.DataFrame(
-                suite.fit.levels[: max(shift["earliest"] - 2, machine.rows[0] + 1), machine.columns]
-            )
-            .ffill()
-            .iloc[-1]
-        )
-        later = machine.rows[machine.rows > shift["latest"] + 2]
-        left = middles((suite.fit.levels[np.ix_(later, machine.columns)] - before.to_numpy()).T)
-        back = later[
-            left
-            < min(max(np.log1p(min_size.size * min_size.relative), 2 * shift["error"]), size / 2)
-        ]
-        place = history.environments[machine.columns[0]]
-        several = len(set(history.environments)) > 1
-        records.append(
-            shift
-            | {
-                "benchmark": f"{EVERYTHING} [{place}]" if several else EVERYTHING,
-                "kind": "everything",
-            }
-            | {
-                "before": 1.0,
-                "after": ratio,
-                "severity": size,
-                "unit": "",
-                "column": -1 - shift["machine"],
-            }
-            | {"recovery": back[0] if len(back) else -1, "live": live[machine.columns].any()}
-        )
-    return (
-        pd.concat([steps[kept], pd.DataFrame(records)], ignore_index=True)
-        if records
-        else steps[kept]
-    )
+    records = []
+    for k, shift in enumerate(suite.shifts.to_dict("records")):
+        parts, ratio = steps["shift"] == k, float(np.exp(shift["after"]))
+        # A size in the data's units says nothing of a ratio, so it goes by the parts.
+        by_ratio = min_size.relative or not min_size.size
+        if reaches(min_size, 1, ratio) if by_ratio else kept[parts].any():
+            kept &= ~parts
+            columns = suite.machines[shift["machine"]].columns
+            place = f" [{history.environments[columns[0]]}]" * (len(set(history.environments)) > 1)
+            names = {"benchmark": EVERYTHING + place, "kind": "everything", "unit": ""}
+            sizes = {"before": 1.0, "after": ratio, "severity": shift["after"]}
+            state = {"recovery": _end_of(shift, suite, min_size), "live": live[columns].any()}
+            records.append(shift | names | sizes | state | {"column": -1 - shift["machine"]})
+    return pd.concat([steps[kept], pd.DataFrame(records)]) if records else steps[kept]
 
 
 def changes(history: History, suite: Suite, min_size: MinSize) -> pd.DataFrame:
