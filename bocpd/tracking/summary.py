@@ -42,7 +42,7 @@ def _amount(value: float, unit: str) -> str:
 
 
 def _percent(value: float) -> str:
-    return f"{value:+,.1f}%" if math.isfinite(value) else f"{value:+} from 0"
+    return f"{value:+,.1f}%" if math.isfinite(value) else "from 0"
 
 
 def headline(report: "Report") -> str:
