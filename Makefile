@@ -12,7 +12,7 @@ C_FLAGS = $(if $(WERROR),CFLAGS="$(CFLAGS) -Werror")
 export OPENBLAS_NUM_THREADS = 1
 
 .PHONY: help install bench bench-peers test lint sanitize faults docs experiments gate gate-check \
-	microbench asv soak performance clang neon installs new-pair
+	microbench asv soak performance figures clang neon avx512 installs new-pair
 .NOTPARALLEL:
 
 help: ## List the targets. ARGS="..." goes to the command that a target runs
@@ -40,6 +40,10 @@ lint: $(STAMP) $(STAMP)-lint ## ruff on all Python, and mypy on the source
 SANITIZED := build/sanitize
 ASAN = $(shell $(CC) -print-file-name=libasan.so) $(shell $(CC) -print-file-name=libstdc++.so.6)
 
+# These spend their time in Python, on paths through the C that other tests take too.
+UNSANITIZED := bench cli* compare constants datasets defaults docs fit formats gate groups history* \
+	plots ranks reading study watch
+
 $(SANITIZED)/$(EXTENSION): $(SOURCES) | $(STAMP)
 	CFLAGS="-g1 -fsanitize=address,undefined -fno-sanitize-recover=all" "$(BIN)/python" setup.py -q \
 		build_ext --force --build-lib $(SANITIZED)/c_kernels --build-temp $(SANITIZED)/objects
@@ -49,7 +53,7 @@ sanitize: $(SANITIZED)/$(EXTENSION) $(STAMP)-test ## The tests under ASan and UB
 	export PYTHONPATH="$(CURDIR)/$(SANITIZED)/c_kernels" LD_PRELOAD="$(ASAN)" \
 		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:malloc_context_size=0 && \
 	"$(BIN)/python" -c 'import bocpd_kernels as k; assert "$(SANITIZED)" in k.__file__' && \
-	"$(BIN)/python" -m pytest -n auto --capture=sys $(ARGS)
+	"$(BIN)/python" -m pytest -n auto --capture=sys $(UNSANITIZED:%=--ignore-glob='*/test_%.py') $(ARGS)
 
 faults: $(STAMP) $(STAMP)-test ## Plant small faults one at a time, and fail if the tests miss one
 	PYTHONPATH=tests "$(BIN)/python" tests/faults/run.py $(ARGS)
@@ -62,6 +66,9 @@ clang: $(STAMP) ## Build the engine with Clang under -Werror, and check it again
 
 neon: $(STAMP) ## The same for AArch64, with a cross compiler and qemu-user
 	"$(BIN)/python" tests/portability/cross_check.py aarch64-linux-gnu-gcc qemu-aarch64
+
+avx512: $(STAMP) ## The same at AVX-512, on a processor that Bochs emulates; takes minutes
+	"$(BIN)/python" tests/portability/cross_check.py gcc bochs
 
 installs: ## Install the last commit in every supported way; ARGS names the interpreters
 	tests/portability/installs.sh $(ARGS)
@@ -88,8 +95,12 @@ asv: $(STAMP) $(STAMP)-bench ## Run asv, such as ARGS="continuous HEAD~1 HEAD"
 soak: $(STAMP) ## 100 million steps through one detector: speed, memory and drift
 	@"$(BIN)/python" -m benchmarks.soak
 
-performance: $(STAMP) $(STAMP)-peers ## Measure again the figures in the README and the docs
+performance: $(STAMP) $(STAMP)-peers ## Measure again the speeds in the README and docs/performance.md
 	@"$(BIN)/python" -m benchmarks.pages
+
+figures: $(STAMP) ## Measure again the manual's other tables, and draw its pictures
+	@"$(BIN)/python" -m benchmarks.figures $(ARGS)
+	@"$(BIN)/python" docs/images/make.py
 
 $(VENV)/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: set PYTHON")'

@@ -21,10 +21,12 @@ plugins:
 nav:
   - index.md
   - installing.md
+  - tutorial.md
   - Getting answers: [defaults.md, results.md, inputs.md, streaming.md, many-series.md, saving.md]
+  - Benchmark histories: [tracking.md, histories.md]
   - From a shell: [command-line.md, files.md]
   - Models: [choosing.md, pairs.md, priors.md]
-  - Research: [workbench.md, regimes.md]
+  - Research: [workbench.md, studies.md, regimes.md]
   - Experiments:
       - experiments/index.md
       - experiments/01_models_by_regime.md
@@ -34,8 +36,11 @@ nav:
       - experiments/05_bounded_work.md
       - experiments/06_conjugacy.md
       - experiments/07_real_data.md
-  - Evidence: [validation.md, performance.md, benchmarks.md]
-  - Internals: [architecture.md, adding-a-model.md]
+      - experiments/08_benchmark_histories.md
+      - experiments/09_published_results.md
+  - Evidence: [validation.md, checking-code.md, performance.md, benchmarks.md]
+  - Internals: [architecture.md, adding-a-model.md, contributing.md]
   - from-fast-bocpd.md
   - api.md
+  - citing.md
   - changelog.md

@@ -15,12 +15,13 @@ from .observations import Support
 from .saving import load
 
 if TYPE_CHECKING:
-    from . import metrics, plots, reading, regimes, validation, workbench
+    from . import metrics, plots, reading, regimes, tracking, validation, workbench
     from .forecast import Forecast
     from .offline import Segmentation
     from .offline.detect import detect
     from .offline.many import SeriesError, detect_many
-    from .workbench import check_pair, compare, fit, study
+    from .tracking import track
+    from .workbench import Method, check_pair, compare, fit, study
 
 # Names that load on first use, with their modules, so that `import bocpd` stays quick.
 _LAZY = {
@@ -52,6 +53,7 @@ __all__ = [
     "DurationHazard",
     "Forecast",
     "Hazard",
+    "Method",
     "Model",
     "OnlineChangeDetector",
     "Segmentation",
@@ -69,6 +71,8 @@ __all__ = [
     "regimes",
     "simd_level",
     "study",
+    "track",
+    "tracking",
     "validation",
     "workbench",
 ]

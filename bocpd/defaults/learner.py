@@ -27,7 +27,7 @@ from .scale import Scale, choose_scale
 from .search import best_levels, enriched, sobered
 from .seasons import find_cycles, refit, total
 from .timeline import Periods
-from .trials import LEVELS, Track, Trial
+from .trials import LEVELS, LINES, Track, Trial
 
 LEAST_NOISE = 1e-99
 _FARTHEST = 1e12  # noise sds; nothing farther is any surer, and its square would swamp the rest
@@ -238,7 +238,8 @@ def learn(
         o = Ordinary(scale, tuple(cycles), spread, hold, steps, level, *_segmented(track, sizes))
         if o.rough or len(o.trial.cuts) < 2:
             return o
-        if not latest and sawtooth_of(o.trial.track.y) is not None:  # a stream's record knows it
+        # Lines can follow a sawtooth, which a stream knows from its record.
+        if not latest and o.trial.kind == LINES and sawtooth_of(o.trial.track.y) is not None:
             return replace(o, wanders=True)
         return o if (curve := curve_of(o.trial)) is None else replace(o, wanders=True, curve=curve)
 
