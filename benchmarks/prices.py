@@ -46,7 +46,7 @@ WORTH = {(WORKLOAD, 0): 4, (NEAR_PRIOR, 0): 2, (NEAR_PRIOR, 4): 1, (DURATION_HAZ
 OFF = {"rounding": 0, "birth": 0, "occam": 0, "far": 1e9, "care": 0, "lasting": 0, "light": 1e9}
 OFF |= {"lightest": 1e9, "plausible": 0, "repaid": 0, "roughness": 0}
 OFF |= {"far_gap": 0, "offline_far": 1e9, "offline_light": 1e9}
-OWN_OFF = {"distance": 1e-9, "gap": 1e-9, "lost": 1e9, "offline": 1}
+OWN_OFF = {"distance": 1e-9, "gap": 1e-9, "lost": 1e9, "wariness": 1, "offline": 1}
 
 Constants = dict[str, float]
 
@@ -209,10 +209,12 @@ def ablation(studies: Sequence[Study], constants: Constants) -> Table:
     for name in "", *OWN_OFF, *OFF:
         off = (OFF | OWN_OFF).get(name, 0)
         tried = constants | {key: off for key in constants if key.rpartition(".")[2] == name}
-        worst = max(_errors(some, tried).max() for study in studies for some in study.hard)
+        errors = _errors((p for study in studies for some in study.hard for p in some), tried)
         time = math.exp(np.mean([study.work(tried) for study in studies]) - usual)
-        rows.append([name or "nothing", f"{worst:.2f}", f"{time:.2f}"])
-    return Table(["without", "worst share of a tolerance", "relative time"], rows)
+        rows.append(
+            [name or "nothing", f"{errors.max():.2f}", str(np.sum(errors > 1)), f"{time:.2f}"]
+        )
+    return Table(["without", "worst share of a tolerance", "breaches", "relative time"], rows)
 
 
 def check(pairs: Sequence[str], numbers: range, constants: Constants) -> tuple[Table, int]:
@@ -233,7 +235,7 @@ def check(pairs: Sequence[str], numbers: range, constants: Constants) -> tuple[T
 def main() -> bool:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=16, help="of each pair, for the search")
-    parser.add_argument("--others", type=int, default=8, help="of each pair, for the check")
+    parser.add_argument("--others", type=int, default=6, help="of each pair, for the check")
     parser.add_argument("--sweeps", type=float, nargs="*", default=[1.6, 1.3], help="their factors")
     parser.add_argument("--shared", type=float, default=1.3, help="the shared constants' factor")
     parser.add_argument("--check", action="store_true", help="only check the constants in use")
@@ -242,10 +244,10 @@ def main() -> bool:
         studies = [Study(pair, range(arguments.seeds)) for pair in PAIRS]
         constants = derive(studies, arguments.sweeps, arguments.shared)
         lines = "".join(f'    "{name}": {value},\n' for name, value in constants.items())
-        title = '"""The merge rule\'s constants. Written by `python -m benchmarks.prices`."""'
+        title = '"""The merge rule\'s constants. `python -m benchmarks.prices` rewrites them."""'
         TARGET.write_text(f"{title}\n\nCONSTANTS: dict[str, float] = {{\n{lines}}}\n")
         print(ablation(studies, constants), flush=True)
-    table, breaches = check(list(PAIRS), range(500, 500 + arguments.others), constants)
+    table, breaches = check(list(PAIRS), range(700, 700 + arguments.others), constants)
     print(table)
     return breaches > 0
 

@@ -116,9 +116,11 @@ def released():
 
 
 def test_pickled_filters_and_detectors_of_version_0_1(released):
-    """That version merged other runs, so what follows agrees within the error contract."""
+    """That version went on to merge other runs than this one would, so these go on exactly."""
     for pickled, data, expected in released[0]:
-        found = pickle.loads(pickled).batch_update(data)
+        old = pickle.loads(pickled)
+        old.__setstate__(old.__getstate__() | {"max_hypotheses": None})
+        found = old.batch_update(data)
         if isinstance(found, list):
             assert [a.detected_at for a in found] == [a.detected_at for a in expected]
             found, expected = ([a.probability for a in alarms] for alarms in (found, expected))

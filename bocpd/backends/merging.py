@@ -20,7 +20,7 @@ DEFAULT_BUDGET = 256
 """The steps for which the default is exact. A larger `max_hypotheses` makes merging finer."""
 CEILING = 1024
 """The most runs that the default holds. A hazard that depends on age may need twice as many."""
-OWN_PRICES = "distance", "gap", "lost", "offline"
+OWN_PRICES = "distance", "gap", "lost", "wariness", "offline"
 """The constants that each pair has for itself."""
 _SHORT = 5  # log2 of the age from which more parameters begin to cost a run more
 
@@ -40,6 +40,7 @@ def prices(
     own["distance"] *= strictness
     own["rounding"] = constants["rounding"] * strictness
     own |= {term: constants["offline_" * offline + term] for term in ("far", "light")}
+    own["far"] /= 1 if offline else own["wariness"]
     own["far_gap"] = constants["far_gap"] * offline
     # Older runs pool more starts, which makes up for what two parameters cost them.
     own["occam"] = constants["occam"] * max(model.unknowns - 2, 0)

@@ -92,8 +92,9 @@ INLINE vec take_gain(gains *squares, int v, vec growth) {
     return log2_1p(before, squares->extra[v], growth);
 }
 
-/* The second pass of a Student-t density: factor = sqrt(factor) and power = -order log2(1 + growth).
- * The growths come in `power`. Short passes keep the pipelines fuller than one long chain does. */
+/* The second pass of a Student-t density: factor = sqrt(factor) and power = -order log2(1 +
+ * growth). The growths come in `power`. Short passes keep the pipelines fuller than one long chain
+ * does. */
 INLINE void finish_with_root(int vectors, const vec *order, gains *squares, vec *factor,
                              vec *power) {
     for (int v = 0; v < vectors; v++) {

@@ -63,7 +63,8 @@ static __attribute__((noinline)) turnover end_as_given(bocpd_filter *f, double h
     const double odds = frexp(h / survival, &scale);
     f->offset += (log1p(h < 1 ? -h : 0) - log1p(-f->hazard)) * LOG2_E;
     for (int v = 0; h == 1 && v < vectors_for(f->count); v++) vectors(f, EXPONENT)[v] = splat(DEAD);
-    const wide born = h ? widen(splat(f->total * odds), splat(scale)) : (wide){splat(1), splat(DEAD)};
+    const wide born =
+        h ? widen(splat(f->total * odds), splat(scale)) : (wide){splat(1), splat(DEAD)};
     return (turnover){born, vectors(f, WEIGHT), f->total};
 }
 

@@ -69,7 +69,8 @@ static void merge_pairs(bocpd_filter *f, const int *older, int n) {
         size_t at[LANES];
 #pragma GCC unroll 8
         for (int i = 0; i < LANES; i++) at[i] = older[v * LANES + i];
-        /* Posteriors at opposite ends of a double's range have no finite mixture: keep the heavier. */
+        /* Posteriors at opposite ends of a double's range have no finite mixture: keep the heavier.
+         */
         vec zero = {0}, first, second;
         for (int c = STATS; c < columns; c++) zero += 0 * column(a, c)[v];
         for (int c = STATS; ANY(zero != 0) && c < columns; c++) {
@@ -131,9 +132,7 @@ INLINE void compact(bocpd_filter *f, int first, const uint64_t *absorbed) {
 }
 
 /* How many must go to leave room for the next period's runs. */
-INLINE int excess_runs(const bocpd_filter *f) {
-    return f->count + f->period - f->most;
-}
+INLINE int excess_runs(const bocpd_filter *f) { return f->count + f->period - f->most; }
 
 /* Merges disjoint pairs whose cost is within the tolerance, or about enough of the cheapest.
  * Returns how many. */

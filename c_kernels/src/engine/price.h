@@ -53,10 +53,12 @@ static void price_pairs(bocpd_filter *f, vec *cost) {
     const int n = vectors_for(f->count - 1);
     const double *start = field(f, START), *deficit = scratch(f, DEFICITS), t = (double)f->t;
     const standing runs = measure_deficits(f, (vec *)deficit);
-    const double lead = t - start[runs.leader], usual = p.birth + p.occam * exponent(splat(lead))[0];
+    const double lead = t - start[runs.leader],
+                 usual = p.birth + p.occam * exponent(splat(lead))[0];
     const double toll = measure_toll(f, (const vec *)deficit, runs.leader, usual);
     const double square = toll * toll / (p.far * p.far), trust = 1 / (1 + square * square);
-    const double care = 1 + (1 - trust) * p.care * lead * lead / (lead * lead + p.lasting * p.lasting);
+    const double care =
+        1 + (1 - trust) * p.care * lead * lead / (lead * lead + p.lasting * p.lasting);
 
     for (int first = 0; first < n; first += BLOCK) {
         block older = stats_block(f, first, n), younger = older;
@@ -77,7 +79,8 @@ static void price_pairs(bocpd_filter *f, vec *cost) {
         const vec lost = CHOOSE((place < 0) | (d > RULED_OUT),
                                 vmin(vmax(d - owed, splat(0)), splat(1e60)) * lost_scale, splat(0));
         const vec apart = (b - a) * (b - a), eased = ages * (1 + light * light * light);
-        vec price = vmin(cost[v], splat(1e60)) * (care * p.distance) * ages + (gap_price * apart + p.rounding);
+        vec price = vmin(cost[v], splat(1e60)) * (care * p.distance) * ages +
+                    (gap_price * apart + p.rounding);
         if (!f->odds) price += apart * roughness_at(f, t - b) * eased;
         price /= eased * (1 + lost * lost * lost);
         /* Never infinite or NaN, so some pair can merge. */

@@ -137,7 +137,7 @@ INLINE int stretch(const bocpd_filter *f, int64_t n) {
 
 static int64_t run(bocpd_filter *f, const double *xs, int width, int64_t n, double *out) {
     if (f->watch && width > f->watch->width && bocpd_widen(f)) return BOCPD_NO_MEMORY;
-    const bool plain = 
+    const bool plain =
         width == 1 && f->odds && !(f->model->lags || f->watch || f->tracing || f->witness);
     int64_t done = 0;
     for (int left = n > 1 ? SLICE / n_columns(f) : 1; done < n && left > 0;) {

@@ -14,7 +14,8 @@ INLINE bool beta_small(double ways, int x, int y, block runs, vec *factor) {
             const int at = v + k < runs.vectors ? v + k : v;
             const vec total = alpha[at] + beta[at];
             /* A power of two near 1 / total. */
-            scale[k] = (vec)(((uint64_t)2045 << 52) - ((bits)(total + (double)n) & ((uint64_t)2047 << 52)));
+            scale[k] = (vec)(((uint64_t)2045 << 52) -
+                             ((bits)(total + (double)n) & ((uint64_t)2047 << 52)));
             hit[k] = alpha[at] * scale[k];
             miss[k] = beta[at] * scale[k];
             trial[k] = total * scale[k];

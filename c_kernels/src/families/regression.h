@@ -14,11 +14,11 @@ typedef struct {
 } residuals;
 
 /* One vector of runs takes the row z = (intercept, regressors, target) under a weight. The row's
- * noise has `variance` times the usual, which is 1 / precision. Leaves what regression_finish needs.
- * Under a weight of 1 the predictive is Student-t with 2 alpha degrees of freedom and
+ * noise has `variance` times the usual, which is 1 / precision. Leaves what regression_finish
+ * needs. Under a weight of 1 the predictive is Student-t with 2 alpha degrees of freedom and
  * scale^2 = beta / (alpha w), where 1 / w = variance + the regressors' leverage. */
 INLINE void regression_take(int side, block runs, int v, vec *z, vec precision, vec variance,
-                               double weight, residuals *left, vec *factor, vec *power) {
+                            double weight, residuals *left, vec *factor, vec *power) {
     const int last = pivot_column(side, side - 1);
     vec *alpha = column(runs, 0), *g = column(runs, last + 1), w = precision * weight;
 #pragma GCC unroll 4

@@ -31,8 +31,8 @@ INLINE bool correlated_step(int side, const double *constants, const record *ste
         z[0] = 1 - rho;
         z[1] = rho * since[v];
         z[side - 1] = z[0] * x + rho * (x - value[v]);
-        regression_take(side, line, v, z, 1 + seen[v] * (1 / left - 1),
-                        z[0] * (1 + rho), weight, &noise, factor, power);
+        regression_take(side, line, v, z, 1 + seen[v] * (1 / left - 1), z[0] * (1 + rho), weight,
+                        &noise, factor, power);
         seen[v] = splat(1);
         value[v] = splat(x);
         since[v] = splat(0);

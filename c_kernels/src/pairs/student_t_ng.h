@@ -13,7 +13,8 @@ static void student_prior(bocpd_model *model) {
 INLINE bool student_step(const double *constants, const record *step, block runs, vec *factor,
                          vec *power) {
     vec *alpha = column(runs, NG_ALPHA), *beta = column(runs, NG_BETA), *mu = column(runs, NG_MU);
-    vec *kappa = column(runs, NG_KAPPA), base[BLOCK], extra[BLOCK], inverse[BLOCK], tamest = splat(1);
+    vec *kappa = column(runs, NG_KAPPA), base[BLOCK], extra[BLOCK], inverse[BLOCK],
+        tamest = splat(1);
     const double nu = constants[0], normaliser = constants[1], x = *step->x, weight = step->weight;
     for (int v = 0; v < runs.vectors; v++) {
         vec a = alpha[v], b = beta[v], k = kappa[v], d = x - mu[v];
