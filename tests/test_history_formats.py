@@ -172,6 +172,7 @@ def test_a_damaged_file_is_named_and_the_rest_are_read(tmp_path, tool):
     damage = {
         "cut": text[:300],
         "empty": "",
+        "none": "[]",
         "zeros": "\0" * 50,
         "other": '{\n"name": "x"\n}',
         "deep": '{"a":' * 10**5,

@@ -149,6 +149,15 @@ def test_a_benchmark_may_have_a_heading_that_labels_also_go_by(read):
     assert "left out column 'stddev'" in history.problems[0]
 
 
+def test_queries_are_no_quartiles_and_measurements_no_labels(read):
+    rows = "".join(f"c{k},1,2,3,{k}.5,{900 + k * k}\n" for k in range(10))
+    history = read("commit,Q1,Q2,Q3,pr,branch\n" + rows)
+    assert (history.names, history.problems) == (("Q1", "Q2", "Q3", "pr", "branch"), ())
+    history = read("commit,q1,median,q3\na,1,2,3\nb,1,2,4\n")
+    assert history.names == ("median",)
+    assert "left out column 'q1', column 'q3'" in history.problems[0]
+
+
 def test_a_spreadsheet_s_dates_and_names_that_look_alike(read):
     history = read("date,name,value\n45300,\xe9,1\n45299,e\u0301,2\n45299,\xc9,3\n")
     assert (str(history.dates[0])[:10], history.values[:, 0].tolist()) == ("2024-01-08", [2, 1])

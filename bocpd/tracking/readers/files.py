@@ -103,7 +103,9 @@ def _read_file(file: Path, reading: Reading) -> list[Run]:
         if isinstance(document, list):
             frame = pd.json_normalize(document)
             columns = frame_columns(frame, np.arange(1, len(frame) + 1), "item")
-            return tables.read(columns, ".", reading) if columns else []
+            if not columns:
+                raise ValueError("its JSON holds no results")
+            return tables.read(columns, ".", reading)
         for keys, reader in _READERS.items():
             if all(key in document for key in keys):
                 if text[end:].strip("; \t\r\n"):

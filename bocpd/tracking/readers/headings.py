@@ -118,10 +118,10 @@ def assign(table: list[Column], reading: Reading) -> Roles:
             HASH.fullmatch(c.name) or re.match(r"v?\d", c.name) for c in roles.values
         )
     if not (values or roles.names):
-        doubtful = (c for role in ("repeat", "spread", "error") for c in by_role.get(role, []))
-        for column in (c for c in doubtful if c not in (roles.commit, *roles.values)):
-            if role_of(column.name) != "error" or roles.values[1:]:
-                reading.warn(f"left out {column}", "as no benchmark: --column chooses them")
+        doubtful = "repeat", "spread", *["error"] * (len(roles.values) > 1)
+        left = [c for role in doubtful for c in by_role.get(role, [])]
+        if named := ", ".join(str(c) for c in left if c not in (roles.commit, *roles.values)):
+            reading.warn(f"left out {named}", "as no benchmark: --column chooses them")
     return roles
 
 
@@ -145,7 +145,10 @@ def _role(column: Column, table: list[Column]) -> str:
         return role * (ordered and len(cells) >= max(commits, default=1))
     if role in ("name", "unit", "status") or fold(column.name) == "cpu":
         return ""
-    return "" if role in ("machine", "environment", "repeat") and _is_measured(column) else role
+    if role == "environment" and _seldom_repeats(column, 10):  # environments are few
+        return ""
+    labels = "machine", "environment", "repeat", "note"
+    return "" if role in labels and _is_measured(column) else role
 
 
 def _values(roles: Roles, spare: list[Column]) -> list[Column]:
@@ -156,14 +159,21 @@ def _values(roles: Roles, spare: list[Column]) -> list[Column]:
         found += sorted(middles, key=lambda c: "median" not in fold(c.name))[:1]
         found = [*filter(_holds_values, found)] or extremes[:1]
     else:  # nearly any heading may be a benchmark's
-        found += middles + extremes + [c for c in spreads if fold(c.name) in ("range", "error")]
+        queries = () if middles else ("q1", "q3")  # quartiles come with a median
+        found += middles + extremes
+        found += [c for c in spreads if fold(c.name) in ("range", "error", *queries)]
     return sorted(filter(_holds_values, found), key=lambda c: c.number)
 
 
-def _is_measured(column: Column) -> bool:
-    """Whether numbers look like measurements, which seldom repeat, and not like labels."""
+def _seldom_repeats(column: Column, least: int) -> bool:
     cells = [text(cell) for cell in column.cells[:200].tolist()]
-    return len({*cells}) > len(cells) / 2 > 1 and any(re.search(r"[.,]\d", c) for c in cells)
+    return len(cells) >= least and len({*cells}) > len(cells) / 2
+
+
+def _is_measured(column: Column) -> bool:
+    """Whether numbers look like measurements, and not like labels."""
+    cells = map(text, column.cells[:200].tolist())
+    return _seldom_repeats(column, 3) and any(re.search(r"[.,]\d", c) for c in cells)
 
 
 def _holds_values(column: Column) -> bool:
