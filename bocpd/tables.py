@@ -38,6 +38,14 @@ def markdown(text: str) -> str:
     return _MARKDOWN_MARKS.sub(r"\\\g<0>", one_line(text)).translate(_ENTITIES)
 
 
+def _code_cell(text: str) -> str:
+    """GitHub finds links, mentions and emoji, as in std::thread::spawn, everywhere but in code."""
+    text = one_line(text).replace("|", r"\|")
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    pad = " " * ("`" in text)
+    return f"{fence}{pad}{text}{pad}{fence}" if text.strip() else ""
+
+
 def _latex(text: str) -> str:
     """LaTeX that typesets as `text`."""
     return re.sub("-(?=-)", "-{}", text.translate(_LATEX))
@@ -56,12 +64,14 @@ class Table:
 
     Attributes:
         best: The row and column of each cell to set in bold, or as plain text to star.
+        code: The columns of identifiers, which Markdown sets as code.
     """
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     notes: Sequence[str] = ()
     best: Collection[tuple[int, int]] = ()
+    code: Collection[int] = ()
 
     def __post_init__(self) -> None:
         for i, row in enumerate(self.rows):
@@ -82,6 +92,9 @@ class Table:
         """A pipe table, with the notes as a list. With `math`, any `$...$` is left as it is."""
         write = partial(with_math, escape=markdown, math=math)
         cells = self._cells(write, "**%s**")
+        for k in self.code:
+            for written, row in zip(cells[1:], self.rows, strict=True):
+                written[k] = _code_cell(row[k])
         cells.insert(1, ["---:" if right else "---" for right in self._numeric()])
         lines = ["| " + " | ".join(row) + " |" for row in cells]
         return "\n".join([*lines, "", *(f"- {write(note)}" for note in self.notes)]).rstrip()
@@ -108,7 +121,8 @@ class Table:
         tabular = "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
         if not caption:
             return "\n\n".join([tabular, *map(write, self.notes)])
-        words = " ".join(map(write, (caption, *self.notes)))
+        stop = "." * (bool(self.notes) and not re.search(r"[.!?:]\W*$", caption))
+        words = " ".join(map(write, (caption.rstrip() + stop, *self.notes)))
         top = [r"\begin{table}", r"\centering", rf"\caption{{{words}}}\smallskip"]
         top += [rf"\label{{{label}}}"] * bool(label)
         return "\n".join([*top, tabular, r"\end{table}"])

@@ -122,11 +122,16 @@ def test_a_method_may_answer_in_any_usual_form(function):
 
 
 @pytest.mark.parametrize(
-    ("answer", "message"), [(None, "NoneType"), ([101], "is 101"), (STEP > 4, "give a number")]
+    ("answer", "message"),
+    [(None, "NoneType"), ([101], "is 101"), (STEP > 4, "give a number"), (1 * (STEP > 4), "flag")],
 )
 def test_a_methods_bad_answer_is_named(answer, message):
     with pytest.raises((TypeError, ValueError), match=f"result of odd.*{message}"):
         study([Method(lambda x: answer, "odd")], {"step": (STEP, [40])})
+
+
+def test_the_truth_may_end_with_the_length_as_in_ruptures():
+    assert Labelled("", STEP, [40, 100]).changepoints.tolist() == [40]
 
 
 def test_a_fixed_series_is_run_once_and_kept_from_harm():
@@ -196,6 +201,7 @@ def test_latex_has_booktabs_a_caption_and_mathematics_on_request():
     ]
     with pytest.raises(ValueError, match="label is"):
         table.to_latex(caption="x", label="a}b")
+    assert r"\caption{Accuracy. Each entry" in table.to_latex(caption="Accuracy")
 
 
 def test_the_plot_draws_each_mean_and_interval(found):
@@ -267,7 +273,7 @@ def test_an_error_names_its_run():
     [
         ((["mean"], 2), "unknown regime 'mean'"),
         ((["drift"], [1, 1]), "repeated"),
-        (({"x": (STEP, [100])}, 1), r"series 'x': truth\[0\] is 100"),
+        (({"x": (STEP, [101])}, 1), r"series 'x': truth\[0\] is 101"),
         ((["drift"], []), "0 runs"),
         ((["drift"], 10**9), "1,000,000,000 runs"),
     ],

@@ -55,7 +55,8 @@ class Labelled:
             if self.truth is None:
                 object.__setattr__(self, "windows", spans(self.windows, len(data)))
             else:
-                object.__setattr__(self, "truth", annotators(self.truth, len(data)))
+                marks = annotators(self.truth, len(data) + 1)  # ruptures ends with the length
+                object.__setattr__(self, "truth", [at[at < len(data)] for at in marks])
         except (TypeError, ValueError) as error:
             raise type(error)(f"series {self.name!r}: {error}") from None
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..checks import Floats, Indices
-from ..metrics.inputs import indices
+from ..metrics.inputs import indices, vector
 
 
 @dataclass(frozen=True)
@@ -41,5 +41,12 @@ class Method:
         found = getattr(found, "changepoints", found)
         if isinstance(found, list):
             found = [item.index if hasattr(item, "detected_at") else item for item in found]
-        points = indices(f"the result of {self.name}", found, len(data) + 1)
+        name = f"the result of {self.name}"
+        found = vector(name, found, "iuf")
+        if len(found) == len(data) > len(np.unique(found)):
+            raise ValueError(
+                f"{name} has a flag or a label for each step: return the changes' indices, "
+                "as np.flatnonzero(flags) does"
+            )
+        points = indices(name, found, len(data) + 1)
         return points[(points > 0) & (points < len(data))]
