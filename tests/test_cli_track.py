@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import cli  # noqa: F401
+from repositories import Repository, needs_git
 
 import bocpd
+from bocpd.tables import Table
 
 NAMES = ["parse", "a|b *c* [d](e)", "</script><img src=x onerror=alert(1)>", "=1+1 \x1b[2J $x"]
 
@@ -63,6 +65,42 @@ def test_accepted_regressions_are_silenced(track, encoding):
     assert track("--accepted", "ok.txt").status == 0
 
 
+def test_a_pull_request_may_accept_its_own_slowdown(track):
+    options = "--candidate", "pr.csv", "--fail-on", "suspect", "--accepted", "ok.txt"
+    for line, status in ("pr parse", 0), ("pr a|b *", 1), ("c20 parse", 1):
+        Path("ok.txt").write_text(line)
+        outcome = track(*options, "--format", "markdown")
+        assert (outcome.status, outcome.err) == (status, "")
+        assert f"**The run of pr is {'not ' * (not status)}suspect" in outcome.out
+
+
+@needs_git
+def test_any_commit_of_a_pull_request_accepts_it(tmp_path):
+    repository = Repository(tmp_path / "code")
+    main = [repository.commit(name) for name in "abcd"]
+    repository.git("checkout", "-b", "slower", main[1])
+    own = repository.commit("slow")
+    repository.git("merge", "main", "-m", "merge")
+    run = pd.DataFrame({"count": [2000]}, [repository.git("rev-parse", "HEAD")])
+    history = pd.DataFrame({"count": [1000] * 4}, main)
+    for commit in own, main[1]:
+        lines = [f"{commit[:10]} count"]
+        report = bocpd.track(history, candidate=run, accepted=lines, repository=repository.folder)
+        assert (report.suspect, report.problems) == (commit != own, ())
+
+
+def test_an_accepted_newest_run_is_no_suspect():
+    counts = pd.DataFrame({"count": [1000, 1000, 1000, 2000]}, list("abcd"))
+    assert bocpd.track(counts).suspect
+    assert not bocpd.track(counts, accepted=["d"]).suspect
+
+
+def test_markdown_sets_names_as_code_so_that_github_links_nothing():
+    names = ["std::thread::spawn @team #1", "`a``b", " "]
+    lines = Table(["name"], [[name] for name in names], code=[0]).to_markdown().splitlines()
+    assert lines[2:] == ["| `std::thread::spawn @team #1` |", "| ``` `a``b ``` |", "|  |"]
+
+
 def test_one_run_writes_every_format_and_names_stay_text(track):
     outcome = track("-o", "r.json", "-o", "r.md", "-o", "r.html")
     assert outcome.out.endswith(
@@ -78,8 +116,8 @@ def test_one_run_writes_every_format_and_names_stay_text(track):
     ]
 
     markdown = Path("r.md").read_text(encoding="utf-8")
-    assert r"| a\|b \*c\* \[d\](e) |" in markdown
-    assert "<" not in markdown
+    assert r"| `a\|b *c* [d](e)` |" in markdown
+    assert "<" not in re.sub("`.*?`", "", markdown)
 
     page = Path("r.html").read_text(encoding="utf-8")
     assert "<img" not in page

@@ -178,6 +178,13 @@ def test_the_range_holds_the_commits_that_were_not_measured():
     assert change["status"] == "accepted"
 
 
+def test_a_doubtful_regression_is_listed_and_fails_nothing():
+    reports = [bocpd.track(table(noise(200, 0.05, seed, 100))) for seed in range(12)]
+    worse = pd.concat(report.changes for report in reports).query("verdict == 'regression'")
+    assert set(worse["status"]) == {"unconfirmed"}
+    assert not any(len(report.standing) for report in reports)
+
+
 def test_a_benchmark_that_is_gone_or_edited_fails_nothing():
     frame = table(noise(3) + 0.2 * (T >= 50))
     frame.iloc[90:, 0] = np.nan

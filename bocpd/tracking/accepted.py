@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..defaults.excursions import Flags
+from ..defaults.excursions import SPIKE, Flags
+from ..reading.cells import HASH
 from .history import History
-from .readers import row_since
+from .readers import git, row_since
 
 Accepted = str | PathLike[str] | Iterable[str]
 _COMMENT = re.compile(r"(^|\s)#(\s.*|$)|^\s*#.*")
@@ -29,30 +30,49 @@ def read_accepted(accepted: Accepted) -> list[str]:
 
 
 def match_accepted(
-    lines: list[str], changes: pd.DataFrame, history: History
-) -> tuple[Flags, list[str]]:
-    """Which changes the lines cover, and a sentence for each line that names nothing.
+    lines: list[str], changes: pd.DataFrame, history: History, run: History
+) -> tuple[Flags, Flags, list[str]]:
+    """Which changes and which columns of the judged `run` the lines cover, and what is amiss.
 
     A line is a commit and perhaps a benchmark, with * for any text. Its commit may be anywhere in
     a change's range, as the likeliest one can move when more runs come in.
     """
-    covered, problems = np.zeros(len(changes), bool), []
+    covered, excused = np.zeros(len(changes), bool), np.zeros(len(history.names), bool)
     first, last, names = (changes[name].to_numpy() for name in ("earliest", "latest", "benchmark"))
+    problems, rows = [], len(history.commits)
     for number, line in enumerate(lines, 1):
         if not (entry := _ENTRY.match(_COMMENT.sub("", line).strip())):
             continue
         commit, pattern = entry[1] or entry[2], entry[3] or "*"
         where = f"line {number} of the accepted regressions"
         try:
-            row = row_since(history, commit)
+            own = run is not history and _is_in(run.commits[-1], commit, history)
+            row = rows if own else row_since(history, commit)
         except ValueError:
             problems.append(f"{where} was ignored: {commit!r} is not one commit of the history")
             continue
         fits = re.compile(
             ".*".join(map(re.escape, pattern.split("*"))) + r"( \[.*\])?", re.S
         ).fullmatch
-        if not any(map(fits, history.names)) and not any(map(fits, names)):
+        columns = np.array([bool(fits(name)) for name in history.names])
+        found = [k for k in np.flatnonzero((first <= row) & (row <= last)) if fits(names[k])]
+        covered[found] = True
+        # A change that is too new to be listed still makes the next runs suspect.
+        if row >= rows - (run is history) or (row >= rows - SPIKE and not found):
+            excused |= columns
+        if not columns.any() and not any(map(fits, names)):
             problems.append(f"{where} was ignored: {pattern!r} matches no benchmark")
-        for k in np.flatnonzero((first <= row) & (row <= last)):
-            covered[k] |= bool(fits(names[k]))
-    return covered, problems
+    return covered, excused, problems
+
+
+def _is_in(candidate: str, commit: str, history: History) -> bool:
+    """Whether `commit` is the candidate, or one that it has and the history's newest has not."""
+    if commit == candidate or (HASH.fullmatch(commit) and candidate.startswith(commit.lower())):
+        return True
+    if not (repository := history.repository):
+        return False
+    names = commit, candidate, history.commits[-1]
+    if len(full := git.resolve(repository, names)) < len({*names}):
+        return False
+    added = git.ask(repository, "rev-list", full[candidate], "--not", full[names[2]])
+    return full[commit] in (added or "").split()

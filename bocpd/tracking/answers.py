@@ -17,6 +17,7 @@ from .history import History
 
 EVERYTHING = "(everything)"
 """In place of a benchmark's name, for a shift that nearly all of a machine's benchmarks took."""
+_CONFIRMED = 0.9  # at even odds, noise alone would fail about one history in ten
 _ROUNDING = 1 - 1e-9  # 100 to 102 is a change of 2%
 
 
@@ -133,6 +134,7 @@ def changes(history: History, suite: Suite, min_size: MinSize) -> pd.DataFrame:
         steps[k].to_numpy() for k in ("row", "earliest", "latest", "recovery")
     )
     worse = steps["severity"].to_numpy() > 0
+    doubtful = steps["probability"].to_numpy() < _CONFIRMED
     counted = np.cumsum([len(between) + 1 for between in history.unmeasured])
     return pd.DataFrame(
         {
@@ -148,9 +150,9 @@ def changes(history: History, suite: Suite, min_size: MinSize) -> pd.DataFrame:
             "probability": steps["probability"],
             "kind": steps["kind"],
             "status": np.select(
-                [~worse, recovery >= 0, steps["live"].to_numpy(bool)],
-                ["", "recovered", "standing"],
-                "retired",
+                [~worse, recovery >= 0, ~steps["live"].to_numpy(bool), doubtful],
+                ["", "recovered", "retired", "unconfirmed"],
+                "standing",
             ),
             "recovered_at": _named((*history.commits, ""), np.where(worse, recovery, -1)),
             "good": _named(history.commits, first - 1),
@@ -209,11 +211,11 @@ def benchmarks(history: History, suite: Suite) -> pd.DataFrame:
 
 
 def suspects(
-    history: History, suite: Suite, judged: Judged, run: Floats, min_size: MinSize
+    history: History, suite: Suite, judged: Judged, run: Floats, min_size: MinSize, accepted: Flags
 ) -> tuple[pd.DataFrame, bool]:
     """The report's `suspects`, worst first, and whether the run as a whole is suspect."""
     least = least_worse(suite, min_size, judged.level, np.arange(len(run)))
-    found, suspect = judged.suspects(least)
+    found, suspect = judged.suspects(np.where(accepted, np.inf, least))
     columns = np.flatnonzero(found)[np.argsort(-judged.excess[found], kind="stable")]
     level = judged.level[columns]
     expected, value = (

@@ -75,7 +75,7 @@ class Report:
 
     @property
     def standing(self) -> pd.DataFrame:
-        """The regressions that are neither recovered, accepted nor retired."""
+        """The regressions that are sure, and neither recovered, accepted nor retired."""
         return self.changes[self.changes["status"] == "standing"]
 
     def to_bisect(self, earliest: int, latest: int) -> list[str]:
@@ -147,12 +147,12 @@ def track(
     machines, units = _numbered(read.environments), _numbered(read.units)
     suite = explain(read.values, read.errors, read.higher_is_better, machines, units)
     found = answers.changes(read, suite, least)
-    covered, ignored = match_accepted(lines, found, read)
-    found.loc[covered & (found["status"] == "standing"), "status"] = "accepted"
+    covered, excused, ignored = match_accepted(lines, found, read, run)
+    found.loc[covered & found["status"].isin(["standing", "unconfirmed"]), "status"] = "accepted"
     found = found[found["index"] >= first].reset_index(drop=True)
 
     judged = judge(suite, run.values[-1], run.errors[-1], len(read.values) - (run is read))
-    suspects, suspect = answers.suspects(read, suite, judged, run.values[-1], least)
+    suspects, suspect = answers.suspects(read, suite, judged, run.values[-1], least, excused)
     problems = *read.problems, *(() if run is read else run.problems), *ignored
     verdict = run.commits[-1], run is not read, suspect
     return Report(*verdict, read, least, problems, suite, found, suspects)

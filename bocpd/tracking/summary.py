@@ -66,6 +66,11 @@ def judgement(report: "Report") -> str:
     return f"{run} is not suspect."
 
 
+def _verdict(report: "Report") -> str:
+    """A candidate's job passes or fails on its own run, whatever stands in the history."""
+    return one_line(f"{judgement(report)} " * report.apart + headline(report))
+
+
 def _state(change: dict[Any, Any]) -> str:
     state = change["status"] or change["verdict"]
     state += f" at {short(change['recovered_at'])}" * (state == "recovered")
@@ -98,7 +103,7 @@ def _changes(found: pd.DataFrame) -> Table:
         for members in found["members"][found["kind"] == "everything"]
     ]
     header = "benchmark", "change", "before", "after", "probability", "status", "bisect"
-    return Table(header, rows, notes + _more(len(found) - len(rows), "change"))
+    return Table(header, rows, notes + _more(len(found) - len(rows), "change"), code=[0])
 
 
 def _more(count: int, noun: str) -> list[str]:
@@ -129,7 +134,7 @@ def _sections(report: "Report") -> Iterator[tuple[str, str, Table | None]]:
     yield (
         "",
         judgement(report),
-        Table(["suspect", "change", "expected", "value"], rows, more) if rows else None,
+        Table(["suspect", "change", "expected", "value"], rows, more, code=[0]) if rows else None,
     )
 
     crept = report.crept
@@ -147,7 +152,7 @@ def _sections(report: "Report") -> Iterator[tuple[str, str, Table | None]]:
         yield (
             "",
             "Farthest from their best",
-            Table(header, rows, _more(len(crept) - MOST_ROWS, "benchmark")),
+            Table(header, rows, _more(len(crept) - MOST_ROWS, "benchmark"), code=[0]),
         )
 
 
@@ -158,11 +163,11 @@ def as_text(report: "Report") -> str:
         title = one_line(f"{short(commit)}: {heading}" if commit else heading)
         lines = repr(table).splitlines() if table else []
         parts.append("\n".join([title, *(f"  {line}" for line in lines if line)]))
-    return "\n\n".join([*parts, headline(report)])
+    return "\n\n".join([*parts, _verdict(report)])
 
 
 def as_markdown(report: "Report") -> str:
-    parts, url = ["## Benchmarks", f"**{markdown(headline(report))}**"], report.history.commit_url
+    parts, url = ["## Benchmarks", f"**{markdown(_verdict(report))}**"], report.history.commit_url
     for commit, heading, table in _sections(report):
         name = markdown(short(commit))
         if commit and url:
