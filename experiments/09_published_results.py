@@ -125,7 +125,8 @@ else:
 # **Differences.** The figure takes the noise's sd from the data. For the forecasts, the series is
 # standardised as a whole, which sets the loss's zero. Our hazard is constant, where theirs may
 # depend on age, and our fixed prior is `GaussianNIG(0, 1, 1, 1)` with a `lambda_` of 250, which
-# need not be theirs.
+# need not be theirs. The figures and settings of these two papers, here and for the coal mines,
+# have not been checked against their text: do that before you quote them.
 
 # %%
 if file := well_log_file(TCPD):

@@ -247,6 +247,8 @@ def learn(
     changes = len(o.trial.cuts)
     if latest or hold > 1 or o.wanders or changes < (1 if cycles else tuned.TURNS):
         return o
+    if not cycles and 2 * len(o.trial.plain_steps()) > changes:
+        return o
     # Changes bend a cycle's first fit, or hide it. The least of them may be the cycle's own.
     surest = o.trial.again(0, tuned.ROUGH**2) if changes > 2 else o.trial
     rest = y - _fitted(o.level, o.aside, surest, o.rough)

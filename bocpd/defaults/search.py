@@ -8,7 +8,7 @@ import numpy as np
 from ..checks import Floats, Indices
 from . import constants as tuned
 from .fits import NO_CUTS, Pieces
-from .robust import middle, trimmed_size
+from .robust import dot, middle, trimmed_size
 from .swell import fit_swell
 from .trials import LEVELS, LINES, SWINGS, Track, Trial
 
@@ -102,6 +102,10 @@ def enriched(best: Trial) -> Trial:
     jumps = np.diff(Pieces.of(track.y, cuts).levels)
     if len(cuts) > tuned.SURE and np.mean(jumps[1:] * jumps[:-1] > 0) < 0.5:
         return best  # levels follow a line as a staircase
+    if not best.phi and 10 * len(best.plain_steps()) > 9 * len(cuts):
+        flat, sloped = best.pieces.residuals, Pieces.of(track.y, cuts, track.positions).residuals
+        if dot(flat, flat) < dot(sloped, sloped) * (1 + 2 * (len(cuts) + 1) / len(flat)):
+            return best  # no line can do without those steps, and none slopes between them
     lines = _best_of_kind(track, LINES, cuts)
     simpler = len(lines.cuts) <= max(len(cuts) / 2, 2) or 1 - lines.phi > 5 * (1 - best.phi)
     return lines if lines.evidence > bar and lines.settled and simpler else best
