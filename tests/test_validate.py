@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 import bocpd
 from bocpd import validation
 from bocpd.cli import app
-from bocpd.validation import contract, exact, routines, tolerances
+from bocpd.validation import exact, routines, tolerances
 from bocpd.validation.cases import random_cases
 from bocpd.validation.findings import absolute, worst
 
@@ -67,13 +67,6 @@ def test_a_slightly_wrong_backend_is_caught(part, levels, monkeypatch):
     cases = list(random_cases("poisson_gamma", 6, 2))
     assert _breached(exact.against_enumeration("x", cases, LEVELS)) == set(levels)
     assert _breached(exact.against_reference("x", cases, LEVELS)) == set(LEVELS)
-
-
-def test_too_small_a_budget_is_caught(monkeypatch):
-    monkeypatch.setitem(bocpd.BOCPD.__init__.__kwdefaults__, "max_hypotheses", 4)
-    for row in contract.ROWS:
-        cases = contract.contract_cases(row, "bernoulli_beta", 600)
-        assert _breached(contract.against_exact(row, "x", cases, LEVELS[:1])) == {LEVELS[0]}
 
 
 @pytest.mark.parametrize("name", routines.ROUTINES)

@@ -62,7 +62,8 @@ def _scatter(run: Stats) -> Scatter:
 
 def leverage(stats: Stats, u: Array) -> Array:
     """The variance of `fitted`, in units of the noise variance."""
-    return 1 / stats["kappa"] + squared(whiten(stats["root"], u - stats["centre"]))
+    away = whiten(stats["root"], u - stats["centre"])
+    return 1 / stats["kappa"] + squared(away.clip(-1e140, 1e140))  # no farther run has any weight
 
 
 def regression_student(stats: Stats, u: Array, noise: Any = 1.0) -> tuple[Array, Array, Array]:
