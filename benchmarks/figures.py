@@ -17,7 +17,7 @@ def errors() -> Table:
     for check, tolerances in TOLERANCES.items():
         for k, (quantity, tolerance) in enumerate(tolerances.items()):
             worst = max(f.error for f in findings if (f.check, f.quantity) == (check, quantity))
-            rows.append([check * (not k), quantity, f"{worst:.0e}", f"{tolerance:.0e}"])
+            rows.append([check * (not k), quantity, f"{worst:.1e}", f"{tolerance:.0e}"])
     return Table(["check", "quantity", "worst", "tolerance"], rows)
 
 

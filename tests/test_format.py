@@ -124,6 +124,8 @@ def test_pickled_filters_and_detectors_of_version_0_1(released):
         if isinstance(found, list):
             assert [a.detected_at for a in found] == [a.detected_at for a in expected]
             found, expected = ([a.probability for a in alarms] for alarms in (found, expected))
+        else:  # at first the merges have hardly told
+            assert_allclose(found[:2], expected[:2], rtol=0, atol=1e-6)
         assert_allclose(found, expected, rtol=0, atol=TOLERANCES[WORKLOAD]["change probability"])
 
 

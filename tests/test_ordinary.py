@@ -364,3 +364,14 @@ def test_a_path_has_turns_and_only_its_step_is_a_change(path, step, seed):
     for series, truth in (x, []), (x + step * (t >= 703), [703]):
         found = detect(series)
         assert found.changepoints[found.kinds == "change"].tolist() == truth
+
+
+def test_ranks_keep_the_plain_steps_between_short_levels():
+    def found(seed):
+        rng, lengths = np.random.default_rng(seed), [180, 75, 26, 30, 32, 59, 10, 10, 10, 30, 213]
+        x = rng.normal(np.repeat([0, 6, 9, 1, 6, 3, 10, 3, 8, 1.5, -0.5], lengths))
+        for at in rng.integers(len(x), size=9):
+            x[at : at + 3] -= rng.uniform(5, 12)
+        return accuracy(detect(x).changepoints, np.cumsum(lengths)[:-1], include_start=False).recall
+
+    assert min(map(found, range(12))) >= 0.6

@@ -135,7 +135,10 @@ def _segmented(track: Track, spread: Floats | float) -> tuple[Flags, Trial, bool
     roams = len(y) > 4 * tuned.LASTING and len(trial.cuts) > 2 and _roams(y)
     shaped = len(y) >= 4 * tuned.LASTING and not (roams or _wanders(trial))
     if shaped and (most := _doubted(y, aside, trial)) >= 0:
-        ranks = sobered(best_levels(Track(normal_scores(y), positions, 1e-3)), NO_CUTS, spiky=True)
+        # No shape of noise explains a plain step between lasting levels, unless hopping does.
+        hops = trial.pieces.counts[brief(trial.pieces.counts)].sum() + np.count_nonzero(aside)
+        pinned = np.flatnonzero(~aside)[trial.plain_steps()] if hops < 0.1 * len(y) else NO_CUTS
+        ranks = sobered(best_levels(Track(normal_scores(y), positions, 1e-3)), pinned, spiky=True)
         if len(ranks.cuts) <= most and not _wanders(ranks):
             return aside, ranks, True, False
     counts = trial.pieces.counts
