@@ -82,7 +82,9 @@ def level_view(o: Ordinary, positions: Floats, sensitivity: float) -> View:
     # Memory makes some of the trial's changes, which must not make more of them likely.
     seen = len(trial.cuts) * (1 - trial.phi**2) * (trial.allowed == 1)
     hazard = default_hazard(n, sensitivity, seen)
-    return View(placed(trial.track.y, steps, n), model, hazard, beside)
+    # The runs of a walk differ only in their noise, so a few stand for them all.
+    budget = max(2**19 // n, 64) if o.wanders else None
+    return View(placed(trial.track.y, steps, n), model, hazard, beside, budget=budget)
 
 
 def spike_view(o: Ordinary, n: int, sensitivity: float) -> View | None:
