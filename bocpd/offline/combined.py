@@ -153,6 +153,8 @@ class Combined(Segmentation):
 
     @cached_property
     def _most(self) -> Differences:
+        if not len(at := self.changepoints):
+            return Differences(at.astype(str), at, *np.empty((4, 0)))
         whose = self._gathered(
             lambda a: [-1 if a.column is None else a.column] * len(a.found.changepoints)
         )
@@ -160,6 +162,8 @@ class Combined(Segmentation):
         found: Any = {name: np.stack([own[name] for own in each], axis=-1) for name in each[0]}
         most = largest(found, np.diff(self.positions[self.bounds.clip(max=len(self.data) - 1)]))
         if not (most.quantity == "spikes").any():
+            return most
+        if "spikes" not in most.quantity:
             return most
         # More spikes move the data by their share times their height.
         whole = by_column(self.data).copy()

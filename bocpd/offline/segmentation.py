@@ -88,7 +88,7 @@ class Segmentation:
     @property
     def bounds(self) -> Indices:
         """0, the changepoints and the length: segment `j` is `data[bounds[j]:bounds[j + 1]]`."""
-        return np.r_[0, self.changepoints, len(self.data)]
+        return np.concatenate([[0], self.changepoints, [len(self.data)]])
 
     @cached_property
     def _records(self) -> Floats:

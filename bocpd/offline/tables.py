@@ -44,7 +44,7 @@ def changes(
         "before": most.before,
         "after": most.after,
         "size": size,
-        "direction": np.select([size > 0, size < 0], ["up", "down"], "none"),
+        "direction": np.where(size > 0, "up", np.where(size < 0, "down", "none")),
         "percent": 100 * size / np.where(most.before, np.abs(most.before), np.nan),
         "kind": kinds,
     }
