@@ -77,6 +77,75 @@ def test_noise_of_any_shape_is_no_change_and_hides_none(kind):
     assert (~true).sum() <= 2
 
 
+def bursts(rng, size):
+    return rng.normal(0, 0.02, size) + 0.2 * (
+        lfilter(np.ones(4), 1, rng.random(size) < 0.03, axis=0) > 0
+    )
+
+
+def slow_hops(rng, size):
+    return rng.normal(0, 0.01, size) + 0.12 * ((rng.random(size) < 0.2).cumsum(0) % 2)
+
+
+def families(rng, size):
+    return rng.normal(0, 0.008, size) + rng.normal(0, 0.02, (size[0], size[1] // 20)).repeat(20, 1)
+
+
+def widening(rng, size):
+    return rng.normal(0, 0.01, size) * np.where(T[: size[0]] > size[0] // 2, 6, 1)
+
+
+@pytest.mark.parametrize(
+    ("make", "size", "seeds", "most"),
+    [
+        (slow_hops, (30, 40), 3, 0.1),
+        (slow_hops, (150, 4), 8, 0.1),
+        (bursts, (30, 40), 3, 0.25),
+        (bursts, (150, 4), 8, 0.25),
+        (families, (30, 40), 12, 0.03),
+        (widening, (30, 40), 5, 0.07),
+    ],
+)
+def test_awkward_noise_is_seldom_a_change_in_a_short_or_small_suite(make, size, seeds, most):
+    false = found = 0
+    for seed in range(seeds):
+        logs = make(np.random.default_rng(seed), size)
+        logs[size[0] // 3 :, 0] += 0.5
+        changes = places(bocpd.track(table(logs)))
+        found += ("b0", size[0] // 3) in changes
+        false += sum(name != "b0" for name, _ in changes)
+    assert found == seeds
+    assert false <= most * seeds * size[1]
+
+
+def test_a_visit_that_recurs_is_noise_unless_other_benchmarks_make_it_too():
+    visits = [0.2 * ((at <= T) & (at + 4 > T)) for at in (30, 80)]
+    assert places(bocpd.track(table(noise(1) + visits[0]))) == [("b0", 30), ("b0", 34)]
+    assert places(bocpd.track(table(noise(1) + sum(visits)))) == []
+    shared = bocpd.track(table(noise(30) + sum(visits) * first(10, 30)))
+    assert places(shared) == sorted((f"b{j}", at) for j in range(10) for at in (30, 34, 80, 84))
+
+
+def test_a_lasting_move_to_the_level_of_the_bursts_is_a_change():
+    logs = noise(1) + 0.2 * ((T % 25 >= 21) | (T >= 85))
+    assert places(bocpd.track(table(logs))) == [("b0", 85)]
+
+
+@pytest.mark.parametrize(
+    ("levels", "expected"),
+    [
+        ([1000, 1008, 1016, 1024], [(5, 15, 1000, 1024, "standing")]),
+        ([1000, 990, 1005, 1012], [(10, 15, 990, 1012, "standing")]),
+        ([1000, 1015, 1030, 1000], [(5, 10, 1000, 1030, "recovered"), (15, 15, 1030, 1000, "")]),
+        ([1000, 1015, 1000, 1015], []),
+    ],
+)
+def test_small_steps_add_up_to_a_change(levels, expected):
+    changes = bocpd.track(pd.DataFrame({"x": np.repeat(levels, 5)})).changes
+    shown = changes[["earliest", "latest", "before", "after", "status"]]
+    assert [*shown.itertuples(index=False, name=None)] == expected
+
+
 def test_a_faint_change_is_found_exactly_when_others_share_it():
     logs = noise(60, 0.02) + 0.03 * (T >= 108) * first(20, 60)
     together = places(bocpd.track(table(logs), "1%"))

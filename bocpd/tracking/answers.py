@@ -61,9 +61,37 @@ def _still_measured(history: History) -> Flags:
     return seen.any(axis=0) & ~history.superseded & (absent <= tuned.LASTING * usual)
 
 
-def _recoveries(suite: Suite, min_size: MinSize) -> Indices:
-    """For each step up, the row of the first later step that undid it, or -1."""
+def _added_up(suite: Suite, min_size: MinSize) -> pd.DataFrame:
+    """The steps, where one that takes a run of small ones past `min_size` stands for the run."""
     steps = suite.fit.steps
+    columns = steps["column"].to_numpy()
+    before, after = (suite.scales.undo(steps[k].to_numpy(), columns) for k in ("before", "after"))
+    # A part of a shift in everything may be reported as that.
+    small = ~reaches(min_size, before, after) & (steps["shift"] < 0).to_numpy()
+    firsts = np.arange(len(steps))
+    low = high = last = -1  # the steps from the run's extreme levels, and its latest
+    for k in np.flatnonzero(small).tolist():
+        if last < 0 or k != last + 1 or columns[k] != columns[last]:
+            low = high = k
+        low, high = (
+            (k if before[k] <= before[low] else low),
+            (k if before[k] >= before[high] else high),
+        )
+        first, last = low if after[k] > before[k] else high, k
+        if first < k and reaches(min_size, before[first], after[k]):
+            firsts[k], last = first, -1
+    sums = np.flatnonzero(firsts < np.arange(len(steps)))
+    steps = steps.copy()
+    for name in "before", "earliest":
+        steps[name] = steps[name].to_numpy()[firsts]
+    sure = steps["probability"].to_numpy()
+    steps.loc[sums, "probability"] = np.array([sure[firsts[k] : k + 1].min() for k in sums])
+    steps.loc[sums, "drift"] = True
+    return steps
+
+
+def _recoveries(suite: Suite, steps: pd.DataFrame, min_size: MinSize) -> Indices:
+    """For each step up, the row of the first later step that undid it, or -1."""
     columns, rows, before, after, errors = (
         steps[name].to_numpy() for name in ("column", "row", "before", "after", "error")
     )
@@ -94,7 +122,7 @@ def _end_of(shift: dict[Any, Any], suite: Suite, min_size: MinSize) -> int:
 
 def _with_shifts(history: History, suite: Suite, min_size: MinSize) -> pd.DataFrame:
     """Each step in its own units, and each shift in everything in place of its parts."""
-    steps, live = suite.fit.steps, _still_measured(history)
+    steps, live = _added_up(suite, min_size), _still_measured(history)
     columns = steps["column"].to_numpy()
     levels = {
         k: _rounded(suite.scales.undo(steps[k].to_numpy(), columns)) for k in ("before", "after")
@@ -103,7 +131,7 @@ def _with_shifts(history: History, suite: Suite, min_size: MinSize) -> pd.DataFr
         benchmark=_named(history.names, columns),
         kind=np.where(steps["drift"], "drift", "step"),
         severity=steps["after"] - steps["before"],
-        recovery=_recoveries(suite, min_size),
+        recovery=_recoveries(suite, steps, min_size),
         live=live[columns],
         unit=_named(history.units, columns),
         members=1,

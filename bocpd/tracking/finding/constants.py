@@ -14,3 +14,5 @@ EVERYTHING = 0.9
 """The share of a machine's benchmarks that make a shift in everything."""
 CROWD = 8
 """The fewest benchmarks that can speak for a machine."""
+HOPPING = 0.15
+"""The prior share of series whose noise hops between two levels, or comes in bursts."""

@@ -19,6 +19,8 @@ _BLUR = _BLUR * np.exp(-8 * np.subtract.outer(*[np.arcsinh(_CENTRES)] * 2) ** 2)
 _BLUR /= _BLUR.sum(axis=1, keepdims=True)
 _STUDENT = _WIDTHS * (1 + _CENTRES**2 / 3) ** -2
 _PRIOR = tuned.LASTING * _STUDENT / _STUDENT.sum()  # a few values' worth of t(3)
+_MEAN_MOVE = 1.13  # of unit Normal noise
+_SWELL = 16.0  # the squared t that shows a change of width
 _NINE_TENTHS = 1.645  # of unit Normal noise lie within this
 
 
@@ -66,6 +68,34 @@ def _bursts(panel: Panel, residuals: Floats, sd: Floats) -> tuple[Floats, Floats
     phi = ((pairs / np.maximum(count, 1) - share) / np.maximum(1 - share, 0.5)).clip(0, 0.9)
     usual = (runs > 1) & (phi > 1 / 3)
     return usual * series.sums(sizes * again) / np.maximum(pairs, 1), (1 + phi) / (1 - phi)
+
+
+def swollen(panel: Panel, cuts: Indices, around: Spans) -> Floats:
+    """The standard error of each cut's step if the noise `around` it changes its width, or else 0.
+
+    Ranks mislead there, as the wide values take both ends.
+    """
+    spans, owners = Spans(around.first + 1, around.end), panel.owners[cuts]
+    moves, n = panel.moves[spans.cells], spans.spread(spans.counts)
+    moves[spans.offsets + cuts - spans.first] = panel.move[owners] * MEDIAN_SIZE  # not the step
+    logs = np.log(moves + spans.spread(panel.move[owners] / 4 + 1e-30))  # which spikes hardly sway
+    logs -= spans.spread(spans.sums(logs) / spans.counts)
+    left = spans.cells - spans.spread(spans.first)
+    gains = spans.before(logs) ** 2 * n / np.maximum(left * (n - left), 1)
+    best = spans.best(gains)
+    sure = gains[best] > _SWELL * (spans.sums(logs**2) - gains[best]) / spans.counts
+    early = left < spans.spread(left[best])
+    sd = [
+        spans.sums(moves * k) / np.maximum(spans.sums(k), 1) / _MEAN_MOVE for k in (early, ~early)
+    ]
+    variances, before = (
+        np.where(early, *map(spans.spread, sd)) ** 2,
+        spans.cells < spans.spread(cuts),
+    )
+    total = sum(
+        spans.sums(variances * k) / np.maximum(spans.sums(k), 1) ** 2 for k in (before, ~before)
+    )
+    return np.sqrt(total) * (sure & (np.maximum(*sd) > 2 * np.minimum(*sd)))
 
 
 @dataclass(frozen=True)

@@ -117,8 +117,12 @@ def pooled(panel: Panel, options: Options, hazard: Floats, redundancy: float) ->
         # Weights follow the suite as far as it has series to learn from.
         trust = 1 - (1 + (len(panel.series.first) - 1) / redundancy / 4) ** -1
         weights = trust * belief.mean(axis=0) + (1 - trust) * prior
-        without = np.exp(-logs).T  # takes a series' own evidence out again
-        table = (belief * grid) @ without / (belief @ without)
+        # A series' own evidence comes out again, with its echo in those that share its noise.
+        alone, echoed = (
+            (belief * grid) @ without / (belief @ without)
+            for without in (np.exp(-logs).T, np.exp(-logs * redundancy).T)
+        )
+        table = np.minimum(alone, np.maximum(echoed, weights @ grid))
         # A value after a gap answers for every commit in the gap.
         passed = table[:, quiet].cumsum()
         skipped[gapped] = passed[panel.rows[gapped] - 1] - passed[panel.rows[gapped - 1]]

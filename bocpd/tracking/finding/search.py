@@ -1,6 +1,6 @@
 """From candidates to changes: drop, move and add cuts until the evidence bears out each one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 import numpy as np
@@ -11,6 +11,7 @@ from ...offline.intervals import LEVEL
 from .candidates import propose, without_hops
 from .constants import REVERTED
 from .evidence import by_ranks, weigh, window_of
+from .hops import Hops
 from .noise import Noise, short_memory
 from .panel import Panel
 from .pooling import Options, pooled, unpooled
@@ -63,6 +64,7 @@ class _Search:
         self.panel, self.weights, self.least = panel, weights, least
         self.hazard = unpooled(panel)
         self.verdicts: Verdicts | None = None
+        self.chains: Floats | None = None
         cuts = propose(panel)
         jumps = np.diff(panel.levels(panel.segments(cuts)))[panel.after(cuts) - 1]
         self.cuts = without_hops(panel, cuts, jumps)
@@ -142,6 +144,7 @@ class _Search:
         panel = self.panel
         if self.verdicts:
             self.cuts = without_hops(panel, self.cuts, self.verdicts.jumps)
+        limits = self.drop_hops(2 * bar)
         self.noise = Noise.of(panel, self.cuts, self.least, self.known)
         segments = panel.segments(self.cuts)
         lasting = self.noise.memory[panel.owners[segments.first]]
@@ -150,11 +153,26 @@ class _Search:
             [Options.of(s, by_ranks(panel, s, self.weights, m), 0.0) for s, m in parts]
         )
         if len(self.least) > 1:
-            self.verdicts = self._weighed() if len(self.cuts) else None
-            every = Options.joined([further, self.verdicts.options]) if self.verdicts else further
+            self.verdicts = v = self._weighed() if len(self.cuts) else None
+            every = further
+            if v:  # a cut lends others no more evidence than it has against a hop
+                top = np.minimum(v.options.top, limits[v.cuts] - np.log(self.hazard[v.cuts]))
+                every = Options.joined([further, replace(v.options, top=top)])
             self.hazard = pooled(panel, every, self.hazard, self.noise.redundancy(panel))
         shares, odds = further.posterior(self.hazard[further.cells])
         self.cuts = np.union1d(self.cuts, further.cells[further.groups.best(shares)][odds > bar])
+
+    def drop_hops(self, bar: float) -> Floats:
+        """Drop the cuts with log odds under `bar` against a hop. Gives those odds at each cell."""
+        odds, cuts = np.full(len(self.hazard), np.inf), self.cuts
+        if not (v := self.verdicts) or not len(cuts):
+            return odds
+        hops = Hops.of(self.panel, cuts, v.jumps[np.searchsorted(v.cuts, cuts)], self.hazard)
+        if self.chains is None:  # learnt once, before any is dropped
+            self.chains = hops.chains(self.panel, self.noise)
+        odds[cuts] = hops.odds(self.chains)
+        self.cuts = cuts[odds[cuts] >= bar]
+        return odds
 
 
 def find_cuts(panel: Panel, weights: Floats, least: Floats) -> Cuts:
@@ -163,6 +181,8 @@ def find_cuts(panel: Panel, weights: Floats, least: Floats) -> Cuts:
     for bar in -2.0, -0.5:  # a doubtful cut may yet find others at its commit
         search.settle(bar)
         search.pool(bar)
+    search.settle(0.0)
+    limits = search.drop_hops(0.0)
     search.settle(0.0)
     v, none = search.verdicts, np.empty(0, np.int64)
     if v is None:
@@ -174,6 +194,6 @@ def find_cuts(panel: Panel, weights: Floats, least: Floats) -> Cuts:
         cells[groups.best(below + shares > tail)],
         cells[groups.best(below + shares > 1 - tail)],
     )
-    probability = 1 / (1 + np.exp(-odds.clip(-50, 50)))
+    probability = 1 / (1 + np.exp(-np.minimum(odds, limits[v.cuts]).clip(0, 50)))
     earliest, latest = np.minimum(earliest, v.cuts), np.maximum(latest, v.cuts)
     return Cuts(v.cuts, probability, earliest, latest, v.plain, search.noise)

@@ -9,6 +9,7 @@ from ...checks import Floats, Indices
 from ...defaults.excursions import Flags
 from .constants import EXACT, PLAIN
 from .drifts import find_drifts, straightened, with_slopes
+from .noise import swollen
 from .panel import Panel
 from .scales import precision
 from .search import find_cuts
@@ -71,7 +72,7 @@ def fit_exact(y: Floats) -> Fit:
     return _fit(panel, panel.segments(cuts).spread(levels), table, none, none + 1, none)
 
 
-def _measure(panel: Panel, cuts: Indices) -> tuple[Floats, Flags]:
+def _measure(panel: Panel, cuts: Indices, plain: Flags) -> tuple[Floats, Flags]:
     """Each segment's level, and which cuts only part quiet values from noisy ones."""
     segments, after, series = panel.segments(cuts), panel.after(cuts), panel.series
     ordered = panel.y[panel.ascending(segments)]
@@ -84,6 +85,11 @@ def _measure(panel: Panel, cuts: Indices) -> tuple[Floats, Flags]:
         for v in (segments.quantile(ordered, 0.15), levels, segments.quantile(ordered, 0.85))
     )
     noisier = (np.maximum(old, new) > 2 * np.minimum(old, new)) & (low * high < 0)
+    noisier &= np.abs(jumps) < PLAIN * error
+    faint = np.flatnonzero(~plain & (np.abs(jumps) < 1.5 * PLAIN * error))
+    noisier[faint] |= np.abs(jumps[faint]) < PLAIN * swollen(
+        panel, cuts[faint], panel.around(cuts)[faint]
+    )
     # Chance moves the share of a second mode, and so the level. The modes themselves stay.
     slip = jumps.clip(np.minimum(low, high), np.maximum(low, high)) - jumps
     slips = np.zeros(len(levels))
@@ -91,7 +97,7 @@ def _measure(panel: Panel, cuts: Indices) -> tuple[Floats, Flags]:
     slips, owners = slips.cumsum(), panel.owners[segments.first]
     slips -= slips[np.searchsorted(segments.first, series.first)][owners]
     slips -= (np.bincount(owners, slips * segments.counts) / series.counts)[owners]
-    return levels + slips, noisier & (np.abs(jumps) < PLAIN * error)
+    return levels + slips, noisier
 
 
 def fit_noisy(y: Floats, errors: Floats | None = None) -> Fit:
@@ -99,7 +105,7 @@ def fit_noisy(y: Floats, errors: Floats | None = None) -> Fit:
     panel = Panel.of(y)
     weights, least = precision(panel, errors)
     cuts = with_slopes(panel, find_cuts(panel, weights, np.maximum(least, _LEAST)))
-    noise, (levels, noisier) = cuts.noise, _measure(panel, cuts.cells)
+    noise, (levels, noisier) = cuts.noise, _measure(panel, cuts.cells, cuts.plain)
     own = {name: getattr(cuts, name) for name in ("earliest", "latest", "probability")}
     table = _table(panel, cuts.cells, levels, noise.width * np.sqrt(noise.memory), **own)
     runs, lines = find_drifts(panel, cuts, table["after"] - table["before"])
