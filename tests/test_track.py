@@ -126,6 +126,12 @@ def test_a_visit_that_recurs_is_noise_unless_other_benchmarks_make_it_too():
     assert places(shared) == sorted((f"b{j}", at) for j in range(10) for at in (30, 34, 80, 84))
 
 
+def test_bursts_elsewhere_do_not_delay_a_far_larger_regression():
+    logs = bursts(np.random.default_rng(0), (120, 40))
+    logs[:, :1] = noise(1) + 0.8 * (T >= 117)
+    assert ("b0", 117) in places(bocpd.track(table(logs)))
+
+
 def test_a_lasting_move_to_the_level_of_the_bursts_is_a_change():
     logs = noise(1) + 0.2 * ((T % 25 >= 21) | (T >= 85))
     assert places(bocpd.track(table(logs))) == [("b0", 85)]

@@ -81,6 +81,8 @@ def _added_up(suite: Suite, min_size: MinSize) -> pd.DataFrame:
         if first < k and reaches(min_size, before[first], after[k]):
             firsts[k], last = first, -1
     sums = np.flatnonzero(firsts < np.arange(len(steps)))
+    if not len(sums):
+        return steps
     steps = steps.copy()
     for name in "before", "earliest":
         steps[name] = steps[name].to_numpy()[firsts]

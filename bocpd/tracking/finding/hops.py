@@ -26,6 +26,7 @@ _HOPPING = np.arange(len(_UP)) >= 2 * len(_STEADY)
 _PRIOR = _WEIGHTS * np.where(_HOPPING, HOPPING, 1 - HOPPING)
 _TRUST = 3.0  # series that the prior is worth
 _ROUNDS = 5
+_DISTINCT = 4.0  # noise sds between two levels
 _MOVES = np.log([1 - _UP, _UP, _DOWN, 1 - _DOWN])  # by 2 * last level + this level
 _STARTS = np.array([_DOWN, _UP]) / (_UP + _DOWN)
 _REACH = 8 * tuned.LASTING  # values on each side
@@ -52,7 +53,7 @@ def _two_levels(panel: Panel, cuts: Indices, around: Spans) -> tuple[Floats, Flo
     worth = n.prod(axis=2) / np.maximum(n.sum(axis=2), 1)
     moved = (worth * (means[..., 1] - means[..., 0])).sum(axis=1)
     stayed = moved**2 <= PLAIN**2 * variance * worth.sum(axis=1)
-    return low, high, stayed & ((high - low) ** 2 > PLAIN**2 * variance)
+    return low, high, stayed & (high - low > _DISTINCT * np.sqrt(variance))
 
 
 def _hazards(panel: Panel, cuts: Indices, hazard: Floats) -> Floats:
@@ -67,11 +68,20 @@ def _hazards(panel: Panel, cuts: Indices, hazard: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
+class Chains:
+    """A suite's `prior` for each chain. It says nothing of a step beyond the `highest`."""
+
+    prior: Floats
+    highest: float
+
+
+@dataclass(frozen=True)
 class Hops:
     """For each cut that may be a hop, what the segments around it say. The cut is the middle edge.
 
     Attributes:
         tried: The numbers of those cuts.
+        heights: The distance between each one's two levels.
         hazard: By cut and segment, the prior probability that a change opens it.
         within: By cut, segment and chain, the likelihood of its moves, up to a factor.
         entered: Likewise, of the move into it.
@@ -80,6 +90,7 @@ class Hops:
 
     cuts: Indices
     tried: Indices
+    heights: Floats
     hazard: Floats
     within: Floats
     entered: Floats
@@ -123,13 +134,14 @@ class Hops:
         within = np.exp(logs - logs.max(axis=1, keepdims=True))
         tables = (v.reshape(*lengths.shape, len(_UP)) for v in (within, entered, begun))
         hazard = _hazards(panel, cuts, hazard).take(edges[:, :-1], mode="clip")
-        return cls(cuts, tried, hazard * real, *tables)
+        return cls(cuts, tried, high - low, hazard * real, *tables)
 
     def _terms(self, prior: Floats) -> tuple[Floats, Floats]:
         """By the chain after each cut, the probability with a change there, and without."""
         # A change is known to cross the line, which halves the chains that it may draw.
         hazard, middle = self.hazard[..., None], _CUTS + 1
-        kept, fresh = (1 - hazard) * self.entered, 2 * hazard * prior * self.begun
+        prior = np.atleast_2d(prior)
+        kept, fresh = (1 - hazard) * self.entered, 2 * hazard * prior[:, None] * self.begun
         before, after = prior, self.within[:, -1]
         for k in range(middle):
             before = (before * kept[:, k] + fresh[:, k]) * self.within[:, k]
@@ -139,12 +151,12 @@ class Hops:
             after *= self.within[:, k - 1]
         return fresh[:, middle] * after, before * kept[:, middle] * after
 
-    def chains(self, panel: Panel, noise: Noise) -> Floats:
-        """The prior of each chain, learnt from the suite. Each series has one vote."""
+    def chains(self, panel: Panel, noise: Noise) -> Chains:
+        """What the suite shows of its hops. Each series has one vote."""
         owners = panel.owners[self.cuts[self.tried]]
         tries, prior = np.bincount(owners, minlength=len(noise.sd)), _PRIOR
         if len(tries) == 1:
-            return prior
+            return Chains(prior, 0.0)
         # A series with no such cut has stayed on one level, unless its noise shows hops.
         quiet = (tries == 0) & (noise.height == 0)
         stays = np.minimum(panel.series.counts[quiet, None], 2 * _REACH) - 1
@@ -156,11 +168,13 @@ class Hops:
             votes = np.where(_HOPPING, votes, votes.reshape(-1, 2).mean(axis=1).repeat(2))
             trust = _TRUST + votes.sum() / 8  # however large the suite, one series may differ
             prior = (votes + trust * _PRIOR) / (votes.sum() + trust)
-        return prior
+        heights = self.heights[self.odds(Chains(prior, np.inf))[self.tried] < 0]
+        return Chains(prior, 2 * np.quantile(heights, 0.9) if len(heights) else np.inf)
 
-    def odds(self, prior: Floats) -> Floats:
+    def odds(self, chains: Chains) -> Floats:
         """Each cut's log odds on a change against a hop."""
-        changed, same = self._terms(prior)
+        usual = self.heights[:, None] < chains.highest
+        changed, same = self._terms(np.where(usual, chains.prior, _PRIOR))
         odds = np.full(len(self.cuts), np.inf)
         odds[self.tried] = np.log(changed.sum(axis=1) / same[:, _HOPPING].sum(axis=1))
         return odds

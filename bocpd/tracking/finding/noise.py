@@ -75,6 +75,8 @@ def swollen(panel: Panel, cuts: Indices, around: Spans) -> Floats:
 
     Ranks mislead there, as the wide values take both ends.
     """
+    if not len(cuts):
+        return np.empty(0)
     spans, owners = Spans(around.first + 1, around.end), panel.owners[cuts]
     moves, n = panel.moves[spans.cells], spans.spread(spans.counts)
     moves[spans.offsets + cuts - spans.first] = panel.move[owners] * MEDIAN_SIZE  # not the step

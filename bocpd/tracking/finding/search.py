@@ -11,13 +11,13 @@ from ...offline.intervals import LEVEL
 from .candidates import propose, without_hops
 from .constants import REVERTED
 from .evidence import by_ranks, weigh, window_of
-from .hops import Hops
+from .hops import Chains, Hops
 from .noise import Noise, short_memory
 from .panel import Panel
 from .pooling import Options, pooled, unpooled
 
 _MOVES = 2  # turns, after which cuts are only dropped
-_STALE = 0.4, 0.4, 0.3, 0.1  # of the terms' logarithms
+_STALE = 0.4, 0.4, 0.3, 0.2  # of the terms' logarithms
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class _Search:
         self.panel, self.weights, self.least = panel, weights, least
         self.hazard = unpooled(panel)
         self.verdicts: Verdicts | None = None
-        self.chains: Floats | None = None
+        self.chains: Chains | None = None
         cuts = propose(panel)
         jumps = np.diff(panel.levels(panel.segments(cuts)))[panel.after(cuts) - 1]
         self.cuts = without_hops(panel, cuts, jumps)
@@ -168,6 +168,8 @@ class _Search:
         if not (v := self.verdicts) or not len(cuts):
             return odds
         hops = Hops.of(self.panel, cuts, v.jumps[np.searchsorted(v.cuts, cuts)], self.hazard)
+        if not len(hops.tried):
+            return odds
         if self.chains is None:  # learnt once, before any is dropped
             self.chains = hops.chains(self.panel, self.noise)
         odds[cuts] = hops.odds(self.chains)
