@@ -172,6 +172,17 @@ def test_a_small_regression_shows_through_a_noisy_runner(columns, slowed, gaps):
     assert changes["percent"].mean() == pytest.approx(4, abs=0.8)
 
 
+def test_of_two_benchmarks_the_right_one_is_blamed_or_the_doubt_is_shown():
+    def worst(size, seed):
+        logs = noise(2, 0.02, seed) + noise(1, 0.08, seed + 100) + size * (T >= 70) * first(1, 2)
+        return bocpd.track(table(logs)).changes.iloc[0]
+
+    assert [worst(0.12, seed)["benchmark"] for seed in range(12)] == ["b0"] * 12
+    faint = pd.DataFrame([worst(0.04, seed) for seed in range(20)])
+    wrong = faint["benchmark"] == "b1"
+    assert faint["probability"][wrong].mean() < 0.85 < faint["probability"][~wrong].mean()
+
+
 @pytest.mark.parametrize("runner", [0, 0.05])
 def test_most_benchmarks_can_regress_together(runner):
     logs = noise(30) + noise(1, runner, seed=3) + 0.1 * (T >= 60) * first(22, 30)

@@ -112,6 +112,7 @@ class Noise:
         burst: The `memory` of those.
         table: The log density in each bin.
         below: The share of the residuals up to each bin.
+        segments: How many it was cut into.
         residuals: One for each cell, not each series.
     """
 
@@ -122,11 +123,17 @@ class Noise:
     burst: Floats
     table: Floats
     below: Floats
+    segments: Indices
     residuals: Floats
 
     @classmethod
-    def of(cls, panel: Panel, cuts: Indices, least: Floats, known: Floats) -> "Noise":
-        """`least` is each series' lowest sd, and `known` its least memory."""
+    def of(
+        cls, panel: Panel, cuts: Indices, least: Floats, known: Floats, last: "Noise | None" = None
+    ) -> "Noise":
+        """`least` is each series' lowest sd, and `known` its least memory.
+
+        A series keeps its `last` memory, which is slow to measure, if it has as many segments.
+        """
         segments, series = panel.segments(cuts), panel.series
         residuals = panel.y - segments.spread(panel.levels(segments))
         sizes = panel.ordered(np.abs(residuals))
@@ -139,7 +146,9 @@ class Noise:
         width = np.maximum(width, sd)
         tame = (residuals / series.spread(width)).clip(-3, 3)
         tame -= segments.spread(segments.sums(tame) / segments.counts)
-        lasting = np.array([*map(memory, panel.split(tame), fitted.tolist())])
+        lasting, parts = np.ones(len(sd)) if last is None else last.memory.copy(), panel.split(tame)
+        for k in np.flatnonzero(fitted != (last.segments if last else 0)).tolist():
+            lasting[k] = memory(parts[k], int(fitted[k]))
         slots = panel.owners * len(_WIDTHS) + _bins(residuals / series.spread(sd))
         counts = np.bincount(slots, minlength=len(sd) * len(_WIDTHS)).reshape(len(sd), -1)
         below = counts.cumsum(axis=1) / series.counts[:, None]
@@ -151,6 +160,7 @@ class Noise:
             *_bursts(panel, residuals, sd),
             table,
             below,
+            fitted,
             residuals,
         )
 

@@ -48,8 +48,10 @@ class Spans:
 
     def before(self, values: Floats) -> Floats:
         """At each place, the sum of those before it in its span."""
-        total = values.cumsum() - values
-        return total - self.spread(total[self.offsets])
+        total = values.cumsum()
+        total -= values
+        total -= self.spread(total[self.offsets])
+        return total
 
     def best(self, values: np.ndarray) -> Indices:
         """The place of the first greatest value in each."""
@@ -144,15 +146,16 @@ class Panel:
         bases = self.series.first[self.owners[spans.first]]
         ranges = self.series.counts[self.owners[spans.first]]
         lift = spans.spread(ranges.cumsum() - ranges - bases)
-        keys = (places[spans.cells] + lift).astype(np.int32 if ranges.sum() < 2**31 else np.int64)
+        kind = np.int32 if ranges.sum() < 2**31 else np.int64
+        keys = np.add(places.take(spans.cells), lift, dtype=kind, casting="unsafe")
         keys.sort()
-        return order[keys - lift]
+        return order.take(np.subtract(keys, lift, out=lift))
 
     def levels(self, spans: Spans) -> Floats:
         return spans.midmeans(self.y[self.ascending(spans)])
 
     def segments(self, cuts: Indices) -> Spans:
-        first = np.sort(np.concatenate([self.series.first, cuts]))
+        first = np.sort(np.concatenate([self.series.first, cuts]), kind="stable")
         return Spans(first, np.append(first[1:], len(self.y)))
 
     def after(self, cuts: Indices) -> Indices:

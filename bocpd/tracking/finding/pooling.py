@@ -16,7 +16,7 @@ from .panel import Panel, Spans
 
 _BIN = 0.5
 _LOGS = np.arange(-3.0, 16.5, _BIN)  # of B
-_ROUNDS = 8
+_ROUNDS = 6
 _NEGLIGIBLE = 10.0  # nats under the best of a window
 _MOST = 0.9
 

@@ -103,15 +103,17 @@ class Runner:
             levels[afresh], counts[afresh] = middle[afresh], _RECENT
         return speeds
 
-    def lasting(self, relative: Floats, fit: Fit, speeds: Floats, own: Fit) -> Fit:
+    def lasting(self, relative: Floats, fit: Fit, speeds: Floats, own: Fit) -> tuple[Fit, Floats]:
         """`own`, the fit of the `speeds`, mended by the `fit` of the columns `relative` to them.
 
         When many columns step against the rest, either those or the rest have changed. The speed's
         own step says which, and the prior is that a large group of columns has stayed put.
+        Also gives, for each row, the probability that it chose right.
         """
         steps = fit.steps[~fit.steps["drift"] & (fit.steps["probability"] > 0.9)]
         counts = np.bincount(steps["row"], minlength=len(speeds))
-        rows: Indices = np.flatnonzero(counts >= max(len(self.sd) / 5, 2))
+        m = len(self.sd)  # of two columns, the one that steps may be the one that stayed put
+        rows: Indices = np.flatnonzero(counts >= min(max(m / 5, 2), m / 2))
         jumps, cuts = np.diff(own.levels[:, 0], prepend=0), own.steps.assign(anchored=False)
         sizes, errors = (v / self._telling for v in sizes_at(relative, fit, rows))
         # Columns that part company place a step of the speed better than the speed does.
@@ -122,19 +124,23 @@ class Runner:
                 jumps[cuts["row"][k]] = 0
                 cuts.loc[k, ["row", "earliest", "latest", "anchored"]] = row, row, row, True
         observed, doubt = sizes_at(speeds[:, None], replace(own, steps=cuts), rows)
+        sure = np.ones(len(speeds))
         for k, row in enumerate(rows):
             if (known := sizes[k] == sizes[k]).any():
                 # A step of `-size` in the speed would leave that column unchanged.
                 stills = -sizes[k, known], errors[k, known]
-                jumps[row] = _likeliest(*stills, observed[k, 0], doubt[k, 0])
-        return replace(own, levels=jumps.cumsum()[:, None], steps=cuts)
+                jumps[row], sure[row] = _likeliest(*stills, observed[k, 0], doubt[k, 0])
+        return replace(own, levels=jumps.cumsum()[:, None], steps=cuts), sure
 
 
-def _likeliest(stills: Floats, errors: Floats, seen: float, sd: float) -> float:
-    """A step that was `seen` within `sd`, and is probably one of the `stills`."""
+def _likeliest(stills: Floats, errors: Floats, seen: float, sd: float) -> tuple[float, float]:
+    """A step that was `seen` within `sd`, and is probably one of the `stills`. And how probably."""
     tried = np.append(stills[:: len(stills) // _SAMPLE + 1], seen)
     near = np.exp(-(((tried[:, None] - stills) / errors) ** 2) / 4)  # both have their errors
     belief = np.log(near.mean(axis=1) + 1e-3) - 0.5 * ((tried - seen) / sd) ** 2
     if (best := int(belief.argmax())) == len(tried) - 1:
-        return seen
-    return float(np.average(stills, weights=near[best] / errors**2))
+        return seen, 1.0
+    step = float(np.average(stills, weights=near[best] / errors**2))
+    logs = -0.5 * ((stills - seen) / sd) ** 2
+    sure = np.average(np.abs(stills - step) < PLAIN * errors, weights=np.exp(logs - logs.max()))
+    return step, max(float(sure), 0.5)

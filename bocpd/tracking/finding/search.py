@@ -17,7 +17,7 @@ from .panel import Panel
 from .pooling import Options, pooled, unpooled
 
 _MOVES = 2  # turns, after which cuts are only dropped
-_STALE = 0.4, 0.4, 0.3, 0.2  # of the terms' logarithms
+_STALE = 0.6, 0.6, 0.4, 0.25  # of the terms' logarithms
 
 
 @dataclass(frozen=True)
@@ -145,7 +145,7 @@ class _Search:
         if self.verdicts:
             self.cuts = without_hops(panel, self.cuts, self.verdicts.jumps)
         limits = self.drop_hops(2 * bar)
-        self.noise = Noise.of(panel, self.cuts, self.least, self.known)
+        self.noise = Noise.of(panel, self.cuts, self.least, self.known, self.noise)
         segments = panel.segments(self.cuts)
         lasting = self.noise.memory[panel.owners[segments.first]]
         parts = [(segments[k], lasting[k]) for k in segments.batches()]

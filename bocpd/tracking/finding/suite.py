@@ -61,16 +61,17 @@ def _joined(shape: tuple[int, ...], parts: list[tuple[Indices, Fit]]) -> Fit:
     return Fit(levels, steps, *noise)
 
 
-def _without_speed(y: Floats, errors: Floats | None) -> tuple[Runner, Floats, Fit]:
-    """How one machine's columns follow its speed, the passing part of that, and the speed's fit."""
+def _without_speed(y: Floats, errors: Floats | None) -> tuple[Runner, Floats, Fit, Floats]:
+    """How one machine's columns follow its speed, the passing part of that, the speed's fit, and
+    how sure it is at each row which columns moved."""
     runner = Runner.of(y)
     relative = y - np.outer(runner.follow(y), runner.loadings)
     fit = fit_noisy(relative, errors)
     speeds = runner.speeds(y - fit.levels)
     own = fit_noisy(speeds[:, None])
     relative = y - np.outer(speeds, runner.loadings)
-    own = runner.lasting(relative, fit, speeds, own)
-    return runner, speeds - own.levels[:, 0], own
+    own, sure = runner.lasting(relative, fit, speeds, own)
+    return runner, speeds - own.levels[:, 0], own, sure
 
 
 def _average(y: Floats, fit: Fit) -> Floats:
@@ -103,10 +104,13 @@ def _shifts(y: Floats, fit: Fit, whole: Fit) -> tuple[pd.DataFrame, Indices]:
     return shifts, belongs
 
 
-def _doubted(fit: Fit, speed: Fit, machine: Machine) -> None:
+def _doubted(fit: Fit, speed: Fit, sure: Floats, machine: Machine) -> None:
     """A step that a column owes to the speed's is no surer, nor better placed, than that one."""
     steps, rows = fit.steps, machine.rows
     own, moved = steps["column"].isin(machine.columns), steps["after"] - steps["before"]
+    for row, limit in zip(rows[sure < 1], sure[sure < 1], strict=True):
+        there = own & (steps["earliest"] <= row) & (row <= steps["latest"])
+        steps.loc[there, "probability"] = steps["probability"][there].clip(upper=limit)
     for step in speed.steps[~speed.steps["anchored"]].to_dict("records"):
         share = moved / (step["after"] - step["before"])
         owed = own & (steps["row"] == rows[step["row"]]) & share.between(1 / 3, 2)
@@ -141,14 +145,15 @@ def explain(
     seen = np.flatnonzero((y == y).any(axis=0))
     exact = noiseless(y[:, seen], errors_of(np.s_[:, seen]), units[seen])
     found: list[Machine] = []
-    noisy, wholes = seen[~exact], {}
+    noisy, wholes, sure = seen[~exact], {}, {}
     timed = noisy[scales.knee[noisy] == 0]
     for number in np.unique(machines[timed]):
         columns = timed[machines[timed] == number]
         rows = np.flatnonzero(~np.isnan(y[:, columns]).all(axis=1))
         cells, runner, passing = np.ix_(rows, columns), None, np.zeros(len(rows))
         if shares_noise(y[cells]):
-            runner, passing, wholes[len(found)] = _without_speed(y[cells], errors_of(cells))
+            k = len(found)
+            runner, passing, wholes[k], sure[k] = _without_speed(y[cells], errors_of(cells))
             y[cells] -= np.outer(passing, runner.loadings)
         found.append(Machine(columns, rows, runner, passing))
 
@@ -157,7 +162,7 @@ def explain(
         parts.append((noisy, fit_noisy(y[:, noisy], errors_of(np.s_[:, noisy]))))
     fit = _joined(y.shape, parts)
     for k, speed in wholes.items():
-        _doubted(fit, speed, found[k])
+        _doubted(fit, speed, sure[k], found[k])
 
     tables, belongs = [fit.steps[:0].assign(members=0, machine=0)], np.full(len(fit.steps), -1)
     for k, machine in enumerate(found):
