@@ -132,6 +132,12 @@ def test_bursts_elsewhere_do_not_delay_a_far_larger_regression():
     assert ("b0", 117) in places(bocpd.track(table(logs)))
 
 
+@pytest.mark.parametrize(("rows", "columns"), [(13, 1), (13, 4), (100, 1)])
+def test_three_slow_runs_with_no_sign_of_hops_fail_the_job(rows, columns):
+    logs = noise(columns, rows=rows) + 0.4 * (T[:rows] >= rows - 3) * first(1, columns)
+    assert list(bocpd.track(table(logs)).standing["index"]) == [rows - 3]
+
+
 def test_a_lasting_move_to_the_level_of_the_bursts_is_a_change():
     logs = noise(1) + 0.2 * ((T % 25 >= 21) | (T >= 85))
     assert places(bocpd.track(table(logs))) == [("b0", 85)]

@@ -83,13 +83,10 @@ def _added_up(suite: Suite, min_size: MinSize) -> pd.DataFrame:
     sums = np.flatnonzero(firsts < np.arange(len(steps)))
     if not len(sums):
         return steps
-    steps = steps.copy()
-    for name in "before", "earliest":
-        steps[name] = steps[name].to_numpy()[firsts]
-    sure = steps["probability"].to_numpy()
-    steps.loc[sums, "probability"] = np.array([sure[firsts[k] : k + 1].min() for k in sums])
-    steps.loc[sums, "drift"] = True
-    return steps
+    sure, drift = (steps[name].to_numpy(copy=True) for name in ("probability", "drift"))
+    sure[sums], drift[sums] = [sure[firsts[k] : k + 1].min() for k in sums], True
+    starts = {name: steps[name].to_numpy()[firsts] for name in ("before", "earliest")}
+    return steps.assign(probability=sure, drift=drift, **starts)
 
 
 def _recoveries(suite: Suite, steps: pd.DataFrame, min_size: MinSize) -> Indices:

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...checks import Floats, Indices
 from ...defaults import constants as tuned
+from ...defaults.excursions import Flags
 from .constants import HOPPING, PLAIN, REVERTED
 from .noise import Noise
 from .panel import Panel, Spans
@@ -33,7 +34,7 @@ _REACH = 8 * tuned.LASTING  # values on each side
 _CUTS = 4  # on each side
 
 
-def _two_levels(panel: Panel, cuts: Indices, around: Spans) -> tuple[Floats, Floats, np.ndarray]:
+def _two_levels(panel: Panel, cuts: Indices, around: Spans) -> tuple[Floats, Floats, Flags]:
     """The levels at each cut, and whether they are distinct and the same on both of its sides."""
     reach = 2 * tuned.LASTING
     near = Spans(np.maximum(around.first, cuts - reach), np.minimum(around.end, cuts + reach))
@@ -82,6 +83,7 @@ class Hops:
     Attributes:
         tried: The numbers of those cuts.
         heights: The distance between each one's two levels.
+        lone: Whether its series crosses nowhere else near it, spikes aside.
         hazard: By cut and segment, the prior probability that a change opens it.
         within: By cut, segment and chain, the likelihood of its moves, up to a factor.
         entered: Likewise, of the move into it.
@@ -91,6 +93,7 @@ class Hops:
     cuts: Indices
     tried: Indices
     heights: Floats
+    lone: Flags
     hazard: Floats
     within: Floats
     entered: Floats
@@ -122,6 +125,11 @@ class Hops:
         above, parts = (z > 0.5)[known], np.arange(lengths.size).repeat(lengths.ravel())[known]
         moves, opens = 2 * np.roll(above, 1) + above, np.diff(parts, prepend=-1) > 0
         counts = np.bincount((4 * parts + moves)[~opens], minlength=4 * lengths.size)
+        # A crossing that is no spike has two values on each level.
+        inside = np.diff(parts // lengths.shape[1], prepend=-1) == 0
+        settled = (moves % 3 > 0) & inside & np.roll(inside & (moves % 3 == 0), -1)
+        settled &= np.roll(moves % 3 == 0, 1)
+        lone = np.bincount(parts[settled] // lengths.shape[1], minlength=len(tried)) <= 1
         logs = counts.reshape(-1, 4) @ _MOVES
         entered, begun = np.ones((2, *logs.shape))
         parts, moves = parts[opens], moves[opens]
@@ -134,7 +142,7 @@ class Hops:
         within = np.exp(logs - logs.max(axis=1, keepdims=True))
         tables = (v.reshape(*lengths.shape, len(_UP)) for v in (within, entered, begun))
         hazard = _hazards(panel, cuts, hazard).take(edges[:, :-1], mode="clip")
-        return cls(cuts, tried, high - low, hazard * real, *tables)
+        return cls(cuts, tried, high - low, lone, hazard * real, *tables)
 
     def _terms(self, prior: Floats) -> tuple[Floats, Floats]:
         """By the chain after each cut, the probability with a change there, and without."""
@@ -177,4 +185,7 @@ class Hops:
         changed, same = self._terms(np.where(usual, chains.prior, _PRIOR))
         odds = np.full(len(self.cuts), np.inf)
         odds[self.tried] = np.log(changed.sum(axis=1) / same[:, _HOPPING].sum(axis=1))
+        # With no sign of hops in its series or in the suite, a step is taken for what it seems.
+        borrowed = usual[:, 0] & (chains.prior[_HOPPING].sum() > 2 * HOPPING)
+        odds[self.tried[self.lone & ~borrowed]] = np.inf
         return odds
