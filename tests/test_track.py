@@ -102,20 +102,26 @@ def widening(rng, size):
         (slow_hops, (150, 4), 8, 0.1),
         (bursts, (30, 40), 3, 0.25),
         (bursts, (150, 4), 8, 0.25),
-        (families, (30, 40), 12, 0.03),
         (widening, (30, 40), 5, 0.07),
     ],
 )
 def test_awkward_noise_is_seldom_a_change_in_a_short_or_small_suite(make, size, seeds, most):
     false = found = 0
     for seed in range(seeds):
-        logs = make(np.random.default_rng(seed), size)
+        logs = make(np.random.default_rng([seed, *size]), size)
         logs[size[0] // 3 :, 0] += 0.5
         changes = places(bocpd.track(table(logs)))
         found += ("b0", size[0] // 3) in changes
         false += sum(name != "b0" for name, _ in changes)
     assert found == seeds
     assert false <= most * seeds * size[1]
+
+
+def test_a_family_does_not_vouch_for_its_own_shared_noise():
+    step = 0.5 * (T[:30] >= 10) * first(1, 40)
+    suites = [families(np.random.default_rng(seed), (30, 40)) + step for seed in range(30)]
+    names = pd.concat([bocpd.track(table(logs)).changes["benchmark"] for logs in suites])
+    assert (names != "b0").sum() <= 0.012 * 30 * 40
 
 
 def test_a_visit_that_recurs_is_noise_unless_other_benchmarks_make_it_too():
