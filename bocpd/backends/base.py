@@ -158,18 +158,21 @@ class Stepper(ABC):
         If that is refused, fails or is interrupted, the state is as before.
         """
         with self.locked():
-            steps = self.steps
-            records, intake = self.intake.read(data, inputs, steps, single)
-            self.check_room(steps + len(records))
-            before = self.state() if len(records) > 1 or self.fallible else None
-            earlier, self.intake = self.intake, intake
-            try:
-                return work(records)
-            except BaseException:
-                self.intake = earlier
-                if before is not None:
-                    self.restore(before)
-                raise
+            return self._take(work, data, inputs, single)
+
+    def _take(self, work: Callable[[Floats], Any], data: Any, inputs: Inputs, single: bool) -> Any:
+        steps = self.steps
+        records, intake = self.intake.read(data, inputs, steps, single)
+        self.check_room(steps + len(records))
+        before = self.state() if len(records) > 1 or self.fallible else None
+        earlier, self.intake = self.intake, intake
+        try:
+            return work(records)
+        except BaseException:
+            self.intake = earlier
+            if before is not None:
+                self.restore(before)
+            raise
 
 
 class Backend(Stepper):

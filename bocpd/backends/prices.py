@@ -84,7 +84,7 @@ CONSTANTS: dict[str, float] = {
     "student_t_ng.gap": 1200,
     "student_t_ng.lost": 12,
     "student_t_ng.wariness": 1,
-    "student_t_ng.offline": 16,
+    "student_t_ng.offline": 32,
     "student_t_grid.distance": 8.0,
     "student_t_grid.gap": 1500.0,
     "student_t_grid.lost": 9.2,

@@ -137,7 +137,8 @@ def _segmented(track: Track, spread: Floats | float) -> tuple[Flags, Trial, bool
     if shaped and (most := _doubted(y, aside, trial)) >= 0:
         # No shape of noise explains a plain step between lasting levels, unless hopping does.
         hops = trial.pieces.counts[brief(trial.pieces.counts)].sum() + np.count_nonzero(aside)
-        pinned = np.flatnonzero(~aside)[trial.plain_steps()] if hops < 0.1 * len(y) else NO_CUTS
+        steady = hops < 0.1 * len(y) and trial.unevenness < 0.5  # hops within a segment widen it
+        pinned = np.flatnonzero(~aside)[trial.plain_steps()] if steady else NO_CUTS
         ranks = sobered(best_levels(Track(normal_scores(y), positions, 1e-3)), pinned, spiky=True)
         if len(ranks.cuts) <= most and not _wanders(ranks):
             return aside, ranks, True, False

@@ -48,13 +48,11 @@ class SelfCalibrating(QuickSteps):
     def model(self) -> Model | None:
         return self._model
 
-    def take(
-        self, work: Callable[[Floats], Any], data: Any, inputs: Inputs, single: bool = False
-    ) -> Any:
+    def _take(self, work: Callable[[Floats], Any], data: Any, inputs: Inputs, single: bool) -> Any:
         """The first observed step says what the steps hold."""
-        self._flush_locked()
+        self._flush()
         if self.habits or not np.isnan(self.rows.values).all():
-            return super().take(work, data, inputs, single)
+            return super()._take(work, data, inputs, single)
         before = self.intake, self.rows
         shape = Shape.of(data, inputs, single) or self._shape
         self.intake, self.rows = (
@@ -62,14 +60,10 @@ class SelfCalibrating(QuickSteps):
             shape.missing(self.rows),
         )
         try:
-            return super().take(work, data, inputs, single)
+            return super()._take(work, data, inputs, single)
         except BaseException:
             self.intake, self.rows = before
             raise
-
-    def _flush_locked(self) -> None:
-        with self.locked():
-            self._flush()
 
     def _next_stop(self) -> int:
         """The step count at which there is more to do than run the monitors."""

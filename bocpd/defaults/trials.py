@@ -190,9 +190,14 @@ class Trial:
         )
 
     @property
+    def unevenness(self) -> float:
+        """The mean squared log of the segments' variances, beyond chance."""
+        return self._varied / len(self.pieces.counts)
+
+    @property
     def only_steps(self) -> bool:
         """Whether it is of lasting levels, all in much the same noise."""
-        alike = self._varied < 0.1 * len(self.pieces.counts)
+        alike = self.unevenness < 0.1
         lasting = median(self.pieces.counts) >= 2 * tuned.LASTING
         return bool(self.kind == LEVELS and self.settled and alike and lasting)
 
