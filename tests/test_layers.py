@@ -65,7 +65,7 @@ def test_importing_loads_no_large_library():
     code = "import sys, bocpd; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "bocpd.filter" in loaded
-    assert not loaded & {"matplotlib", "mpmath", "pandas", "rich", "scipy", "typer"}
+    assert not loaded & {"matplotlib", "mpmath", "numpy.random", "pandas", "rich", "scipy", "typer"}
     assert "bocpd.defaults.learner" not in loaded
 
 

@@ -90,7 +90,7 @@ class Replay:
         probability[0] = 0
         return Smoothed(probability, self.changepoints, self.log_evidence, self.no_change, begun)
 
-    def _drawn(self, n: int, pooled: bool, rng: np.random.Generator) -> Iterator[Indices]:
+    def _drawn(self, n: int, pooled: bool, rng: "np.random.Generator") -> Iterator[Indices]:
         last = doubles(self.last), len(self.last), self.room, len(self.xs)
         if not (raw := lib.bocpd_new_draws(*last, n, pooled, int(rng.integers(2**63)))):
             raise _no_memory()
@@ -102,12 +102,12 @@ class Replay:
                 rows = np.frombuffer(ffi.buffer(found[0], 24 * count), np.int64).reshape(count, 3)
                 yield rows[::-1, : 2 + pooled].T.copy()
 
-    def sample(self, n: int, rng: np.random.Generator) -> list[Indices]:
+    def sample(self, n: int, rng: "np.random.Generator") -> list[Indices]:
         starts, draws = np.concatenate([*self._drawn(n, False, rng)][::-1], axis=1)
         ordered = starts[np.argsort(draws, kind="stable")]
         return [own[1:] for own in np.split(ordered, np.bincount(draws).cumsum()[:-1])]
 
-    def segments(self, n: int, rng: np.random.Generator) -> tuple[Indices, Indices, Floats]:
+    def segments(self, n: int, rng: "np.random.Generator") -> tuple[Indices, Indices, Floats]:
         first, end, count = np.concatenate([*self._drawn(n, True, rng)][::-1], axis=1)
         return first, end, count / n
 

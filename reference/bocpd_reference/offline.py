@@ -78,7 +78,7 @@ class Hindsight:
         changepoints, unbroken = np.array(bounds[1:-1], dtype=np.int64), self.starts(self.n)[0]
         return Smoothed(probability, changepoints, self.filter.log_evidence, float(unbroken), begun)
 
-    def sample(self, n: int, rng: np.random.Generator) -> list[Array]:
+    def sample(self, n: int, rng: "np.random.Generator") -> list[Array]:
         """The changepoints of `n` segmentations, each drawn from its last segment back."""
         start, drawn = np.full(n, self.n), [list[int]() for _ in range(n)]
         while end := int(start.max()):
@@ -88,7 +88,7 @@ class Hindsight:
                 drawn[k].append(int(start[k]))
         return [np.array(starts[-2::-1], dtype=np.int64) for starts in drawn]
 
-    def segments(self, n: int, rng: np.random.Generator) -> tuple[Array, Array, Array]:
+    def segments(self, n: int, rng: "np.random.Generator") -> tuple[Array, Array, Array]:
         """The first step, end and share of each segment in `n` draws, by first step."""
         held, ending = np.zeros((0, 3), dtype=np.int64), np.zeros(self.n + 1, dtype=np.int64)
         ending[-1] = n
