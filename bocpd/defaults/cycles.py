@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from bocpd_kernels import lib
+from bocpd_kernels import doubles, lib
 
 from ..checks import Floats
 from . import constants as tuned
-from .robust import dot, moves_of, read, tamed, trimmed_size, upper, written
+from .robust import dot, moves_of, read, tamed, trimmed_size, upper
 
 _MOST_PHASES = 4096
 _REFINEMENTS = 4
@@ -24,15 +24,15 @@ class Cycle:
 
     def __call__(self, positions: Floats) -> Floats:
         out, own = np.empty(len(positions)), (read(self.profile), len(self.profile), self.period)
-        lib.bocpd_cycle_at(*own, read(positions), len(out), written(out))
+        lib.bocpd_cycle_at(*own, read(positions), len(out), doubles(out))
         return out
 
 
 def by_phase(x: Floats, positions: Floats, period: float, median: bool = False) -> Floats:
     """The mean or the median at each phase. A phase with no value takes its neighbours'."""
     size = min(int(period) if period % 1 == 0 else 2 * math.ceil(period), _MOST_PHASES)
-    out, room = np.empty(size), written(np.empty(size + len(x)))
-    lib.bocpd_by_phase(read(x), read(positions), len(x), size, period, median, room, written(out))
+    out, room = np.empty(size), doubles(np.empty(size + len(x)))
+    lib.bocpd_by_phase(read(x), read(positions), len(x), size, period, median, room, doubles(out))
     return out
 
 

@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from bocpd_kernels import ffi, lib
+from bocpd_kernels import doubles, ffi, lib
 
 from ..checks import Floats, Indices
 from ..models.native import integers
 from . import constants as tuned
-from .robust import dot, read, written
+from .robust import dot, read
 
 NO_CUTS = np.empty(0, np.int64)
 
@@ -40,7 +40,7 @@ class Pieces:
         fit, residuals = np.empty((3, len(counts))), np.empty(len(y))
         given = read(y), ffi.NULL if regressor is None else read(regressor)
         lib.bocpd_fit_pieces(
-            *given, integers(counts), len(counts), written(fit), written(residuals)
+            *given, integers(counts), len(counts), doubles(fit), doubles(residuals)
         )
         return cls(counts, fit[0], fit[1], fit[2], residuals)
 
@@ -48,7 +48,7 @@ class Pieces:
         """Each segment's mean square in that `unit`, with two observations' worth of `prior`."""
         out = np.empty(len(self.counts))
         lib.bocpd_variances(
-            read(values), integers(self.counts), len(out), unit, prior, written(out)
+            read(values), integers(self.counts), len(out), unit, prior, doubles(out)
         )
         return out
 
@@ -59,7 +59,7 @@ class Pieces:
         """
         r, counts, n = self.residuals, self.counts, len(self.residuals)
         variances = self.variances(r, 1e-6 * dot(r, r) / n + 1e-300)
-        phi = lib.bocpd_lag_one(written(r), integers(counts), len(counts), written(variances))
+        phi = lib.bocpd_lag_one(doubles(r), integers(counts), len(counts), doubles(variances))
         phi += (1 + 2 * phi) * fitted * len(counts) / n
         return min(phi, 1 - 1 / n) if n > tuned.LASTING and phi > 2.5 / math.sqrt(n) else 0.0
 
@@ -69,5 +69,5 @@ class Pieces:
         if not phi:
             return r
         out = np.empty(len(r))
-        lib.bocpd_innovations(written(r), integers(counts), len(counts), phi, written(out))
+        lib.bocpd_innovations(doubles(r), integers(counts), len(counts), phi, doubles(out))
         return out

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from bocpd_kernels import ffi, lib
+from bocpd_kernels import doubles, ffi, lib
 
 from ..checks import Floats, check_integer, check_number, check_numbers
 from ..models import RegressionNIG
@@ -18,7 +18,7 @@ from .cycles import Cycle
 from .excursions import runs_of
 from .fits import Pieces, trusted
 from .learner import Ordinary, learn
-from .robust import middle, moves_of, read, rms, trimmed_size, written
+from .robust import middle, moves_of, read, rms, trimmed_size
 from .scale import Scale
 from .schedule import LATEST
 from .seasons import total
@@ -123,7 +123,7 @@ class Habit:
     def departures(self, rows: Rows, column: int) -> tuple[Floats, Floats]:
         """Each value on its scale, less what is expected of any segment; and its spread."""
         habit, given, out = self.native(column, rows.kind), rows.native(), np.empty((2, len(rows)))
-        lib.bocpd_departures(habit.pointer, given.pointer, len(rows), written(out))
+        lib.bocpd_departures(habit.pointer, given.pointer, len(rows), doubles(out))
         return out[0], out[1]
 
     def saved(self) -> dict[str, Any]:

@@ -8,14 +8,14 @@ from itertools import zip_longest
 from typing import cast
 
 import numpy as np
-from bocpd_kernels import ffi, lib
+from bocpd_kernels import doubles, ffi, lib
 from bocpd_reference import Stats
 
 from ..checks import Floats
 from . import constants as tuned
 from .habits import Habit
 from .rates import Dispersion
-from .robust import median, moves_of, trimmed_size, written
+from .robust import median, moves_of, trimmed_size
 from .window import Rows
 
 _OLD_SCALE = 2  # values that the scale before a change is worth after it
@@ -74,10 +74,10 @@ class Monitors:
             for start, end in zip_longest(todo, todo[1:]):
                 settings.more, settings.noise = own.get(start, (0, habit.noise))
                 span = max(start - rows.first, 0), len(rows) if end is None else end - rows.first
-                lib.bocpd_restart_monitor(monitor, settings, written(record))
+                lib.bocpd_restart_monitor(monitor, settings, doubles(record))
                 lib.bocpd_monitor_run(monitor, given.pointer, *span, False)
                 if end is not None:
-                    lib.bocpd_end_segment(monitor, written(record := known[rows.first, end][j]))
+                    lib.bocpd_end_segment(monitor, doubles(record := known[rows.first, end][j]))
         self.records = {key: known[key] for key in sorted(known)[-_RECORDS:]}
 
     def run(self, rows: Rows, alert: bool) -> int:

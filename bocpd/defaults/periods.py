@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from bocpd_kernels import lib
+from bocpd_kernels import doubles, lib
 
 from ..checks import Floats
 from . import constants as tuned
-from .robust import dot, fast_size, middle, read, running_median, tamed, upper, written
+from .robust import dot, fast_size, middle, read, running_median, tamed, upper
 
 _MULTIPLES = 32  # a cycle's strongest harmonic is among its first so many
 _LONG = 2**23  # a longer transform is in single precision, as it would set the peak of memory
@@ -29,8 +29,8 @@ class Spectrum:
         self.span = round(positions[-1] - positions[1]) + 2
         self.size = 2 * fast_size(3 * self.span // 2)
         even, most = np.zeros(self.size), upper(np.abs(moves), 200)
-        given = written(moves), read(positions[1:]), len(moves)
-        lib.bocpd_spread_evenly(*given, most, written(even), self.span - 1)
+        given = doubles(moves), read(positions[1:]), len(moves)
+        lib.bocpd_spread_evenly(*given, most, doubles(even), self.span - 1)
         del y, moves, given
         unit = 1.0
         if self.size > _LONG:  # NumPy stays in single precision only if it normalises
@@ -55,8 +55,8 @@ class Spectrum:
     def _combs(self, periods: Sequence[float], known: float) -> list[float]:
         """The log Bayes factor of each, from its harmonics."""
         out, strong = np.empty(len(periods)), math.log(self.span) + tuned.SURE
-        own = written(self.ratio), self.size, _BACKGROUND, strong, known
-        lib.bocpd_combs(*own, periods, len(out), written(out))
+        own = doubles(self.ratio), self.size, _BACKGROUND, strong, known
+        lib.bocpd_combs(*own, periods, len(out), doubles(out))
         return out.tolist()
 
     def _peak(self, longest: float) -> float:
@@ -109,6 +109,6 @@ class Spectrum:
         """
         step, below = self.size / self.span, np.concatenate([[0], left.power.cumsum()])
         reach = int(step * min(max(self.span / period / 2, 3), _BACKGROUND / 2))
-        own = written(self.power), written(below), self.size, step, reach
+        own = doubles(self.power), doubles(below), self.size, step, reach
         evidence = lib.bocpd_comb_against(*own, known, period)
         return bool(evidence > self._bar(period, suggested) - math.log(33))

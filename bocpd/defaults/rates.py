@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from bocpd_kernels import lib
+from bocpd_kernels import doubles, lib
 
 from ..checks import Floats, Indices
-from .robust import middle, written
+from .robust import middle
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Dispersion:
     def stabilised(self, rate: Floats) -> Floats:
         """On this scale, chance gives every rate the variance `1 / size`."""
         out = np.array(rate, float, order="C")
-        lib.bocpd_stabilise(self.bounded, written(out), out.size)
+        lib.bocpd_stabilise(self.bounded, doubles(out), out.size)
         return out
 
     def rate(self, stabilised: Floats) -> Floats:

@@ -1,31 +1,28 @@
 """Statistics that a few changes and spikes hardly move."""
 
 import math
-from functools import partial
 from typing import Any
 
 import numpy as np
-from bocpd_kernels import ffi, lib
+from bocpd_kernels import doubles, lib
 
 from ..checks import Floats, Indices
 from . import constants as tuned
 
 MEDIAN_SIZE = 0.6745
 """Of unit Normal noise."""
-written = partial(ffi.from_buffer, ffi.typeof("double[]"))
-"""A C view of a new array of floats."""
 
 
 def read(values: Floats | Indices) -> Any:
     """A C view of any array's values, as floats."""
-    return written(np.ascontiguousarray(values, float))
+    return doubles(np.ascontiguousarray(values, float))
 
 
 def ranked(values: Floats | Indices, k: int) -> float:
     """The value with `k` others below it."""
     if not 0 <= k < len(values):
         raise IndexError(f"none of {len(values)} values has {k} below it")
-    return lib.bocpd_select(written(values.astype(float)), len(values), k)
+    return lib.bocpd_select(doubles(values.astype(float)), len(values), k)
 
 
 def middle(values: Floats | Indices) -> float:
@@ -57,13 +54,13 @@ def rms(values: Floats) -> float:
 
 def typical_size(values: Floats) -> float:
     """The sd of Normal noise with this median size, zeros aside."""
-    return lib.bocpd_median_size(written(values.astype(float)), len(values)) / MEDIAN_SIZE
+    return lib.bocpd_median_size(doubles(values.astype(float)), len(values)) / MEDIAN_SIZE
 
 
 def trimmed_size(values: Floats) -> float:
     """The root mean square of those that are not far."""
     return lib.bocpd_trimmed_size(
-        written(values.astype(float)), len(values), tuned.FAR / MEDIAN_SIZE
+        doubles(values.astype(float)), len(values), tuned.FAR / MEDIAN_SIZE
     )
 
 
@@ -81,7 +78,7 @@ def tamed(values: Floats, reach: float) -> Floats:
 def running_median(x: Floats, reach: int) -> Floats:
     """Of the values within `reach` steps, mirrored at the ends."""
     out, width = np.empty(len(x)), 2 * min(reach, len(x) - 1, 127) + 1
-    lib.bocpd_running_median(read(x), len(x), width, written(out))
+    lib.bocpd_running_median(read(x), len(x), width, doubles(out))
     return out
 
 
@@ -90,7 +87,7 @@ def normal_scores(x: Floats) -> Floats:
     shuffle = np.random.default_rng(0).permutation(len(x))
     ranks, out = np.empty(len(x)), np.empty(len(x))
     ranks[shuffle[np.argsort(x[shuffle], kind="stable")]] = (np.arange(len(x)) + 0.5) / len(x)
-    lib.bocpd_normal_scores(written(ranks), len(x), written(out))
+    lib.bocpd_normal_scores(doubles(ranks), len(x), doubles(out))
     return out
 
 

@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from bocpd_kernels import lib
+from bocpd_kernels import doubles, lib
 
 from ..checks import Floats
 from . import constants as tuned
-from .robust import ranked, written
+from .robust import ranked
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Scale:
     def __call__(self, x: Floats) -> Floats:
         if self.power:
             x = np.array(x, float, order="C")
-            lib.bocpd_rescale(self.power, self.floor, written(x), x.size)
+            lib.bocpd_rescale(self.power, self.floor, doubles(x), x.size)
         return x
 
     def inverse(self, y: Floats) -> Floats:

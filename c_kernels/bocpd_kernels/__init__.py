@@ -1,8 +1,9 @@
 """The compiled engine, and the choice of instruction set. `src/api.h` documents `lib`."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,8 @@ LEVELS: tuple[str, ...] = tuple(
 
 COMPILER: str = ffi.string(lib.bocpd_compiler()).decode().strip()
 
-_DOUBLES = ffi.typeof("double[]")
+doubles: Callable[[NDArray[np.float64]], Any] = partial(ffi.from_buffer, ffi.typeof("double[]"))
+"""A C view of a contiguous float64 array, which keeps the array alive."""
 
 
 def simd_level() -> str:
@@ -59,11 +61,6 @@ def forced(level: str) -> Iterator[None]:
         yield
     finally:
         os.environ["BOCPD_SIMD"] = previous
-
-
-def doubles(array: NDArray[np.float64]) -> Any:
-    """A C view of a contiguous float64 array, which keeps the array alive."""
-    return ffi.from_buffer(_DOUBLES, array)
 
 
 def vector_math(name: str, a: ArrayLike, b: ArrayLike = 0.0) -> NDArray[np.float64]:
