@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.signal import lfilter
 
 import bocpd
-from bocpd.tables import Table
+from bocpd.plumbing.tables import Table
 
 Draw = Callable[[Generator], NDArray]
 

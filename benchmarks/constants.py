@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 import pandas as pd
 
-from bocpd.defaults import constants as tuned
+from bocpd.answers.defaults import constants as tuned
 from bocpd.workbench import Table
 
 from . import ordinary

@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Callable
 
-from bocpd.tables import Table
+from bocpd.plumbing.tables import Table
 from bocpd.validation import TOLERANCES, validate
 
 from . import accuracy, reading

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from bocpd_kernels import forced
 
-from bocpd.bench import CASES, cases
-from bocpd.bench.throughput import ERROR_STEPS
-from bocpd.bench.timing import Job, Spread, interleave
-from bocpd.tables import Table
+from bocpd.plumbing.tables import Table
+from bocpd.workbench.bench import CASES, cases
+from bocpd.workbench.bench.throughput import ERROR_STEPS
+from bocpd.workbench.bench.timing import Job, Spread, interleave
 
 from .gate import builds, measure
 from .gate.tools import output, require, shared_library

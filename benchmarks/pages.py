@@ -6,9 +6,9 @@ from collections.abc import Mapping
 
 from bocpd_kernels import LEVELS
 
-from bocpd.bench import CASES, Report, Settings, chart, run, tables
-from bocpd.bench.throughput import COMPARISONS
-from bocpd.tables import Table
+from bocpd.plumbing.tables import Table
+from bocpd.workbench.bench import CASES, Report, Settings, chart, run, tables
+from bocpd.workbench.bench.throughput import COMPARISONS
 
 from . import limit
 from .gate.builds import ROOT

@@ -15,17 +15,17 @@ from pathlib import Path
 import numpy as np
 from bocpd_reference import Prices
 
-from bocpd.backends import AUTO, open_backend
-from bocpd.backends.base import Settings
-from bocpd.backends.kernel import KernelBackend
-from bocpd.backends.merging import OWN_PRICES, merging, prices
-from bocpd.backends.prices import CONSTANTS
-from bocpd.checks import Floats
-from bocpd.hazard import Hazard
+from bocpd.engine.backends import AUTO, open_backend
+from bocpd.engine.backends.base import Settings
+from bocpd.engine.backends.kernel import KernelBackend
+from bocpd.engine.backends.merging import OWN_PRICES, merging, prices
+from bocpd.engine.backends.prices import CONSTANTS
+from bocpd.engine.hazard import Hazard
 from bocpd.models import PAIRS, KernelModel
-from bocpd.tables import Table
-from bocpd.validation.contract import ROWS, Course, contract_cases, smoothing_error
-from bocpd.validation.tolerances import (
+from bocpd.plumbing.checks import Floats
+from bocpd.plumbing.tables import Table
+from bocpd.workbench.validation.contract import ROWS, Course, contract_cases, smoothing_error
+from bocpd.workbench.validation.tolerances import (
     DURATION_HAZARD,
     NEAR_PRIOR,
     SMOOTHED_SUMS,
@@ -38,7 +38,7 @@ MARGIN = 0.9  # of a tolerance: the most that any input of the search may use
 RAISES = 4  # of a pair's prices, at most, to get there
 HARDEST = 18  # inputs of each pair that a sweep tries its moves on
 FIXED_COST = 25  # of a step, in runs
-TARGET, CACHE = Path("bocpd/backends/prices.py"), Path("build/prices")
+TARGET, CACHE = Path("bocpd/engine/backends/prices.py"), Path("build/prices")
 
 # How much the runs held on a case of a row count. Smoothing counts a quarter as much.
 WORTH = {(WORKLOAD, 0): 4, (NEAR_PRIOR, 0): 2, (NEAR_PRIOR, 4): 1, (DURATION_HAZARD, 0): 1}

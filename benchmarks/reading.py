@@ -6,8 +6,8 @@ import time
 import numpy as np
 import pandas as pd
 
+from bocpd.plumbing.tables import Table
 from bocpd.reading import read_series
-from bocpd.tables import Table
 
 
 def _seconds(text: str) -> float:

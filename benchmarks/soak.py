@@ -7,7 +7,7 @@ import time
 import numpy as np
 
 import bocpd
-from bocpd.bench.machine import peak_bytes
+from bocpd.workbench.bench.machine import peak_bytes
 
 CHUNK, CHUNKS, LONG = 1_000_000, 100, range(25, 75)
 

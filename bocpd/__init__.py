@@ -1,49 +1,60 @@
 """Bayesian online changepoint detection: a vector engine, its reference, and a workbench."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+import sys
+from typing import TYPE_CHECKING
 
 from bocpd_kernels import simd_level
 
-from .alarms import Changepoint, OnlineChangeDetector
-from .filter import BOCPD
-from .hazard import ConstantHazard, DurationHazard, Hazard
-from .models import CLASSES as _CLASSES
-from .models import CustomPair, Model
-from .models.registry import *  # noqa: F403
-from .observations import Support
-from .saving import load
+from .answers.alarms import Changepoint, OnlineChangeDetector
+from .engine.filter import BOCPD
+from .engine.hazard import ConstantHazard, DurationHazard, Hazard
+from .engine.models import CLASSES as _CLASSES
+from .engine.models import CustomPair, Model
+from .engine.models.registry import *  # noqa: F403
+from .engine.observations import Support
+from .engine.saving import load
+from .plumbing.lazy import on_first_use
+from .plumbing.moved import Moved
+
+sys.meta_path.insert(0, Moved())
 
 if TYPE_CHECKING:
-    from . import metrics, plots, reading, regimes, tracking, validation, workbench
-    from .forecast import Forecast
-    from .offline import Segmentation
-    from .offline.detect import detect
-    from .offline.many import SeriesError, detect_many
+    from . import metrics, models, plots, reading, regimes, tracking, validation, workbench
+    from .answers.offline import Segmentation
+    from .answers.offline.detect import detect
+    from .answers.offline.many import SeriesError, detect_many
+    from .engine import observations as observations
+    from .engine import steps as steps
+    from .engine.forecast import Forecast
     from .tracking import track
     from .workbench import Method, check_pair, compare, fit, study
-
-# Names that load on first use, with their modules, so that `import bocpd` stays quick.
-_LAZY = {
-    "Forecast": "forecast",
-    "Method": "workbench",
-    "Segmentation": "offline",
-    "SeriesError": "offline.many",
-    "detect": "offline",
-    "detect_many": "offline.many",
-    "metrics": "metrics",
-    "plots": "plots",
-    "reading": "reading",
-    "regimes": "regimes",
-    "validation": "validation",
-    "check_pair": "workbench",
-    "compare": "workbench",
-    "fit": "workbench",
-    "study": "workbench",
-    "track": "tracking",
-    "tracking": "tracking",
-    "workbench": "workbench",
-}
+else:
+    __getattr__, __dir__ = on_first_use(
+        __name__,
+        {
+            "Forecast": ".engine.forecast",
+            "Method": ".workbench",
+            "Segmentation": ".answers.offline",
+            "SeriesError": ".answers.offline.many",
+            "check_pair": ".workbench",
+            "compare": ".workbench",
+            "detect": ".answers.offline",
+            "detect_many": ".answers.offline.many",
+            "fit": ".workbench",
+            "metrics": ".metrics",
+            "models": ".models",
+            "observations": ".engine.observations",
+            "plots": ".plots",
+            "reading": ".reading",
+            "regimes": ".regimes",
+            "steps": ".engine.steps",
+            "study": ".workbench",
+            "track": ".tracking",
+            "tracking": ".tracking",
+            "validation": ".validation",
+            "workbench": ".workbench",
+        },
+    )
 
 __all__ = [
     "BOCPD",
@@ -66,6 +77,7 @@ __all__ = [
     "fit",
     "load",
     "metrics",
+    "models",
     "plots",
     "reading",
     "regimes",
@@ -77,15 +89,3 @@ __all__ = [
     "workbench",
 ]
 __all__ += list(_CLASSES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
-        raise AttributeError(f"module 'bocpd' has no attribute {name!r}")
-    module = import_module(f".{_LAZY[name]}", __name__)
-    globals()[name] = value = module if name == _LAZY[name] else getattr(module, name)
-    return value
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *_LAZY})

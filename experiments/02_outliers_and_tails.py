@@ -21,7 +21,7 @@ from scipy import special, stats
 import bocpd
 from bocpd import regimes
 from bocpd.workbench import Table, offline_scores
-from bocpd.workbench.outcome import intervals
+from bocpd.workbench.studies.outcome import intervals
 
 N, SEEDS = size((2000, 30), (400, 3))
 SHARES, TAILS = [0, 0.01, 0.02, 0.05, 0.1], [1, 2, 3, 5, 10, 30]

@@ -20,8 +20,8 @@ from scipy import special, stats
 
 import bocpd
 from bocpd.models import PAIRS
-from bocpd.validation.cases import own_inputs
 from bocpd.workbench import Table
+from bocpd.workbench.validation.cases import own_inputs
 
 SEEDS, CELLS = size(10, 2), [4, 8, 16, 32, 64, 128, 256]
 say(f"There are {SEEDS} seeds. Errors below 1e-16 are drawn at 1e-16.")

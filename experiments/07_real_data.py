@@ -43,8 +43,8 @@ from report import (
 import bocpd
 from bocpd import Method
 from bocpd.metrics import nab_score
-from bocpd.metrics.windows import probation
 from bocpd.workbench import Labelled, Table, offline_scores, read_nab, read_turing
+from bocpd.workbench.metrics.windows import probation
 
 TCPD, NAB = folder_of("BOCPD_TCPD"), folder_of("BOCPD_NAB")
 if not (TCPD or NAB):

@@ -19,8 +19,8 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from bocpd.workbench import Table
-from bocpd.workbench.figures import COLOURS as COLOURS
-from bocpd.workbench.figures import style as style
+from bocpd.workbench.studies.figures import COLOURS as COLOURS
+from bocpd.workbench.studies.figures import style as style
 
 T = TypeVar("T")
 

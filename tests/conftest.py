@@ -5,7 +5,7 @@ from bocpd_kernels import LEVELS, forced
 from commands import cli  # noqa: F401
 
 from bocpd.models import PAIRS
-from bocpd.validation.cases import generator
+from bocpd.workbench.validation.cases import generator
 
 
 @pytest.fixture(params=PAIRS)

@@ -4,10 +4,10 @@ import numpy as np
 from scipy import stats
 
 import bocpd
-from bocpd.backends.vector import CACHE
-from bocpd.models.intake import whole_series
+from bocpd.engine.backends.vector import CACHE
+from bocpd.engine.models.intake import whole_series
 from bocpd.regimes import from_prior
-from bocpd.validation.cases import Case, own_inputs, random_cases
+from bocpd.workbench.validation.cases import Case, own_inputs, random_cases
 
 NEVER = bocpd.ConstantHazard(1e200)
 

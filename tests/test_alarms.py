@@ -11,8 +11,8 @@ from support import cases, feed
 
 import bocpd
 from bocpd import metrics
-from bocpd.backends import open_backend
-from bocpd.validation.cases import REFERENCE, open_filter, random_cases
+from bocpd.engine.backends import open_backend
+from bocpd.workbench.validation.cases import REFERENCE, open_filter, random_cases
 
 
 def unit_filter(**options):

@@ -10,8 +10,8 @@ from scipy import stats
 from support import KnownNoise, drawn, fed
 
 import bocpd
-from bocpd.validation.cases import random_cases
-from bocpd.validation.enumeration import enumerate_segmentations
+from bocpd.workbench.validation.cases import random_cases
+from bocpd.workbench.validation.enumeration import enumerate_segmentations
 
 HAZARD, GAUSSIAN = bocpd.ConstantHazard(30), bocpd.GaussianNIG(0, 1, 2, 2)
 LEVELS = 0.05, 0.55

@@ -8,7 +8,10 @@ import pytest
 from typer.testing import CliRunner
 
 import bocpd
-from bocpd.bench import (
+from bocpd.cli import app
+from bocpd.models import PAIRS
+from bocpd.regimes import WORKLOADS, workload
+from bocpd.workbench.bench import (
     CASES,
     TABLE,
     Report,
@@ -20,12 +23,9 @@ from bocpd.bench import (
     tables,
     throughput,
 )
-from bocpd.bench.machine import Machine
-from bocpd.bench.throughput import COMPARISONS, Measurement
-from bocpd.bench.timing import Job, Spread, interleave
-from bocpd.cli import app
-from bocpd.models import PAIRS
-from bocpd.regimes import WORKLOADS, workload
+from bocpd.workbench.bench.machine import Machine
+from bocpd.workbench.bench.throughput import COMPARISONS, Measurement
+from bocpd.workbench.bench.timing import Job, Spread, interleave
 
 SMALL = ["bench", "--steps", "900", "--peer-steps", "50", "--repeats", "2", "--model"]
 

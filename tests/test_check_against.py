@@ -9,9 +9,9 @@ from support import KnownNoise
 
 import bocpd
 from bocpd.validation import Convention, check_against
-from bocpd.validation.cases import Case, random_cases
-from bocpd.validation.conventions import predictives
-from bocpd.validation.enumeration import enumerate_segmentations
+from bocpd.workbench.validation.cases import Case, random_cases
+from bocpd.workbench.validation.conventions import predictives
+from bocpd.workbench.validation.enumeration import enumerate_segmentations
 
 MODEL, HAZARD = bocpd.PoissonGamma(2, 0.5), bocpd.ConstantHazard(25)
 

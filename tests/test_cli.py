@@ -10,7 +10,7 @@ from commands import FLOW, LINES, VALUES
 import bocpd
 from bocpd.cli.models import parse_model
 from bocpd.models import PAIRS
-from bocpd.text import as_json
+from bocpd.plumbing.text import as_json
 
 
 def test_version_and_help(cli):

@@ -11,7 +11,7 @@ from commands import cli  # noqa: F401
 from repositories import Repository, needs_git
 
 import bocpd
-from bocpd.tables import Table
+from bocpd.plumbing.tables import Table
 
 NAMES = ["parse", "a|b *c* [d](e)", "</script><img src=x onerror=alert(1)>", "=1+1 \x1b[2J $x"]
 

@@ -7,10 +7,21 @@ from scipy import stats
 from support import feed
 
 import bocpd
-from bocpd.backends import open_backend
-from bocpd.validation.cases import Case
-from bocpd.validation.contract import ROWS, Course, against_exact, contract_cases, smoothing_error
-from bocpd.validation.tolerances import DURATION_HAZARD, FAR_FROM_PRIOR, NEAR_PRIOR, SMOOTHED_SUMS
+from bocpd.engine.backends import open_backend
+from bocpd.workbench.validation.cases import Case
+from bocpd.workbench.validation.contract import (
+    ROWS,
+    Course,
+    against_exact,
+    contract_cases,
+    smoothing_error,
+)
+from bocpd.workbench.validation.tolerances import (
+    DURATION_HAZARD,
+    FAR_FROM_PRIOR,
+    NEAR_PRIOR,
+    SMOOTHED_SUMS,
+)
 
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row.split(": ")[1])

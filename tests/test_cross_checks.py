@@ -11,8 +11,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import cases, feed, one_segment, plain_case
 
 import bocpd
-from bocpd.validation.cases import Case, random_cases
-from bocpd.validation.exact import against_enumeration, against_reference
+from bocpd.workbench.validation.cases import Case, random_cases
+from bocpd.workbench.validation.exact import against_enumeration, against_reference
 
 
 def test_c_matches_the_reference(pair, assert_passed):

@@ -10,9 +10,9 @@ from support import detected, drawn, fed, feed
 
 import bocpd
 from bocpd import check_pair, regimes
-from bocpd.models.poisson_gamma import COUNTS
-from bocpd.observations import REAL
-from bocpd.validation.cases import random_cases
+from bocpd.engine.models.poisson_gamma import COUNTS
+from bocpd.engine.observations import REAL
+from bocpd.workbench.validation.cases import random_cases
 
 HAZARD = bocpd.ConstantHazard(50)
 DATA = regimes.rate_shift(150, segment_length=50, ratio=3).data

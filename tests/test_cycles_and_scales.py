@@ -6,12 +6,12 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.ndimage import median_filter
 
-from bocpd.defaults import periods, robust
-from bocpd.defaults.cycles import Cycle, by_phase, fit_cycle
-from bocpd.defaults.fits import Pieces
-from bocpd.defaults.scale import Scale, choose_scale
-from bocpd.defaults.sizes import MinSize
-from bocpd.defaults.timeline import check_period, place
+from bocpd.answers.defaults import periods, robust
+from bocpd.answers.defaults.cycles import Cycle, by_phase, fit_cycle
+from bocpd.answers.defaults.fits import Pieces
+from bocpd.answers.defaults.scale import Scale, choose_scale
+from bocpd.answers.defaults.sizes import MinSize
+from bocpd.answers.defaults.timeline import check_period, place
 
 
 def test_a_cycle_is_interpolated_round_its_end():

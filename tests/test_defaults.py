@@ -268,7 +268,7 @@ def test_the_reference_makes_the_same_choices_and_gives_the_same_answer(monkeypa
         return tried[-1].changepoints, tried[-1].log_evidence
 
     c, exact = bocpd.detect(x), {"backend": "reference", "max_hypotheses": None}
-    monkeypatch.setattr("bocpd.defaults.trials.best_path", exact_path)
+    monkeypatch.setattr("bocpd.answers.defaults.trials.best_path", exact_path)
     reference = bocpd.detect(x, **exact)
     assert len(tried) > 1
     assert reference.model == c.model

@@ -9,7 +9,7 @@ from support import KnownNoise, drawn, fed, feed, plain_case
 
 import bocpd
 from bocpd.models import PAIRS
-from bocpd.validation.cases import random_cases
+from bocpd.workbench.validation.cases import random_cases
 
 HAZARD = bocpd.ConstantHazard(30)
 HAZARDS = {"constant": HAZARD, "duration": bocpd.DurationHazard(stats.randint(3, 12))}

@@ -12,8 +12,8 @@ from numpy.testing import assert_allclose
 from support import cases, feed
 
 import bocpd
-from bocpd.validation.cases import Case
-from bocpd.validation.tolerances import TOLERANCES, WORKLOAD
+from bocpd.workbench.validation.cases import Case
+from bocpd.workbench.validation.tolerances import TOLERANCES, WORKLOAD
 
 DATA = Path(__file__).parent / "data"
 
@@ -143,3 +143,17 @@ def test_a_pickled_self_calibrating_detector_of_version_0_1(released):
     detector = pickle.loads(pickled)
     assert detector.steps == 150
     assert [alarm.index for alarm in detector.batch_update(data)] == [200, 300]
+
+
+def test_an_old_pickle_opens_before_bocpd_is_imported():
+    code = (
+        "import pickle, sys; old = pickle.load(sys.stdin.buffer);"
+        "print(type(pickle.loads(old[0][0][0]).model).__module__)"
+    )
+    pickled = (DATA / "pickles/0.1.0.pickle").read_bytes()
+    printed = subprocess.check_output([sys.executable, "-c", code], input=pickled)
+    assert printed.startswith(b"bocpd.engine.models.")
+
+
+def test_saved_files_name_no_module():
+    assert [path for path in DATA.glob("v*/*") if b"bocpd." in path.read_bytes()] == []

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from repositories import Repository, needs_git
 
-from bocpd.bench import CASES
+from bocpd.workbench.bench import CASES
 
 ROOT = Path(__file__).resolve().parents[1]
 if not (ROOT / "benchmarks").is_dir():

@@ -111,7 +111,7 @@ def test_a_bad_distribution_is_refused(lengths, error, message):
 
 
 def test_the_last_row_of_the_longest_table_serves_all_older_runs(monkeypatch):
-    for module in "bocpd.hazard", "bocpd.backends.kernel":
+    for module in "bocpd.engine.hazard", "bocpd.engine.backends.kernel":
         monkeypatch.setattr(f"{module}.LONGEST_TABLE", 1024)
     hazard = bocpd.DurationHazard(LENGTHS["heavy tail"])
     found, true = (

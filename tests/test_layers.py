@@ -4,7 +4,9 @@ import ast
 import re
 import subprocess
 import sys
+from importlib import import_module
 from importlib.util import resolve_name
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
@@ -33,25 +35,41 @@ def imports(package):
 
 
 def layers():
-    table = PAGE.read_text(encoding="utf-8").split("| layer | modules |")[1].split("\n\n")[0]
-    return re.findall(r"`(\w+)`", table)
+    """In order, `(folder, module)` for each module that the table lists, or else `(folder,)`."""
+    table = PAGE.read_text(encoding="utf-8").split("| folder | job | modules |")[1].split("\n\n")[0]
+    rows = [re.findall(r"`(\w+)`", row) for row in table.splitlines()[2:]]
+    return [part for top, *inner in rows for part in [(top, name) for name in inner] or [(top,)]]
+
+
+def members(folder):
+    return [p.stem for p in [*folder.glob("[a-z]*.py"), *folder.glob("*/")] if p.stem[0] != "_"]
 
 
 @needs_checkout
 def test_the_table_lists_each_module_once():
-    files = (ROOT / "bocpd").glob("[a-z]*.py")
-    folders = (path.parent for path in (ROOT / "bocpd").glob("*/__init__.py"))
-    assert sorted(layers()) == sorted(path.stem for path in [*files, *folders])
+    listed = layers()
+    folders = {path.parent.name for path in (ROOT / "bocpd").glob("*/__init__.py")}
+    whole = [(top,) for top in folders if (top,) in listed]
+    parts = [
+        (top, n) for top in folders if (top,) not in listed for n in members(ROOT / "bocpd" / top)
+    ]
+    assert sorted(listed) == sorted(whole + parts)
 
 
 @needs_checkout
 def test_a_module_imports_only_those_listed_before_it():
-    rank, upward = layers().index, set()
+    listed, upward = layers(), set()
+
+    def rank(parts):
+        """A folder as a whole comes with its last module. Bare `import bocpd` reaches `bench`."""
+        parts = tuple(part.removesuffix(".py") for part in parts or ("workbench", "bench"))
+        if parts[:2] in listed:
+            return listed.index(parts[:2])
+        return max(k for k, entry in enumerate(listed) if entry[0] == parts[0])
+
     for path, (package, *inner) in imports("bocpd"):
-        own = path.parts[0].removesuffix(".py")
-        target = inner[0] if inner else "workbench"  # bare `import bocpd` reaches this far
-        if package == "bocpd" and not own.startswith("__") and rank(target) > rank(own):
-            upward.add((path.as_posix(), target))
+        if package == "bocpd" and len(path.parts) > 1 and rank(inner) > rank(path.parts):
+            upward.add((path.as_posix(), *inner))
     assert not upward
 
 
@@ -64,10 +82,32 @@ def test_the_kernels_and_the_reference_stand_alone(package):
 def test_importing_loads_no_large_library():
     code = "import sys, bocpd; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert "bocpd.filter" in loaded
+    assert "bocpd.engine.filter" in loaded
     assert not loaded & {"matplotlib", "mpmath", "numpy.random", "pandas", "rich", "scipy", "typer"}
-    assert "bocpd.defaults.learner" not in loaded
+    assert "bocpd.answers.defaults.learner" not in loaded
 
 
 def test_every_exported_name_loads():
     assert [name for name in bocpd.__all__ if not hasattr(bocpd, name)] == []
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "metrics.detection_delay",
+        "models.PAIRS",
+        "models.GaussianNIG",
+        "models.poisson_gamma.COUNTS",
+        "observations.Support",
+        "plots.plot_segments",
+        "reading.read_series",
+        "regimes.mean_shift",
+        "steps.EXPOSURE",
+        "tracking.Report",
+        "validation.validate",
+        "workbench.Study",
+    ],
+)
+def test_a_documented_path_works_by_attribute_and_by_import(path):
+    found, (module, _, name) = attrgetter(path)(bocpd), path.rpartition(".")
+    assert getattr(import_module(f"bocpd.{module}"), name) is found

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_equal
 from support import feed, vector
 
 import bocpd
-from bocpd.validation.cases import random_cases
+from bocpd.workbench.validation.cases import random_cases
 
 MODEL, HAZARD = bocpd.GaussianNIG(0, 1, 1, 1), bocpd.ConstantHazard(100)
 

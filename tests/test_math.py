@@ -8,7 +8,7 @@ from mpmath import mp
 from numpy.testing import assert_allclose, assert_array_equal
 
 import bocpd
-from bocpd.validation.routines import ROUTINES, against_mpmath
+from bocpd.workbench.validation.routines import ROUTINES, against_mpmath
 
 
 @pytest.mark.parametrize("name", ROUTINES)

@@ -8,8 +8,8 @@ from scipy import stats
 from support import cases, detected, feed, records, vector
 
 import bocpd
-from bocpd.backends import open_backend
-from bocpd.validation.cases import random_cases
+from bocpd.engine.backends import open_backend
+from bocpd.workbench.validation.cases import random_cases
 
 
 def _assert_same_belief(found, true, rtol):

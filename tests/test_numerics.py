@@ -10,9 +10,9 @@ from support import feed, one_segment, plain_case
 
 import bocpd
 from bocpd.models import PAIRS
-from bocpd.validation.cases import REFERENCE, Filtered, open_filter
-from bocpd.validation.enumeration import enumerate_segmentations
-from bocpd.validation.marginals import Segment, log_marginal
+from bocpd.workbench.validation.cases import REFERENCE, Filtered, open_filter
+from bocpd.workbench.validation.enumeration import enumerate_segmentations
+from bocpd.workbench.validation.marginals import Segment, log_marginal
 
 HAZARD = bocpd.ConstantHazard(50)
 EVERYWHERE = (REFERENCE, *LEVELS)

@@ -5,9 +5,9 @@ from scipy import stats
 from support import KnownNoise, detected, drawn
 
 import bocpd
-from bocpd.backends import open_backend, replay
+from bocpd.answers.offline.intervals import locate
+from bocpd.engine.backends import open_backend, replay
 from bocpd.models import PAIRS
-from bocpd.offline.intervals import locate
 from bocpd.regimes import from_prior
 
 HAZARD = bocpd.ConstantHazard(100)

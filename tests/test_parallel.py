@@ -9,7 +9,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import pytest
 
-from bocpd.parallel import Failure, map_in_order, map_or_raise
+from bocpd.plumbing.parallel import Failure, map_in_order, map_or_raise
 
 
 @pytest.mark.parametrize("workers", [1, 3])

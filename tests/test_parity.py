@@ -7,9 +7,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import bocpd
-from bocpd.bench import CASES, TABLE
 from bocpd.models import PAIRS
-from bocpd.validation.cases import generator
+from bocpd.workbench.bench import CASES, TABLE
+from bocpd.workbench.validation.cases import generator
 
 peer = pytest.importorskip("fast_bocpd")
 

@@ -10,9 +10,9 @@ from support import drawn
 
 import bocpd
 from bocpd import plots
+from bocpd.answers.plots.run_lengths import binned
+from bocpd.answers.plots.thinning import SLIVERS, thin_line
 from bocpd.models import PAIRS
-from bocpd.plots.run_lengths import binned
-from bocpd.plots.thinning import SLIVERS, thin_line
 
 mpl.use("agg")
 MODEL, HAZARD = bocpd.GaussianNIG(0, 0.1, 1, 1), bocpd.ConstantHazard(100)

@@ -12,10 +12,10 @@ from scipy import signal, stats
 from support import KnownNoise, detected, drawn, records
 
 import bocpd
-from bocpd.backends import open_backend, replay
-from bocpd.backends.band import band
-from bocpd.validation.cases import random_cases
-from bocpd.validation.enumeration import enumerate_segmentations
+from bocpd.engine.backends import open_backend, replay
+from bocpd.engine.backends.band import band
+from bocpd.workbench.validation.cases import random_cases
+from bocpd.workbench.validation.enumeration import enumerate_segmentations
 
 HAZARD, GAUSSIAN = bocpd.ConstantHazard(20), bocpd.GaussianNIG(0, 0.5, 2, 2)
 

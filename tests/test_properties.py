@@ -24,10 +24,10 @@ from scipy import stats
 from support import feed
 
 import bocpd
+from bocpd.engine.models.base import PSEUDOCOUNT, VARIANCE
+from bocpd.engine.observations import LARGEST_COUNT
 from bocpd.models import PAIRS
-from bocpd.models.base import PSEUDOCOUNT, VARIANCE
-from bocpd.observations import LARGEST_COUNT
-from bocpd.validation.cases import Case
+from bocpd.workbench.validation.cases import Case
 
 SETTINGS = settings(
     max_examples=15,

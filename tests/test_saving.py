@@ -17,10 +17,10 @@ from scipy import stats
 from support import fed, feed, plain_case, vector
 
 import bocpd
-from bocpd.backends.vector import CACHE
+from bocpd.engine.backends.vector import CACHE
+from bocpd.engine.saving import container
 from bocpd.models import PAIRS
-from bocpd.saving import container
-from bocpd.validation.cases import Case, common_inputs, own_inputs
+from bocpd.workbench.validation.cases import Case, common_inputs, own_inputs
 
 DATA = Path(__file__).parent / "data"
 CONSTANT = bocpd.ConstantHazard(60)

@@ -11,11 +11,18 @@ from scipy import stats
 from support import KnownNoise, evidence, fed, one_segment
 
 import bocpd
+from bocpd.engine.models.poisson_gamma import COUNTS
+from bocpd.engine.steps import EXPOSURE, WEIGHTS
 from bocpd.models import PAIRS
-from bocpd.models.poisson_gamma import COUNTS
-from bocpd.steps import EXPOSURE, WEIGHTS
-from bocpd.validation.cases import REFERENCE, Case, Filtered, generator, open_filter, random_cases
-from bocpd.validation.enumeration import enumerate_segmentations
+from bocpd.workbench.validation.cases import (
+    REFERENCE,
+    Case,
+    Filtered,
+    generator,
+    open_filter,
+    random_cases,
+)
+from bocpd.workbench.validation.enumeration import enumerate_segmentations
 
 HAZARD = bocpd.ConstantHazard(100)
 GAUSSIAN, POISSON = bocpd.GaussianNIG(0, 1, 1, 1), bocpd.PoissonGamma(1, 1)

@@ -14,8 +14,8 @@ import pytest
 from scipy import stats
 
 import bocpd
-from bocpd import parallel
-from bocpd.parallel import map_ahead, map_in_order
+from bocpd.plumbing import parallel
+from bocpd.plumbing.parallel import map_ahead, map_in_order
 
 MODEL = bocpd.GaussianNIG(0, 1, 1, 1)
 PATIENCE = 60  # seconds; only a failure waits this long

@@ -10,8 +10,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import bocpd
-from bocpd.steps import Clock
-from bocpd.steps.stamps import stamps_of
+from bocpd.engine.steps import Clock
+from bocpd.engine.steps.stamps import stamps_of
 
 N = 90
 HAZARD = bocpd.ConstantHazard(100)

@@ -12,9 +12,9 @@ from typer.testing import CliRunner
 import bocpd
 from bocpd import validation
 from bocpd.cli import app
-from bocpd.validation import exact, routines, tolerances
-from bocpd.validation.cases import random_cases
-from bocpd.validation.findings import absolute, worst
+from bocpd.workbench.validation import exact, routines, tolerances
+from bocpd.workbench.validation.cases import random_cases
+from bocpd.workbench.validation.findings import absolute, worst
 
 QUICK = ["validate", "--pair", "bernoulli_beta", "--steps", "600"]
 

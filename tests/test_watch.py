@@ -20,7 +20,7 @@ from commands import FLOW, LINES, LONG, PRIOR, VALUES, WIDE
 
 import bocpd
 from bocpd.cli import monitor, pipes
-from bocpd.saving import container
+from bocpd.engine.saving import container
 
 MANY = (np.random.default_rng(2).normal(size=12_000) + np.arange(12_000) // 40 % 2 * 12).round(2)
 

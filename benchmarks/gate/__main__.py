@@ -5,7 +5,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from bocpd.text import as_json
+from bocpd.plumbing.text import as_json
 
 from . import baseline, builds
 from .results import as_data

@@ -18,7 +18,7 @@ from .verdict import Row, compare, percent, report
 
 SLOWDOWN = 0.1
 KERNEL = "batch/poisson", "c_kernels/src/pairs/poisson_gamma.h"
-WRAPPER = "online/gaussian", "bocpd/alarms.py"
+WRAPPER = "online/gaussian", "bocpd/answers/alarms.py"
 
 
 def pad_kernel(source: str, instructions: int) -> str:

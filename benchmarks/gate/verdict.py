@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
-from bocpd.tables import Table
+from bocpd.plumbing.tables import Table
 
 from ..suites.calls import BENCHMARKS
 from . import measure

@@ -103,7 +103,7 @@ def _age_hazard() -> Call:
     survive = -np.diff((np.arange(2**12) / scale) ** 2)  # Weibull
     end = np.log(-np.expm1(survive))
 
-    class Weibull(import_module("bocpd.hazard").Hazard):
+    class Weibull(bocpd.Hazard):
         spread = scale
 
         def log_rates(self, lengths: Any) -> tuple[Any, Any]:

@@ -12,8 +12,8 @@ from types import ModuleType
 ROOT = Path(__file__).resolve().parents[2]
 
 # Bare packages: the real `__init__` files would import the code under test.
-for _part in "", ".bench", ".regimes":
+for _part in "", ".plumbing", ".workbench", ".workbench.bench", ".workbench.regimes":
     _package = sys.modules[f"bocpd_tree{_part}"] = ModuleType(f"bocpd_tree{_part}")
-    _package.__path__ = [str(ROOT / "bocpd" / _part.lstrip("."))]
+    _package.__path__ = [str(ROOT / "bocpd" / _part.lstrip(".").replace(".", "/"))]
 
-cases = import_module("bocpd_tree.bench.cases")
+cases = import_module("bocpd_tree.workbench.bench.cases")

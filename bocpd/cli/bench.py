@@ -33,7 +33,7 @@ def bench(
     ] = None,
 ) -> None:
     """Measure observations a second for each model, with its error."""
-    from ..bench import TABLE, Report, Settings, run, tables
+    from ..workbench.bench import TABLE, Report, Settings, run, tables
 
     check_target("--output", output)
     check_target("--chart", chart, ".png", ".svg", ".pdf")
@@ -47,6 +47,6 @@ def bench(
     else:
         typer.echo(text)
     if chart:
-        from ..bench.chart import draw
+        from ..workbench.bench.chart import draw
 
         draw(report).savefig(chart)

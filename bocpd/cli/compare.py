@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 import typer
 from typer import Option
 
-from ..hazard import ConstantHazard
-from ..progress import progress_bar
+from ..engine.hazard import ConstantHazard
+from ..plumbing.progress import progress_bar
+from ..plumbing.tables import Table
+from ..plumbing.text import as_json
 from ..reading.series import inputs_of, to_pandas
-from ..tables import Table
-from ..text import as_json
 from .models import parse_model
 from .options import MODEL_HELP, Lambda, Reading, reads_a_file
 from .output import about, as_csv, grouped

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
-from ..defaults.sizes import MinSize
-from ..hazard import ConstantHazard
-from ..parallel import Failure, map_in_order
-from ..progress import progress_bar
+from ..answers.defaults.sizes import MinSize
+from ..engine.hazard import ConstantHazard
+from ..plumbing.parallel import Failure, map_in_order
+from ..plumbing.progress import progress_bar
+from ..plumbing.tables import Table
+from ..plumbing.text import as_json, finite, one_line
 from ..reading.series import inputs_of, to_pandas
 from ..reading.steps import Steps
-from ..tables import Table
-from ..text import as_json, finite, one_line
 from .models import parse_model
 from .options import (
     Format,
@@ -29,7 +29,7 @@ from .options import (
 from .output import about, as_csv, grouped, tell
 
 if TYPE_CHECKING:
-    from ..offline import Segmentation
+    from ..answers.offline import Segmentation
 
 MOST_PANELS = 20
 
@@ -51,7 +51,7 @@ def detect(
     ] = None,
 ) -> None:
     """Find the changepoints in a file."""
-    from .. import offline
+    from ..answers import offline
 
     check_target("--plot", plot, ".png", ".svg", ".pdf")
     choice = None if model is None else parse_model(model)
@@ -108,7 +108,7 @@ def _summary(steps: Steps, result: "Segmentation") -> dict[str, Any]:
 def _draw(results: dict[Any, "Segmentation"], path: Path) -> None:
     from matplotlib import pyplot
 
-    from ..plots.results import plot_groups
+    from ..answers.plots.results import plot_groups
 
     pyplot.switch_backend("agg")  # a file needs no window, and so no display
     shown = sorted(results, key=lambda group: not len(results[group].changepoints))[:MOST_PANELS]

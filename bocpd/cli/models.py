@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..models import CLASSES, Model
+from ..engine.models import CLASSES, Model
 
 _SHORT = {"trend": "linear", "ar": "autoregressive"}
 

@@ -14,11 +14,11 @@ from typing import Any
 
 import numpy as np
 
-from ..alarms import OnlineChangeDetector
+from ..answers.alarms import OnlineChangeDetector
+from ..engine.saving import load_with_notes, save_with_notes
+from ..plumbing.text import as_json
 from ..reading.choosing import MOST_GROUPS
 from ..reading.steps import Steps
-from ..saving import load_with_notes, save_with_notes
-from ..text import as_json
 from .history import texts
 from .output import about, grouped, tell
 from .watched import Recipe, Watched

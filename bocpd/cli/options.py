@@ -11,7 +11,7 @@ from typing import Annotated, Any, BinaryIO, Literal
 import typer
 from typer import Argument, Option
 
-from ..defaults.timeline import Period, check_period
+from ..answers.defaults.timeline import Period, check_period
 from ..reading.options import Options
 from ..reading.series import read_steps
 from ..reading.steps import Steps

@@ -7,7 +7,7 @@ from typing import Any
 
 import typer
 
-from ..text import finite, one_line
+from ..plumbing.text import finite, one_line
 
 
 def tell(kind: str, message: object) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import Floats, Indices
+from ..plumbing.checks import Floats, Indices
 from ..reading.steps import Steps
 
 _MICROSECOND = np.timedelta64(1, "us")

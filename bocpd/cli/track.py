@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
-from ..defaults.sizes import MinSize
+from ..answers.defaults.sizes import MinSize
 from .options import (
     By,
     DayFirst,

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Option
 
-from ..progress import tracked
+from ..plumbing.progress import tracked
 
 
 def validate(
@@ -20,7 +20,7 @@ def validate(
     format: Annotated[Literal["text", "json"], Option(help="How to print the report.")] = "text",
 ) -> None:
     """Measure each model's errors against their tolerances. Exits with 1 on a breach."""
-    from .. import validation
+    from ..workbench import validation
 
     progress = partial(tracked, "Validating")
     report = validation.validate(pair, seed=seed, steps=steps, progress=progress)

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ..alarms import Changepoint, OnlineChangeDetector
-from ..defaults.timeline import Period
-from ..filter import BOCPD
-from ..hazard import DEFAULT_HAZARD, ConstantHazard
+from ..answers.alarms import Changepoint, OnlineChangeDetector
+from ..answers.defaults.timeline import Period
+from ..engine.filter import BOCPD
+from ..engine.hazard import DEFAULT_HAZARD, ConstantHazard
 from ..reading.steps import Steps
 from .history import History, texts
 from .models import Choice, parse_model

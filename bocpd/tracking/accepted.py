@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..defaults.excursions import SPIKE, Flags
+from ..answers.defaults.excursions import SPIKE, Flags
 from ..reading.cells import HASH
 from .history import History
 from .readers import git, row_since

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..checks import Floats, Indices
-from ..defaults import constants as tuned
-from ..defaults.excursions import Flags
-from ..defaults.sizes import MinSize
+from ..answers.defaults import constants as tuned
+from ..answers.defaults.excursions import Flags
+from ..answers.defaults.sizes import MinSize
+from ..plumbing.checks import Floats, Indices
 from .finding.newest import Judged
 from .finding.scales import middles
 from .finding.suite import Suite

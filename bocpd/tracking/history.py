@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import Floats
+from ..plumbing.checks import Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False)

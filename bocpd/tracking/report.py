@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..defaults.sizes import MinSize
+from ..answers.defaults.sizes import MinSize
 from . import answers
 from .accepted import Accepted, match_accepted, read_accepted
 from .finding.newest import judge

@@ -9,8 +9,8 @@ from urllib.parse import quote
 
 import pandas as pd
 
-from ..tables import Table, markdown
-from ..text import one_line
+from ..plumbing.tables import Table, markdown
+from ..plumbing.text import one_line
 
 if TYPE_CHECKING:
     from .report import Report

@@ -1,17 +1,45 @@
 """Fitting, comparing and studying models."""
 
-from ..checks import UnsuitedError
-from ..tables import Table
-from .comparison import Comparison, Row
-from .consistency import check_pair
-from .datasets import Labelled, read_nab, read_turing
-from .fitting import Fit, fit
-from .measures import offline_scores, scores
-from .methods import Method
-from .outcome import Study
-from .ranking import compare
-from .ranks import Ranks
-from .studies import study
+from typing import TYPE_CHECKING
+
+from ..plumbing.lazy import on_first_use
+
+if TYPE_CHECKING:
+    from ..plumbing.checks import UnsuitedError
+    from ..plumbing.tables import Table
+    from .checking.consistency import check_pair
+    from .comparing.comparison import Comparison, Row
+    from .comparing.fitting import Fit, fit
+    from .comparing.ranking import compare
+    from .studies.datasets import Labelled, read_nab, read_turing
+    from .studies.measures import offline_scores, scores
+    from .studies.methods import Method
+    from .studies.outcome import Study
+    from .studies.ranks import Ranks
+    from .studies.studies import study
+else:
+    __getattr__, __dir__ = on_first_use(
+        __name__,
+        {
+            "Comparison": ".comparing.comparison",
+            "Fit": ".comparing.fitting",
+            "Labelled": ".studies.datasets",
+            "Method": ".studies.methods",
+            "Ranks": ".studies.ranks",
+            "Row": ".comparing.comparison",
+            "Study": ".studies.outcome",
+            "Table": "..plumbing.tables",
+            "UnsuitedError": "..plumbing.checks",
+            "check_pair": ".checking.consistency",
+            "compare": ".comparing.ranking",
+            "fit": ".comparing.fitting",
+            "offline_scores": ".studies.measures",
+            "read_nab": ".studies.datasets",
+            "read_turing": ".studies.datasets",
+            "scores": ".studies.measures",
+            "study": ".studies.studies",
+        },
+    )
 
 __all__ = [
     "Comparison",

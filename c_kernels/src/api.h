@@ -84,7 +84,7 @@ typedef struct {
     double *before, *after; /* n_stats each, owned by the filter */
 } bocpd_alarm;
 
-/* What a stream remembers of its times: see bocpd/steps/clock.py. NaN is not known yet. */
+/* What a stream remembers of its times: see bocpd/engine/steps/clock.py. NaN is not known yet. */
 typedef struct {
     double unit;
     bool skips_weekends;

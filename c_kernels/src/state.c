@@ -1,5 +1,5 @@
 /* The state as one vector of doubles: the header, the window, the columns, and if the filter is
- * armed its settled statistics and pending records. bocpd/backends/vector.py gives it its meaning.
+ * armed its settled statistics and pending records. bocpd/engine/backends/vector.py gives it its meaning.
  * A change to it, or to a kernel's statistics, needs a new BOCPD_LAYOUT. */
 #include "filter.h"
 

@@ -11,9 +11,9 @@ import pandas as pd
 from scipy import stats
 
 import bocpd
+from bocpd.engine.saving.migrations import VERSION
 from bocpd.models import PAIRS
-from bocpd.saving.migrations import VERSION
-from bocpd.validation.cases import random_cases
+from bocpd.workbench.validation.cases import random_cases
 
 STEPS, CUT = 60, 30
 

@@ -14,7 +14,7 @@ class Fault(NamedTuple):
 
 
 C, REFERENCE = "c_kernels/src/", "reference/bocpd_reference/"
-DEFAULTS, PARTS = "bocpd/defaults/", "cycles_and_scales"
+DEFAULTS, PARTS = "bocpd/answers/defaults/", "cycles_and_scales"
 
 FAULTS = {
     # Inputs and time
@@ -34,13 +34,13 @@ FAULTS = {
         C + "clock.c", "? steps - untimed : 0", "? steps : 0", "times"
     ),
     "vector: the meaning loses the hazard's evidence": Fault(
-        "bocpd/backends/vector.py", "(t - 1) * math.log1p", "t * math.log1p", "format"
+        "bocpd/engine/backends/vector.py", "(t - 1) * math.log1p", "t * math.log1p", "format"
     ),
     "quick step: a refused step moves the clock": Fault(
-        "bocpd/backends/kernel.py", "if clock and outcome >= 0", "if clock", "step_inputs"
+        "bocpd/engine/backends/kernel.py", "if clock and outcome >= 0", "if clock", "step_inputs"
     ),
     "regression: covariates go by place": Fault(
-        "bocpd/models/regression_nig.py",
+        "bocpd/engine/models/regression_nig.py",
         "tuple(found) == self.names",
         "{*found} == {*self.names}",
         "pairs",
@@ -221,27 +221,27 @@ FAULTS = {
     ),
     # The Python layers
     "checks: True is a number": Fault(
-        "bocpd/checks.py", "isinstance(value, bool) or ", "", "inputs"
+        "bocpd/plumbing/checks.py", "isinstance(value, bool) or ", "", "inputs"
     ),
     "checks: too many values": Fault(
-        "bocpd/checks.py", "len(checked) != (size", "len(checked) < (size", "models"
+        "bocpd/plumbing/checks.py", "len(checked) != (size", "len(checked) < (size", "models"
     ),
     "hazard table: the tail starts early": Fault(
-        "bocpd/hazard.py", "logsf(2 * high)", "logsf(2 * high - 1)", "hazard"
+        "bocpd/engine/hazard.py", "logsf(2 * high)", "logsf(2 * high - 1)", "hazard"
     ),
     "hazard table: the mean length is a step off": Fault(
-        "bocpd/hazard.py", "1 + float(reach.sum())", "float(reach.sum())", "hazard"
+        "bocpd/engine/hazard.py", "1 + float(reach.sum())", "float(reach.sum())", "hazard"
     ),
     "checkpoints: the last chunk's mass": Fault(
-        "bocpd/backends/replay.py",
+        "bocpd/engine/backends/replay.py",
         "mass[:, : len(self.last)] = self.last",
         "mass[:, : len(self.last) - 1] = self.last[:-1]",
         "merge",
     ),
     "checkpoints: a batch of two is not undone": Fault(
-        "bocpd/backends/base.py", "if len(records) > 1", "if len(records) > 2", "custom_pair"
+        "bocpd/engine/backends/base.py", "if len(records) > 1", "if len(records) > 2", "custom_pair"
     ),
     "saving: numbers left over": Fault(
-        "bocpd/saving/codec.py", "used != len(numbers)", "used > len(numbers)", "saving"
+        "bocpd/engine/saving/codec.py", "used != len(numbers)", "used > len(numbers)", "saving"
     ),
 }

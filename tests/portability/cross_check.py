@@ -18,14 +18,14 @@ import numpy as np
 from bocpd_kernels import lib
 
 from bocpd import BOCPD
-from bocpd.backends.kernel import hazard_table
-from bocpd.backends.merging import AUTO, DEFAULT_BUDGET, merging
+from bocpd.engine.backends.kernel import hazard_table
+from bocpd.engine.backends.merging import AUTO, DEFAULT_BUDGET, merging
+from bocpd.engine.models.intake import Intake
+from bocpd.engine.models.native import width_of
 from bocpd.models import PAIRS
-from bocpd.models.intake import Intake
-from bocpd.models.native import width_of
-from bocpd.parallel import map_or_raise
-from bocpd.validation import tolerances
-from bocpd.validation.cases import random_cases
+from bocpd.plumbing.parallel import map_or_raise
+from bocpd.workbench.validation import tolerances
+from bocpd.workbench.validation.cases import random_cases
 
 EXACT = tolerances.TOLERANCES[tolerances.AGAINST_REFERENCE]
 BOUNDED = tolerances.TOLERANCES[tolerances.FAR_FROM_PRIOR]

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from ...checks import Floats, Indices
-from ...defaults import constants as tuned
-from ...defaults.excursions import SPIKE, brief, runs_of
-from ...defaults.robust import running_median
-from ...defaults.trials import best_path
-from ...hazard import ConstantHazard
-from ...models import GaussianNIG
+from ...answers.defaults import constants as tuned
+from ...answers.defaults.excursions import SPIKE, brief, runs_of
+from ...answers.defaults.robust import running_median
+from ...answers.defaults.trials import best_path
+from ...engine.hazard import ConstantHazard
+from ...engine.models import GaussianNIG
+from ...plumbing.checks import Floats, Indices
 from .constants import PLAIN
 from .panel import Panel
 

@@ -1,4 +1,4 @@
-"""The tuned numbers of tracking, beside those that it shares with `bocpd.defaults`."""
+"""The tuned numbers of tracking, beside those that it shares with `bocpd.answers.defaults`."""
 
 PLAIN = 3.5
 """Noise sds beyond which a step is no swell, and is placed by the noise's own density."""

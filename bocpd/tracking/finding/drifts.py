@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ...checks import Floats, Indices
-from ...defaults import constants as tuned
-from ...defaults.excursions import Flags
-from ...defaults.fits import Pieces
+from ...answers.defaults import constants as tuned
+from ...answers.defaults.excursions import Flags
+from ...answers.defaults.fits import Pieces
+from ...plumbing.checks import Floats, Indices
 from .panel import Panel, Spans
 from .search import Cuts
 

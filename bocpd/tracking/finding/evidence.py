@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from bocpd_kernels import doubles, lib
 
-from ...checks import Floats, Indices
-from ...defaults import constants as tuned
-from ...defaults.excursions import Flags
+from ...answers.defaults import constants as tuned
+from ...answers.defaults.excursions import Flags
+from ...plumbing.checks import Floats, Indices
 from .constants import PLAIN, SHIFT
 from .noise import Noise
 from .panel import Panel, Spans

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...checks import Floats, Indices
-from ...defaults import constants as tuned
-from ...defaults.excursions import Flags
+from ...answers.defaults import constants as tuned
+from ...answers.defaults.excursions import Flags
+from ...plumbing.checks import Floats, Indices
 from .constants import HOPPING, PLAIN, REVERTED
 from .noise import Noise
 from .panel import Panel, Spans

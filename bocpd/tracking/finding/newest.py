@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...checks import Floats
-from ...defaults import constants as tuned
-from ...defaults.excursions import SPIKE, Flags
-from ...defaults.robust import MEDIAN_SIZE
+from ...answers.defaults import constants as tuned
+from ...answers.defaults.excursions import SPIKE, Flags
+from ...answers.defaults.robust import MEDIAN_SIZE
+from ...plumbing.checks import Floats
 from .constants import EXACT
 from .scales import middles
 from .suite import Suite

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...checks import Floats, Indices
-from ...defaults import constants as tuned
-from ...defaults.excursions import SPIKE
-from ...defaults.robust import MEDIAN_SIZE, memory
+from ...answers.defaults import constants as tuned
+from ...answers.defaults.excursions import SPIKE
+from ...answers.defaults.robust import MEDIAN_SIZE, memory
+from ...plumbing.checks import Floats, Indices
 from .panel import Panel, Spans
 
 _SIDE = 96  # the density's bins on each side of 0: eight to each doubling of 1 + |z|

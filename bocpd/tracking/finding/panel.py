@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ...checks import Floats, Indices
-from ...defaults.excursions import Flags
-from ...defaults.robust import MEDIAN_SIZE
+from ...answers.defaults.excursions import Flags
+from ...answers.defaults.robust import MEDIAN_SIZE
+from ...plumbing.checks import Floats, Indices
 
 _BATCH = 120_000
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from ...checks import Floats, Indices
-from ...defaults import constants as tuned
+from ...answers.defaults import constants as tuned
+from ...plumbing.checks import Floats, Indices
 from .panel import Panel, Spans
 
 _BIN = 0.5

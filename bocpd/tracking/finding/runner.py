@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...checks import Floats, Indices
-from ...defaults import constants as tuned
-from ...defaults.robust import MEDIAN_SIZE
+from ...answers.defaults import constants as tuned
+from ...answers.defaults.robust import MEDIAN_SIZE
+from ...plumbing.checks import Floats, Indices
 from .constants import PLAIN, SHARED
 from .scales import middles
 from .steps import Fit, sizes_at

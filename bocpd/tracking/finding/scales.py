@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ...checks import Floats, Indices
-from ...defaults import constants as tuned
-from ...defaults.excursions import SPIKE, Flags
+from ...answers.defaults import constants as tuned
+from ...answers.defaults.excursions import SPIKE, Flags
+from ...plumbing.checks import Floats, Indices
 from .constants import EXACT
 from .panel import Panel
 

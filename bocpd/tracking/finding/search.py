@@ -5,9 +5,9 @@ from itertools import count
 
 import numpy as np
 
-from ...checks import Floats, Indices
-from ...defaults.excursions import SPIKE, Flags
-from ...offline.intervals import LEVEL
+from ...answers.defaults.excursions import SPIKE, Flags
+from ...answers.offline.intervals import LEVEL
+from ...plumbing.checks import Floats, Indices
 from .candidates import propose, without_hops
 from .constants import REVERTED
 from .evidence import by_ranks, weigh, window_of

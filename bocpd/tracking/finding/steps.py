@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...checks import Floats, Indices
-from ...defaults.excursions import Flags
+from ...answers.defaults.excursions import Flags
+from ...plumbing.checks import Floats, Indices
 from .constants import EXACT, PLAIN
 from .drifts import find_drifts, straightened, with_slopes
 from .noise import swollen

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...checks import Floats, Indices
-from ...defaults.excursions import Flags
+from ...answers.defaults.excursions import Flags
+from ...plumbing.checks import Floats, Indices
 from .constants import CROWD, EVERYTHING
 from .runner import Runner, shares_noise
 from .scales import Scales, middles, noiseless

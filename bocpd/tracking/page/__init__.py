@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...checks import Floats
+from ...plumbing.checks import Floats
 from ..finding.scales import middles
 from ..summary import headline, judgement, plain
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...checks import Floats, Indices
+from ...plumbing.checks import Floats, Indices
 from ..history import History
 from . import git
 from .order import rows_of

@@ -9,7 +9,7 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from ...checks import Indices
+from ...plumbing.checks import Indices
 from ...reading.cells import HASH, NUMERIC, Column
 from ...reading.choosing import find_column, fold, is_counter, listing
 from .runs import Reading

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...checks import Floats, Indices
+from ...plumbing.checks import Floats, Indices
 from ...reading.options import Key, Options
 
 MEDIAN_ERROR = 1.2533  # the median's standard error over the mean's, in normal noise

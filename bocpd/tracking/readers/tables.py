@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...checks import Floats, Indices
+from ...plumbing.checks import Floats, Indices
 from ...reading.cells import HASH, TRUTH, Column
 from ...reading.choosing import group_names, is_compact
 from ...reading.times import parse_dates

@@ -54,7 +54,7 @@ void bocpd_combs(const double *ratio, int64_t size, double worth, double strong,
 double bocpd_comb_against(const double *power, const double *below, int64_t size, double step,
                           int64_t reach, double known, double period);
 
-/* What a stream ordinarily does: habit.c. bocpd.defaults.habits explains the parts. */
+/* What a stream ordinarily does: habit.c. bocpd.answers.defaults.habits explains the parts. */
 
 typedef struct {
     const double *profile;
@@ -80,14 +80,14 @@ typedef struct {
     double margin;      /* the factor by which a change must beat what has been seen */
 } bocpd_habit;
 
-/* As bocpd.defaults.window has them, with NULL for None. */
+/* As bocpd.answers.defaults.window has them, with NULL for None. */
 typedef struct {
     int64_t first;
     const double *values, *times, *weights, *input;
     int columns, width;
 } bocpd_rows;
 
-/* In place, to a scale of bocpd.defaults.scale, and to that of a rate. */
+/* In place, to a scale of bocpd.answers.defaults.scale, and to that of a rate. */
 void bocpd_rescale(double power, double floor, double *x, int64_t n);
 void bocpd_stabilise(bool bounded, double *rates, int64_t n);
 /* Writes n values on their scale, less what is expected of them, and then their n spreads. */

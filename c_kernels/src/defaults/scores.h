@@ -4,7 +4,7 @@
 
 #define CAP 4.2          /* no one value is surer than this, so a lone spike is no change */
 #define DOUBTED 3.3      /* a value past this says nothing of the next */
-#define FAR 5.0          /* in sds, as in bocpd.defaults.constants */
+#define FAR 5.0          /* in sds, as in bocpd.answers.defaults.constants */
 #define TAIL 3.0         /* past all that was seen, probabilities fall as this power of the size */
 #define PRIOR_WORTH 2.5  /* values that the habit's noise is worth in a new segment */
 enum { KEPT = 512, LONGEST_HOLD = 12, DELAY = 16 };

@@ -1,0 +1,1 @@
+"""What the engine's numbers mean: alarms, segmentations and their pictures."""

@@ -1,0 +1,110 @@
+"""The shape of a cycle, phase by phase."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from bocpd_kernels import doubles, lib
+
+from ...plumbing.checks import Floats
+from . import constants as tuned
+from .robust import dot, moves_of, read, tamed, trimmed_size, upper
+
+_MOST_PHASES = 4096
+_REFINEMENTS = 4
+_AROUND = np.full(15, 1 / 15)
+
+
+@dataclass(frozen=True)
+class Cycle:
+    """A `profile` at evenly spaced phases of a `period`, in steps. Phase 0 is at position 0."""
+
+    period: float
+    profile: Floats
+
+    def __call__(self, positions: Floats) -> Floats:
+        out, own = np.empty(len(positions)), (read(self.profile), len(self.profile), self.period)
+        lib.bocpd_cycle_at(*own, read(positions), len(out), doubles(out))
+        return out
+
+
+def by_phase(x: Floats, positions: Floats, period: float, median: bool = False) -> Floats:
+    """The mean or the median at each phase. A phase with no value takes its neighbours'."""
+    size = min(int(period) if period % 1 == 0 else 2 * math.ceil(period), _MOST_PHASES)
+    out, room = np.empty(size), doubles(np.empty(size + len(x)))
+    lib.bocpd_by_phase(read(x), read(positions), len(x), size, period, median, room, doubles(out))
+    return out
+
+
+def _smoothed(profile: Floats, noise: float) -> Floats:
+    """Less the harmonics that `noise`, the sd of each entry, could explain."""
+    harmonics = np.fft.rfft(profile)
+    power = (harmonics.real**2 + harmonics.imag**2) / len(profile)
+    # A sharp edge has many weak harmonics, which stand out together.
+    around = np.convolve(np.minimum(power, 8 * noise**2), _AROUND)[7:-7]
+    keep = np.where(power > 6 * noise**2, 1, np.maximum(1 - 1.5 * noise**2 / (around + 1e-300), 0))
+    keep[0] = 0
+    return np.fft.irfft(harmonics * keep, len(profile))
+
+
+def _shaped(r: Floats, positions: Floats, period: float) -> tuple[Cycle, Floats]:
+    """The cycle of that period, and its tamed residuals."""
+    cycle = Cycle(period, by_phase(r, positions, period, median=True))
+    for _ in range(1 + bool(period % 1)):
+        left = tamed(r - cycle(positions), 3)
+        cycle = Cycle(period, cycle.profile + by_phase(left, positions, period))
+    size = len(cycle.profile)
+    noise = trimmed_size(moves_of(left)) * math.sqrt(size / max(len(r) - size, 1) / 2)
+    cycle = Cycle(period, _smoothed(cycle.profile, noise))
+    return cycle, tamed(r - cycle(positions), 3)
+
+
+def _drift(cycle: Cycle, left: Floats, positions: Floats) -> tuple[float, float]:
+    """One Gauss-Newton step on the period, and its standard error, from the turns' own scatter."""
+    effect = cycle(positions + 0.5) - cycle(positions - 0.5)
+    effect *= positions - (positions[0] + positions[-1]) / 2
+    if not (size := dot(effect, effect)):
+        return 0.0, math.inf
+    share = dot(effect, left) / size
+    turns = ((positions - positions[0]) / cycle.period).astype(np.int64)
+    scatter = np.bincount(turns, effect * (left - share * effect))
+    return -cycle.period * share, cycle.period * math.sqrt(dot(scatter, scatter)) / size
+
+
+def fit_cycle(r: Floats, positions: Floats, period: float, exact: bool) -> Cycle:
+    """From values with their level taken out.
+
+    Unless the period is `exact` it is refined, and is whole if it may be.
+    """
+    cycle, left = _shaped(r, positions, period)
+    for _ in range(0 if exact else _REFINEMENTS):
+        step, doubt = _drift(cycle, left, positions)
+        period = max(cycle.period + min(max(step, -0.1 * period), 0.1 * period), 2.0)
+        slack = max(tuned.FAR * doubt, period / (positions[-1] - positions[0]) / 2)  # half a step
+        period = float(round(period)) if abs(period - round(period)) < slack else period
+        if abs(period - cycle.period) < 1e-9 + doubt * bool(period % 1):
+            break
+        cycle, left = _shaped(r, positions, period)
+    return cycle
+
+
+def fit_spread(r: Floats, positions: Floats, period: float) -> Cycle | None:
+    """The residuals' sd through the cycle, with a mean precision of 1, if it varies much."""
+    sizes = np.minimum(np.abs(r), upper(np.abs(r), 100))
+    if not (usual := sizes.mean()):
+        return None
+    roots = np.cbrt(by_phase(sizes / usual, positions, period))  # which are nearly Normal
+    noise = 0.33 * math.sqrt(len(roots) / len(r))
+    spread = np.maximum(roots.mean() + _smoothed(roots, noise), 0.5) ** 3
+    spread *= math.sqrt(np.mean(spread**-2))
+    return Cycle(period, spread) if spread.max() > 2 * spread.min() else None
+
+
+def turn_mean(y: Floats, period: float) -> Floats:
+    """The mean over the turn around each step, or over the first or last one."""
+    width = min(round(period), len(y))
+    total = np.concatenate([[0], y.cumsum()])
+    means = (total[width:] - total[:-width]) / width
+    return np.concatenate(
+        [means[:1].repeat(width // 2), means, means[-1:].repeat((width - 1) // 2)]
+    )

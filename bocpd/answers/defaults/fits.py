@@ -1,0 +1,73 @@
+"""Least squares within given segments."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from bocpd_kernels import doubles, ffi, lib
+
+from ...engine.models.native import integers
+from ...plumbing.checks import Floats, Indices
+from . import constants as tuned
+from .robust import dot, read
+
+NO_CUTS = np.empty(0, np.int64)
+
+
+def trusted(counts: Indices) -> int:
+    """Of segments of these lengths, the last that can measure a slope, or else the longest."""
+    return int(np.flatnonzero(counts >= min(2 * tuned.LASTING, counts.max()))[-1])
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """`y = level + slope (regressor - centre) + residual`, with one of each a segment."""
+
+    counts: Indices
+    levels: Floats
+    slopes: Floats
+    centres: Floats
+    residuals: Floats
+
+    @classmethod
+    def of(cls, y: Floats, cuts: Indices = NO_CUTS, regressor: Floats | None = None) -> "Pieces":
+        """`cuts` are ascending, and leave no segment empty."""
+        counts = np.empty(len(cuts) + 1, np.int64)
+        counts[:-1], counts[-1] = cuts, len(y)
+        counts[1:] -= cuts
+        if counts[counts.argmin()] < 1 or (regressor is not None and len(regressor) != len(y)):
+            raise ValueError(f"cuts at {cuts} do not divide {len(y)} values")
+        fit, residuals = np.empty((3, len(counts))), np.empty(len(y))
+        given = read(y), ffi.NULL if regressor is None else read(regressor)
+        lib.bocpd_fit_pieces(
+            *given, integers(counts), len(counts), doubles(fit), doubles(residuals)
+        )
+        return cls(counts, fit[0], fit[1], fit[2], residuals)
+
+    def variances(self, values: Floats, prior: float, unit: float = 1.0) -> Floats:
+        """Each segment's mean square in that `unit`, with two observations' worth of `prior`."""
+        out = np.empty(len(self.counts))
+        lib.bocpd_variances(
+            read(values), integers(self.counts), len(out), unit, prior, doubles(out)
+        )
+        return out
+
+    def phi(self, fitted: int) -> float:
+        """The residuals' lag-one correlation, less its bias from `fitted` numbers a segment.
+
+        It is 0 if chance explains it.
+        """
+        r, counts, n = self.residuals, self.counts, len(self.residuals)
+        variances = self.variances(r, 1e-6 * dot(r, r) / n + 1e-300)
+        phi = lib.bocpd_lag_one(doubles(r), integers(counts), len(counts), doubles(variances))
+        phi += (1 + 2 * phi) * fitted * len(counts) / n
+        return min(phi, 1 - 1 / n) if n > tuned.LASTING and phi > 2.5 / math.sqrt(n) else 0.0
+
+    def innovations(self, phi: float) -> Floats:
+        """Of AR(1) residuals. Each segment's noise starts afresh."""
+        r, counts = self.residuals, self.counts
+        if not phi:
+            return r
+        out = np.empty(len(r))
+        lib.bocpd_innovations(doubles(r), integers(counts), len(counts), phi, doubles(out))
+        return out

@@ -1,0 +1,214 @@
+"""What a stream keeps of its ordinary behaviour: enough to say what each step should be."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from bocpd_kernels import doubles, ffi, lib
+
+from ...engine.models import RegressionNIG
+from ...engine.models.base import Model
+from ...plumbing.checks import Floats, check_integer, check_number, check_numbers
+from . import constants as tuned
+from .conditional import learn_rate, learn_regression
+from .cycles import Cycle
+from .excursions import runs_of
+from .fits import Pieces, trusted
+from .learner import Ordinary, learn
+from .robust import middle, moves_of, read, rms, trimmed_size
+from .scale import Scale
+from .schedule import LATEST
+from .seasons import total
+from .timeline import Periods
+from .trials import LINES
+from .window import Native, Rows
+
+_HABIT, _CYCLES, _DOUBLES = map(ffi.typeof, ("bocpd_habit *", "bocpd_cycle[]", "double[]"))
+
+
+@dataclass(frozen=True)
+class Habit:
+    """Of one column. On its `scale`, a value is a level, plus what is `expected`, plus noise.
+
+    Attributes:
+        burst: The most values in a row that may be one of its ordinary bursts.
+        reach: How far its ordinary spikes and bursts go, or 0.
+        slope: Of the line, which is 0 at the position `origin`.
+        phi: The noise's memory; 1 if the series wanders.
+        noise: The sd of an innovation.
+        normal: Whether the innovations are Normal.
+        tidy: Whether they are independent, between changes that are plain steps.
+        changes: Where the learner saw the level step, if the noise is Normal and has the memory
+            to hide some steps from a monitor.
+        coefficients: Of the covariates.
+        dispersion: `steady` and `wobble`, for trials or an exposure.
+        segments: Each one's first step, how much more of the cycle it has, as in an outage, and
+            its own `noise`.
+    """
+
+    noise: float
+    scale: Scale = field(default_factory=Scale)
+    cycles: tuple[Cycle, ...] = ()
+    spread: Cycle | None = None
+    hold: int = 1
+    burst: int = 0
+    reach: float = 0.0
+    slope: float = 0.0
+    origin: float = 0.0
+    phi: float = 0.0
+    normal: bool = False
+    tidy: bool = True
+    changes: tuple[int, ...] = ()
+    coefficients: tuple[float, ...] = ()
+    dispersion: tuple[float, ...] = ()
+    segments: tuple[tuple[float, ...], ...] = ()
+
+    def _segment(self, rows: Rows, column: int, more: float, noise: float) -> tuple[float, float]:
+        """These two, unless the segment's own cycle or noise is plainly of another size."""
+        y, spread = self.departures(rows, column)
+        y = y[seen := y == y]
+        if len(y) < tuned.LASTING / 2 or self.dispersion:
+            return more, noise
+        if self.cycles:
+            cycle = total(self.cycles, rows.positions[seen])
+            fit = Pieces.of(y, regressor=cycle)
+            left, whole = rms(fit.residuals), rms(Pieces.of(y - more * cycle).residuals)
+            explained = left**2 * (1 - self.phi**2) < (2 * self.noise) ** 2
+            if explained and len(y) * (whole**2 - left**2) > 2 * tuned.SURE * left**2:
+                more = float(fit.slopes[0])
+            y -= more * cycle
+        own = trimmed_size(moves_of(y) / spread[seen][1:]) * math.sqrt(
+            (1 + self.phi) * self.hold / 2
+        )
+        return more, own if own and abs(math.log(own / noise)) > 0.3 + 2 / math.sqrt(
+            len(y)
+        ) else noise
+
+    def in_segments(self, rows: Rows, column: int, starts: Sequence[int]) -> "Habit":
+        """For segments from these `starts`. It measures the last, and any that it does not know."""
+        known, segments = {own[0]: own for own in self.segments}, []
+        for first, end in pairwise([*(starts or [0]), rows.end]):
+            if first in known and end < rows.end:
+                segments.append(known[first])
+                continue
+            more, noise = (
+                known[first][1:] if first in known else (0.0, self._after(segments, first))
+            )
+            own = rows.between(max(first, end - LATEST), end)
+            segments.append((first, *self._segment(own, column, more, noise)))
+        return replace(self, segments=tuple(segments))
+
+    def _after(self, segments: Sequence[tuple[float, ...]], end: int) -> float:
+        """The noise that those hand on. The quiet of an outage ends with it."""
+        first, _, noise = segments[-1] if segments else (0, 0, self.noise)
+        return max(noise, self.noise) if end - first < tuned.FLEETING else noise
+
+    def native(self, column: int, kind: str) -> Native:
+        """For a segment that has nothing of its own."""
+        cycles = [
+            (read(c.profile), len(c.profile), c.period) for c in (*self.cycles, self.spread) if c
+        ]
+        arrays = ffi.new(_CYCLES, cycles), ffi.new(_DOUBLES, self.coefficients)
+        members = (
+            *(column, self.scale.power, self.scale.floor, len(self.cycles), len(self.coefficients)),
+            *(*arrays, cycles[-1] if self.spread else (), self.slope, self.origin),
+            *(*(self.dispersion or (0, 0)), kind == "trials", self.phi, self.reach),
+            *(self.normal, self.tidy, self.hold, self.burst, 0, self.noise, 0, tuned.MARGIN),
+        )
+        return Native(ffi.new(_HABIT, members), (cycles, arrays))
+
+    def departures(self, rows: Rows, column: int) -> tuple[Floats, Floats]:
+        """Each value on its scale, less what is expected of any segment; and its spread."""
+        habit, given, out = self.native(column, rows.kind), rows.native(), np.empty((2, len(rows)))
+        lib.bocpd_departures(habit.pointer, given.pointer, len(rows), doubles(out))
+        return out[0], out[1]
+
+    def saved(self) -> dict[str, Any]:
+        cycles = [vars(cycle) for cycle in self.cycles]
+        return vars(self) | {
+            "scale": vars(self.scale),
+            "cycles": cycles,
+            "spread": self.spread and vars(self.spread),
+        }
+
+    @classmethod
+    def restored(cls, saved: dict[str, Any]) -> "Habit":
+        def cycle(own: dict[str, Any]) -> Cycle:
+            profile = check_numbers("a cycle", own["profile"].tolist(), -1e101, 1e101)
+            return Cycle(check_number("a period", own["period"], 2, 1e9), np.array(profile))
+
+        segments = (check_numbers("a segment", v, -1e300, 1e300, 3) for v in saved["segments"])
+        own: dict[str, Any] = {
+            **{name: tuple(map(float, saved[name])) for name in ("coefficients", "dispersion")},
+            "scale": Scale(**saved["scale"]),
+            "cycles": tuple(map(cycle, saved["cycles"])),
+            "spread": saved["spread"] and cycle(saved["spread"]),
+            "segments": tuple(segments),
+            "changes": tuple(check_integer("a change", v, 0, 2**52) for v in saved["changes"]),
+        }
+        habit = cls(**saved | own)
+        check_numbers("a habit", [habit.noise, habit.scale.floor], 1e-300, 1e300)
+        check_number("phi", habit.phi, 0, 1)
+        check_integer("hold", habit.hold, 1, tuned.LASTING)
+        check_integer("burst", habit.burst, 0, 2 * tuned.LASTING)
+        return habit
+
+
+def _habit(o: Ordinary, rows: Rows) -> Habit:
+    trial = o.trial
+    lines = trial.kind == LINES and not o.wanders
+    slope = float(trial.pieces.slopes[trusted(trial.pieces.counts)]) if lines else 0.0
+    fits = max(trial.dependence, trial.allowed) < 1.2
+    few_spikes = int(o.aside.sum()) <= 2 + len(o.aside) / 1000
+    normal = fits and few_spikes and trial.tails < 1.5 and not o.rough
+    steps = normal and trial.only_steps and trial.lasting > 2 and not o.wanders
+    first, end = runs_of(o.aside)
+    bursts = np.count_nonzero(end - first > 1) > 2
+    heights = np.abs(o.level[first] - o.level[first - 1])
+    return Habit(
+        o.noise,
+        o.scale,
+        o.cycles,
+        o.spread,
+        o.hold,
+        burst=2 * min(int((end - first).max()), tuned.LASTING) if bursts else 0,
+        reach=middle(heights) if len(first) > 2 and not normal else 0.0,
+        slope=slope,
+        origin=float(rows.positions[-1]),
+        phi=1.0 if o.wanders else trial.phi,
+        normal=normal,
+        tidy=normal or (fits and not trial.phi),
+        changes=tuple((rows.first + o.segmented[trial.cuts]).tolist()) if steps else (),
+    )
+
+
+def learn_habit(rows: Rows, column: int, periods: Periods) -> tuple[Habit, Model] | None:
+    """With the model of its last trial, or `None` if the column has too few values."""
+    x, positions, own = rows.values[:, column].copy(), rows.positions, dict[str, Any]()
+    for beside in rows.input.T if rows.kind else ():
+        x[np.isnan(beside) | ((beside == 0) & (rows.kind != "covariates"))] = np.nan
+    if rows.weights is not None:
+        x[~(rows.weights > 0)] = np.nan
+    if np.count_nonzero(x == x) < 4:
+        return None
+    if rows.kind == "covariates":
+        fit = learn_regression(
+            x, rows.input, RegressionNIG.from_data(x, covariates=rows.input), positions, periods
+        )
+        own["coefficients"] = fit.coefficients
+        x -= (rows.input * fit.coefficients).sum(axis=1)
+    elif rows.kind:
+        size = rows.input[:, 0]
+        rates = learn_rate(x, size, rows.kind == "trials", positions, periods)
+        dispersion, rate = rates.dispersion, np.array(np.nansum(x) / size[x == x].sum())
+        assert dispersion
+        own["dispersion"] = dispersion.steady, dispersion.wobble * float(dispersion.unit(rate))
+        y = dispersion.stabilised(x / np.where(x == x, size, 1))
+        o = learn(y, positions, periods, plain=True, latest=LATEST)
+        habit = replace(_habit(o, rows), **own, noise=1.0, spread=None, hold=1)
+        return replace(habit, normal=False), rates.model
+    o = learn(x, positions, periods, plain=bool(own), latest=LATEST)
+    return replace(_habit(o, rows), **own), o.trial.model()

@@ -1,0 +1,270 @@
+"""Learns what a series ordinarily does."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...plumbing.checks import Floats, Indices
+from . import constants as tuned
+from .cycles import Cycle, fit_spread
+from .excursions import SPIKE, Flags, brief, find_excursions, missed, runs_of
+from .fits import NO_CUTS
+from .paths import curve_of, sawtooth_of
+from .robust import (
+    clipped,
+    dot,
+    middle,
+    moves_of,
+    normal_scores,
+    rms,
+    trimmed_size,
+    typical_size,
+    upper,
+)
+from .scale import Scale, choose_scale
+from .search import best_levels, enriched, sobered
+from .seasons import find_cycles, refit, total
+from .timeline import Periods
+from .trials import LEVELS, LINES, Track, Trial
+
+LEAST_NOISE = 1e-99
+_FARTHEST = 1e12  # noise sds; nothing farther is any surer, and its square would swamp the rest
+
+
+@dataclass(frozen=True)
+class Ordinary:
+    """What a series ordinarily does, between its changes.
+
+    Attributes:
+        scale: On which its cycles and its noise add to its level.
+        spread: The noise sd through the cycle, over its usual value, if that varies.
+        hold: Steps for which a reading is repeated, or 1.
+        steps: Those that were learnt from: observed, and no repeats.
+        level: At each of them, the value on that scale, less the cycles.
+        aside: Which of them are spikes or bursts.
+        trial: The best segmentation of the rest; if the noise is `rough`, of the ranks of all.
+        wanders: Whether it has no level to return to.
+        curve: The smooth path that it then follows, at the trial's steps, if it has one.
+    """
+
+    scale: Scale
+    cycles: tuple[Cycle, ...]
+    spread: Cycle | None
+    hold: int
+    steps: Indices
+    level: Floats
+    aside: Flags
+    trial: Trial
+    rough: bool = False
+    wanders: bool = False
+    curve: Floats | None = None
+
+    @property
+    def segmented(self) -> Indices:
+        """The steps that the trial saw."""
+        return self.steps if self.rough else self.steps[~self.aside]
+
+    @property
+    def noise(self) -> float:
+        """The sd of an innovation, on the ordinary scale."""
+        if not self.rough:
+            return self.trial.noise
+        return max(trimmed_size(moves_of(self.level)) / math.sqrt(2), _least_noise(self.level))
+
+    def cycle(self, positions: Floats) -> Floats:
+        return total(self.cycles, positions)
+
+
+def _fresh_readings(x: Floats) -> tuple[Indices, int]:
+    """The steps that do not repeat a reading, and how long one is held for.
+
+    Counts and rounded values repeat by chance. Unlike a held reading, they also come back.
+    """
+    edges = np.concatenate([[True], x[1:] != x[:-1], [True]]).nonzero()[0]
+    firsts, holds = edges[:-1], moves_of(edges)
+    hold = int(middle(holds))
+    if not 1 < hold <= tuned.LASTING < len(holds) or (
+        2 * len(np.unique(x[firsts])) < len(firsts) and np.gcd.reduce(holds[1:-1]) == 1
+    ):
+        return np.arange(len(x)), 1
+    age = np.arange(len(x)) - firsts.repeat(holds)
+    return np.flatnonzero((age == 0) | ((age % hold == 0) & (age > tuned.LASTING))), hold
+
+
+def _least_noise(y: Floats) -> float:
+    """What rounding hides: float64's, or the data's own if its values repeat."""
+    moves, centre = np.abs(moves_of(y)), middle(y)
+    least = max(4 * math.ulp(abs(centre)), 1e-13 * trimmed_size(y - centre), 1e-150)
+    if not (moved := np.count_nonzero(moves)):
+        return max(least, 1e-9 * abs(y[0]), LEAST_NOISE)
+    if moved == len(moves):
+        return least
+    first, end = runs_of(moves > 0)
+    unit = float(moves[moves > 0].min())
+    # A flicker by the least move is noise. If every value lasts, there is none.
+    flickers = np.count_nonzero(end - first > 1) > SPIKE
+    return max(least, unit / 3 if flickers else unit / 100)
+
+
+def _lesser_spikes(trial: Trial) -> Flags:
+    """Segments measure the noise better than neighbours did."""
+    n = len(trial.track.y)
+    heavy = trial.phi < 0.5 and n > 4 * tuned.LASTING and trial.tails > 1 + 3 * math.sqrt(6 / n)
+    return (np.abs(trial.shocks) > tuned.FAR - 1.5) & (
+        heavy and not brief(trial.pieces.counts).any()
+    )
+
+
+def _roams(y: Floats) -> bool:
+    """Whether it keeps moving on to new levels, where noise would come back to the old ones."""
+    near, far = (np.abs(moves_of(y, lag)) for lag in (tuned.LASTING, 4 * tuned.LASTING))
+    # The upper quartile: the median of hopping lies between two modes, and one step moves a mean.
+    onward = upper(far, 4) > 1.5 * upper(near, 4)
+    return onward and typical_size(near) > 3 * typical_size(moves_of(y))
+
+
+def _segmented(track: Track, spread: Floats | float) -> tuple[Flags, Trial, bool, bool]:
+    """The spikes and bursts, the best trial, whether that is of ranks, and whether it wanders."""
+    y, positions = track.y, track.positions
+    aside = find_excursions(y, positions, track.least, spread)
+    trial = enriched(best_levels(track[~aside]))
+    if (far := _lesser_spikes(trial)).any():
+        aside[np.flatnonzero(~aside)[far]], trial = True, trial.without(far).again()
+    roams = len(y) > 4 * tuned.LASTING and len(trial.cuts) > 2 and _roams(y)
+    shaped = len(y) >= 4 * tuned.LASTING and not (roams or _wanders(trial))
+    if shaped and (most := _doubted(y, aside, trial)) >= 0:
+        # No shape of noise explains a plain step between lasting levels, unless hopping does.
+        hops = trial.pieces.counts[brief(trial.pieces.counts)].sum() + np.count_nonzero(aside)
+        steady = hops < 0.1 * len(y) and trial.unevenness < 0.5  # hops within a segment widen it
+        pinned = np.flatnonzero(~aside)[trial.plain_steps()] if steady else NO_CUTS
+        ranks = sobered(best_levels(Track(normal_scores(y), positions, 1e-3)), pinned, spiky=True)
+        if len(ranks.cuts) <= most and not _wanders(ranks):
+            return aside, ranks, True, False
+    counts = trial.pieces.counts
+    height = middle((y - _fitted(y, aside, trial, False))[aside]) if aside.any() else 0.0
+    if (
+        short := missed(counts, trial.pieces.levels, aside & (not roams), height).repeat(counts)
+    ).any():
+        aside[np.flatnonzero(~aside)[short]], trial = True, trial.without(short).again()
+    sober = sobered(trial, trial.plain_steps(), len(runs_of(aside)[0]) > tuned.LASTING / 2)
+    return aside, sober, False, _wanders(sober) and not (sober.pinned.size and trial.phi < 0.75)
+
+
+def _fitted(y: Floats, aside: Flags, trial: Trial, rough: bool) -> Floats:
+    """The trial's level at every step. A spike takes that of the step before."""
+    if rough:
+        return np.array([*map(middle, np.split(y, trial.cuts))]).repeat(trial.pieces.counts)
+    return (trial.track.y - trial.pieces.residuals).take((~aside).cumsum() - 1, mode="clip")
+
+
+def _doubted(y: Floats, aside: Flags, trial: Trial) -> float:
+    """The most changes with which ranks would be the better account; below 0 if they need no try.
+
+    A Normal model takes the shape of other noise for changes, or else must distrust everything.
+    """
+    moves, changes = moves_of(y) != 0, len(trial.cuts)
+    hops = np.count_nonzero(brief(trial.pieces.counts)) > 2
+    if trial.kind == LEVELS and not hops:
+        first, end = runs_of(moves)
+        ties = moves.mean() < 0.9 and np.count_nonzero(end - first > 1) > SPIKE
+        # A second mode was taken for spikes wherever it happened to be rare.
+        away = np.abs(y - _fitted(y, aside, trial, False))[aside]
+        two_modes = len(away) > SPIKE and middle(away) < (tuned.FAR - 2) * trial.noise
+        skewed = (
+            changes and abs(dot(trial.shocks**2, trial.shocks)) > 0.8 * len(y) + 6 * len(y) ** 0.5
+        )
+        if ties or two_modes or skewed or aside.mean() > 0.15 or trial.tails > tuned.ROUGH:
+            return 2 * changes + 2 + trial.tails
+    if trial.tails > tuned.ROUGH**3:
+        return math.inf
+    return changes / 3 if hops or (changes > 2 and aside.mean() > 0.03) else -1
+
+
+def _wanders(trial: Trial) -> bool:
+    n = len(trial.track.y) / len(trial.pieces.counts) ** 0.5
+    return trial.phi > 0.75 and n * (1 - trial.phi) < tuned.REVERTS * trial.numbers**0.5
+
+
+def _scaled(
+    x: Floats, positions: Floats, periods: Periods, plain: bool
+) -> tuple[Scale, list[Cycle]]:
+    """The scale, and the cycles on it. A cycle passes for noise, and spikes can hide a cycle."""
+    if plain:
+        return Scale(), find_cycles(x, positions, periods)
+    scale = first = choose_scale(x, 1)
+    cycles = find_cycles(first(x), positions, periods)
+    if cycles and positions[-1] - positions[0] + 1 == len(x):
+        scale = choose_scale(x, round(cycles[-1].period))
+    if scale.power == first.power:
+        return first, cycles
+    return scale, find_cycles(scale(x), positions, periods)
+
+
+def learn(
+    x: Floats, positions: Floats, periods: Periods, plain: bool = False, latest: int = 0
+) -> Ordinary:
+    """From one column with an observed value, at ascending `positions`.
+
+    If `plain`, it is on the right scale already. With `latest`, only so many values are segmented.
+    """
+    steps = np.flatnonzero(x == x)
+    x, positions = x[steps], positions[steps]
+    if 0 < x.max() - x.min() < LEAST_NOISE:
+        raise ValueError(
+            f"the data varies by about {np.ptp(x):.0e}, under the limit of {LEAST_NOISE:g}: "
+            "multiply it by a constant"
+        )
+    scale, cycles = _scaled(x, positions, periods, plain)
+    fresh, hold = _fresh_readings(x)
+    steps, y, positions = steps[fresh], scale(x[fresh]), positions[fresh]
+    del x, fresh  # each is as long as the series
+    swing, spread = total(cycles, positions) if cycles else None, None
+    if swing is not None and hold == 1 and len(y) > tuned.LASTING:
+        moves = np.abs(moves_of(y - swing))
+        spread = fit_spread(np.minimum(moves[1:], moves[:-1]), positions[1:-1], cycles[0].period)
+    steps, y, positions = steps[-latest:], y[-latest:], positions[-latest:]
+    least, sizes = _least_noise(y), spread(positions) if spread else 1.0
+
+    def segmented(cycles: Sequence[Cycle]) -> Ordinary:
+        swing = total(cycles, positions) if cycles else None
+        level = y if swing is None else y - swing
+        reach = _FARTHEST * max(trimmed_size(moves_of(level)), least)
+        low, high = (centre := middle(level)) - reach, centre + reach
+        track = Track(
+            level if low <= level.min() and level.max() <= high else clipped(level, low, high),
+            positions,
+            least,
+            swing,
+            cycles[0].period if cycles else 0,
+        )
+        o = Ordinary(scale, tuple(cycles), spread, hold, steps, level, *_segmented(track, sizes))
+        if o.rough or len(o.trial.cuts) < 2:
+            return o
+        # Lines can follow a sawtooth, which a stream knows from its record.
+        if not latest and o.trial.kind == LINES and sawtooth_of(o.trial.track.y) is not None:
+            return replace(o, wanders=True)
+        return o if (curve := curve_of(o.trial)) is None else replace(o, wanders=True, curve=curve)
+
+    o = segmented(cycles)
+    changes = len(o.trial.cuts)
+    if latest or hold > 1 or o.wanders or changes < (1 if cycles else tuned.TURNS):
+        return o
+    if not cycles and 2 * len(o.trial.plain_steps()) > changes:
+        return o
+    # Changes bend a cycle's first fit, or hide it. The least of them may be the cycle's own.
+    surest = o.trial.again(0, tuned.ROUGH**2) if changes > 2 else o.trial
+    rest = y - _fitted(o.level, o.aside, surest, o.rough)
+    if cycles:
+        cycles = refit(cycles, rest, positions, periods)
+    elif 0 < len(surest.cuts) < changes / 2:
+        cycles = find_cycles(rest, positions, periods)
+    if not cycles:
+        return o
+    # A move that half a turn's mean would not show makes no change, and hides none.
+    shown = math.sqrt(cycles[-1].period / 2 / o.trial.lasting)
+    if o.cycles and rms(y - total(cycles, positions) - o.level) * shown < o.noise / 2:
+        return o
+    again = segmented(cycles)
+    return again if o.cycles or again.noise < 1.05 * o.noise else o

@@ -1,0 +1,111 @@
+"""Statistics that a few changes and spikes hardly move."""
+
+import math
+from typing import Any
+
+import numpy as np
+from bocpd_kernels import doubles, lib
+
+from ...plumbing.checks import Floats, Indices
+from . import constants as tuned
+
+MEDIAN_SIZE = 0.6745
+"""Of unit Normal noise."""
+
+
+def read(values: Floats | Indices) -> Any:
+    """A C view of any array's values, as floats."""
+    return doubles(np.ascontiguousarray(values, float))
+
+
+def ranked(values: Floats | Indices, k: int) -> float:
+    """The value with `k` others below it."""
+    if not 0 <= k < len(values):
+        raise IndexError(f"none of {len(values)} values has {k} below it")
+    return lib.bocpd_select(doubles(values.astype(float)), len(values), k)
+
+
+def middle(values: Floats | Indices) -> float:
+    """The lower median."""
+    return ranked(values, (len(values) - 1) // 2)
+
+
+def median(values: Floats | Indices) -> float:
+    return (middle(values) + ranked(values, len(values) // 2)) / 2
+
+
+def upper(values: Floats, share: int) -> float:
+    """The greatest value, but for one in so many."""
+    return ranked(values, len(values) - 1 - len(values) // share)
+
+
+def moves_of(values: Any, lag: int = 1) -> Any:
+    return values[lag:] - values[:-lag]
+
+
+def dot(a: Floats | Indices, b: Floats | Indices) -> float:
+    """Not by BLAS, whose threads cost more than the sum does."""
+    return lib.bocpd_dot(read(a), read(b), min(len(a), len(b)))
+
+
+def rms(values: Floats) -> float:
+    return math.sqrt(dot(values, values) / len(values))
+
+
+def typical_size(values: Floats) -> float:
+    """The sd of Normal noise with this median size, zeros aside."""
+    return lib.bocpd_median_size(doubles(values.astype(float)), len(values)) / MEDIAN_SIZE
+
+
+def trimmed_size(values: Floats) -> float:
+    """The root mean square of those that are not far."""
+    return lib.bocpd_trimmed_size(
+        doubles(values.astype(float)), len(values), tuned.FAR / MEDIAN_SIZE
+    )
+
+
+def clipped(values: Any, low: Any, high: Any) -> Any:
+    """At a third of the overhead of `np.clip`."""
+    return np.minimum(np.maximum(values, low), high)
+
+
+def tamed(values: Floats, reach: float) -> Floats:
+    """Clipped to `reach` typical sizes."""
+    most = reach * typical_size(values)
+    return clipped(values, -most, most)
+
+
+def running_median(x: Floats, reach: int) -> Floats:
+    """Of the values within `reach` steps, mirrored at the ends."""
+    out, width = np.empty(len(x)), 2 * min(reach, len(x) - 1, 127) + 1
+    lib.bocpd_running_median(read(x), len(x), width, doubles(out))
+    return out
+
+
+def normal_scores(x: Floats) -> Floats:
+    """Values of a unit Normal in the same order. Ties are ordered at random, with a fixed seed."""
+    shuffle = np.random.default_rng(0).permutation(len(x))
+    ranks, out = np.empty(len(x)), np.empty(len(x))
+    ranks[shuffle[np.argsort(x[shuffle], kind="stable")]] = (np.arange(len(x)) + 0.5) / len(x)
+    lib.bocpd_normal_scores(doubles(ranks), len(x), doubles(out))
+    return out
+
+
+def fast_size(n: int) -> int:
+    """At least `n`, and quick to transform."""
+    unit = 1 << max(n.bit_length() - 3, 0)
+    return unit * -(-n // unit)
+
+
+def memory(r: Floats, fitted: int = 1) -> float:
+    """`1 + 2 sum_k rho_k`, up to the first lag that chance explains: the steps that are worth one
+    independent step to a mean. Each of the `fitted` numbers lowers `rho` by about `1 / n`."""
+    n, power = len(r), dot(r, r)
+    bias, chance = fitted / n, 1 / math.sqrt(n)
+    if n < 4 or dot(r[1:], r[:-1]) <= (2.5 * chance - bias) * power or not power:
+        return 1.0
+    size = fast_size(n + n // 2 + 2)
+    spectrum = np.fft.rfft(r, size)
+    rho = np.fft.irfft(spectrum.real**2 + spectrum.imag**2, size)[1 : n // 2 + 2] / power + bias
+    rho[-1] = 0
+    return 1 + 2 * float(rho[: max(int(np.argmax(rho <= chance)), 1)].sum())

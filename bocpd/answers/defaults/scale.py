@@ -1,0 +1,63 @@
+"""The scale on which a series' noise is the same at every level."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from bocpd_kernels import doubles, lib
+
+from ...plumbing.checks import Floats
+from . import constants as tuned
+from .robust import ranked
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Plain, root or log, for noise that grows as the level to the `power` 0, 1/2 or 1.
+
+    Both of the latter go on below zero as odd functions, and the log is straight within `floor`.
+    """
+
+    power: float = 0.0
+    floor: float = 1.0
+
+    def __call__(self, x: Floats) -> Floats:
+        if self.power:
+            x = np.array(x, float, order="C")
+            lib.bocpd_rescale(self.power, self.floor, doubles(x), x.size)
+        return x
+
+    def inverse(self, y: Floats) -> Floats:
+        if self.power == 1:
+            return self.floor * np.sinh(y.clip(-700, 700))
+        return y * np.abs(y) if self.power else y
+
+    @property
+    def words(self) -> str:
+        return {0: "", 0.5: " on a root scale", 1: " on a log scale"}[self.power]
+
+
+def choose_scale(x: Floats, lag: int) -> Scale:
+    """By the Laplace likelihood of the moves over `lag` steps, with its Jacobian."""
+    if len(x) < 2 * tuned.LASTING + lag or x.min() < 0:
+        return Scale()
+    moves, levels = x[lag:] - x[:-lag], x[lag:] + x[:-lag]
+    if lag > 1:  # a change of level spoils a whole turn of those, but only two of these
+        moves, levels = moves[1:] - moves[:-1], levels[1:] + levels[:-1]
+    moved = moves != 0
+    sizes, levels = np.abs(moves[moved]), levels[moved]
+    if (n := len(sizes)) < 2 * tuned.LASTING:
+        return Scale()
+    typical, kept = float(np.log(levels).sum()) / n, n - 1 - n // 100
+
+    def score(power: float) -> float:
+        usual = np.partition(sizes / levels**power if power else sizes, kept)[:kept].sum()
+        return -n * (math.log(usual) + power * typical) - tuned.SURE * bool(power)
+
+    # The log must be straight up to the least values, if zeros are among them.
+    positive = x[x > 0]
+    low = ranked(positive, len(positive) // 100)
+    return Scale(
+        max((0.0, 0.5, 1.0), key=score),
+        max(low / (10 if len(positive) == len(x) else 1), 1e-100),
+    )

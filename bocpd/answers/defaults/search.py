@@ -1,0 +1,111 @@
+"""The search among trials, which chooses the kind of segment and the memory by evidence."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ...plumbing.checks import Floats, Indices
+from . import constants as tuned
+from .fits import NO_CUTS, Pieces
+from .robust import dot, middle, trimmed_size
+from .swell import fit_swell
+from .trials import LEVELS, LINES, SWINGS, Track, Trial
+
+
+def _climb(trial: Trial, expected: int = 0) -> Trial:
+    """Until the memory and the number of changes hold still."""
+    for turn in range(6):
+        last, trial, expected = trial, trial.again(expected), 0
+        still = abs(trial.phi - last.phi) < 0.1 * (1 - last.phi)
+        more = len(trial.cuts) - len(last.cuts)
+        if still and abs(more) <= 2 + len(last.cuts) / 4:
+            break
+        if turn > 1 and more < 2 * len(last.cuts):  # from here on, changes only absorb memory
+            break
+    return trial
+
+
+def _variogram(y: Floats, lag: int) -> float:
+    """The variance of moves over `lag` steps, which a slope and a few changes hardly touch."""
+    moves = y[lag:] - y[:-lag]
+    return trimmed_size(moves - middle(moves)) ** 2
+
+
+def _best_of_kind(track: Track, kind: str, cuts: Indices) -> Trial:
+    """Memory can pass for changes and changes for memory, so climb from either end.
+
+    The variogram of AR(1) noise is in proportion to `1 - phi^lag`.
+    """
+    start, y, n = Trial(track, kind, cuts, 0.0).with_memory(), track.y, len(track.y)
+    if not start.phi or not (one := _variogram(y, 1)):
+        return _climb(start)
+    if kind == LEVELS and n > 16 * tuned.LASTING:
+        start = start.with_memory(min(start.phi, 1 - one / max(_variogram(y, n // 16), one)))
+    wary, phi = _climb(start), _variogram(y, 2) / one - 1
+    phi = phi if phi > 4 / math.sqrt(n) else 0.0
+    if not wary.phi or phi > wary.phi - max(0.1 * (1 - wary.phi), 0.03):
+        return wary
+    eager = _climb(start.with_memory(phi), n // (3 * tuned.LASTING) + 1)
+    allowance = tuned.SURE * (eager.phi < wary.phi / 2)  # for the memory that it does without
+    return eager if eager.settled and eager.evidence > wary.evidence - allowance else wary
+
+
+def _as_swell(trial: Trial) -> Trial | None:
+    """With only the steps that a swell cannot explain, if it explains the rest better."""
+    pinned, y = trial.plain_steps(), trial.track.y
+    doubtful = len(trial.cuts) > (len(pinned) if trial.phi else 2 * len(pinned) + 2)
+    if trial.kind != LEVELS or not doubtful or len(y) < 8 * tuned.LASTING:
+        return None
+    cuts, evidence, lasting = fit_swell(y, pinned, trial.cuts)
+    # The prior's freedom in each segment costs true steps about 0.7 nats apiece.
+    if len(cuts) == len(trial.cuts) or evidence < trial.evidence + 0.7 * len(trial.cuts):
+        return None
+    plain = Trial(trial.track, LEVELS, cuts, 0.0).with_memory()
+    allowed = min(max(lasting * (1 - plain.phi) / (1 + plain.phi), 1.5), 2 * tuned.LASTING)
+    return replace(plain.again(0, allowed, pinned), allowed=allowed, pinned=pinned)
+
+
+def sobered(trial: Trial, pinned: Indices, spiky: bool = False) -> Trial:
+    """Surplus changes absorb the memory that would explain them, so allow for more than is left."""
+    allowed = 1.0
+    if swelling := _as_swell(trial):
+        return swelling
+    for _ in range(3):
+        if len(trial.cuts) < 2:
+            break
+        # Short segments hide how long the memory is, and spikes how heavy the tails are.
+        hidden = 1.5 if (trial.phi > 0.75 and not trial.settled) or (trial.phi and spiky) else 1
+        if (left := min(max(trial.dependence, hidden), tuned.ROUGH**2)) <= allowed:
+            break
+        allowed = min(max(left**2, 1.5), tuned.ROUGH**2)
+        trial = replace(trial.again(0, allowed, pinned), allowed=allowed, pinned=pinned)
+    return trial
+
+
+def best_levels(track: Track) -> Trial:
+    return _best_of_kind(track, LEVELS, NO_CUTS)
+
+
+def enriched(best: Trial) -> Trial:
+    """These levels, unless a richer kind of segment is surely better."""
+    track = best.track
+    if 2 * len(track.y) <= tuned.LASTING or not (len(best.cuts) or best.phi):
+        return best
+    bar, cuts = best.evidence + tuned.SURE / 2 * best.inflation, best.cuts
+    if track.swing is not None and len(cuts) > 1:
+        swings = replace(best, kind=SWINGS, phi=0.0).again()
+        # A size that differs from turn to turn is noise.
+        most = max(min(len(cuts) / 2, len(track.y) / track.period / tuned.SETTLED), 4)
+        if swings.evidence > bar and swings.settled and len(swings.cuts) <= most:
+            best, bar = swings, swings.evidence
+    jumps = np.diff(Pieces.of(track.y, cuts).levels)
+    if len(cuts) > tuned.SURE and np.mean(jumps[1:] * jumps[:-1] > 0) < 0.5:
+        return best  # levels follow a line as a staircase
+    if not best.phi and 10 * len(best.plain_steps()) > 9 * len(cuts):
+        flat, sloped = best.pieces.residuals, Pieces.of(track.y, cuts, track.positions).residuals
+        if dot(flat, flat) < dot(sloped, sloped) * (1 + 2 * (len(cuts) + 1) / len(flat)):
+            return best  # no line can do without those steps, and none slopes between them
+    lines = _best_of_kind(track, LINES, cuts)
+    simpler = len(lines.cuts) <= max(len(cuts) / 2, 2) or 1 - lines.phi > 5 * (1 - best.phi)
+    return lines if lines.evidence > bar and lines.settled and simpler else best

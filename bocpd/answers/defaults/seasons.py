@@ -1,0 +1,110 @@
+"""Finds a series' cycles, one after another."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...plumbing.checks import Floats
+from . import constants as tuned
+from .cycles import Cycle, by_phase, fit_cycle, turn_mean
+from .fits import NO_CUTS
+from .periods import Spectrum
+from .robust import clipped, moves_of, ranked, rms, typical_size, upper
+from .timeline import Periods
+from .trials import LEVELS, Track, Trial
+
+_ROUNDS = 3
+_COARSE = 512  # values, which are enough to show a cycle of a few turns
+
+
+def total(cycles: Sequence[Cycle], positions: Floats) -> Floats:
+    return sum((cycle(positions) for cycle in cycles), np.zeros(len(positions)))
+
+
+def _first_fit(y: Floats, positions: Floats, period: float, periods: Periods) -> Cycle:
+    """About the mean over a turn, before there are segments."""
+    low, high = ranked(y, len(y) // 200), upper(y, 200)
+    steps = max(period * len(y) / (positions[-1] - positions[0] + 1), 2)
+    about = turn_mean(clipped(y, low, high) - low, steps) + low
+    return fit_cycle(y - about, positions, period, periods.exact(period))
+
+
+def refit(cycles: Sequence[Cycle], r: Floats, positions: Floats, periods: Periods) -> list[Cycle]:
+    """The same cycles, from values with their level taken out. Each takes what the last leaves."""
+    fitted: list[Cycle] = []
+    for cycle in cycles:
+        left = r - total(fitted, positions)
+        fitted.append(fit_cycle(left, positions, cycle.period, periods.exact(cycle.period)))
+    return fitted
+
+
+def _levels(y: Floats, positions: Floats, cycle: Cycle) -> int:
+    """How many lasting levels the cycle steps through; 0 if waves describe it as well."""
+    size = len(cycle.profile)
+    if cycle.period < 3 * tuned.LASTING or len(y) > 64 * cycle.period:
+        return 0
+    edge = int(np.abs(np.diff(cycle.profile, append=cycle.profile[0])).argmax())
+    means = np.roll(by_phase(y - y.mean(), positions, cycle.period), -1 - edge)
+    track = Track(means, np.arange(size, dtype=float), 1e-3 * rms(means) + 1e-150)
+    steps = Trial(track, LEVELS, NO_CUTS, 0.0).again().pieces
+    power = np.sort(np.abs(np.fft.rfft(means)[1:]) ** 2)[: -2 * len(steps.counts)]
+    flat = (
+        2 * power.sum() / size**2 > rms(steps.residuals) ** 2
+        and steps.counts.min() > tuned.LASTING * size / cycle.period
+    )
+    return len(steps.counts) * flat
+
+
+def _roughness(y: Floats, period: float) -> float:
+    """The typical move over a quarter of a turn."""
+    lag = min(max(round(period / 4), 1), len(y) // 2)
+    return typical_size(moves_of(y, lag)) or math.inf
+
+
+def _is_harmonic(period: float, known: float, span: float) -> bool:
+    """Whether it stays in step with one of a known period's, whose size then merely varies."""
+    return abs(span / period - round(known / period) * span / known) < 1
+
+
+def find_cycles(y: Floats, positions: Floats, periods: Periods) -> list[Cycle]:
+    """A day and a week are two cycles: the second is how the days differ."""
+    span, cycles = positions[-1] - positions[0] + 1, list[Cycle]()
+    if periods.given is not None:
+        for period in sorted(p for p in periods.given if 2 * p <= span):
+            cycles.append(_first_fit(y - total(cycles, positions), positions, period, periods))
+        return cycles
+    if len(y) < 2 * tuned.LASTING or not 2 * tuned.LASTING <= span < 8 * len(y):
+        return cycles
+    spectrum, known = Spectrum(y, positions), 0.0
+    while len(cycles) < _ROUNDS and (period := spectrum.likeliest(periods.suggested, known)):
+        if any(_is_harmonic(period, cycle.period, span) for cycle in cycles):
+            break
+        cycle = _first_fit(y, positions, period, periods)
+        left = Spectrum(rest := y - cycle(positions), positions, spectrum.phi)
+        if not spectrum.confirms(cycle.period, known, left, periods.suggested):
+            break
+        if not periods.exact(cycle.period) and span / period < periods.turns_a_level * _levels(
+            y, positions, cycle
+        ):
+            break
+        if _roughness(rest, cycle.period) > 1.1 * _roughness(y, cycle.period):
+            break  # it is a harmonic of a few steps, and bends the flat stretches between them
+        y, spectrum, known = rest, left, cycle.period
+        cycles.append(cycle)
+    return cycles
+
+
+def shows_longer_cycle(
+    y: Floats, positions: Floats, known: Sequence[Cycle], periods: Periods
+) -> bool:
+    """A quick look, at the means of blocks of what the `known` cycles leave."""
+    if (size := -(-len(y) // _COARSE)) > 1:
+        blocks = np.stack([y - total(known, positions), positions / size])[:, len(y) % size :]
+        y, positions = np.einsum("ijk->ij", blocks.reshape(2, -1, size)) / size
+        periods = replace(periods, suggested=[period / size for period in periods.suggested])
+    longest = max((cycle.period for cycle in known), default=0)
+    return len(y) > 0 and any(
+        cycle.period * size > 1.5 * longest for cycle in find_cycles(y, positions, periods)
+    )

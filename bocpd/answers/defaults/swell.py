@@ -1,0 +1,59 @@
+"""A slow swell under quick noise: the rival of a segmentation with many small steps."""
+
+import math
+
+import numpy as np
+
+from ...plumbing.checks import Floats, Indices
+from . import constants as tuned
+from .fits import Pieces
+from .robust import fast_size, moves_of
+
+_BANDS, _MEMORIES = np.linspace(0, 1, 48), np.linspace(0, 1, 10)[:, None]
+_MORE_STEPS = 3
+_SHARES = np.geomspace(1e-4, 100, 20)[:, None, None]
+
+
+class _Whittle:
+    """Whittle's likelihood of AR(1) noise plus white noise in `n` values, over bands of the
+    periodogram, on a grid of the first one's memory and share."""
+
+    def __init__(self, n: int) -> None:
+        self.size = n = fast_size(n)
+        edges = np.append(((n // 2) ** _BANDS).astype(np.int64) - 1, n // 2)
+        widths = moves_of(edges)
+        self.firsts, widths = edges[:-1][widths > 0], widths[widths > 0]
+        cosine = np.cos(2 * np.pi * (self.firsts + (widths + 1) / 2) / n)
+        phi = 1 - 0.3 * (min(8 / n, 0.1) / 0.3) ** _MEMORIES
+        shapes = 1 + _SHARES * (1 / (1 + phi * phi - 2 * phi * cosine))
+        self.inverse = 1 / shapes.reshape(-1, len(widths))
+        self.logs = -np.einsum("ij,j", np.log(self.inverse), widths / (n // 2))
+
+    def __call__(self, r: Floats) -> tuple[float, float]:
+        """The log evidence at the best point, and the memory there in steps."""
+        n = len(r)
+        power = np.abs(np.fft.rfft(r, self.size)[1:]) ** 2 / n
+        white = np.einsum("ij,j", self.inverse, np.add.reduceat(power, self.firsts)) / len(power)
+        cost = np.log(white + 1e-300) + self.logs
+        best = cost.argmin()
+        evidence = -n / 2 * (cost[best] + math.log(2 * math.pi) + 1) - 1.5 * math.log(n)
+        return float(evidence), float(white[best] / self.inverse[best, 0] / (power.mean() + 1e-300))
+
+
+def fit_swell(y: Floats, cuts: Indices, candidates: Indices) -> tuple[Indices, float, float]:
+    """These cuts and the `candidates` that it needs; its log evidence; and its memory in steps."""
+    price = math.log(len(y)) + tuned.SURE / 2
+    whittle = _Whittle(len(y))
+    evidence, lasting = whittle(r := Pieces.of(y, cuts).residuals)
+    for _ in range(_MORE_STEPS):
+        if not len(candidates := np.setdiff1d(candidates, cuts, assume_unique=True)):
+            break
+        edges, at = np.concatenate([[0], cuts, [len(y)]]), np.searchsorted(cuts, candidates)
+        before, after = candidates - edges[at], edges[at + 1] - candidates
+        gain = r.cumsum()[candidates - 1] ** 2 * (1 / before + 1 / after)
+        more = np.sort(np.append(cuts, candidates[gain.argmax()]))
+        fit = whittle(r := Pieces.of(y, more).residuals)
+        if fit[0] < evidence + price:
+            break
+        cuts, (evidence, lasting) = more, fit
+    return cuts, evidence - price * len(cuts), lasting

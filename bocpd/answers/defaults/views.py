@@ -1,0 +1,121 @@
+"""From a series' ordinary behaviour to questions for the engine."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ...engine.hazard import ConstantHazard
+from ...engine.models import BernoulliBeta, KernelModel, LinearTrendNIG, Model
+from ...plumbing.checks import Floats, Indices
+from . import constants as tuned
+from .fits import Pieces
+from .learner import Ordinary
+from .paths import sawtooth_of
+from .robust import dot, median, typical_size
+from .search import best_levels
+from .trials import LEVELS, SWINGS, Trial, best_path, default_hazard, gaps_of, pins, variance
+
+
+@dataclass(frozen=True)
+class View:
+    """A series for the engine to segment, with a value or NaN at every step.
+
+    Attributes:
+        beside: The other columns of its records, by name.
+        finds: What its changepoints are: `"change"`, `"spikes"` or `"turn"`.
+        budget: The most run lengths that are worth holding, if there is such a limit.
+    """
+
+    values: Floats
+    model: KernelModel
+    hazard: ConstantHazard
+    beside: dict[str, Floats] = field(default_factory=dict)
+    finds: str = "change"
+    budget: int | None = None
+
+    def records(self) -> Floats:
+        return self.model.layout().join(self.values, self.beside) if self.beside else self.values
+
+
+def placed(values: Floats, steps: Indices, n: int) -> Floats:
+    """Among `n` steps, of which the rest are missing."""
+    out = np.full((n, *values.shape[1:]), np.nan)
+    out[steps] = values
+    return out
+
+
+def _timing(model: Model, positions: Floats) -> dict[str, Floats]:
+    return {"elapsed": gaps} if model.timed and (gaps := gaps_of(positions)) is not None else {}
+
+
+def level_view(o: Ordinary, positions: Floats, sensitivity: float) -> View:
+    """Changes of level, slope and noise."""
+    n, trial = len(positions), o.trial
+    steps = o.segmented
+    if o.curve is not None:
+        trial = best_levels(replace(trial.track, y=trial.track.y - o.curve))
+    elif o.wanders:  # its drift is ordinary, and its turns are no changes
+        track = trial.track
+        if (drift := sawtooth_of(track.y)) is None:
+            moves = np.diff(track.y) / np.maximum(np.diff(track.positions), 1)
+            drift = median(moves) * (track.positions - track.positions[0])
+        trial = Trial(
+            replace(track, y=track.y - drift), LEVELS, trial.cuts[:0], 1 - 1 / len(steps)
+        ).again()
+        trial = replace(trial, phi=1 - 1 / len(steps))
+    left = (
+        trial.inflation * min(trial.dependence, 2)
+        if o.wanders
+        else min(trial.inflation, tuned.ROUGH**2)
+    )
+    model, inflation = trial.model(), max(left, trial.allowed)
+    beside, weight = _timing(model, positions), 1 / inflation
+    if trial.kind == SWINGS:
+        beside["covariates"] = o.cycle(positions)
+    if o.spread and not o.rough:
+        beside["weights"] = weight / o.spread(positions) ** 2
+    elif weight < 0.75:
+        beside["weights"] = np.full(n, weight)
+    if len(trial.pinned):
+        beside["change_prior"] = pins(steps[trial.pinned], n)
+    # Memory makes some of the trial's changes, which must not make more of them likely.
+    seen = len(trial.cuts) * (1 - trial.phi**2) * (trial.allowed == 1)
+    hazard = default_hazard(n, sensitivity, seen)
+    # The runs of a walk differ only in their noise, so a few stand for them all.
+    budget = max(2**19 // n, 64) if o.wanders else None
+    return View(placed(trial.track.y, steps, n), model, hazard, beside, budget=budget)
+
+
+def spike_view(o: Ordinary, n: int, sensitivity: float) -> View | None:
+    """Changes in how often a spike or a burst begins."""
+    far = o.aside
+    if o.rough:
+        cuts = o.trial.cuts
+        parts = [part - np.median(part) for part in np.split(o.level, cuts)]
+        far = np.concatenate([np.abs(part) > tuned.FAR * typical_size(part) for part in parts])
+    begins = far & ~np.concatenate([[False], far[:-1]])
+    if np.count_nonzero(begins) < tuned.LASTING / 2 or (o.rough and o.aside.mean() > 0.1):
+        return None
+    free = ~np.concatenate([[False], far[:-1]])
+    outcomes = begins[free].astype(float)
+    model, hazard = BernoulliBeta(0.5, 2), default_hazard(n, sensitivity)
+    cuts, _ = best_path(outcomes, {}, model, hazard)
+    if not len(cuts):
+        return None
+    # Spikes that come in clusters say less than their number.
+    r = Pieces.of(outcomes, cuts[:0] if len(cuts) > 2 else cuts).residuals
+    blocks = np.add.reduceat(r, np.arange(0, len(r), 4 * tuned.LASTING))
+    weight = min((dot(r, r)) / max(dot(blocks, blocks), 1e-300), 1)
+    beside = {"weights": np.full(n, weight)} if weight < 0.75 else {}
+    return View(placed(outcomes, o.steps[free], n), model, hazard, beside, "spikes")
+
+
+def turn_view(x: Floats, o: Ordinary, positions: Floats, sensitivity: float) -> View:
+    """Straight lines with a floor on their noise, so that a turn shows on a plot of it all."""
+    x = placed(seen := x[o.segmented], o.segmented, len(x))
+    floor = tuned.FLOOR / math.sqrt(sensitivity) * len(seen) * float(seen.var())
+    model = LinearTrendNIG(float(seen.mean()), 0.01, 1, variance(floor), 1.0)
+    budget = max(2**19 // len(x), 32)  # a long series' turns need no placing to the step
+    hazard = default_hazard(len(x), sensitivity)
+    return View(x, model, hazard, _timing(model, positions), "turn", budget)

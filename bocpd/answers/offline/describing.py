@@ -1,0 +1,135 @@
+"""One column's segments in the data's own units, given what it ordinarily does."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from bocpd_reference import Stats
+
+from ...engine.models.base import Contrasts
+from ...plumbing.checks import Floats, Indices
+from ..defaults import constants as tuned
+from ..defaults.fits import Pieces
+from ..defaults.learner import Ordinary
+from ..defaults.trials import LINES, SWINGS
+from .estimates import contrasts_of
+
+
+@dataclass(frozen=True)
+class Described:
+    """Estimates leave out the cycles, spikes and bursts. A segment with no value has NaN."""
+
+    ordinary: Ordinary
+    positions: Floats
+    bounds: Indices
+
+    @property
+    def lines(self) -> bool:
+        return self.ordinary.trial.kind == LINES or self.ordinary.wanders
+
+    @cached_property
+    def _edges(self) -> Indices:
+        return np.searchsorted(self.ordinary.segmented, self.bounds)
+
+    def _each(self, values: Floats | Indices) -> Floats:
+        """From one value for each segment that is not empty."""
+        out = np.full(len(self.bounds) - 1, np.nan)
+        out[np.diff(self._edges) > 0] = values
+        return out
+
+    @cached_property
+    def _y(self) -> Floats:
+        o = self.ordinary
+        return o.level if o.rough else o.level[~o.aside]
+
+    @cached_property
+    def _pieces(self) -> Pieces:
+        o = self.ordinary
+        at = self.positions[o.segmented]
+        regressor = at if self.lines else o.cycle(at) if o.trial.kind == SWINGS else None
+        return Pieces.of(self._y, np.unique(self._edges)[1:-1], regressor)
+
+    def _level(self, which: Indices, steps: Indices) -> Floats:
+        """On the ordinary scale, with no cycle: of those segments, at those steps."""
+        p = self._pieces
+        level, slope, centre = (self._each(v)[which] for v in (p.levels, p.slopes, p.centres))
+        return level + slope * ((self.positions[steps] if self.lines else 0) - centre)
+
+    def curve(self) -> Floats:
+        """The fitted value at every step, cycles included."""
+        o, own = self.ordinary, np.arange(len(self.bounds) - 1).repeat(np.diff(self.bounds))
+        swing = 1 + (0 if self.lines else self._each(self._pieces.slopes)[own])
+        if not (o.cycles or self.lines):
+            return self.estimates["mean"][own]
+        return o.scale.inverse(
+            self._level(own, np.arange(len(own))) + swing * o.cycle(self.positions)
+        )
+
+    def _sd(self, residuals: Floats) -> Floats:
+        p = self._pieces
+        squares = np.add.reduceat(residuals**2, p.counts.cumsum() - p.counts)
+        return self._each(np.sqrt(squares / np.maximum(p.counts - 1 - self.lines, 1)))
+
+    @cached_property
+    def estimates(self) -> Stats:
+        """For a line, `mean` is its value at the segment's last step."""
+        p, inverse, every = (
+            self._pieces,
+            self.ordinary.scale.inverse,
+            np.arange(len(self.bounds) - 1),
+        )
+        if not self.lines:
+            own = p
+            if self.ordinary.scale.power or p.slopes.any():
+                flat = (p.levels - p.slopes * p.centres).repeat(p.counts) + p.residuals
+                own = Pieces.of(inverse(flat), p.counts.cumsum()[:-1])
+            return {"mean": self._each(own.levels), "sd": self._sd(own.residuals)}
+        firsts, lasts = self.bounds[:-1], self.bounds[1:] - 1
+        start, end = (inverse(self._level(every, steps)) for steps in (firsts, lasts))
+        slope = (end - start) / np.maximum(self.positions[lasts] - self.positions[firsts], 1)
+        return {
+            "mean": end,
+            "sd": self._sd(inverse(self._y) - inverse(self._y - p.residuals)),
+            "slope": slope,
+        }
+
+    def contrasts(self) -> Contrasts:
+        """Their effects are judged on the ordinary scale, where the noise is even."""
+        o, p, every = self.ordinary, self._pieces, np.arange(len(self.bounds) - 1)
+        firsts, lasts = self.positions[self.bounds[:-1]], self.positions[self.bounds[1:] - 1]
+        sd = np.maximum(self._sd(p.residuals), o.trial.track.least * (not o.rough) + 1e-300)
+        working = {"mean": self._level(every, self.bounds[1:] - 1), "sd": sd}
+        working |= {"slope": self._each(p.slopes)} if self.lines else {}
+        judged = contrasts_of(working, firsts, lasts, self._each(p.counts) / o.trial.lasting)
+        shown = {name: (v[:-1], v[1:]) for name, v in self.estimates.items()}
+        if self.lines:
+            before, after, _ = judged["mean"]
+            shown["mean"] = o.scale.inverse(before[:, 0]), o.scale.inverse(after[:, 0])
+        if o.wanders:  # a turn is of the path, not of its noise
+            judged["sd"] = (*judged["sd"][:2], 0 * judged["sd"][2])
+        return {name: (*shown[name], effect[:, 0]) for name, (*_, effect) in judged.items()}
+
+    def jumps(self) -> Contrasts:
+        """For the changes of a series that wanders: in its value, or in the sd of its moves."""
+        y, inverse = self._y, self.ordinary.scale.inverse
+        p, values = self._pieces, inverse(y)
+        first, last = self._edges[1:-1].clip(max=len(y) - 1), (self._edges[1:-1] - 1).clip(0)
+
+        def sd_of_moves(series: Floats) -> Floats:
+            moves = np.diff(series, prepend=series[0])
+            moves[p.counts.cumsum() - p.counts] = 0
+            return self._sd(moves)
+
+        sd, shown = sd_of_moves(y), sd_of_moves(values)
+        jumped = np.abs(y[first] - y[last]) > (tuned.FAR - 1) * np.maximum(sd[:-1], sd[1:])
+        return {
+            "mean": (values[last], values[first], jumped * 1.0),
+            "sd": (shown[:-1], shown[1:], ~jumped * 1.0),
+        }
+
+    def spikes(self) -> Contrasts:
+        """The share of steps that are spikes or in bursts."""
+        o = self.ordinary
+        edges = np.searchsorted(o.steps, self.bounds)
+        share = np.diff(np.r_[0, o.aside.cumsum()][edges]) / np.maximum(np.diff(edges), 1)
+        return {"spikes": (share[:-1], share[1:], np.ones(len(share) - 1))}

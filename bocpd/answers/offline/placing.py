@@ -1,0 +1,75 @@
+"""Places a change by what the engine did not see."""
+
+import numpy as np
+
+from ...plumbing.checks import Floats, Indices
+from ..defaults import constants as tuned
+from ..defaults.fits import Pieces
+from ..defaults.learner import Ordinary
+from ..defaults.robust import middle, typical_size
+
+
+def _best_kink(y: Floats, at: Floats) -> tuple[int, float]:
+    """Where two lines that meet fit best, and their sum of squares."""
+    t, n = (at - at.mean()) / (at[-1] - at[0]), len(y)
+    r = Pieces.of(y, regressor=t).residuals
+    count, st, stt, sr, str_ = (v[::-1].cumsum()[::-1] for v in (np.ones(n), t, t * t, r, t * r))
+    # The hinge h = max(t - t_k, 0), less what a line explains of it.
+    size = (
+        stt - 2 * t * st + t * t * count - (st - t * count) ** 2 / n - (stt - t * st) ** 2 / stt[0]
+    )
+    gain = (str_ - t * sr) ** 2 / np.maximum(size, 1e-12 * n)
+    best = 2 + int(gain[2:-2].argmax())
+    return best, float(np.sum(r * r) - gain[best])
+
+
+def at_kinks(values: Floats, positions: Floats, changepoints: Indices, lasting: float) -> Indices:
+    """Each changepoint, moved to the kink between its neighbours if no jump is needed there.
+
+    Lines that are free to jump place a kink poorly. `lasting` is the noise's memory, in steps.
+    """
+    seen, moved = np.flatnonzero(values == values), changepoints.copy()
+    edges = np.searchsorted(seen, [0, *changepoints, len(values)]).tolist()
+    for j in range(1, len(edges) - 1):
+        steps, cut = seen[edges[j - 1] : edges[j + 1]], edges[j] - edges[j - 1]
+        if (
+            min(cut, len(steps) - cut) > tuned.LASTING
+            and positions[steps[-1]] > positions[steps[0]]
+        ):
+            y, at = values[steps], positions[steps]
+            apart = Pieces.of(y, np.array([cut]), at)
+            sd = np.sqrt(apart.variances(apart.residuals, 0.0))
+            best, joined = _best_kink(y, at)
+            free = float(np.sum(apart.residuals**2))
+            if sd.max() < 1.5 * sd.min() and joined - free < 3 * tuned.SURE * lasting * free / len(
+                y
+            ):
+                edges[j] = edges[j - 1] + best
+                moved[j - 1] = steps[best]
+    return moved
+
+
+def at_steps(o: Ordinary, changepoints: Indices) -> Indices:
+    """Each changepoint, moved to a plain step nearby that ranks or outliers hid from the engine."""
+    if o.hold > 1:  # a change shows with a fresh reading
+        changepoints = np.maximum(
+            o.steps.take(np.searchsorted(o.steps, changepoints), mode="clip"), changepoints
+        )
+    if o.wanders or not (o.rough or o.aside.any()):
+        return changepoints
+    moved, reach = changepoints.copy(), 2 * tuned.LASTING
+    edges = [0, *np.searchsorted(o.steps, changepoints).tolist(), len(o.steps)]
+    for j in range(len(changepoints)):
+        before, at, after = edges[j : j + 3]
+        first, end = max(at - reach, before + 1), min(at + reach, after - 1)
+        if first < at < end and (o.rough or o.aside[first:end].any()):
+            y = o.level[first:end]
+            old, new = middle(y[: at - first]), middle(y[at - first :])
+            if abs(new - old) > tuned.FAR * typical_size(np.diff(y)) / 2:
+                # What each value gains by the old level; a spike past either gains no more.
+                gain = ((old + new) / 2 - y) / (new - old)
+                total = np.r_[0, gain.clip(-0.5, 0.5).cumsum()]
+                if total[(best := int(total[:-1].argmax()))] > total[at - first] + 0.25:
+                    edges[j + 1] = first + best
+                    moved[j] = o.steps[first + best]
+    return moved

@@ -1,0 +1,242 @@
+"""`detect` with no model: learn what is ordinary, and ask the engine about the rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+from bocpd_kernels import lib
+
+from ...engine.backends import AUTO, DEFAULT_BUDGET, Budget
+from ...engine.hazard import Hazard
+from ...engine.models import (
+    BinomialBeta,
+    CategoricalDirichlet,
+    GaussianNIG,
+    PoissonGamma,
+    RegressionNIG,
+)
+from ...engine.models.intake import whole_series
+from ...engine.observations import REAL, as_floats
+from ...engine.steps import Inputs
+from ...plumbing.checks import Floats, Indices
+from ..defaults.columns import is_plain, pooled_view, useful_columns
+from ..defaults.conditional import Conditional, as_counts, learn_rate, learn_regression
+from ..defaults.learner import Ordinary, learn
+from ..defaults.timeline import Period, Timeline, place
+from ..defaults.trials import LINES, best_path, default_hazard
+from ..defaults.views import View, level_view, spike_view, turn_view
+from ..defaults.words import conditional_words, ordinary_words
+from .combined import Answer, Combined, Cyclic, combine
+from .placing import at_kinks, at_steps
+from .segmentation import Segmentation, segment
+
+EMPTY = "the data is empty: give at least one observation"
+_MISSING = "every value is missing: give at least one observation"
+_COMMON = "weights", "change_prior"
+_FAMILIES: dict[str, Any] = {
+    "trials": BinomialBeta,
+    "exposure": PoissonGamma,
+    "covariates": RegressionNIG,
+}
+
+
+def _checked(data: Any) -> Floats:
+    """A copy of `data`, as steps that some model can explain."""
+    values = as_floats(data)
+    if not values.size:
+        raise ValueError(EMPTY)
+    if not 1 <= values.ndim <= 2 or values[0].size > lib.BOCPD_MAX_WIDTH:
+        raise ValueError(
+            f"the data has shape {values.shape}: give (steps,) or (steps, columns), with at most "
+            f"{lib.BOCPD_MAX_WIDTH} columns; detect_many treats columns as separate series"
+        )
+    REAL.check(values, "detect")
+    return values.flatten() if values[0].size == 1 else values.copy()
+
+
+def _fields(found: Segmentation) -> dict[str, Any]:
+    return {field.name: getattr(found, field.name) for field in fields(found)}
+
+
+def is_categorical(data: Any) -> bool:
+    """A pandas categorical of text. Other text is more often a mistake."""
+    categories = getattr(getattr(data, "dtype", None), "categories", None)
+    return categories is not None and categories.dtype.kind not in "fiub"
+
+
+@dataclass(frozen=True)
+class Unaided:
+    """One call's settings. The data comes in time order, with its labels here."""
+
+    hazard: Hazard | None
+    sensitivity: float
+    period: Period
+    max_hypotheses: Budget
+    backend: str
+    index: Any
+    names: Any
+    inputs: Inputs
+
+    def _common(self, n: int) -> dict[str, Floats]:
+        """The user's own weights and change priors, checked."""
+        taken = GaussianNIG(0, 1, 1, 1).layout().taken
+        return {k: taken[k].column(self.inputs[k], n)[:, 0] for k in _COMMON if k in self.inputs}
+
+    def _answer(self, view: View) -> Segmentation:
+        beside, common = dict(view.beside), self._common(len(view.values))
+        if "weights" in common:
+            beside["weights"] = common["weights"] * beside.get("weights", 1)
+        if (prior := common.get("change_prior")) is not None:
+            beside["change_prior"] = np.where(
+                prior == prior, prior, beside.get("change_prior", np.nan)
+            )
+        records, budget = replace(view, beside=beside).records(), self.max_hypotheses
+        if budget == AUTO:
+            budget = view.budget if view.budget and view.budget < DEFAULT_BUDGET else AUTO
+        hazard, labels = self.hazard or view.hazard, (self.index, self.names)
+        beside.pop("elapsed", None)
+        return segment(records, view.model, hazard, budget, self.backend, *labels, beside)
+
+    def _noted(
+        self, found: Segmentation, values: Floats, outliers: Indices, notes: list[str]
+    ) -> Any:
+        """With the data as it was given, less its outliers."""
+        aside = values[outliers]
+        values[outliers] = np.nan
+        if count := len(outliers):
+            notes.append(f"{count:,} outlier{'s' * (count != 1)} set aside")
+            if np.isnan(values[outliers[-1] :]).all():
+                notes.append("the last value is an outlier, and may yet prove to be a change")
+        reason = "; ".join(notes)
+        return replace(
+            found,
+            data=values,
+            reason=reason,
+            outliers=outliers,
+            outlier_values=aside,
+            records=found._records,
+        )
+
+    def _conditional(self, learnt: Conditional, values: Floats, timeline: Timeline) -> Segmentation:
+        found = self._answer(learnt.view(len(values), self.sensitivity))
+        return self._noted(
+            found, values, learnt.steps[learnt.aside], [conditional_words(learnt, timeline)]
+        )
+
+    def _categories(self, data: Any) -> Segmentation:
+        def evidence(view: View) -> float:
+            return best_path(view.values, {}, view.model, view.hazard)[1]
+
+        model = CategoricalDirichlet.from_data(data)
+        codes, _ = whole_series(
+            model, data, {k: v for k, v in self.inputs.items() if k not in _COMMON}
+        )
+        views = [View(codes, model, default_hazard(len(codes), self.sensitivity))]
+        if len(model.alpha0) ** 2 < min(len(codes), 64**2) and not np.isnan(codes).any():
+            views.append(replace(views[0], model=replace(model, order=1)))
+        best = max(views, key=lambda view: evidence(view) - view.model.lags * np.log(len(codes)))
+        return replace(
+            self._answer(best), reason="categories" + ", each given the last" * best.model.lags
+        )
+
+    def _with_inputs(self, values: Floats, positions: Floats, timeline: Timeline) -> Segmentation:
+        own = {k: v for k, v in self.inputs.items() if k not in (*_COMMON, "times")}
+        if len(own) > 1:
+            raise ValueError(f"no model takes both {' and '.join(own)}: give one of them")
+        (name,) = own
+        model = _FAMILIES[name].from_data(values, **own)
+        column = model.layout().column(whole_series(model, values, own)[0], name)
+        if isinstance(model, RegressionNIG):
+            learnt = learn_regression(
+                values, column, model, positions, timeline.periods(self.period)
+            )
+        elif not (column[values == values] > 0).any():
+            raise ValueError(f"{name} is 0 at every step: give at least one observation")
+        else:
+            learnt = learn_rate(
+                values, column[:, 0], name == "trials", positions, timeline.periods(self.period)
+            )
+        found = self._conditional(learnt, values, timeline)
+        if learnt.cycles or learnt.drift[0]:
+            return Cyclic(**_fields(found), learnt=[learnt], positions=positions)
+        return found
+
+    def _views(
+        self, table: Floats, learnt: Sequence[Ordinary], positions: Floats
+    ) -> list[tuple[View, int | None]]:
+        """With each one's column. Every column may raise a false alarm, so they share the odds."""
+        n, each = len(table), self.sensitivity / len(learnt)
+        plain = [j for j, o in enumerate(learnt) if is_plain(o)]
+        pooled = plain if len(plain) > 1 else []
+        views: list[Any] = (
+            [(pooled_view([learnt[j] for j in pooled], n, self.sensitivity), None)]
+            if pooled
+            else []
+        )
+        for j, o in enumerate(learnt):
+            if j not in pooled or len(o.trial.cuts):
+                views.append((level_view(o, positions, each), j))
+            views.append((spike_view(o, n, each), j))
+        if all(o.wanders for o in learnt):
+            views += [
+                (turn_view(x, o, positions, each), j)
+                for j, (x, o) in enumerate(zip(table.T, learnt, strict=True))
+            ]
+        return [(view, column) for view, column in views if view]
+
+    def _combined(self, table: Floats, learnt: Sequence[Ordinary], positions: Floats) -> Combined:
+        answers = []
+        for view, column in self._views(table, learnt, positions):
+            found = self._answer(view)
+            if view.finds == "change" and column is not None:
+                o, at = learnt[column], found.changepoints
+                if o.trial.kind == LINES and not o.wanders:
+                    at = at_kinks(view.values, positions, at, o.trial.lasting)
+                found = replace(found, changepoints=at_steps(o, at), records=found._records)
+            answers.append(Answer(found, view.finds, column))
+        sources, probability, any_change = combine(answers, len(table))
+        changes: dict[str, Any] = {
+            "changepoints": np.array(sorted(sources), np.int64),
+            "probability": probability,
+            "any_change": any_change,
+        }
+        first = _fields(answers[0].found)
+        return Combined(
+            **first | changes, answers=answers, sources=sources, learnt=learnt, positions=positions
+        )
+
+    def __call__(self, data: Any) -> Segmentation:
+        if is_categorical(data):
+            return self._categories(data)
+        values = _checked(data)
+        values[self._common(len(values)).get("weights", np.ones(len(values))) == 0] = np.nan
+        if np.isnan(values).all():
+            raise ValueError(_MISSING)
+        positions, timeline = place(self.inputs.get("times"), len(values))
+        if self.inputs.keys() - {*_COMMON, "times"}:
+            return self._with_inputs(values, positions, timeline)
+
+        table, notes, this = values.reshape(len(values), -1), [], self
+        labels = list(range(table.shape[1]) if self.names is None else self.names)
+        if values.ndim > 1:
+            kept, left_out = useful_columns(table, positions)
+            notes = [f"column {labels[j]} left out ({why})" for j, why in left_out.items()]
+            table, labels = np.ascontiguousarray(table[:, kept]), [labels[j] for j in kept]
+            values = table if kept[1:] else table[:, 0]
+            this = replace(self, names=labels) if left_out else self
+        periods = timeline.periods(self.period)
+        learnt = [learn(np.ascontiguousarray(x), positions, periods) for x in table.T]
+        if values.ndim == 1 and (counts := as_counts(values, learnt[0], positions)):
+            found = this._conditional(counts, values, timeline)
+            return replace(found, reason="; ".join([found.reason, *notes]))
+        words = [ordinary_words(o, timeline) for o in learnt]
+        if len(set(words)) > 1:
+            words = [f"column {label}: {own}" for label, own in zip(labels, words, strict=True)]
+        outliers = np.unique(np.concatenate([o.steps[o.aside & (not o.rough)] for o in learnt]))
+        return this._noted(
+            this._combined(table, learnt, positions),
+            values,
+            outliers,
+            [*dict.fromkeys(words), *notes],
+        )

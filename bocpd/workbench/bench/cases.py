@@ -1,0 +1,197 @@
+"""The models that every benchmark runs, their data, and the calls that are timed.
+
+asv and the gate load this file from the working tree to measure another commit. So the code under
+test is reached only through the public names of `bocpd`, and data only through relative imports.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+import bocpd
+
+from ...plumbing.checks import Floats
+from ..regimes.regime import Regime
+from ..regimes.streams import stream
+from ..regimes.workloads import workload
+
+MEAN_LENGTH = 150
+EXACT_STEPS = 450  # also the peers' cap on run lengths
+
+Call = Callable[[], object]
+
+
+@dataclass(frozen=True)
+class Case:
+    """A model and its data.
+
+    Attributes:
+        label: Its name in tables.
+        kind: The class, in this package and in Fast-BOCPD.
+        arguments: Its hyperparameters.
+        workload: One of `regimes.WORKLOADS`, or none for the stream `"shifting"`.
+        support: One of `regimes.SUPPORTS`.
+        published: Online obs/s in Fast-BOCPD's documentation, from another machine.
+        dim: Columns of an observation.
+        n_trials: For the support `"trials"`, whose values serve as the codes of categories too.
+        beside: The inputs that each step brings, by keyword, as functions of the steps.
+        pair: If there are no `arguments`, the entry in `PAIRS` that makes the model.
+    """
+
+    label: str
+    kind: str
+    arguments: tuple[Any, ...]
+    workload: str
+    support: str = "real"
+    published: int | None = None
+    dim: int = 1
+    n_trials: int = 10
+    beside: Mapping[str, Callable[[int], Floats]] = field(default_factory=dict)
+    pair: str = ""
+
+    def model(self, library: ModuleType = bocpd) -> Any:
+        """The model, from this package or from a peer with the same names."""
+        if self.pair:
+            return library.models.PAIRS[self.pair](np.random.default_rng(0))
+        return getattr(library, self.kind)(*self.arguments)
+
+    def filter(self, library: ModuleType = bocpd, **options: Any) -> Any:
+        """A fresh filter with the table's hazard."""
+        return library.BOCPD(self.model(library), library.ConstantHazard(MEAN_LENGTH), **options)
+
+    def series(self, n: int, regime: str = "table", seed: int = 0) -> Regime:
+        """The table's workload, or one of `regimes.STREAMS`."""
+        if regime != "table" or not self.workload:
+            name = "shifting" if regime == "table" else regime
+            return stream(name, self.support, n, seed, dim=self.dim, n_trials=self.n_trials)
+        first, *others = (workload(self.workload, n, seed + k) for k in range(self.dim))
+        if not others:
+            return first
+        data = np.column_stack([column.data for column in (first, *others)])
+        return Regime(first.name, data, first.changepoints)
+
+    def inputs(self, n: int) -> dict[str, Any]:
+        """What comes beside `n` steps."""
+        return {name: make(n) for name, make in self.beside.items()}
+
+
+def _covariates(n: int) -> Floats:
+    return np.random.default_rng(0).normal(size=(n, 2))
+
+
+_UNIT = (0, 1, 1, 1)
+
+CASES = {
+    "gaussian": Case("GaussianNIG", "GaussianNIG", _UNIT, "gaussian", "real", 25_063),
+    "student_t": Case("StudentTNG, nu = 5", "StudentTNG", (*_UNIT, 5), "student_t", "real", 21_796),
+    "student_t_grid": Case(
+        "StudentTNG, grid",
+        "StudentTNG",
+        (*_UNIT, [5, 10, 15, 20, 25]),
+        "student_t_grid",
+        "real",
+        3_471,
+    ),
+    "poisson": Case("PoissonGamma", "PoissonGamma", (1, 1), "poisson", "count", 21_402),
+    "bernoulli": Case("BernoulliBeta", "BernoulliBeta", (1, 1), "bernoulli", "binary", 33_573),
+    "binomial": Case("BinomialBeta", "BinomialBeta", (1, 1, 10), "binomial", "trials", 14_599),
+    "gamma": Case("GammaGamma", "GammaGamma", (1, 1, 1), "gamma", "positive", 24_290),
+    "linear_trend": Case("LinearTrendNIG", "LinearTrendNIG", (*_UNIT, 100), "gaussian"),
+    "autoregressive": Case("AutoregressiveNIG", "AutoregressiveNIG", _UNIT, "gaussian"),
+    "multivariate": Case(
+        "MultivariateNIW", "MultivariateNIW", ([0] * 3, 1, 4, 2), "gaussian", dim=3
+    ),
+    "independent": Case("IndependentNIG", "IndependentNIG", ([0] * 3, 1, 1, 1), "gaussian", dim=3),
+    "correlated": Case("CorrelatedNIG", "CorrelatedNIG", (*_UNIT, 0.3), "gaussian"),
+    "regression": Case(
+        "RegressionNIG",
+        "RegressionNIG",
+        (*_UNIT, [0, 0]),
+        "gaussian",
+        beside={"covariates": _covariates},
+    ),
+    "negative_binomial": Case(
+        "NegativeBinomialBeta", "NegativeBinomialBeta", (1, 1, 5), "poisson", "count"
+    ),
+    "categorical": Case(
+        "CategoricalDirichlet", "CategoricalDirichlet", ([0.5] * 4,), "", "trials", n_trials=3
+    ),
+}
+
+
+def _unlisted() -> dict[str, Case]:
+    """A case for each other pair of the build: a random model, on a stream of its support."""
+    listed, cases = {case.kind for case in CASES.values()}, {}
+    for pair, make in getattr(getattr(bocpd, "models", None), "PAIRS", {}).items():
+        if (kind := make.__self__.__name__) not in listed:
+            model = make(np.random.default_rng(0))
+            support, dim = model.support, int(np.prod(model.observation_shape))
+            sizes: dict[str, Any] = {"dim": dim, "n_trials": int(min(support.upper, 1e6))}
+            cases[pair] = Case(kind, kind, (), "", support.name, **sizes, pair=pair)
+    return cases
+
+
+CASES |= _unlisted()
+
+TABLE = tuple(name for name, case in CASES.items() if case.published)
+"""The seven models that Fast-BOCPD has too."""
+
+
+def each(
+    update: Callable[..., object], data: Floats, rows: list[dict[str, Any]] | None = None
+) -> None:
+    """One call an observation, with its row of inputs if there are any."""
+    if rows:
+        for x, inputs in zip(data, rows, strict=True):
+            update(x, **inputs)
+    else:
+        for x in data:
+            update(x)
+
+
+def batch(case: Case, data: Floats, **options: Any) -> Call:
+    """`BOCPD.batch_update` on a fresh filter, ready to call once."""
+    return partial(case.filter(**options).batch_update, data, **case.inputs(len(data)))
+
+
+def online(case: Case, data: Floats) -> Call:
+    """A Python loop over `OnlineChangeDetector.update`, ready to call once."""
+    inputs = case.inputs(len(data))
+    rows = [dict(zip(inputs, row, strict=True)) for row in zip(*inputs.values(), strict=True)]
+    return partial(each, bocpd.OnlineChangeDetector(case.filter()).update, data, rows)
+
+
+def exact(case: Case, data: Floats) -> Call:
+    """`batch` with nothing merged."""
+    return batch(case, data, max_hypotheses=None)
+
+
+def detect(case: Case, data: Floats) -> Call:
+    """`detect` with the model and the hazard given."""
+    hazard = bocpd.ConstantHazard(MEAN_LENGTH)
+    return partial(bocpd.detect, data, model=case.model(), hazard=hazard, **case.inputs(len(data)))
+
+
+@dataclass(frozen=True)
+class Error:
+    """The distance from the exact filter.
+
+    Attributes:
+        probability: The largest difference in change probability.
+        evidence: The difference in log evidence, a step.
+    """
+
+    probability: float
+    evidence: float
+
+
+def error(case: Case, data: Floats, *, against: str, **options: Any) -> Error:
+    """The error of a filter with these options, against the exact one of the backend named."""
+    ours, truth = case.filter(**options), case.filter(max_hypotheses=None, backend=against)
+    inputs = case.inputs(len(data))
+    gap = np.abs(ours.batch_update(data, **inputs) - truth.batch_update(data, **inputs)).max()
+    return Error(float(gap), abs(ours.log_evidence - truth.log_evidence) / len(data))

@@ -1,0 +1,1 @@
+"""`check_pair`: the identities that a conjugate pair must satisfy."""

@@ -1,0 +1,1 @@
+"""`fit` and `compare`: models, by their evidence on one series."""
