@@ -48,6 +48,10 @@ class Pair(ABC):
         """
         raise NotImplementedError(f"{type(self).__name__} needs a predictive() method for this")
 
+    def level(self, stats: Stats, past: Array) -> Any:
+        """The same for the posterior of that observation's mean, given the parameters."""
+        raise NotImplementedError(f"{type(self).__name__} needs a level() method for this")
+
     def components(self, stats: Stats, past: Array) -> Array | None:
         """If `predictive` has a last axis of mixture components, their probabilities."""
         return None

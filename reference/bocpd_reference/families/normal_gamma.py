@@ -46,6 +46,10 @@ class NormalGammaPrior(Pair):
     def predictive(self, stats: Stats, past: Array) -> Any:
         return scipy.stats.t(self.degrees_of_freedom(stats), stats["mu"], predictive_scale(stats))
 
+    def level(self, stats: Stats, past: Array) -> Any:
+        scale = np.sqrt(stats["beta"] / stats["alpha"] / stats["kappa"])
+        return scipy.stats.t(2 * stats["alpha"], stats["mu"], scale)
+
     def distance(self, a: Stats, b: Stats) -> Array:
         precision = sum(s["kappa"] * s["alpha"] / s["beta"] for s in (a, b))
         location = precision * (a["mu"] - b["mu"]) ** 2 + gap(a["kappa"], b["kappa"])

@@ -111,6 +111,12 @@ class Regression(Pair):
     def predictive(self, stats: Stats, past: Array, **given: Any) -> Any:
         return scipy.stats.t(*regression_student(stats, self.regressors(past, **given)))
 
+    def level(self, stats: Stats, past: Array, **given: Any) -> Any:
+        """A missing regressor counts at the run's average."""
+        u = self.regressors(past, **given)
+        u = np.where(np.isnan(u), stats["centre"], u)
+        return scipy.stats.t(*regression_student(stats, u, noise=0))
+
     def predictive_logpdf(self, stats: Stats, x: Any, weight: float = 1.0, **given: Any) -> Array:
         window = np.atleast_1d(x)
         return regression_logpdf(stats, self.regressors(window[:-1], **given), window[-1], weight)

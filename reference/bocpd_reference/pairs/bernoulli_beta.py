@@ -21,3 +21,6 @@ class BernoulliBeta(BetaPrior):
 
     def predictive(self, stats: Stats, past: Array) -> Any:
         return scipy.stats.bernoulli(stats["alpha"] / (stats["alpha"] + stats["beta"]))
+
+    def level(self, stats: Stats, past: Array) -> Any:
+        return scipy.stats.beta(stats["alpha"], stats["beta"])

@@ -26,3 +26,6 @@ class BinomialBeta(BetaPrior):
 
     def predictive(self, stats: Stats, past: Array, **given: Any) -> Any:
         return scipy.stats.betabinom(self._trials(given), stats["alpha"], stats["beta"])
+
+    def level(self, stats: Stats, past: Array, **given: Any) -> Any:
+        return scipy.stats.beta(stats["alpha"], stats["beta"], scale=self._trials(given))

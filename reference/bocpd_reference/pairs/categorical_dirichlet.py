@@ -50,6 +50,16 @@ class CategoricalDirichlet(Pair):
         codes = np.arange(self.alpha0.shape[1])
         return scipy.stats.randint(codes, codes + 1)
 
+    def level(self, stats: Stats, past: Array) -> Any:
+        """The Beta with the mean and variance of the mean code. With no lag known, rows pool."""
+        known = self.lags and not np.isnan(past[0])
+        counts = stats["alpha"][:, self._row(past)] if known else stats["alpha"].sum(axis=1)
+        n, u = counts.sum(axis=1), np.linspace(0, 1, counts.shape[1])
+        mean = counts @ u / n
+        variance = np.vecdot(counts, (u - mean[:, None]) ** 2) / n / (n + 1)
+        worth = mean * (1 - mean) / variance - 1
+        return scipy.stats.beta(worth * mean, worth * (1 - mean), scale=len(u) - 1)
+
     def distance(self, a: Stats, b: Stats) -> Array:
         """The gap in each share, times the precision of its logarithm, plus the gap in counts."""
         (pa, na, _), (pb, nb, _) = _moments(a), _moments(b)

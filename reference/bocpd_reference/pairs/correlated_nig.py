@@ -47,6 +47,9 @@ class CorrelatedNIG(Regression):
         df, centre, scale = regression_student(stats, u, noise)
         return scipy.stats.t(df, centre + rho * (stats["last"] - centre), (1 - rho) * scale)
 
+    def level(self, stats: Stats, past: Array, **given: Any) -> Any:
+        return scipy.stats.t(*regression_student(stats, 0 * stats["centre"], noise=0))
+
     def predictive_logpdf(self, stats: Stats, x: Any, weight: float = 1.0, **given: Any) -> Array:
         rho, u, y, noise = self._row(stats, x)
         return regression_logpdf(stats, u, y, weight, noise) - weight * np.log1p(-rho)

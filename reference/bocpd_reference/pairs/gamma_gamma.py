@@ -31,3 +31,6 @@ class GammaGamma(GammaPrior):
 
     def predictive(self, stats: Stats, past: Array) -> Any:
         return scipy.stats.betaprime(self.shape, stats["alpha"], scale=stats["beta"])
+
+    def level(self, stats: Stats, past: Array) -> Any:
+        return scipy.stats.invgamma(stats["alpha"], scale=self.shape * stats["beta"])

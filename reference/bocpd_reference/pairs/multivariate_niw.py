@@ -47,10 +47,16 @@ class MultivariateNIW(Pair):
         growth = d / 2 * np.log1p(weight / kappa) + (nu + weight) / 2 * np.log1p(square)
         return gammas - weight * volume - growth
 
-    def predictive(self, stats: Stats, past: Array) -> Any:
+    def _marginals(self, stats: Stats, noise: float) -> Any:
         df = (stats["nu"] - len(self.mu0) + 1)[:, None]
-        spread = np.sqrt((1 + 1 / stats["kappa"][:, None]) / df)
+        spread = np.sqrt((noise + 1 / stats["kappa"][:, None]) / df)
         return scipy.stats.t(df, stats["mu"], spread * np.linalg.norm(stats["root"], axis=1))
+
+    def predictive(self, stats: Stats, past: Array) -> Any:
+        return self._marginals(stats, noise=1)
+
+    def level(self, stats: Stats, past: Array) -> Any:
+        return self._marginals(stats, noise=0)
 
     def distance(self, a: Stats, b: Stats) -> Array:
         return _scatter(a).distance(_scatter(b))

@@ -36,3 +36,6 @@ class NegativeBinomialBeta(BetaPrior):
 
     def predictive(self, stats: Stats, past: Array) -> Any:
         return _beta_negative_binomial()(self.r, stats["alpha"], stats["beta"])
+
+    def level(self, stats: Stats, past: Array) -> Any:
+        return scipy.stats.betaprime(stats["beta"], stats["alpha"], scale=self.r)

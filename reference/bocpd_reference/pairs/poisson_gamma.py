@@ -21,3 +21,6 @@ class PoissonGamma(GammaPrior):
 
     def predictive(self, stats: Stats, past: Array, exposure: float = 1) -> Any:
         return scipy.stats.nbinom(stats["alpha"], stats["beta"] / (stats["beta"] + exposure))
+
+    def level(self, stats: Stats, past: Array, exposure: float = 1) -> Any:
+        return scipy.stats.gamma(stats["alpha"], scale=exposure / stats["beta"])
