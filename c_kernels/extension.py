@@ -1,6 +1,5 @@
 """The cffi extension, in API mode. setup.py names `builder`."""
 
-import re
 import sysconfig
 from pathlib import Path
 
@@ -8,13 +7,24 @@ from cffi import FFI
 
 # Relative, because setuptools wants paths from the project's root.
 SOURCE = Path("c_kernels/src")
+GENERATED = Path("build/generated")
 
-PAIRS = re.findall(r'#include "(\w+)\.h"', (SOURCE / "pairs" / "registry.h").read_text())
+
+def write_registry() -> None:
+    """Every file of `pairs/` defines a `pair` of its own name, by which Python finds it."""
+    names = sorted(path.stem for path in (SOURCE / "pairs").glob("*.h"))
+    lines = [f'#include "pairs/{name}.h"\n' for name in names]
+    lines.append(f"#define EACH_PAIR(X) {' '.join(f'X({name})' for name in names)}\n")
+    GENERATED.mkdir(parents=True, exist_ok=True)
+    (GENERATED / "registry.h").write_text("".join(lines))
+
+
+write_registry()
 
 # No -march=native, which would not run elsewhere, and no -ffast-math, which would flush
 # subnormals in the whole process.
 FLAGS = [
-    "-DEACH_PAIR(X)=" + "".join(f"X({name})" for name in PAIRS),
+    f"-I{GENERATED.as_posix()}",
     "-std=gnu11",
     "-O2",
     "-ffp-contract=fast",

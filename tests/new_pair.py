@@ -37,8 +37,8 @@ def main() -> None:
     blocks = BLOCK.findall((ROOT / "docs/adding-a-model.md").read_text(encoding="utf-8"))
     files = {title: text for _, title, text in blocks if title}
     new = [title for title in files if not (ROOT / title).exists()]
-    if (len(new), len(files)) != (3, 5):
-        sys.exit(f"a pair is three files and two registry lines, but the page has {list(files)}")
+    if (len(new), len(files)) != (3, 4):
+        sys.exit(f"a pair is three files and one registry line, but the page has {list(files)}")
     with tempfile.TemporaryDirectory() as folder:
         copy_sources(tree := Path(folder).resolve())
         for title, text in files.items():

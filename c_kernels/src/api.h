@@ -13,6 +13,9 @@
 #define BOCPD_CHANGE_PRIOR 2 /* P(a segment opens here), or NaN for the hazard's own */
 #define BOCPD_INPUTS 3       /* from here on the model's own: trials, exposure or covariates */
 
+extern const double bocpd_least_weight; /* less counts as none */
+extern const double bocpd_dead;         /* stands for the logarithm of 0 */
+
 /* The saved vector: see state.c. */
 #define BOCPD_LAYOUT 1
 extern const int bocpd_header;        /* numbers at its start */

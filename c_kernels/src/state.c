@@ -6,6 +6,7 @@
 enum { STEPS, COUNT, TOTAL, OFFSET, UNBROKEN, LAST_ALARM, HELD, HEADER };
 
 const int bocpd_header = HEADER, bocpd_saved_columns = STATS, bocpd_held_columns = STATS + SCRATCH;
+const double bocpd_least_weight = LEAST_WEIGHT, bocpd_dead = DEAD;
 
 static int64_t pending_rows(const bocpd_filter *f, int64_t held) {
     return f->watch ? held + f->model->lags : 0;

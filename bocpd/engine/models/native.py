@@ -66,7 +66,10 @@ class NativeModel:
         }
         self.pointer = ffi.new(_MODEL, members)
         if members["pair"] < 0:
-            raise ValueError(f"no kernel is named {kernel.name!r}: add it to pairs/registry.h")
+            raise ValueError(
+                f"no kernel is named {kernel.name!r}: "
+                f"write c_kernels/src/pairs/{kernel.name}.h, and build again"
+            )
         lib.bocpd_prepare(self.pointer)
 
     def fold(self, records: Floats, first: Indices, last: Indices) -> Stats:

@@ -1,8 +1,7 @@
 /* Vector views of a filter's runs, and the arithmetic on their weights. */
 #pragma once
-#include "../pairs/registry.h"
+#include "registry.h" /* extension.py writes it: the files of pairs/, and EACH_PAIR */
 
-/* The build defines EACH_PAIR from the lines of the registry. */
 #define ADDRESS(name) &name,
 static const pair *const PAIRS[] = {EACH_PAIR(ADDRESS)};
 
