@@ -19,12 +19,10 @@ from .plumbing.moved import Moved
 sys.meta_path.insert(0, Moved())
 
 if TYPE_CHECKING:
-    from . import metrics, models, plots, reading, regimes, tracking, validation, workbench
+    from . import metrics, models, plots, reading, regimes, steps, tracking, validation, workbench
     from .answers.offline import Segmentation
     from .answers.offline.detect import detect
     from .answers.offline.many import SeriesError, detect_many
-    from .engine import observations as observations
-    from .engine import steps as steps
     from .engine.forecast import Forecast
     from .tracking import track
     from .workbench import Method, check_pair, compare, fit, study
@@ -32,27 +30,13 @@ else:
     __getattr__, __dir__ = on_first_use(
         __name__,
         {
-            "Forecast": ".engine.forecast",
-            "Method": ".workbench",
-            "Segmentation": ".answers.offline",
-            "SeriesError": ".answers.offline.many",
-            "check_pair": ".workbench",
-            "compare": ".workbench",
-            "detect": ".answers.offline",
-            "detect_many": ".answers.offline.many",
-            "fit": ".workbench",
-            "metrics": ".metrics",
-            "models": ".models",
-            "observations": ".engine.observations",
-            "plots": ".plots",
-            "reading": ".reading",
-            "regimes": ".regimes",
-            "steps": ".engine.steps",
-            "study": ".workbench",
-            "track": ".tracking",
-            "tracking": ".tracking",
-            "validation": ".validation",
-            "workbench": ".workbench",
+            ".": "metrics models plots reading regimes steps tracking validation workbench",
+            ".answers.offline": "Segmentation detect",
+            ".answers.offline.many": "SeriesError detect_many",
+            ".engine": "observations saving",
+            ".engine.forecast": "Forecast",
+            ".tracking": "track",
+            ".workbench": "Method check_pair compare fit study",
         },
     )
 
@@ -82,6 +66,7 @@ __all__ = [
     "reading",
     "regimes",
     "simd_level",
+    "steps",
     "study",
     "track",
     "tracking",

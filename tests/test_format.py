@@ -4,6 +4,8 @@ import copy
 import pickle
 import subprocess
 import sys
+from dataclasses import fields, is_dataclass
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ from numpy.testing import assert_allclose
 from support import cases, feed
 
 import bocpd
+from bocpd.plumbing.moved import MOVED
 from bocpd.workbench.validation.cases import Case
 from bocpd.workbench.validation.tolerances import TOLERANCES, WORKLOAD
 
@@ -143,6 +146,35 @@ def test_a_pickled_self_calibrating_detector_of_version_0_1(released):
     detector = pickle.loads(pickled)
     assert detector.steps == 150
     assert [alarm.index for alarm in detector.batch_update(data)] == [200, 300]
+
+
+RESULTS = pickle.loads((DATA / "pickles/0.1.0-results.pickle").read_bytes())
+QUESTIONS = {
+    "Comparison": lambda old: old.best.name in old.to_markdown(),
+    "Report": lambda old: old.findings and not old.breaches,
+    "Segmentation": lambda old: len(old.segments) == len(old.changes) + 1,
+    "SeriesError": lambda old: isinstance(old.errors[0], TypeError | ValueError),
+    "Study": lambda old: "gaussian" in old.table("f1").to_markdown(),
+    "Table": lambda old: "gaussian" in old.to_markdown(),
+}
+
+
+@pytest.mark.parametrize("name", sorted(RESULTS.keys() - {"Study"}))
+def test_every_other_result_of_version_0_1_opens_whole(name):
+    old = pickle.loads(RESULTS[name])
+    assert type(old).__name__ == name
+    assert QUESTIONS.get(name, repr)(old)
+    if is_dataclass(old):
+        assert [field.name for field in fields(old) if not hasattr(old, field.name)] == []
+
+
+def test_only_modules_that_version_0_1_named_keep_their_names():
+    pickled = b"".join(path.read_bytes() for path in DATA.glob("pickles/*.pickle"))
+    in_its_manual = {"bocpd.models.base", "bocpd.offline.detect", "bocpd.saving"}
+    assert {name for name in MOVED if name.encode() not in pickled} == in_its_manual
+    assert import_module("bocpd.offline.detect").detect is bocpd.detect
+    with pytest.raises(ModuleNotFoundError):
+        import_module("bocpd.offline.estimates")
 
 
 def test_an_old_pickle_opens_before_bocpd_is_imported():

@@ -10,8 +10,8 @@ from bocpd_kernels import LEVELS
 from typer.testing import CliRunner
 
 import bocpd
-from bocpd import validation
 from bocpd.cli import app
+from bocpd.workbench import validation
 from bocpd.workbench.validation import exact, routines, tolerances
 from bocpd.workbench.validation.cases import random_cases
 from bocpd.workbench.validation.findings import absolute, worst

@@ -7,20 +7,20 @@ from typing import Any
 
 
 def on_first_use(
-    package: str, homes: Mapping[str, str]
+    package: str, offers: Mapping[str, str]
 ) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
     """The package's `__getattr__` and `__dir__`.
 
-    `homes` gives each name's module, relative to the package. A name that ends its own home stands
-    for that module.
+    `offers` gives the names in each module, relative to the package. Those in "." are submodules.
     """
-    names = vars(sys.modules[package])
+    known = vars(sys.modules[package])
+    homes = {name: home for home, names in offers.items() for name in names.split()}
 
     def find(name: str) -> Any:
         if name not in homes:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        module = import_module(homes[name], package)
-        names[name] = module if homes[name].endswith(f".{name}") else getattr(module, name)
-        return names[name]
+        if homes[name] == ".":
+            return import_module(f".{name}", package)
+        return known.setdefault(name, getattr(import_module(homes[name], package), name))
 
-    return find, lambda: sorted({*names, *homes})
+    return find, lambda: sorted({*known, *homes})

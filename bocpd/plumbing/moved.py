@@ -1,30 +1,30 @@
-"""A pickle names the module of each class. This finds the modules that have moved since 0.1.0."""
+"""A pickle names the module of each class, so those that moved after 0.1.0 keep their names."""
 
 from functools import partial
 from importlib import import_module
 from importlib.machinery import ModuleSpec
-from importlib.util import find_spec
 from types import ModuleType
 
-# Each entry takes in its submodules. One that ends in a dot is still a module, and has lost them.
+_MODELS = (
+    "autoregressive_nig base bernoulli_beta binomial_beta gamma_gamma gaussian_nig "
+    "linear_trend_nig multivariate_niw poisson_gamma student_t_ng"
+)
+# By the package that holds them now: the one that held them, and the modules.
+_MOVES = {
+    "bocpd.plumbing": ("bocpd", "checks tables"),
+    "bocpd.engine": ("bocpd", "filter forecast forecast.forecast hazard observations saving"),
+    "bocpd.engine.models": ("bocpd.models", _MODELS),
+    "bocpd.answers": ("bocpd", "alarms offline"),
+    "bocpd.answers.offline": ("bocpd.offline", "detect intervals many segmentation"),
+    "bocpd.workbench": ("bocpd", "regimes.regime validation.findings"),
+    "bocpd.workbench.metrics": ("bocpd.metrics", "alarms probabilities segmentation"),
+    "bocpd.workbench.checking": ("bocpd.workbench", "consistency"),
+    "bocpd.workbench.comparing": ("bocpd.workbench", "comparison fitting"),
+}
 MOVED = {
-    "bocpd.alarms": "bocpd.answers.alarms",
-    "bocpd.filter": "bocpd.engine.filter",
-    "bocpd.forecast": "bocpd.engine.forecast",
-    "bocpd.hazard": "bocpd.engine.hazard",
-    "bocpd.metrics.": "bocpd.workbench.metrics.",
-    "bocpd.models.": "bocpd.engine.models.",
-    "bocpd.observations": "bocpd.engine.observations",
-    "bocpd.offline": "bocpd.answers.offline",
-    "bocpd.plots.": "bocpd.answers.plots.",
-    "bocpd.regimes.": "bocpd.workbench.regimes.",
-    "bocpd.saving": "bocpd.engine.saving",
-    "bocpd.steps": "bocpd.engine.steps",
-    "bocpd.validation.": "bocpd.workbench.validation.",
-    "bocpd.workbench.comparison": "bocpd.workbench.comparing.comparison",
-    "bocpd.workbench.consistency": "bocpd.workbench.checking.consistency",
-    "bocpd.workbench.fitting": "bocpd.workbench.comparing.fitting",
-    "bocpd.workbench.ranking": "bocpd.workbench.comparing.ranking",
+    f"{old}.{name}": f"{new}.{name}"
+    for new, (old, names) in _MOVES.items()
+    for name in names.split()
 }
 
 
@@ -32,18 +32,10 @@ class Moved:
     """An entry of `sys.meta_path`, which gives an old name a module that forwards to the new."""
 
     def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
-        for old, new in MOVED.items():
-            if name == old or name.startswith(old.rstrip(".") + "."):
-                home = new + name.removeprefix(old)
-                spec = ModuleSpec(name, self, loader_state=home)  # type: ignore[arg-type]
-                return find_spec(home) and spec
-        return None
+        return ModuleSpec(name, self, is_package=True) if name in MOVED else None  # type: ignore[arg-type]
 
-    def create_module(self, spec: ModuleSpec) -> ModuleType:
-        module = ModuleType(spec.name)
-        module.__path__ = []  # or it would forward that too, and load each submodule twice
-        vars(module)["__getattr__"] = partial(getattr, import_module(spec.loader_state))
-        return module
+    def create_module(self, spec: ModuleSpec) -> None:
+        """An ordinary, empty one will do."""
 
     def exec_module(self, module: ModuleType) -> None:
-        """It has no code of its own."""
+        vars(module)["__getattr__"] = partial(getattr, import_module(MOVED[module.__name__]))
