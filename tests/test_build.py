@@ -12,8 +12,8 @@ from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
+from trees import ROOT
 
-ROOT = Path(__file__).resolve().parents[1]
 SOURCE = ROOT / "c_kernels" / "src"
 TARGET = "MACOSX_DEPLOYMENT_TARGET"
 

@@ -2,12 +2,11 @@
 
 import re
 import sys
-from pathlib import Path
 from types import ModuleType
 
 import pytest
+from trees import ROOT
 
-ROOT = Path(__file__).resolve().parent.parent
 BLOCK = re.compile(r"^```python\b[^\n]*\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = [
     page

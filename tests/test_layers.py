@@ -7,15 +7,13 @@ import sys
 from importlib import import_module
 from importlib.util import resolve_name
 from operator import attrgetter
-from pathlib import Path
 
 import pytest
+from trees import PACKAGES, ROOT
 
 import bocpd
 
-ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs" / "architecture.md"
-PACKAGES = {"bocpd": ".", "bocpd_kernels": "c_kernels", "bocpd_reference": "reference"}
 
 needs_checkout = pytest.mark.skipif(not PAGE.exists(), reason="needs a checkout")
 

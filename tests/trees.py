@@ -1,4 +1,4 @@
-"""A temporary copy of the sources, built in place, for checks that edit them."""
+"""Where the sources are, and a temporary copy of them for checks that edit them."""
 
 import os
 import shutil
@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+DATA = ROOT / "tests" / "data"
 PACKAGES = {"bocpd": ".", "bocpd_kernels": "c_kernels", "bocpd_reference": "reference"}
 
 

@@ -33,7 +33,7 @@ def first_failure(tree: Path, files: tuple[str, ...]) -> str | None:
     """The test that fails first, with the files taken in the order given."""
     check_imports(tree)
     for name in files:
-        file = f"tests/test_{name}.py"
+        (file,) = (str(path.relative_to(tree)) for path in tree.glob(f"tests/**/test_{name}.py"))
         try:
             done = python(tree, "-m", "pytest", "-xq", "--tb=no", file, timeout=PATIENCE)
         except subprocess.TimeoutExpired:

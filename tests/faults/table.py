@@ -10,7 +10,7 @@ class Fault(NamedTuple):
     old: str
     new: str
     likeliest: str
-    """`tests/test_{likeliest}.py` runs first."""
+    """`test_{likeliest}.py`, in whichever folder of `tests/`, runs first."""
 
 
 C, REFERENCE = "c_kernels/src/", "reference/bocpd_reference/"

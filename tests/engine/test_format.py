@@ -6,19 +6,17 @@ import subprocess
 import sys
 from dataclasses import fields, is_dataclass
 from importlib import import_module
-from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from support import cases, feed
+from trees import DATA
 
 import bocpd
 from bocpd.plumbing.moved import MOVED
 from bocpd.workbench.validation.cases import Case
 from bocpd.workbench.validation.tolerances import TOLERANCES, WORKLOAD
-
-DATA = Path(__file__).parent / "data"
 
 
 def from_meaning(thing, **changes):

@@ -6,14 +6,13 @@ import subprocess
 import sys
 from functools import partial
 from importlib import import_module
-from pathlib import Path
 
 import pytest
 from repositories import Repository, needs_git
+from trees import ROOT
 
 from bocpd.workbench.bench import CASES
 
-ROOT = Path(__file__).resolve().parents[1]
 if not (ROOT / "benchmarks").is_dir():
     pytest.skip("needs a checkout", allow_module_level=True)
 with pytest.MonkeyPatch.context() as patch:

@@ -6,17 +6,17 @@ import os
 import subprocess
 import sys
 from dataclasses import astuple
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from trees import ROOT
 
 import bocpd
 from bocpd.metrics import nab_score, window_tally
 from bocpd.workbench import read_nab, read_turing
 
-EXPERIMENTS = Path(__file__).resolve().parents[1] / "experiments"
+EXPERIMENTS = ROOT / "experiments"
 WINDOWS = [(600, 619), (300, 310)]
 
 

@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import FLOW, LINES, LONG, PRIOR, VALUES, WIDE
+from trees import DATA
 
 import bocpd
 from bocpd.cli import monitor, pipes
@@ -153,7 +154,7 @@ def test_the_unit_and_the_decimal_mark_outlast_a_run(cli):
 
 @pytest.mark.parametrize("name", ["c", "calibrating", "reference"])
 def test_a_released_state_resumes(cli, name):
-    shutil.copy(Path(__file__).parent / f"data/v1/detector_{name}.bocpd", "s")
+    shutil.copy(DATA / f"v1/detector_{name}.bocpd", "s")
     detector = bocpd.load("s")
     expected = [alarm.index for alarm in detector.batch_update(VALUES)]
     assert [a["index"] for a in cli("watch flow.csv --state s").alarms()] == expected != []

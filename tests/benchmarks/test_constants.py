@@ -2,14 +2,13 @@
 
 import sys
 from importlib import import_module
-from pathlib import Path
 
 import numpy as np
 import pytest
+from trees import ROOT
 
 from bocpd.answers.defaults import constants as tuned
 
-ROOT = Path(__file__).resolve().parents[1]
 with pytest.MonkeyPatch.context() as patch:
     patch.setattr(sys, "path", [*sys.path, str(ROOT)])
     if not (ROOT / "benchmarks").is_dir():

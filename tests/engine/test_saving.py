@@ -7,7 +7,6 @@ import json
 import os
 import pickle
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,6 +14,7 @@ from bocpd_kernels import LEVELS, forced
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from support import fed, feed, plain_case, vector
+from trees import DATA
 
 import bocpd
 from bocpd.engine.backends.vector import CACHE
@@ -22,7 +22,6 @@ from bocpd.engine.saving import container
 from bocpd.models import PAIRS
 from bocpd.workbench.validation.cases import Case, common_inputs, own_inputs
 
-DATA = Path(__file__).parent / "data"
 CONSTANT = bocpd.ConstantHazard(60)
 GAUSSIAN = bocpd.GaussianNIG(0, 1, 1, 1)
 BACKENDS = ["c", "reference"]

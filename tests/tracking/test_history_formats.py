@@ -3,16 +3,16 @@
 import gzip
 import json
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from trees import ROOT
 
 from bocpd.tracking.readers import read_history, read_run
 from bocpd.tracking.readers.units import is_rate, measure, unit_in
 
-DATA = Path(__file__).parent / "data" / "histories"
+DATA = ROOT / "tests/data/histories"
 COMMITS = ["641e1f9", "3abc1a7", "ceee3bb"]
 NAN = np.nan
 
