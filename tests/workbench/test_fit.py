@@ -150,3 +150,12 @@ def test_bad_input():
         fit(DATA, ONES, free=["sigma"])
     with pytest.raises(TypeError, match="from_data"):
         fit(DATA, GaussianNIG)
+
+
+def test_a_prior_of_the_wrong_scale_on_many_columns_reaches_the_peak():
+    rng = np.random.default_rng(0)
+    data = rng.normal(size=(1000, 8)) + np.repeat(rng.normal(0, 0.3, (5, 8)), 200, axis=0)
+    found = fit(data, bocpd.MultivariateNIW([0] * 8, 1, 10, 1), max_evaluations=400)
+    known = bocpd.MultivariateNIW([0] * 8, 1 / 0.3**2, 1e4, 1e4)
+    assert found.converged
+    assert found.log_evidence > evidence(data, known, ConstantHazard(200))

@@ -1,4 +1,4 @@
-"""Hands SciPy's SLSQP a log evidence in coordinates where it is nearly a round hill.
+"""Climbs a log evidence in few evaluations, by Newton's steps with a search along each.
 
 The evidence is a sum over stretches of the data. The outer product of their gradients estimates
 its curvature (Berndt, Hall, Hall and Hausman 1974), at no cost beyond one gradient. Differences
@@ -8,6 +8,7 @@ are scaled to a standard deviation, as tiny ones would measure the roughness of 
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,8 +17,9 @@ from ...plumbing.parallel import map_or_raise
 from .coordinates import REACH
 
 _STEP = 0.03  # of a standard deviation
-_GAIN = 0.003  # nats for each coordinate: an iteration that gains less is the last of its round
-_ROUND = 6  # iterations, after which the curvature is measured again
+_GAIN = 0.003  # nats for each coordinate: an iteration that gains less is the last
+_MEMORY = 6  # the latest points, whose gradients correct the curvature
+_LONG = 2  # the most that Newton's step moves a logarithm, before the search lengthens it
 _FLOOR = 0.1  # the least curvature in a logarithm, so that it moves by a few units at a time
 _RIDGE = 0.5  # of the diagonal, added because a few segments give noisy correlations
 
@@ -32,7 +34,8 @@ class Summit:
     Args:
         logs: Which coordinates are logarithms. Those stay within `REACH` of 0.
         units: A guess at each coordinate's standard deviation.
-        strides: Long steps to try first, one a row.
+        strides: Long steps to try first, one a row. Each costs one evaluation, where a gradient
+            costs one for each coordinate.
 
     Attributes:
         unbounded: Whether the height was still rising at the end of a logarithm's reach.
@@ -55,9 +58,7 @@ class Summit:
         self.converged = False
         with suppress(_Spent):
             self._at(self.point)
-            for stride in strides:
-                self._walk(stride)
-            self._climb()
+            self._climb(strides)
             self.converged = True
         outward = np.sign(self.point) * (np.abs(self.point) > self._reach - 1.5)
         self.unbounded = bool(outward.any())
@@ -112,41 +113,56 @@ class Summit:
         self._slopes[key] = gradient, slopes @ slopes.T + np.diag(ridge)
         return self._slopes[key]
 
-    def _round(self) -> None:
-        from scipy.optimize import minimize
-
-        centre, top = self.point, self.height
-        curvature, units = self._slope(centre)[1], self._units
-        root = np.linalg.cholesky(curvature * units * units[:, None])
-        basis = units[:, None] * np.linalg.inv(root).T  # z = centre + basis u
-
-        def place(u: Floats) -> Floats:
-            return np.clip(centre + basis @ u, -self._reach, self._reach)
-
-        sides = np.r_[basis[self._logs], -basis[self._logs]]
-        room = REACH + np.r_[centre[self._logs], -centre[self._logs]]
-        minimize(
-            lambda u: min(top - self._at(place(u)).sum(), 1e6),
-            np.zeros(len(centre)),
-            jac=lambda u: -self._slope(place(u))[0] @ basis,
-            method="SLSQP",
-            constraints={"type": "ineq", "fun": lambda u: room + sides @ u, "jac": lambda u: sides},
-            options={"maxiter": _ROUND, "ftol": _GAIN * len(centre)},
-        )
+    def _gains(self, z: Floats, least: float) -> bool:
+        """Whether `z` is higher than the best so far by more than `least`."""
+        before = self.height
+        self._at(np.clip(z, -self._reach, self._reach))
+        return self.height > before + least
 
     def _walk(self, stride: Floats) -> None:
         """Stride on, or else back, while that gains: a plateau or a long slope has no curvature."""
         start = self.point
         for step in stride, -stride:
-            while (np.abs(ahead := self.point + step) <= self._reach).all():
-                before = self.height
-                if self._at(ahead).sum() < before + 0.1:
-                    break
+            while self._gains(self.point + step, 0.1):
+                pass
             if self.point is not start:
                 return
 
-    def _climb(self) -> None:
+    def _search(self, step: Floats) -> None:
+        """Double a step while that gains, or else shorten it until it does."""
+        start = self.point
+        if self._gains(start + step, 0):
+            while self._gains(start + (step := 2 * step), 0):
+                pass
+            return
+        for shorter in 3, 9, 27, 81:
+            if self._gains(start + step / shorter, 0):
+                return
+
+    def _newton(self, path: list[Floats]) -> Floats:
+        """Newton's step from the last point, with the BFGS update for each step before it."""
+        gradient, curvature = self._slope(path[-1])
+        for a, b in pairwise(path[-_MEMORY:]):
+            s, y = b - a, self._slope(a)[0] - self._slope(b)[0]
+            if s @ y > 0:
+                bent = curvature @ s
+                curvature = curvature + np.outer(y, y) / (s @ y) - np.outer(bent, bent) / (s @ bent)
+        held = (np.abs(path[-1]) >= self._reach) & (gradient * path[-1] >= 0)
+        units = np.where(held, 0, self._units)
+        scaled = curvature * units * units[:, None] + np.diag(held)
+        step = units * np.linalg.solve(scaled, units * gradient)
+        return step / max(1, np.abs(step[self._logs]).max(initial=0) / _LONG)
+
+    def _climb(self, strides: Floats) -> None:
         before = -math.inf
-        while len(self.point) and self.height - before > 5 * _GAIN * len(self.point):
+        while self.height > before + 1:  # one stride can open the way for another
             before = self.height
-            self._round()
+            for stride in strides:
+                self._walk(stride)
+        path, before, enough = [], -math.inf, _GAIN * len(self.point)
+        while len(self.point) and self.height > before + enough:
+            before = self.height
+            path.append(self.point)
+            self._search(self._newton(path))
+            if self.height <= before + enough:  # a zigzag along a ridge shows its direction
+                self._search((self.point - path[-_MEMORY:][0]) / 2)
