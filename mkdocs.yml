@@ -22,11 +22,12 @@ nav:
   - index.md
   - installing.md
   - tutorial.md
-  - Getting answers: [defaults.md, results.md, inputs.md, streaming.md, many-series.md, saving.md]
-  - Benchmark histories: [tracking.md, histories.md]
-  - From a shell: [command-line.md, files.md]
-  - Models: [choosing.md, pairs.md, priors.md]
-  - Research: [workbench.md, studies.md, regimes.md]
+  - Find changes: [defaults.md, results.md, streaming.md, inputs.md, many-series.md, saving.md]
+  - Work from a shell: [command-line.md, files.md]
+  - Track benchmarks: [tracking.md, histories.md]
+  - Validate numerics: [validation.md, checking-code.md]
+  - Choose a model: [choosing.md, pairs.md, priors.md]
+  - Compare models: [workbench.md, studies.md, regimes.md]
   - Experiments:
       - experiments/index.md
       - experiments/01_models_by_regime.md
@@ -38,9 +39,8 @@ nav:
       - experiments/07_real_data.md
       - experiments/08_benchmark_histories.md
       - experiments/09_published_results.md
-  - Evidence: [validation.md, checking-code.md, performance.md, benchmarks.md]
-  - Internals: [architecture.md, adding-a-model.md, contributing.md]
-  - from-fast-bocpd.md
+  - performance.md
+  - Change the code: [contributing.md, architecture.md, adding-a-model.md, benchmarks.md]
+  - Upgrade or switch: [changelog.md, from-fast-bocpd.md]
   - api.md
   - citing.md
-  - changelog.md
