@@ -93,10 +93,10 @@ asv: $(STAMP) $(STAMP)-bench ## Run asv, such as ARGS="continuous HEAD~1 HEAD"
 	PATH="$(BIN):$$PATH" asv $(ARGS)
 
 soak: $(STAMP) ## 100 million steps through one detector: speed, memory and drift
-	@"$(BIN)/python" -m benchmarks.soak
+	@"$(BIN)/python" -m benchmarks.figures.soak
 
 performance: $(STAMP) $(STAMP)-peers ## Measure again the speeds in the README and docs/performance.md
-	@"$(BIN)/python" -m benchmarks.pages
+	@"$(BIN)/python" -m benchmarks.figures.speed
 
 figures: $(STAMP) ## Measure again the manual's other tables, and draw its pictures
 	@"$(BIN)/python" -m benchmarks.figures $(ARGS)

@@ -16,9 +16,8 @@ import numpy as np
 
 import bocpd
 
-from . import defaults
+from . import cases, defaults
 from .defaults import SERIES, Call
-from .tree import cases
 
 STEPS = 1500  # one cycle of the Gaussian workload's means
 LONG_STEPS = 7500  # for profiles, in which the first, unmerged steps should weigh little

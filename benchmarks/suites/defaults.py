@@ -8,7 +8,7 @@ import numpy as np
 
 import bocpd
 
-from .tree import cases
+from . import cases
 
 STEPS = 400
 _T = np.arange(STEPS)

@@ -1,7 +1,7 @@
 """asv: everything but the filter's long runs."""
 
+from . import cases
 from .calls import BENCHMARKS
-from .tree import cases
 
 
 class Calls:

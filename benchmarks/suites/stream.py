@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from .tree import cases
+import bocpd
+
+from . import cases
 
 MODELS = list(cases.CASES)
 REGIMES = ["table", "stationary", "subtle"]
@@ -37,7 +39,7 @@ def unit(name: str) -> Callable[[Any], Any]:
 def case_of(model: str) -> Any:
     """The case. asv skips a benchmark whose set-up raises `NotImplementedError`."""
     case = cases.CASES[model]
-    if not hasattr(cases.bocpd, case.kind):
+    if not hasattr(bocpd, case.kind):
         raise NotImplementedError(f"{case.kind} is newer than this commit")
     return case
 

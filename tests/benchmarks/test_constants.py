@@ -13,7 +13,7 @@ with pytest.MonkeyPatch.context() as patch:
     patch.setattr(sys, "path", [*sys.path, str(ROOT)])
     if not (ROOT / "benchmarks").is_dir():
         pytest.skip("needs a checkout", allow_module_level=True)
-    script, ordinary = import_module("benchmarks.constants"), import_module("benchmarks.ordinary")
+    script, ordinary = (import_module(f"benchmarks.tuning.{n}") for n in ("constants", "ordinary"))
 
 
 @pytest.mark.parametrize("name", ordinary.KINDS)

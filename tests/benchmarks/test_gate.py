@@ -1,6 +1,8 @@
 """The gate's decisions and refusals. `make gate-check` tests it on real builds."""
 
+import hashlib
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -11,7 +13,7 @@ import pytest
 from repositories import Repository, needs_git
 from trees import ROOT
 
-from bocpd.workbench.bench import CASES
+import bocpd
 
 if not (ROOT / "benchmarks").is_dir():
     pytest.skip("needs a checkout", allow_module_level=True)
@@ -23,7 +25,7 @@ with pytest.MonkeyPatch.context() as patch:
     )
     limit, pages, record, calls = (
         import_module(f"benchmarks.{name}")
-        for name in ("limit", "pages", "gate.record", "suites.calls")
+        for name in ("figures.limit", "figures.pages", "gate.record", "suites.calls")
     )
 
 needs_valgrind = pytest.mark.skipif(not shutil.which("valgrind"), reason="needs valgrind")
@@ -300,16 +302,25 @@ def test_counts_depend_on_neither_the_heap_nor_the_folder(tmp_path):
     assert instructions(tmp_path / "a folder with a much longer name") == found
 
 
-def test_inputs_do_not_come_from_the_build_under_test(tmp_path):
-    (tmp_path / "bocpd.py").touch()  # a build that has no generators at all
-    code = (
-        "import json; from benchmarks.suites.tree import cases;"
-        "print(json.dumps({name: c.series(500).checksum for name, c in cases.CASES.items()}))"
-    )
-    environment = builds.Build(tmp_path).environment()
-    found = json.loads(subprocess.check_output([sys.executable, "-c", code], env=environment))
-    listed = {name: case for name, case in CASES.items() if not case.pair}  # or needs its model
-    assert found == {name: case.series(500).checksum for name, case in listed.items()}
+def test_every_build_makes_the_same_inputs():
+    """Each build makes its own, so a change to a generator must move the baseline."""
+    assert calls.cases.__name__ == "benchmarks.suites.cases"  # and not the build's table
+    pinned = {
+        "table": "41bfa77c6571",
+        "stationary": "2225309cf891",
+        "subtle": "2e4037622dde",
+    }
+    listed = [case for case in calls.cases.CASES.values() if not case.pair]
+    for regime, digest in pinned.items():
+        checksums = "".join(case.series(3000, regime).checksum for case in listed)
+        assert hashlib.sha256(checksums.encode()).hexdigest()[:12] == digest, regime
+
+
+def test_the_suites_use_only_public_names():
+    """They run on commits with other layouts."""
+    for file in (ROOT / "benchmarks/suites").glob("*.py"):
+        names = re.findall(r"\bbocpd\.(\w+)", file.read_text(encoding="utf-8"))
+        assert set(names) <= set(bocpd.__all__), file.name
 
 
 def test_the_worker_refuses_to_measure_another_build(tmp_path):

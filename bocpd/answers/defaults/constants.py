@@ -1,4 +1,4 @@
-"""Every tuned number of the defaults. `python -m benchmarks.constants` shows what each is worth."""
+"""The defaults' tuned numbers. `python -m benchmarks.tuning.constants` shows each one's worth."""
 
 FAR = 5.0
 """Noise sds beyond which a value is no ordinary noise."""

@@ -1,4 +1,4 @@
-"""The merge rule's constants. `python -m benchmarks.prices` rewrites them."""
+"""The constants of merging, from `python -m benchmarks.tuning.prices`."""
 
 CONSTANTS: dict[str, float] = {
     "occam": 0.7,

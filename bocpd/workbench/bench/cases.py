@@ -1,28 +1,24 @@
 """The models that every benchmark runs, their data, and the calls that are timed.
 
-asv and the gate load this file from the working tree to measure another commit. So the code under
-test is reached only through the public names of `bocpd`, and data only through relative imports.
+`benchmarks/suites` links to this file and runs it on other commits, so it uses only public names.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from types import ModuleType
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 import bocpd
-
-from ...plumbing.checks import Floats
-from ..regimes.regime import Regime
-from ..regimes.streams import stream
-from ..regimes.workloads import workload
 
 MEAN_LENGTH = 150
 EXACT_STEPS = 450  # also the peers' cap on run lengths
 
 Call = Callable[[], object]
+Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -63,16 +59,19 @@ class Case:
         """A fresh filter with the table's hazard."""
         return library.BOCPD(self.model(library), library.ConstantHazard(MEAN_LENGTH), **options)
 
-    def series(self, n: int, regime: str = "table", seed: int = 0) -> Regime:
+    def series(self, n: int, regime: str = "table", seed: int = 0) -> bocpd.regimes.Regime:
         """The table's workload, or one of `regimes.STREAMS`."""
         if regime != "table" or not self.workload:
             name = "shifting" if regime == "table" else regime
-            return stream(name, self.support, n, seed, dim=self.dim, n_trials=self.n_trials)
-        first, *others = (workload(self.workload, n, seed + k) for k in range(self.dim))
+            sizes = {"dim": self.dim, "n_trials": self.n_trials}
+            return bocpd.regimes.stream(name, self.support, n, seed, **sizes)
+        first, *others = (
+            bocpd.regimes.workload(self.workload, n, seed + k) for k in range(self.dim)
+        )
         if not others:
             return first
         data = np.column_stack([column.data for column in (first, *others)])
-        return Regime(first.name, data, first.changepoints)
+        return replace(first, data=data)
 
     def inputs(self, n: int) -> dict[str, Any]:
         """What comes beside `n` steps."""
@@ -126,9 +125,9 @@ CASES = {
 def _unlisted() -> dict[str, Case]:
     """A case for each other pair of the build: a random model, on a stream of its support."""
     listed, cases = {case.kind for case in CASES.values()}, {}
-    for pair, make in getattr(getattr(bocpd, "models", None), "PAIRS", {}).items():
-        if (kind := make.__self__.__name__) not in listed:
-            model = make(np.random.default_rng(0))
+    for pair, make in bocpd.models.PAIRS.items():
+        model: Any = make(np.random.default_rng(0))
+        if (kind := type(model).__name__) not in listed:
             support, dim = model.support, int(np.prod(model.observation_shape))
             sizes: dict[str, Any] = {"dim": dim, "n_trials": int(min(support.upper, 1e6))}
             cases[pair] = Case(kind, kind, (), "", support.name, **sizes, pair=pair)

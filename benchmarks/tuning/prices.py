@@ -1,7 +1,7 @@
 """Derive the merge rule's constants, check them on other seeds, and write backends/prices.py.
 
 It looks for the fewest runs that keep every error well inside the contract, starting from the
-constants in use. Run it from the project's root: `python -m benchmarks.prices`.
+constants in use. Run it from the project's root: `python -m benchmarks.tuning.prices`.
 """
 
 import argparse
@@ -244,7 +244,7 @@ def main() -> bool:
         studies = [Study(pair, range(arguments.seeds)) for pair in PAIRS]
         constants = derive(studies, arguments.sweeps, arguments.shared)
         lines = "".join(f'    "{name}": {value},\n' for name, value in constants.items())
-        title = '"""The merge rule\'s constants. `python -m benchmarks.prices` rewrites them."""'
+        title = '"""The constants of merging, from `python -m benchmarks.tuning.prices`."""'
         TARGET.write_text(f"{title}\n\nCONSTANTS: dict[str, float] = {{\n{lines}}}\n")
         print(ablation(studies, constants), flush=True)
     table, breaches = check(list(PAIRS), range(700, 700 + arguments.others), constants)

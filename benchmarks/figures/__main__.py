@@ -6,8 +6,8 @@ from collections.abc import Callable
 from bocpd.plumbing.tables import Table
 from bocpd.validation import TOLERANCES, validate
 
+from ..gate.builds import ROOT
 from . import accuracy, reading
-from .gate.builds import ROOT
 from .pages import replace_blocks
 
 

@@ -15,9 +15,9 @@ from bocpd.workbench.bench import CASES, cases
 from bocpd.workbench.bench.throughput import ERROR_STEPS
 from bocpd.workbench.bench.timing import Job, Spread, interleave
 
-from .gate import builds, measure
-from .gate.tools import output, require, shared_library
-from .suites.calls import LONG_STEPS
+from ..gate import builds, measure
+from ..gate.tools import output, require, shared_library
+from ..suites.calls import LONG_STEPS
 
 # The instructions that need each part of the core. Moves, and loads that broadcast, need none.
 UNITS = {

@@ -1,8 +1,6 @@
 """Measure again, and rewrite the figures in the README and docs/performance.md."""
 
-import re
 import sys
-from collections.abc import Mapping
 
 from bocpd_kernels import LEVELS
 
@@ -10,22 +8,12 @@ from bocpd.plumbing.tables import Table
 from bocpd.workbench.bench import CASES, Report, Settings, chart, run, tables
 from bocpd.workbench.bench.throughput import COMPARISONS
 
+from ..gate.builds import ROOT
+from ..gate.tools import GateError, require
 from . import limit
-from .gate.builds import ROOT
-from .gate.tools import GateError, require
+from .pages import replace_blocks
 
 README, PAGE = ROOT / "README.md", ROOT / "docs" / "performance.md"
-
-
-def replace_blocks(text: str, blocks: Mapping[str, str]) -> str:
-    """Put each block between its `<!-- name -->` and `<!-- /name -->`."""
-    for name, block in blocks.items():
-        opening, closing = f"<!-- {name} -->", f"<!-- /{name} -->"
-        found = re.search(f"{opening}.*?{closing}", text, re.DOTALL)
-        if not found:
-            raise GateError(f"a page lacks the markers {opening} and {closing}: add them")
-        text = f"{text[: found.start()]}{opening}\n\n{block}\n\n{closing}{text[found.end() :]}"
-    return text
 
 
 def _headline(report: Report) -> str:

@@ -57,7 +57,9 @@ def report(names: Sequence[str], seeds: int) -> str:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.constants", description=__doc__)
+    parser = argparse.ArgumentParser(
+        prog="python -m benchmarks.tuning.constants", description=__doc__
+    )
     parser.add_argument("names", nargs="*", type=str.upper, help="constants to vary; all if none")
     parser.add_argument("--seeds", type=int, default=2, help="pairs of series of each kind")
     args = parser.parse_args(arguments)

@@ -1,0 +1,1 @@
+"""The manual's measured figures: `make figures`, `make performance` and `make soak`."""

@@ -1,0 +1,1 @@
+../../bocpd/workbench/bench/cases.py

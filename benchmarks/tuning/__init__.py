@@ -1,0 +1,1 @@
+"""Where the tuned constants come from, and what each is worth."""
