@@ -11,6 +11,8 @@
 # difference from the exact filter's change probability at any step. Points are medians over seeds,
 # and bars span the seeds. Errors below 1e-12 are drawn at 1e-12.
 #
+# A method's **budget** is the most run lengths that it may hold.
+#
 # Resampling is Fearnhead and Liu's (2007) stratified optimal resampling, by one run a step. It is
 # random, and unbiased.
 #
