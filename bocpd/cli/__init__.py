@@ -10,8 +10,7 @@ import typer
 from .bench import bench
 from .compare import compare
 from .detect import detect
-from .models import in_its_own_words
-from .output import tell
+from .output import in_its_own_words, tell
 from .track import track
 from .validate import validate
 from .watch import watch

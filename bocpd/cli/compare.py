@@ -6,14 +6,14 @@ from typing import Annotated, Literal
 import typer
 from typer import Option
 
+from ..answers.choice import parse_model
 from ..engine.hazard import ConstantHazard
 from ..plumbing.progress import progress_bar
 from ..plumbing.tables import Table
-from ..plumbing.text import as_json
+from ..plumbing.text import about, as_json, grouped
 from ..reading.series import inputs_of, to_pandas
-from .models import parse_model
 from .options import MODEL_HELP, Lambda, Reading, reads_a_file
-from .output import about, as_csv, grouped
+from .output import as_csv
 
 
 @reads_a_file

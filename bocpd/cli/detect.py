@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
+from ..answers.choice import parse_model
 from ..answers.defaults.sizes import MinSize
 from ..engine.hazard import ConstantHazard
 from ..plumbing.parallel import Failure, map_in_order
 from ..plumbing.progress import progress_bar
 from ..plumbing.tables import Table
-from ..plumbing.text import as_json, finite, one_line
+from ..plumbing.text import about, as_json, finite, grouped, one_line
 from ..reading.series import inputs_of, to_pandas
 from ..reading.steps import Steps
-from .models import parse_model
 from .options import (
     Format,
     Lambda,
@@ -26,7 +26,7 @@ from .options import (
     parse_period,
     reads_a_file,
 )
-from .output import about, as_csv, grouped, tell
+from .output import as_csv, tell
 
 if TYPE_CHECKING:
     from ..answers.offline import Segmentation

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -30,10 +31,12 @@ def as_csv(header: Sequence[str], records: Iterable[Mapping[str, Any]]) -> str:
     return text.getvalue().removesuffix("\n")
 
 
-def grouped(group: str | None, record: Mapping[str, Any]) -> dict[str, Any]:
-    """The record, led by the name of its series if the input has several."""
-    return dict(record) if group is None else {"group": group, **record}
-
-
-def about(group: str | None, message: object) -> str:
-    return str(message) if group is None else f"series {group!r}: {message}"
+def in_its_own_words(message: str) -> str:
+    """An error of the library, with its keywords as options."""
+    message = re.sub(r"\b(period|min_size)(?= is | must )", r"--\1", message)
+    message = message.replace("--min_size", "--min-size").replace("', or False", "', or none")
+    message = message.replace("times= or an index of dates", "--time a column of dates")
+    message = re.sub(
+        r"give trials=$", "give --trials, or --model 'binomial(n_trials=...)'", message
+    )
+    return re.sub(r"(give|not take) (trials|exposure|covariate)s?=?(?=$|:)", r"\1 --\2", message)

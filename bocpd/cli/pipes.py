@@ -24,6 +24,10 @@ class Pipes:
         self.source, self.waiting, self.signal = source, False, 0
         self.size = CHUNK  # bytes to gather, if they are there
 
+    def gather_for(self, series: int) -> None:
+        """Read more at once for many series, since each has a fixed cost a batch."""
+        self.size = max(CHUNK, 1024 * series)
+
     def _stop(self, number: int, frame: Any) -> None:
         self.signal = self.signal or number
         if self.waiting:

@@ -23,3 +23,13 @@ def finite(value: Any) -> Any:
 def as_json(value: Any, indent: int | None = None) -> str:
     """Strict JSON, in which a number that is not finite is null."""
     return json.dumps(finite(value), allow_nan=False, indent=indent)
+
+
+def grouped(group: str | None, record: Mapping[str, Any]) -> dict[str, Any]:
+    """The record, led by the name of its series if the input has several."""
+    return dict(record) if group is None else {"group": group, **record}
+
+
+def about(group: str | None, message: object) -> str:
+    """The message, led by the name of its series if the input has several."""
+    return str(message) if group is None else f"series {group!r}: {message}"

@@ -8,7 +8,7 @@ import pytest
 from commands import FLOW, LINES, VALUES
 
 import bocpd
-from bocpd.cli.models import parse_model
+from bocpd.answers.choice import parse_model
 from bocpd.models import PAIRS
 from bocpd.plumbing.text import as_json
 

@@ -20,7 +20,8 @@ from commands import FLOW, LINES, LONG, PRIOR, VALUES, WIDE
 from trees import DATA
 
 import bocpd
-from bocpd.cli import monitor, pipes
+from bocpd.answers.watching import watcher
+from bocpd.cli import pipes
 from bocpd.engine.saving import container
 
 MANY = (np.random.default_rng(2).normal(size=12_000) + np.arange(12_000) // 40 % 2 * 12).round(2)
@@ -99,8 +100,7 @@ def test_runs_that_overlap_give_the_alarms_of_one_run(cli, kind, overlap):
 @pytest.mark.parametrize("chunk", [64, pipes.CHUNK])
 @pytest.mark.parametrize("kind", SERIES)
 def test_a_replay_may_span_batches_or_hold_nothing_new(cli, monkeypatch, kind, chunk):
-    for module in (pipes, sys.modules["bocpd.cli.watch"]):
-        monkeypatch.setattr(module, "CHUNK", chunk)
+    monkeypatch.setattr(pipes, "CHUNK", chunk)
     runs = [cli("watch --state s", stdin=SERIES[kind][:end].to_csv()) for end in (151, 151, 9, 450)]
     assert [run.status for run in runs] == [0] * 4
     assert "".join(run.out for run in runs) == cli("watch", stdin=SERIES[kind].to_csv()).out
@@ -108,7 +108,7 @@ def test_a_replay_may_span_batches_or_hold_nothing_new(cli, monkeypatch, kind, c
 
 
 def test_a_replay_of_names_may_be_longer_than_the_labels_kept(cli, monkeypatch):
-    monkeypatch.setattr(monitor, "KEPT_LABELS", 256)
+    monkeypatch.setattr(watcher, "KEPT_LABELS", 256)
     for end in (400, 450):
         cli("watch --state s", stdin=SERIES["names"][:end].to_csv())
     assert bocpd.load("s").steps == 450
@@ -181,14 +181,14 @@ def test_the_most_series_fit_in_one_state(cli):
     table = pd.DataFrame(MANY[:6000].reshape(4, -1).T, columns=[*"abcd"])
     assert cli("watch --each --state s", stdin=table.to_csv(index=False)).alarms()
     header, numbers = container.read("s")
-    assert len(header) / 4 * monitor.MOST_GROUPS < container.MOST_HEADER_BYTES
-    assert len(numbers) / 4 * monitor.MOST_GROUPS < container.MOST_NUMBERS
+    assert len(header) / 4 * watcher.MOST_GROUPS < container.MOST_HEADER_BYTES
+    assert len(numbers) / 4 * watcher.MOST_GROUPS < container.MOST_NUMBERS
 
 
 def test_a_bad_row_or_one_series_too_many_stops_them_all_there(cli, monkeypatch):
     text = LONG[:100].to_csv(index=False)
     cli("watch --by host --state s", stdin=text[:-1] + "x\n")
-    monkeypatch.setattr(monitor, "MOST_GROUPS", 2)
+    monkeypatch.setattr(watcher, "MOST_GROUPS", 2)
     more = text + "2024-06-01,dns,5\n2024-06-01,web,5\n"
     assert "line 102: there are over 2 series" in cli("watch --by host --state s", stdin=more).err
     assert {name: d.steps for name, d in bocpd.load("s").items()} == {"web": 50, "db": 50}
@@ -233,7 +233,7 @@ def test_alarms_that_can_be_neither_written_nor_saved_go_to_standard_error(cli, 
 
 
 @contextmanager
-def watcher(*options, **streams):
+def running(*options, **streams):
     """A process of its own, with the state `s`."""
     command = [sys.executable, "-m", "bocpd", "watch", "--model", PRIOR, "--state", "s", *options]
     streams = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE) | streams
@@ -257,7 +257,7 @@ def await_steps(steps):
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, "closed pipe"])
 def test_it_alarms_while_the_pipe_is_open_and_saves_when_stopped(cli, ending):
     closed = ending == "closed pipe"
-    with watcher() as process:
+    with running() as process:
         process.stdin.write("".join(LINES[:160]).encode())
         assert select.select([process.stdout], [], [], 120)[0]
         assert json.loads(process.stdout.readline())["index"] == 150
@@ -274,7 +274,7 @@ def test_it_alarms_while_the_pipe_is_open_and_saves_when_stopped(cli, ending):
 
 def test_an_idle_pipe_saves_and_a_second_watcher_is_refused_until_the_first_is_dead(cli):
     os.symlink("s", "link")
-    with watcher("--save-every", "0.2") as process:
+    with running("--save-every", "0.2") as process:
         process.stdin.write("".join(LINES[:100]).encode())
         await_steps(100)
         for state in ("s", "link"):
@@ -297,7 +297,7 @@ def test_a_full_disk_loses_no_alarm_and_leaves_no_half_line(cli, every_alarm):
         resource.setrlimit(resource.RLIMIT_FSIZE, (2**20, 2**20))
 
     Path("out").write_text("\n" * (2**20 - 5000))
-    with open("out", "a") as out, watcher("many.txt", stdout=out, preexec_fn=limit) as process:
+    with open("out", "a") as out, running("many.txt", stdout=out, preexec_fn=limit) as process:
         assert process.wait(120) == 2
     written = Path("out").read_text().strip().splitlines()
     assert written + cli("watch --state s").out.splitlines() == every_alarm != written
@@ -305,7 +305,7 @@ def test_a_full_disk_loses_no_alarm_and_leaves_no_half_line(cli, every_alarm):
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM])
 def test_no_alarm_is_lost_behind_a_reader_that_is_stuck(cli, every_alarm, ending):
-    with watcher("many.txt") as process:
+    with running("many.txt") as process:
         await_steps(len(MANY))
         process.send_signal(ending)
         process.wait(120)

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ..answers.alarms import Changepoint, OnlineChangeDetector
-from ..answers.defaults.timeline import Period
-from ..engine.filter import BOCPD
-from ..engine.hazard import DEFAULT_HAZARD, ConstantHazard
-from ..reading.steps import Steps
-from .history import History, texts
-from .models import Choice, parse_model
-from .rows import Rows
+from ...engine.filter import BOCPD
+from ...engine.hazard import DEFAULT_HAZARD, ConstantHazard
+from ...reading.steps import Steps
+from ..alarms import Changepoint, OnlineChangeDetector
+from ..choice import Choice, parse_model
+from ..defaults.timeline import Period
+from .held import Held
+from .seen import Seen, texts
 
 SAMPLE = 50
 """Observed steps from which a model given by name alone takes its prior."""
@@ -59,8 +59,8 @@ class Watched:
         self, settings: Recipe, detector: OnlineChangeDetector | None, saved: dict[str, Any]
     ) -> None:
         self.settings, self.detector = settings, detector or settings.detector()
-        self.history = History(saved.get("history", {}))
-        self.held = Rows(saved["held"], saved.get("form", {})) if saved.get("held") else None
+        self.seen = Seen(saved.get("history", {}))
+        self.held = Held(saved["held"], saved.get("form", {})) if saved.get("held") else None
 
     @property
     def begun(self) -> bool:
@@ -68,20 +68,20 @@ class Watched:
 
     def state(self) -> dict[str, Any]:
         held = {"held": self.held.numbers, "form": self.held.form} if self.held else {}
-        return {"history": self.history.state(), **held}
+        return {"history": self.seen.state(), **held}
 
     def take(self, steps: Steps, kept: int) -> list[tuple[int, dict[str, Any]]]:
         """Each alarm that `steps` raise, after its line. Steps that are refused change nothing."""
-        detector, rows = self.detector, Rows.of(steps)
+        detector, rows = self.detector, Held.of(steps)
         alarms = detector.batch_update(**rows.arguments()) if detector else self._warm(rows)
         labels = texts(steps.labels) if alarms and steps.labels is not None else None
         first = self.detector.steps - len(steps.lines) if self.detector else 0
         lines = sorted(steps.lines[max(alarm.detected_at - first, 0)] for alarm in alarms)
         records = [self._record(alarm, labels, first, kept) for alarm in alarms]
-        self.history.add(steps, kept)
+        self.seen.add(steps, kept)
         return list(zip(lines, records, strict=True))
 
-    def _warm(self, rows: Rows, least: int = SAMPLE) -> list[Changepoint]:
+    def _warm(self, rows: Held, least: int = SAMPLE) -> list[Changepoint]:
         """Hold the rows until `least` are observed. A trial keeps out what the model refuses."""
         rows = self.held + rows if self.held else rows
         sample = rows.observed()[:SAMPLE]
@@ -99,18 +99,18 @@ class Watched:
         alarms = self._warm(self.held.take(slice(0)), 1) if self.held else []
         if self.detector is None:
             return []
-        labels: list[str] | None = [] if self.history.labels else None
+        labels: list[str] | None = [] if self.seen.labels else None
         alarms += self.detector.pending()
         return [self._record(alarm, labels, self.detector.steps, kept) for alarm in alarms]
 
     def _record(
         self, alarm: Changepoint, labels: list[str] | None, first: int, kept: int
     ) -> dict[str, Any]:
-        """`labels` are those of the steps from `first` on, which the history has yet to get."""
+        """`labels` are those of the steps from `first` on, which `seen` has yet to get."""
         record = {name: value for name, value in vars(alarm).items() if name != "metadata"}
         if labels is not None:
             for name, step in ("label", alarm.index), ("detected_label", alarm.detected_at):
-                source, at = (labels if step >= first else self.history.labels), step - first
+                source, at = (labels if step >= first else self.seen.labels), step - first
                 known = alarm.detected_at - step < kept and at >= -len(source)
                 record[name] = source[at].strip() if known else None
         return record

@@ -1,4 +1,4 @@
-"""The value of `--model`: a name, and any arguments as Python literals."""
+"""A model chosen in text, as by `--model`: a name, and any arguments as Python literals."""
 
 import ast
 import inspect
@@ -67,17 +67,6 @@ def parse_model(text: str) -> Choice:
     if unknown := [key for key in choice.given if key not in accepted]:
         raise ValueError(f"--model {name} has no {unknown[0]}: it takes {', '.join(accepted)}")
     return choice
-
-
-def in_its_own_words(message: str) -> str:
-    """An error of the library, with its keywords as options."""
-    message = re.sub(r"\b(period|min_size)(?= is | must )", r"--\1", message)
-    message = message.replace("--min_size", "--min-size").replace("', or False", "', or none")
-    message = message.replace("times= or an index of dates", "--time a column of dates")
-    message = re.sub(
-        r"give trials=$", "give --trials, or --model 'binomial(n_trials=...)'", message
-    )
-    return re.sub(r"(give|not take) (trials|exposure|covariate)s?=?(?=$|:)", r"\1 --\2", message)
 
 
 def _arguments(text: str, rest: str) -> dict[str, Any]:

@@ -5,21 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from ..plumbing.checks import Floats, Indices
-from ..reading.steps import Steps
+from ...plumbing.checks import Floats, Indices
+from ...reading.steps import Steps
 
 _MICROSECOND = np.timedelta64(1, "us")
 
 
 @dataclass(frozen=True)
-class Rows:
+class Held:
     """`numbers` has the data and each input by its keyword, and `form` what they stand for."""
 
     numbers: dict[str, Floats]
     form: dict[str, Any]
 
     @classmethod
-    def of(cls, steps: Steps) -> "Rows":
+    def of(cls, steps: Steps) -> "Held":
         numbers = {"data": steps.values} | steps.beside
         form: dict[str, Any] = {"categories": steps.categories, "covariates": steps.covariates}
         if "covariate" in numbers:
@@ -31,7 +31,7 @@ class Rows:
             numbers["times"] = times.astype(float)
         return cls(numbers, form)
 
-    def __add__(self, later: "Rows") -> "Rows":
+    def __add__(self, later: "Held") -> "Held":
         """What only one of them has is missing in the other."""
         parts = self.numbers, later.numbers
         joined = {
@@ -43,10 +43,10 @@ class Rows:
             )
             for name, like in (self.numbers | later.numbers).items()
         }
-        return Rows(joined, self.form | later.form)
+        return Held(joined, self.form | later.form)
 
-    def take(self, at: slice) -> "Rows":
-        return Rows({name: values[at] for name, values in self.numbers.items()}, self.form)
+    def take(self, at: slice) -> "Held":
+        return Held({name: values[at] for name, values in self.numbers.items()}, self.form)
 
     def observed(self) -> Indices:
         """The rows in which nothing but the time is missing."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..reading.steps import Steps
+from ...reading.steps import Steps
 
 _FEWEST_LABELS = 24  # fewer that repeat are categories, which tell no row from another
 _OPENING, _VARIED = 64, 8  # the first values identify an input, if so many of them differ
@@ -26,7 +26,7 @@ def _marks(values: np.ndarray) -> np.ndarray:
     return np.where(rows == rows, rows, 0)
 
 
-class History:
+class Seen:
     """The latest rows of a series.
 
     Attributes:
