@@ -1,9 +1,10 @@
-"""Imports follow the order of the table in docs/architecture.md, and `import bocpd` stays light."""
+"""The package's shape: the order of docs/architecture.md, its names, and a light import."""
 
 import ast
 import re
 import subprocess
 import sys
+from collections import defaultdict
 from importlib import import_module
 from importlib.util import resolve_name
 from operator import attrgetter
@@ -18,13 +19,21 @@ PAGE = ROOT / "docs" / "architecture.md"
 needs_checkout = pytest.mark.skipif(not PAGE.exists(), reason="needs a checkout")
 
 
-def imports(package):
+def nodes(node, typing):
+    """All below `node`; with no `typing`, less those that only a type checker reads."""
+    yield node
+    unread = isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING" and not typing
+    for child in node.orelse if unread else ast.iter_child_nodes(node):
+        yield from nodes(child, typing)
+
+
+def imports(package, typing=True):
     """Each file, with the parts of every name that it imports, in functions too."""
     folder = ROOT / PACKAGES[package] / package
     for file in folder.rglob("*.py"):
         path = file.relative_to(folder)
         parent = ".".join([package, *path.parts[:-1]])
-        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+        for node in nodes(ast.parse(file.read_text(encoding="utf-8")), typing):
             if isinstance(node, ast.Import):
                 yield from ((path, alias.name.split(".")) for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
@@ -75,6 +84,17 @@ def test_a_module_imports_only_those_listed_before_it():
 @pytest.mark.parametrize("package", ["bocpd_kernels", "bocpd_reference"])
 def test_the_kernels_and_the_reference_stand_alone(package):
     assert {name[0] for _, name in imports(package)} & PACKAGES.keys() == {package}
+
+
+@needs_checkout
+def test_no_name_belongs_to_two_classes():
+    """The reference's twins are outside this, and so are asv's classes, which name its results."""
+    homes = defaultdict(list)
+    for file in [*ROOT.glob("bocpd/**/*.py"), *ROOT.glob("benchmarks/**/*.py")]:
+        if file.parent.name != "suites":
+            for name in re.findall(r"^class (\w+)", file.read_text(encoding="utf-8"), re.MULTILINE):
+                homes[name].append(str(file.relative_to(ROOT)))
+    assert {name: files for name, files in homes.items() if len(files) > 1} == {}
 
 
 def test_importing_loads_no_large_library():

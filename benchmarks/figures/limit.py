@@ -13,7 +13,7 @@ from bocpd_kernels import forced
 from bocpd.plumbing.tables import Table
 from bocpd.workbench.bench import CASES, cases
 from bocpd.workbench.bench.throughput import ERROR_STEPS
-from bocpd.workbench.bench.timing import Job, Spread, interleave
+from bocpd.workbench.bench.timing import Spread, TimedJob, interleave
 
 from ..gate import builds, measure
 from ..gate.tools import output, require, shared_library
@@ -33,7 +33,7 @@ def peak_nanoseconds() -> dict[str, float]:
         probes = ctypes.CDLL(shared_library(Path(__file__).with_name("peak.c"), Path(scratch)))
 
     def best(name: str, rounds: int = 10**6) -> float:
-        job = Job(lambda: partial(probes[name], ctypes.c_long(rounds)), 12 * rounds)
+        job = TimedJob(lambda: partial(probes[name], ctypes.c_long(rounds)), 12 * rounds)
         return 1e9 * min(job.seconds() for _ in range(15))
 
     vector = min(best("mixed"), best("logic"))
@@ -67,7 +67,7 @@ def _disassembly(library: Path) -> dict[int, str]:
     return {int(address, 16): instruction for address, instruction in lines}
 
 
-def _cells(case: cases.Case, data: cases.Floats) -> int:
+def _cells(case: cases.BenchCase, data: cases.Floats) -> int:
     """The run lengths held, summed over steps."""
     live, total = case.filter(), 0
     for x in data:
@@ -89,7 +89,7 @@ def table() -> Table:
         data = case.series(LONG_STEPS).data
         with forced("avx2"):
             cells = _cells(case, data)
-            job = Job(partial(cases.batch, case, data), cells)
+            job = TimedJob(partial(cases.batch, case, data), cells)
             time = 1e9 * Spread.of(*interleave([job.seconds], 15)).median
         used = by_unit(counts.profiles[f"long/{name}"], library.name, code)
         least, unit = max((used[unit] * peak[unit] / cells, unit) for unit in UNITS)

@@ -5,7 +5,7 @@ import sys
 from bocpd_kernels import LEVELS
 
 from bocpd.plumbing.tables import Table
-from bocpd.workbench.bench import CASES, Report, Settings, chart, run, tables
+from bocpd.workbench.bench import CASES, BenchReport, BenchSettings, chart, run, tables
 from bocpd.workbench.bench.throughput import COMPARISONS
 
 from ..gate.builds import ROOT
@@ -16,7 +16,7 @@ from .pages import replace_blocks
 README, PAGE = ROOT / "README.md", ROOT / "docs" / "performance.md"
 
 
-def _headline(report: Report) -> str:
+def _headline(report: BenchReport) -> str:
     rows = []
     for online, batch in zip(report.rows("online"), report.rows("batch"), strict=True):
         cells = [f"{tables.rate(m.rate)} ({m.ratio.median:.0f}x)" for m in (online, batch)]
@@ -31,7 +31,7 @@ def _headline(report: Report) -> str:
     )
 
 
-def _machine(report: Report) -> str:
+def _machine(report: BenchReport) -> str:
     machine = report.machine
     versions = ", ".join(f"{name} {version}" for name, version in machine.versions.items())
     return (
@@ -45,7 +45,9 @@ def main() -> None:
         raise GateError("the arithmetic limit needs AVX2: use `bocpd bench --peers --scaling` here")
     require("valgrind", "objdump")
     replace_blocks(README.read_text(), {"throughput": ""})  # refuse before the long run
-    report = run(Settings(peers=True), scaling=True, progress=lambda line: print(line, flush=True))
+    report = run(
+        BenchSettings(peers=True), scaling=True, progress=lambda line: print(line, flush=True)
+    )
     print("Counting instructions", flush=True)
     figures = {
         "throughput": tables.throughput(report),

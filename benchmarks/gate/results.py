@@ -9,7 +9,7 @@ from ..suites.calls import BENCHMARKS
 from .builds import ROOT
 from .measure import COUNTED_LEVEL
 from .tools import CC, git, output
-from .verdict import INSTRUCTION_LIMIT, TIME_LIMIT, Row
+from .verdict import INSTRUCTION_LIMIT, TIME_LIMIT, Outcome
 
 
 def environment() -> str:
@@ -19,7 +19,7 @@ def environment() -> str:
     return ", ".join([COUNTED_LEVEL, f"Python {platform.python_version()}", *libraries, compiler])
 
 
-def as_data(rows: Sequence[Row], baseline: str) -> dict[str, Any]:
+def as_data(rows: Sequence[Outcome], baseline: str) -> dict[str, Any]:
     commit, date = git(ROOT, "show", "--no-patch", "--format=%H %cI", "HEAD").split()
     return {
         "commit": commit,

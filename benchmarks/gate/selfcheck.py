@@ -14,7 +14,7 @@ from ..suites.calls import STEPS
 from . import builds, measure
 from .builds import Build
 from .tools import CC, GateError, require
-from .verdict import Row, compare, percent, report
+from .verdict import Outcome, compare, percent, report
 
 SLOWDOWN = 0.1
 KERNEL = "batch/poisson", "c_kernels/src/pairs/poisson_gamma.h"
@@ -65,7 +65,7 @@ def _slow_wrapper(plain: Build, folder: Path) -> Build:
     return slowed
 
 
-def _caught(rows: Sequence[Row], name: str) -> bool:
+def _caught(rows: Sequence[Outcome], name: str) -> bool:
     """Named, and with no blame on a benchmark that runs neither of the planted lines."""
     failed = [row for row in rows if row.failed]
     print(report(failed), end="\n\n", flush=True)
@@ -73,7 +73,7 @@ def _caught(rows: Sequence[Row], name: str) -> bool:
     return name in names and "batch/gaussian" not in names
 
 
-def _quiet(rows: Sequence[Row], label: str) -> bool:
+def _quiet(rows: Sequence[Outcome], label: str) -> bool:
     failed = [row.name for row in rows if row.failed]
     work, time = (
         max(filter(None, ratios), key=lambda ratio: abs(ratio - 1))

@@ -22,7 +22,7 @@ Timer = Callable[[Sequence[str]], Mapping[str, float]]
 
 
 @dataclass(frozen=True)
-class Row:
+class Outcome:
     """One benchmark. A count is `None` where that build could not run it."""
 
     name: str
@@ -64,7 +64,7 @@ def confirmed_times(timer: Timer, names: Sequence[str]) -> dict[str, float]:
     return ratios
 
 
-def judge(names: Sequence[str], before: Counts, after: Counts, timer: Timer) -> list[Row]:
+def judge(names: Sequence[str], before: Counts, after: Counts, timer: Timer) -> list[Outcome]:
     """A row for each name."""
     old, new = before.instructions(), after.instructions()
     reasons = before.failures | after.failures
@@ -72,10 +72,10 @@ def judge(names: Sequence[str], before: Counts, after: Counts, timer: Timer) -> 
         listing = "\n".join(f"{name}: {reason}" for name, reason in before.failures.items())
         raise GateError(f"the baseline ran no benchmark, so name a later one:\n{listing}")
     times = confirmed_times(timer, [name for name in names if name in old and name in new])
-    return [Row(n, old.get(n), new.get(n), times.get(n), reasons.get(n, "")) for n in names]
+    return [Outcome(n, old.get(n), new.get(n), times.get(n), reasons.get(n, "")) for n in names]
 
 
-def compare(before: Build, after: Build, names: Sequence[str] = GATED) -> list[Row]:
+def compare(before: Build, after: Build, names: Sequence[str] = GATED) -> list[Outcome]:
     """Count both builds at once, since counts ignore load, and then time them in turn."""
     with ThreadPoolExecutor(2) as pool:
         old, new = pool.map(partial(measure.count, names=names), (before, after))
@@ -93,7 +93,7 @@ _TITLE = (
 )
 
 
-def _table(rows: Sequence[Row]) -> Table:
+def _table(rows: Sequence[Outcome]) -> Table:
     """With a note for each benchmark that could not run."""
     cells = [
         [
@@ -107,14 +107,14 @@ def _table(rows: Sequence[Row]) -> Table:
     return Table(header, cells, [f"{r.name} ({r.verdict}): {r.reason}" for r in rows if r.reason])
 
 
-def report(rows: Sequence[Row]) -> str:
+def report(rows: Sequence[Outcome]) -> str:
     """The table and the decision."""
     failed = ", ".join(row.name for row in rows if row.failed)
     decision = f"The gate failed: {failed}" if failed else "The gate passed."
     return "\n".join([_TITLE, str(_table(rows)), "", decision])
 
 
-def summary(rows: Sequence[Row], baseline: str) -> str:
+def summary(rows: Sequence[Outcome], baseline: str) -> str:
     """Markdown: the decision, then what changed, failures first, and the rest folded away."""
     changed = sorted((row for row in rows if row.verdict != "ok"), key=lambda row: not row.failed)
     same = [row for row in rows if row.verdict == "ok"]

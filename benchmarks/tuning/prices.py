@@ -129,7 +129,7 @@ def _errors(some: Iterable[Problem], constants: Constants) -> Floats:
     return np.array([problem.error(constants) for problem in some])
 
 
-class Study:
+class Sweep:
     """One pair's inputs."""
 
     def __init__(self, pair: str, numbers: range) -> None:
@@ -164,7 +164,7 @@ class Study:
         return self.work(constants) + 0.3 * math.log1p(usual**2) + 0.1 * math.log1p(special**2)
 
 
-def _descend(constants: Constants, name: str, studies: Sequence[Study], factor: float) -> None:
+def _descend(constants: Constants, name: str, studies: Sequence[Sweep], factor: float) -> None:
     """Move one constant by a factor, to two digits, if that lowers the loss."""
     best = sum(study.loss(constants) for study in studies)
     for move in 1 / factor, factor:
@@ -174,7 +174,7 @@ def _descend(constants: Constants, name: str, studies: Sequence[Study], factor: 
             return
 
 
-def derive(studies: Sequence[Study], factors: Sequence[float], shared: float) -> Constants:
+def derive(studies: Sequence[Sweep], factors: Sequence[float], shared: float) -> Constants:
     """Coordinate descent, on each pair's prices and then on the shared ones. Last, a pair's prices
     rise until it is within the margin."""
     constants = dict(CONSTANTS)
@@ -203,7 +203,7 @@ def derive(studies: Sequence[Study], factors: Sequence[float], shared: float) ->
     return constants
 
 
-def ablation(studies: Sequence[Study], constants: Constants) -> Table:
+def ablation(studies: Sequence[Sweep], constants: Constants) -> Table:
     """Each term must save time or error."""
     rows, usual = [], np.mean([study.work(constants) for study in studies])
     for name in "", *OWN_OFF, *OFF:
@@ -241,7 +241,7 @@ def main() -> bool:
     parser.add_argument("--check", action="store_true", help="only check the constants in use")
     arguments, constants = parser.parse_args(), dict(CONSTANTS)
     if not arguments.check:
-        studies = [Study(pair, range(arguments.seeds)) for pair in PAIRS]
+        studies = [Sweep(pair, range(arguments.seeds)) for pair in PAIRS]
         constants = derive(studies, arguments.sweeps, arguments.shared)
         lines = "".join(f'    "{name}": {value},\n' for name, value in constants.items())
         title = '"""The constants of merging, from `python -m benchmarks.tuning.prices`."""'

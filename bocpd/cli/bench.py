@@ -33,14 +33,14 @@ def bench(
     ] = None,
 ) -> None:
     """Measure observations a second for each model, with its error."""
-    from ..workbench.bench import TABLE, Report, Settings, run, tables
+    from ..workbench.bench import TABLE, BenchReport, BenchSettings, run, tables
 
     check_target("--output", output)
     check_target("--chart", chart, ".png", ".svg", ".pdf")
     models = tuple(dict.fromkeys(model or TABLE))
-    settings = Settings(models, steps, peer_steps, repeats, seed, peers)
+    settings = BenchSettings(models, steps, peer_steps, repeats, seed, peers)
     report = run(settings, scaling=scaling, progress=partial(typer.echo, err=True))
-    writers = {"text": tables.as_text, "markdown": tables.as_markdown, "json": Report.to_json}
+    writers = {"text": tables.as_text, "markdown": tables.as_markdown, "json": BenchReport.to_json}
     text = writers[format](report)
     if output:
         output.write_text(text + "\n", encoding="utf-8")

@@ -12,13 +12,13 @@ from ..plumbing.progress import progress_bar
 from ..plumbing.tables import Table
 from ..plumbing.text import about, as_json, grouped
 from ..reading.series import inputs_of, to_pandas
-from .options import MODEL_HELP, Lambda, Reading, reads_a_file
+from .options import MODEL_HELP, Given, Lambda, reads_a_file
 from .output import as_csv
 
 
 @reads_a_file
 def compare(
-    given: Reading,
+    given: Given,
     *,
     model: Annotated[
         list[str] | None, Option(help=f"{MODEL_HELP} Repeat it. By default, all that suit.")

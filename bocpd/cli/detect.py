@@ -17,11 +17,11 @@ from ..reading.series import inputs_of, to_pandas
 from ..reading.steps import Steps
 from .options import (
     Format,
+    Given,
     Lambda,
     MinSizeText,
     ModelText,
     PeriodTexts,
-    Reading,
     check_target,
     parse_period,
     reads_a_file,
@@ -36,7 +36,7 @@ MOST_PANELS = 20
 
 @reads_a_file
 def detect(
-    given: Reading,
+    given: Given,
     *,
     model: ModelText = None,
     mean_length: Lambda = None,

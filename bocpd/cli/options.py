@@ -75,7 +75,7 @@ def check_target(option: str, path: Path | None, *suffixes: str) -> None:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Given:
     """FILE, and how to read it."""
 
     file: str | None
@@ -120,16 +120,16 @@ def _input(
     blank_rows: Annotated[str | None, reader(help="What a blank row is: missing or skip.")] = None,
     skip_rows: SkipRows = None,
     skip_footer: SkipFooter = None,
-) -> Reading:
+) -> Given:
     beside: Any = {"trials": [trials], "exposure": [exposure], "covariate": covariate or []}
     given = dict(locals())
     for name in "file", *beside:
         del given[name]
-    return Reading(file, Options(**given))
+    return Given(file, Options(**given))
 
 
 def reads_a_file(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command FILE and the reader's options. It gets them as a `Reading`."""
+    """Give a command FILE and the reader's options. It gets them as a `Given`."""
     shared = inspect.signature(_input).parameters
     _, *own = inspect.signature(command).parameters.values()
 

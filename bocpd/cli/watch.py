@@ -13,11 +13,11 @@ from ..answers.watching.state import locked, resume
 from ..answers.watching.watched import Recipe
 from ..reading.batches import read_batches
 from .options import (
+    Given,
     Lambda,
     MinSizeText,
     ModelText,
     PeriodTexts,
-    Reading,
     check_target,
     parse_period,
     reads_a_file,
@@ -28,7 +28,7 @@ from .pipes import Pipes
 
 @reads_a_file
 def watch(
-    given: Reading,
+    given: Given,
     *,
     model: ModelText = None,
     mean_length: Lambda = None,

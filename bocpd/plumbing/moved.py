@@ -26,6 +26,7 @@ MOVED = {
     for new, (old, names) in _MOVES.items()
     for name in names.split()
 }
+RENAMED = {"bocpd.validation.findings": [("Report", "Validation")]}
 
 
 class Moved:
@@ -38,4 +39,6 @@ class Moved:
         """An ordinary, empty one will do."""
 
     def exec_module(self, module: ModuleType) -> None:
-        vars(module)["__getattr__"] = partial(getattr, import_module(MOVED[module.__name__]))
+        home = import_module(MOVED[module.__name__])
+        renamed = {old: getattr(home, new) for old, new in RENAMED.get(module.__name__, ())}
+        vars(module).update(renamed, __getattr__=partial(getattr, home))

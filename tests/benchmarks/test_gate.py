@@ -86,9 +86,9 @@ def test_timing_stops_only_when_the_median_is_sure_to_pass():
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a clone")
 def test_the_gate_writes_json_and_a_summary(monkeypatch, tmp_path):
     rows = [
-        verdict.Row("batch/gamma", 100, 100, 1.0),
-        verdict.Row("track/one", None, 7, None, "AttributeError: <track>"),
-        verdict.Row("batch/poisson", 100, 110, 1.0),
+        verdict.Outcome("batch/gamma", 100, 100, 1.0),
+        verdict.Outcome("track/one", None, 7, None, "AttributeError: <track>"),
+        verdict.Outcome("batch/poisson", 100, 110, 1.0),
     ]
     monkeypatch.setattr(command, "require", lambda *programs: None)
     monkeypatch.setattr(command, "compare", lambda *given: rows)

@@ -160,7 +160,7 @@ QUESTIONS = {
 @pytest.mark.parametrize("name", sorted(RESULTS.keys() - {"Study"}))
 def test_every_other_result_of_version_0_1_opens_whole(name):
     old = pickle.loads(RESULTS[name])
-    assert type(old).__name__ == name
+    assert type(old).__name__ == {"Report": "Validation"}.get(name, name)
     assert QUESTIONS.get(name, repr)(old)
     if is_dataclass(old):
         assert [field.name for field in fields(old) if not hasattr(old, field.name)] == []

@@ -14,8 +14,8 @@ from bocpd.regimes import WORKLOADS, workload
 from bocpd.workbench.bench import (
     CASES,
     TABLE,
-    Report,
-    Settings,
+    BenchReport,
+    BenchSettings,
     cases,
     chart,
     detectors,
@@ -23,9 +23,9 @@ from bocpd.workbench.bench import (
     tables,
     throughput,
 )
-from bocpd.workbench.bench.machine import Machine
+from bocpd.workbench.bench.machine import Platform
 from bocpd.workbench.bench.throughput import COMPARISONS, Measurement
-from bocpd.workbench.bench.timing import Job, Spread, interleave
+from bocpd.workbench.bench.timing import Spread, TimedJob, interleave
 
 SMALL = ["bench", "--steps", "900", "--peer-steps", "50", "--repeats", "2", "--model"]
 
@@ -44,7 +44,7 @@ def made_up(ratios):
         for name, ratio in zip(TABLE, ratios, strict=False)
         for rates in [([1e4 * ratio], [1e4], [ratio])]
     ]
-    return Report(Machine.current(), Settings(TABLE[: len(ratios)]), tuple(measurements))
+    return BenchReport(Platform.current(), BenchSettings(TABLE[: len(ratios)]), tuple(measurements))
 
 
 def test_every_kernel_and_workload_has_a_case():
@@ -81,7 +81,7 @@ def test_a_job_times_its_calls_and_not_their_preparation():
         spent.append(1000)
         return lambda: spent.append(20)
 
-    assert Job(prepare, steps=10, calls=3).seconds(lambda: sum(spent)) == 2
+    assert TimedJob(prepare, steps=10, calls=3).seconds(lambda: sum(spent)) == 2
 
 
 def test_ratios_are_paired():
@@ -94,7 +94,7 @@ def test_a_summary_has_the_lowest_ratio_and_the_geometric_mean():
 
 @pytest.mark.usefixtures("with_peers")
 def test_every_detector_finds_plain_changes_of_mean():
-    found = list(detectors.detections(Settings(steps=1500, repeats=1)))[:4]
+    found = list(detectors.detections(BenchSettings(steps=1500, repeats=1)))[:4]
     assert [d.method for d in found] == [*detectors.OFFLINE, *detectors.ONLINE]
     assert all(d.changes == 9 and d.found > d.false for d in found)
     assert [d.delay is None for d in found] == [True, True, False, False]
@@ -161,7 +161,7 @@ def test_a_missing_peer_is_named(monkeypatch):
 )
 def test_bad_settings_are_refused(bad):
     with pytest.raises(ValueError, match=next(iter(bad)).removesuffix("s")):
-        Settings(**bad)
+        BenchSettings(**bad)
 
 
 @pytest.mark.parametrize("option", [("--output", "no/such/folder.json"), ("--chart", "chart.txt")])

@@ -40,7 +40,9 @@ def test_the_command_reports_every_check_at_every_level():
 def test_a_breach_is_shown_and_fails_the_command(error, shown, status, monkeypatch):
     fine = dict.fromkeys(validation.TOLERANCES[tolerances.FILTERING], 0.0)
     cases = [("first", fine), ("culprit", fine | {"posterior": error}), ("last", fine)]
-    report = validation.Report(tuple(worst(tolerances.FILTERING, "x", "y", cases)), 0, 1, "1", "cc")
+    report = validation.Validation(
+        tuple(worst(tolerances.FILTERING, "x", "y", cases)), 0, 1, "1", "cc"
+    )
     monkeypatch.setattr(validation, "validate", lambda *args, **options: report)
     text, data = (CliRunner().invoke(app, ["validate", "--format", f]) for f in ("text", "json"))
     assert text.exit_code == data.exit_code == status

@@ -24,7 +24,7 @@ from .schedule import LATEST
 from .seasons import total
 from .timeline import Periods
 from .trials import LINES
-from .window import Native, Rows
+from .window import Native, Stretch
 
 _HABIT, _CYCLES, _DOUBLES = map(ffi.typeof, ("bocpd_habit *", "bocpd_cycle[]", "double[]"))
 
@@ -66,7 +66,9 @@ class Habit:
     dispersion: tuple[float, ...] = ()
     segments: tuple[tuple[float, ...], ...] = ()
 
-    def _segment(self, rows: Rows, column: int, more: float, noise: float) -> tuple[float, float]:
+    def _segment(
+        self, rows: Stretch, column: int, more: float, noise: float
+    ) -> tuple[float, float]:
         """These two, unless the segment's own cycle or noise is plainly of another size."""
         y, spread = self.departures(rows, column)
         y = y[seen := y == y]
@@ -87,7 +89,7 @@ class Habit:
             len(y)
         ) else noise
 
-    def in_segments(self, rows: Rows, column: int, starts: Sequence[int]) -> "Habit":
+    def in_segments(self, rows: Stretch, column: int, starts: Sequence[int]) -> "Habit":
         """For segments from these `starts`. It measures the last, and any that it does not know."""
         known, segments = {own[0]: own for own in self.segments}, []
         for first, end in pairwise([*(starts or [0]), rows.end]):
@@ -120,7 +122,7 @@ class Habit:
         )
         return Native(ffi.new(_HABIT, members), (cycles, arrays))
 
-    def departures(self, rows: Rows, column: int) -> tuple[Floats, Floats]:
+    def departures(self, rows: Stretch, column: int) -> tuple[Floats, Floats]:
         """Each value on its scale, less what is expected of any segment; and its spread."""
         habit, given, out = self.native(column, rows.kind), rows.native(), np.empty((2, len(rows)))
         lib.bocpd_departures(habit.pointer, given.pointer, len(rows), doubles(out))
@@ -157,7 +159,7 @@ class Habit:
         return habit
 
 
-def _habit(o: Ordinary, rows: Rows) -> Habit:
+def _habit(o: Ordinary, rows: Stretch) -> Habit:
     trial = o.trial
     lines = trial.kind == LINES and not o.wanders
     slope = float(trial.pieces.slopes[trusted(trial.pieces.counts)]) if lines else 0.0
@@ -185,7 +187,7 @@ def _habit(o: Ordinary, rows: Rows) -> Habit:
     )
 
 
-def learn_habit(rows: Rows, column: int, periods: Periods) -> tuple[Habit, Model] | None:
+def learn_habit(rows: Stretch, column: int, periods: Periods) -> tuple[Habit, Model] | None:
     """With the model of its last trial, or `None` if the column has too few values."""
     x, positions, own = rows.values[:, column].copy(), rows.positions, dict[str, Any]()
     for beside in rows.input.T if rows.kind else ():

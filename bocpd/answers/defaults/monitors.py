@@ -16,7 +16,7 @@ from . import constants as tuned
 from .habits import Habit
 from .rates import Dispersion
 from .robust import median, moves_of, trimmed_size
-from .window import Rows
+from .window import Stretch
 
 _OLD_SCALE = 2  # values that the scale before a change is worth after it
 _RECORDS = 2  # an alarm may replace the last segment
@@ -25,7 +25,7 @@ _MONITORS, _VERDICT = map(ffi.typeof, ("bocpd_monitor *[]", "bocpd_verdict *"))
 
 
 @dataclass(frozen=True)
-class Finding:
+class Shift:
     """A change in one column: its likeliest first step, a 95% interval, and its log evidence."""
 
     column: int
@@ -52,7 +52,7 @@ class Monitors:
         self.records: dict[tuple[int, int], Floats] = {}  # by their first row and their end
 
     def replay(
-        self, habits: Sequence[Habit | None], rows: Rows, starts: Sequence[int], bar: float
+        self, habits: Sequence[Habit | None], rows: Stretch, starts: Sequence[int], bar: float
     ) -> None:
         """As if from nothing, through `rows`, in segments that begin at `starts`."""
         self.live = {j: h.native(j, rows.kind) for j, h in enumerate(habits) if h}
@@ -80,7 +80,7 @@ class Monitors:
                     lib.bocpd_end_segment(monitor, doubles(record := known[rows.first, end][j]))
         self.records = {key: known[key] for key in sorted(known)[-_RECORDS:]}
 
-    def run(self, rows: Rows, alert: bool) -> int:
+    def run(self, rows: Stretch, alert: bool) -> int:
         """The row that raises an alarm, or their number. Other columns may have run past it."""
         stop, given = len(rows), rows.native()
         for j in self.live:
@@ -89,17 +89,17 @@ class Monitors:
                 stop = at
         return stop
 
-    def finding(self, now: int, after: int) -> Finding | None:
+    def finding(self, now: int, after: int) -> Shift | None:
         """The surest change that is news at step `now`, and began `after` that step."""
-        found, v = list[Finding](), ffi.new(_VERDICT)
+        found, v = list[Shift](), ffi.new(_VERDICT)
         for j in self.live:
             if lib.bocpd_monitor_verdict(self.each[j], v) and now - v.ago > after:
                 interval = max(now - v.most_ago, after + 1), now - v.least_ago
-                found.append(Finding(j, now - v.ago, *interval, v.evidence))
+                found.append(Shift(j, now - v.ago, *interval, v.evidence))
         return max(found, key=lambda finding: finding.evidence, default=None)
 
 
-def _sides(habit: Habit | None, rows: Rows, column: int, onset: int) -> list[float]:
+def _sides(habit: Habit | None, rows: Stretch, column: int, onset: int) -> list[float]:
     """The level and the noise sd on either side of the onset, with the cycles left out."""
     if habit is None:
         return [math.nan] * 4
@@ -125,7 +125,7 @@ def _sides(habit: Habit | None, rows: Rows, column: int, onset: int) -> list[flo
     return [float(centre(old)), scales[0], float(centre(new)), scale]
 
 
-def estimates(habits: Sequence[Habit | None], rows: Rows, onset: int) -> tuple[Stats, Stats]:
+def estimates(habits: Sequence[Habit | None], rows: Stretch, onset: int) -> tuple[Stats, Stats]:
     """Each column's `mean` and `scale`, before the onset and since."""
     sides = np.transpose([_sides(habit, rows, j, onset) for j, habit in enumerate(habits)])
     return {"mean": sides[0], "scale": sides[1]}, {"mean": sides[2], "scale": sides[3]}

@@ -14,7 +14,7 @@ from ...engine.backends.base import Stepper, holding
 from ...engine.steps import Inputs
 from .monitors import Monitors
 from .shapes import Shape
-from .window import Rows
+from .window import Stretch
 
 _MOST_FRESH = 512  # numbers that wait to join the rows
 
@@ -22,7 +22,7 @@ _MOST_FRESH = 512  # numbers that wait to join the rows
 class QuickSteps(Stepper):
     """Takes up to `room` steps. Their records, each of that `width`, wait in `fresh`."""
 
-    rows: Rows
+    rows: Stretch
     monitors: Monitors
 
     def __init__(self) -> None:

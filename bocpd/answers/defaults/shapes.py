@@ -14,7 +14,7 @@ from ...engine.models.poisson_gamma import COUNTS
 from ...engine.observations import REAL, Support, as_floats
 from ...engine.steps import EXPOSURE, TRIALS, WEIGHTS, Input, Inputs
 from ...plumbing.checks import Floats, check_integer
-from .window import Native, Rows
+from .window import Native, Stretch
 
 OWNER = "OnlineChangeDetector with no filter"
 _KINDS = "trials", "exposure", "covariates"
@@ -86,12 +86,12 @@ class Shape(Model):
         layout = self.layout()
         return Native(ffi.new("bocpd_model *", record_members(self, layout)), layout)
 
-    def missing(self, rows: Rows) -> Rows:
+    def missing(self, rows: Stretch) -> Stretch:
         """The same steps, of which none is observed, in this shape."""
         values, own = (np.full((len(rows), n), np.nan) for n in (max(self.columns, 1), self.width))
         return replace(rows, values=values, kind=self.kind, input=own if self.kind else None)
 
-    def rows(self, records: Floats, earlier: Rows) -> Rows:
+    def rows(self, records: Floats, earlier: Stretch) -> Stretch:
         """Checked records, as the rows that follow `earlier`."""
         layout = self.layout()
         values = layout.values(records).reshape(len(records), max(self.columns, 1))
@@ -103,7 +103,7 @@ class Shape(Model):
         return earlier.following(values, elapsed, weights, own)
 
     @classmethod
-    def restored(cls, state: dict[str, Any]) -> tuple["Shape", Rows]:
+    def restored(cls, state: dict[str, Any]) -> tuple["Shape", Stretch]:
         """From a saved state's `first`, `values` and any `times`, `weights`, `kind` and `input`."""
         values, kind = state["values"], state.get("kind", "")
         columns = values.shape[1] if values.ndim > 1 else 0
@@ -118,4 +118,4 @@ class Shape(Model):
             raise ValueError("the saved state's times are damaged")
         weights = WEIGHTS.column(state["weights"], n)[:, 0] if "weights" in state else None
         own = shape.inputs[0].column(state["input"], n) if kind else None
-        return shape, Rows(first, values.reshape(n, max(columns, 1)), times, weights, kind, own)
+        return shape, Stretch(first, values.reshape(n, max(columns, 1)), times, weights, kind, own)

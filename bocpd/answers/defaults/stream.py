@@ -17,7 +17,7 @@ from ...plumbing.checks import Floats, check_integer
 from . import constants as tuned
 from .excursions import SPIKE
 from .habits import Habit, learn_habit
-from .monitors import Finding, Monitors, estimates
+from .monitors import Monitors, Shift, estimates
 from .quick import QuickSteps
 from .schedule import KEPT, LATEST, OPENING, RECENT, SHORTEST_OPENING, STRIDE, Schedule
 from .seasons import shows_longer_cycle
@@ -231,7 +231,7 @@ class SelfCalibrating(QuickSteps):
         probability = max(odds / (1 + odds), self.threshold)
         return Alarm(found.onset, now, found.earliest, found.latest, probability, before, since)
 
-    def _is_large(self, found: Finding, before: Any, after: Any) -> bool | None:
+    def _is_large(self, found: Shift, before: Any, after: Any) -> bool | None:
         """Whether it reaches `min_size`; `None` while more values could tell."""
         if not self.min_size.size:
             return True

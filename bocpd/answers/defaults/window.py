@@ -20,7 +20,7 @@ class Native(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Rows:
+class Stretch:
     """Consecutive steps, from the stream's step `first`.
 
     Attributes:
@@ -62,24 +62,24 @@ class Rows:
         sizes = self.values.shape[1], self.input.shape[1] if self.kind else 0
         return Native(ffi.new(_ROWS, (self.first, *views, *sizes)), views)
 
-    def between(self, first: int, end: int) -> "Rows":
+    def between(self, first: int, end: int) -> "Stretch":
         """Those of the stream's steps that it has."""
         a, b = max(first - self.first, 0), max(min(end, self.end) - self.first, 0)
         weights, own = (None if v is None else v[a:b] for v in (self.weights, self.input))
         times = None if self.times is None else self.times[a : b + 1]
-        return Rows(self.first + a, self.values[a:b], times, weights, self.kind, own)
+        return Stretch(self.first + a, self.values[a:b], times, weights, self.kind, own)
 
     def following(
         self, values: Floats, elapsed: Floats | None, weights: Floats | None, own: Any
-    ) -> "Rows":
+    ) -> "Stretch":
         """The rows that come next."""
         times = None
         if elapsed is not None or self.times is not None:
             steps = np.ones(len(values)) if elapsed is None else elapsed
             times = np.concatenate([self._times()[-1:], steps]).cumsum()
-        return Rows(self.end, values, times, weights, self.kind, own)
+        return Stretch(self.end, values, times, weights, self.kind, own)
 
-    def __add__(self, later: "Rows") -> "Rows":
+    def __add__(self, later: "Stretch") -> "Stretch":
         times = weights = own = None
         if self.times is not None or later.times is not None:
             times = np.concatenate([self._times(), later.positions])
@@ -89,4 +89,4 @@ class Rows:
         if self.kind:
             own = np.concatenate([self.input, later.input])
         values = np.concatenate([self.values, later.values])
-        return Rows(self.first, values, times, weights, self.kind, own)
+        return Stretch(self.first, values, times, weights, self.kind, own)

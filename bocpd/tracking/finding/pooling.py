@@ -27,7 +27,7 @@ def _base(panel: Panel) -> Floats:
 
 
 @dataclass(frozen=True)
-class Options:
+class Places:
     """The cells of some windows at which a change is plausible. A window holds at most one.
 
     Attributes:
@@ -43,7 +43,7 @@ class Options:
     top: Floats
 
     @classmethod
-    def of(cls, windows: Spans, curve: Floats, least: float = -np.inf) -> "Options":
+    def of(cls, windows: Spans, curve: Floats, least: float = -np.inf) -> "Places":
         top = np.maximum.reduceat(curve, windows.offsets)
         kept = curve >= windows.spread(np.minimum(np.maximum(top - _NEGLIGIBLE, least), top))
         counts = windows.sums(kept).astype(np.int64)
@@ -52,17 +52,17 @@ class Options:
         )
 
     @classmethod
-    def _counted(cls, cells: Indices, factors: Floats, counts: Indices, top: Floats) -> "Options":
+    def _counted(cls, cells: Indices, factors: Floats, counts: Indices, top: Floats) -> "Places":
         return cls(cells, factors, Spans(counts.cumsum() - counts, counts.cumsum()), top)
 
     @classmethod
-    def joined(cls, parts: list["Options"]) -> "Options":
+    def joined(cls, parts: list["Places"]) -> "Places":
         arrays: Any = zip(
             *((o.cells, o.factors, o.groups.counts, o.top) for o in parts), strict=True
         )
         return cls._counted(*map(np.concatenate, arrays))
 
-    def __getitem__(self, which: Indices) -> "Options":
+    def __getitem__(self, which: Indices) -> "Places":
         chosen = self.groups[which]
         return self._counted(
             self.cells[chosen.cells], self.factors[chosen.cells], chosen.counts, self.top[which]
@@ -89,7 +89,7 @@ def _prior(base: float) -> tuple[Floats, Floats]:
     return grid, weights
 
 
-def pooled(panel: Panel, options: Options, hazard: Floats, redundancy: float) -> Floats:
+def pooled(panel: Panel, options: Places, hazard: Floats, redundancy: float) -> Floats:
     """The hazard at each cell given every other series, by belief propagation from `hazard`."""
     n, groups, firsts = panel.height, options.groups, panel.rows[options.cells] * len(_LOGS)
     factors, unchanged = options.factors, np.exp(-options.top.clip(-50, 50))

@@ -12,7 +12,7 @@ from ...answers.defaults.robust import MEDIAN_SIZE
 from ...plumbing.checks import Floats, Indices
 from .constants import PLAIN, SHARED
 from .scales import middles
-from .steps import Fit, sizes_at
+from .steps import Explained, sizes_at
 
 _SAMPLE = 200  # columns, which are enough to tell whether they move together
 _SPREAD = 0.3  # the prior sd of a loading
@@ -103,7 +103,9 @@ class Runner:
             levels[afresh], counts[afresh] = middle[afresh], _RECENT
         return speeds
 
-    def lasting(self, relative: Floats, fit: Fit, speeds: Floats, own: Fit) -> tuple[Fit, Floats]:
+    def lasting(
+        self, relative: Floats, fit: Explained, speeds: Floats, own: Explained
+    ) -> tuple[Explained, Floats]:
         """`own`, the fit of the `speeds`, mended by the `fit` of the columns `relative` to them.
 
         When many columns step against the rest, either those or the rest have changed. The speed's

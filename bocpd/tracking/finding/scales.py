@@ -22,14 +22,14 @@ def middles(matrix: Floats, share: float = 0.5) -> Floats:
 
 
 @dataclass(frozen=True)
-class Scales:
+class Transform:
     """`sign log(x)`, or `sign asinh(x / knee)` for a column that is not all positive."""
 
     sign: Floats
     knee: Floats
 
     @classmethod
-    def of(cls, values: Floats, higher_is_better: Flags) -> "Scales":
+    def of(cls, values: Floats, higher_is_better: Flags) -> "Transform":
         knee, linear = np.zeros(values.shape[1]), (values <= 0).any(axis=0)
         sizes = np.abs(values[:, linear])
         knee[linear] = np.nan_to_num(middles(np.where(sizes > 0, sizes, np.nan)), nan=1.0)

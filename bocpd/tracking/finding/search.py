@@ -14,7 +14,7 @@ from .evidence import by_ranks, weigh, window_of
 from .hops import Chains, Hops
 from .noise import Noise, short_memory
 from .panel import Panel
-from .pooling import Options, pooled, unpooled
+from .pooling import Places, pooled, unpooled
 
 _MOVES = 2  # turns, after which cuts are only dropped
 _STALE = 0.6, 0.6, 0.4, 0.25  # of the terms' logarithms
@@ -32,7 +32,7 @@ class Verdicts:
     """
 
     cuts: Indices
-    options: Options
+    options: Places
     jumps: Floats
     plain: Flags
     terms: Floats
@@ -44,7 +44,7 @@ class Verdicts:
     def joined(cls, parts: list["Verdicts"]) -> "Verdicts":
         names = "cuts", "jumps", "plain", "terms"
         arrays = {k: np.concatenate([getattr(part, k) for part in parts]) for k in names}
-        return cls(options=Options.joined([part.options for part in parts]), **arrays)
+        return cls(options=Places.joined([part.options for part in parts]), **arrays)
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class _Search:
         windows = window_of(panel, noise, cuts, around[stale])
         for k in windows.batches():
             found = weigh(panel, noise, self.weights, cuts[k], windows[k])
-            options = Options.of(found.windows, found.curve)
+            options = Places.of(found.windows, found.curve)
             parts.append(Verdicts(cuts[k], options, found.jumps, found.plain, terms[k]))
         order = np.where(stale, stale.cumsum() - 1, len(cuts) + at)
         return Verdicts.joined([*parts, old])[order] if old else Verdicts.joined(parts)
@@ -149,15 +149,15 @@ class _Search:
         segments = panel.segments(self.cuts)
         lasting = self.noise.memory[panel.owners[segments.first]]
         parts = [(segments[k], lasting[k]) for k in segments.batches()]
-        further = Options.joined(
-            [Options.of(s, by_ranks(panel, s, self.weights, m), 0.0) for s, m in parts]
+        further = Places.joined(
+            [Places.of(s, by_ranks(panel, s, self.weights, m), 0.0) for s, m in parts]
         )
         if len(self.least) > 1:
             self.verdicts = v = self._weighed() if len(self.cuts) else None
             every = further
             if v:  # a cut lends others no more evidence than it has against a hop
                 top = np.minimum(v.options.top, limits[v.cuts] - np.log(self.hazard[v.cuts]))
-                every = Options.joined([further, replace(v.options, top=top)])
+                every = Places.joined([further, replace(v.options, top=top)])
             self.hazard = pooled(panel, every, self.hazard, self.noise.redundancy(panel))
         shares, odds = further.posterior(self.hazard[further.cells])
         self.cuts = np.union1d(self.cuts, further.cells[further.groups.best(shares)][odds > bar])

@@ -19,7 +19,7 @@ _LEAST = 1e-9  # the least noise sd to believe in
 
 
 @dataclass(frozen=True)
-class Fit:
+class Explained:
     """A matrix, explained.
 
     Attributes:
@@ -54,16 +54,16 @@ def _table(panel: Panel, cuts: Indices, levels: Floats, sd: Floats, **more: np.n
     } | more
 
 
-def _fit(panel: Panel, levels: Floats, table: dict, *noise: Floats) -> Fit:
+def _fit(panel: Panel, levels: Floats, table: dict, *noise: Floats) -> Explained:
     """A change may lie at any row since the value before its earliest cell."""
     rows = {
         "earliest": panel.rows[table["earliest"] - 1] + 1,
         "latest": panel.rows[table["latest"]],
     }
-    return Fit(panel.matrix(levels), pd.DataFrame(table | rows), *noise)
+    return Explained(panel.matrix(levels), pd.DataFrame(table | rows), *noise)
 
 
-def fit_exact(y: Floats) -> Fit:
+def fit_exact(y: Floats) -> Explained:
     """With no noise, every move is a change."""
     panel, none = Panel.of(y), np.zeros(y.shape[1])
     cuts = np.flatnonzero((np.abs(np.diff(panel.y)) > EXACT) & (np.diff(panel.owners) == 0)) + 1
@@ -100,7 +100,7 @@ def _measure(panel: Panel, cuts: Indices, plain: Flags) -> tuple[Floats, Flags]:
     return levels + slips, noisier
 
 
-def fit_noisy(y: Floats, errors: Floats | None = None) -> Fit:
+def fit_noisy(y: Floats, errors: Floats | None = None) -> Explained:
     """Every column has a value."""
     panel = Panel.of(y)
     weights, least = precision(panel, errors)
@@ -126,7 +126,7 @@ def fit_noisy(y: Floats, errors: Floats | None = None) -> Fit:
     return _fit(panel, path, table, noise.width, noise.memory, least)
 
 
-def sizes_at(y: Floats, fit: Fit, rows: Indices, slack: int = 0) -> tuple[Floats, Floats]:
+def sizes_at(y: Floats, fit: Explained, rows: Indices, slack: int = 0) -> tuple[Floats, Floats]:
     """Every column's step at each of these rows, found or not, and its standard error.
 
     A step is measured between the column's other changes. One within `slack` rows is the same.

@@ -10,8 +10,8 @@ from ...answers.defaults.excursions import Flags
 from ...plumbing.checks import Floats, Indices
 from .constants import CROWD, EVERYTHING
 from .runner import Runner, shares_noise
-from .scales import Scales, middles, noiseless
-from .steps import Fit, fit_exact, fit_noisy, sizes_at
+from .scales import Transform, middles, noiseless
+from .steps import Explained, fit_exact, fit_noisy, sizes_at
 
 
 @dataclass(frozen=True)
@@ -44,24 +44,24 @@ class Suite:
         shifts: Steps in everything, with the `machine` that had each, and how many `members`.
     """
 
-    scales: Scales
+    scales: Transform
     y: Floats
-    fit: Fit
+    fit: Explained
     machines: list[Machine]
     shifts: pd.DataFrame
 
 
-def _joined(shape: tuple[int, ...], parts: list[tuple[Indices, Fit]]) -> Fit:
+def _joined(shape: tuple[int, ...], parts: list[tuple[Indices, Explained]]) -> Explained:
     """The fits of some columns each, as one."""
     levels, noise = np.full(shape, np.nan), np.zeros((3, shape[1]))
     for columns, fit in parts:
         levels[:, columns], noise[:, columns] = fit.levels, (fit.width, fit.memory, fit.least)
     tables = [fit.steps.assign(column=columns[fit.steps["column"]]) for columns, fit in parts]
     steps = pd.concat(tables).sort_values(["column", "row"], ignore_index=True)
-    return Fit(levels, steps, *noise)
+    return Explained(levels, steps, *noise)
 
 
-def _without_speed(y: Floats, errors: Floats | None) -> tuple[Runner, Floats, Fit, Floats]:
+def _without_speed(y: Floats, errors: Floats | None) -> tuple[Runner, Floats, Explained, Floats]:
     """How one machine's columns follow its speed, the passing part of that, the speed's fit, and
     how sure it is at each row which columns moved."""
     runner = Runner.of(y)
@@ -74,7 +74,7 @@ def _without_speed(y: Floats, errors: Floats | None) -> tuple[Runner, Floats, Fi
     return runner, speeds - own.levels[:, 0], own, sure
 
 
-def _average(y: Floats, fit: Fit) -> Floats:
+def _average(y: Floats, fit: Explained) -> Floats:
     """The mean of the columns at each row, which a column that comes or goes does not move."""
     rest = (y - fit.levels).clip(-3 * fit.width, 3 * fit.width)
     held = pd.DataFrame(fit.levels).ffill().diff().to_numpy()
@@ -82,7 +82,7 @@ def _average(y: Floats, fit: Fit) -> Floats:
     return (np.nansum(held, axis=1) / counts).cumsum() + np.nansum(rest, axis=1) / counts
 
 
-def _shifts(y: Floats, fit: Fit, whole: Fit) -> tuple[pd.DataFrame, Indices]:
+def _shifts(y: Floats, fit: Explained, whole: Explained) -> tuple[pd.DataFrame, Indices]:
     """Those steps of the `whole` that nearly every column took, by the same amount. And for each of
     the columns' own steps, the label of the one that it is a part of, or -1."""
     shifts, steps = whole.steps, fit.steps
@@ -104,7 +104,7 @@ def _shifts(y: Floats, fit: Fit, whole: Fit) -> tuple[pd.DataFrame, Indices]:
     return shifts, belongs
 
 
-def _doubted(fit: Fit, speed: Fit, sure: Floats, machine: Machine) -> None:
+def _doubted(fit: Explained, speed: Explained, sure: Floats, machine: Machine) -> None:
     """A step that a column owes to the speed's is no surer, nor better placed, than that one."""
     steps, rows = fit.steps, machine.rows
     own, moved = steps["column"].isin(machine.columns), steps["after"] - steps["before"]
@@ -121,7 +121,7 @@ def _doubted(fit: Fit, speed: Fit, sure: Floats, machine: Machine) -> None:
         )
 
 
-def _part(fit: Fit, machine: Machine) -> Fit:
+def _part(fit: Explained, machine: Machine) -> Explained:
     """In the machine's own rows and columns. The steps keep their labels."""
     steps, columns = fit.steps[fit.steps["column"].isin(machine.columns)], machine.columns
     rows = {
@@ -129,14 +129,14 @@ def _part(fit: Fit, machine: Machine) -> Fit:
     }
     steps = steps.assign(column=np.searchsorted(columns, steps["column"]), **rows)
     noise = (values[columns] for values in (fit.width, fit.memory, fit.least))
-    return Fit(fit.levels[machine.cells], steps, *noise)
+    return Explained(fit.levels[machine.cells], steps, *noise)
 
 
 def explain(
     values: Floats, errors: Floats, higher_is_better: Flags, machines: Indices, units: Indices
 ) -> Suite:
     """Some column has a value. `machines` and `units` number those of each column."""
-    scales = Scales.of(values, higher_is_better)
+    scales = Transform.of(values, higher_is_better)
     y, spread = scales(values), scales.errors(values, errors) if (errors > 0).any() else None
 
     def errors_of(cells: Any) -> Floats | None:

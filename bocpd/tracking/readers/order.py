@@ -15,7 +15,7 @@ from .runs import Reading, Run
 
 
 @dataclass
-class Row:
+class Commit:
     """A commit, with the numbers of its runs and the unmeasured commits just before it."""
 
     commit: str
@@ -37,17 +37,17 @@ def find_repository(runs: Sequence[Run], given: Path | None, near: Sequence[Path
 
 def rows_of(
     runs: Sequence[Run], places: Sequence[str], repository: Path | None, reading: Reading
-) -> list[Row]:
+) -> list[Commit]:
     names = list(dict.fromkeys(run.commit for run in runs))
     full = git.resolve(repository, names) if repository else {}
     same = _longest(names) | full
     if reading.unordered and len(full) < len(names):
         raise ValueError(f"{reading.unordered}: add a column of dates, or give --repository")
     commits = [same.get(run.commit, run.commit) for run in runs]
-    rows: dict[tuple[str, int], Row] = {}
+    rows: dict[tuple[str, int], Commit] = {}
     for k, edit in enumerate(_edits(runs, commits, places)):
         name = runs[k].commit + f"+{edit}" * bool(edit)
-        row = rows.setdefault((commits[k], edit), Row(name, np.nan, []))
+        row = rows.setdefault((commits[k], edit), Commit(name, np.nan, []))
         row.commit, row.date = max(row.commit, name, key=len), np.fmin(row.date, runs[k].date)
         row.runs.append(k)
 
@@ -65,7 +65,7 @@ def rows_of(
         reading.problems.append(f"{repository} lacks {count}, so dates place them: {remedy}")
     hashes = set(full.values())
     line = git.lineage(repository, [c for c in dict.fromkeys(c for c, _ in by_date) if c in hashes])
-    following: dict[str, list[Row]] = {"": []}
+    following: dict[str, list[Commit]] = {"": []}
     last = following[""]
     for commit, edit in by_date:  # a commit that git lacks follows the one before it in time
         last = following.setdefault(commit, []) if commit in line else last

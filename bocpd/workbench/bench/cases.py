@@ -22,7 +22,7 @@ Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
-class Case:
+class BenchCase:
     """A model and its data.
 
     Attributes:
@@ -85,9 +85,11 @@ def _covariates(n: int) -> Floats:
 _UNIT = (0, 1, 1, 1)
 
 CASES = {
-    "gaussian": Case("GaussianNIG", "GaussianNIG", _UNIT, "gaussian", "real", 25_063),
-    "student_t": Case("StudentTNG, nu = 5", "StudentTNG", (*_UNIT, 5), "student_t", "real", 21_796),
-    "student_t_grid": Case(
+    "gaussian": BenchCase("GaussianNIG", "GaussianNIG", _UNIT, "gaussian", "real", 25_063),
+    "student_t": BenchCase(
+        "StudentTNG, nu = 5", "StudentTNG", (*_UNIT, 5), "student_t", "real", 21_796
+    ),
+    "student_t_grid": BenchCase(
         "StudentTNG, grid",
         "StudentTNG",
         (*_UNIT, [5, 10, 15, 20, 25]),
@@ -95,34 +97,36 @@ CASES = {
         "real",
         3_471,
     ),
-    "poisson": Case("PoissonGamma", "PoissonGamma", (1, 1), "poisson", "count", 21_402),
-    "bernoulli": Case("BernoulliBeta", "BernoulliBeta", (1, 1), "bernoulli", "binary", 33_573),
-    "binomial": Case("BinomialBeta", "BinomialBeta", (1, 1, 10), "binomial", "trials", 14_599),
-    "gamma": Case("GammaGamma", "GammaGamma", (1, 1, 1), "gamma", "positive", 24_290),
-    "linear_trend": Case("LinearTrendNIG", "LinearTrendNIG", (*_UNIT, 100), "gaussian"),
-    "autoregressive": Case("AutoregressiveNIG", "AutoregressiveNIG", _UNIT, "gaussian"),
-    "multivariate": Case(
+    "poisson": BenchCase("PoissonGamma", "PoissonGamma", (1, 1), "poisson", "count", 21_402),
+    "bernoulli": BenchCase("BernoulliBeta", "BernoulliBeta", (1, 1), "bernoulli", "binary", 33_573),
+    "binomial": BenchCase("BinomialBeta", "BinomialBeta", (1, 1, 10), "binomial", "trials", 14_599),
+    "gamma": BenchCase("GammaGamma", "GammaGamma", (1, 1, 1), "gamma", "positive", 24_290),
+    "linear_trend": BenchCase("LinearTrendNIG", "LinearTrendNIG", (*_UNIT, 100), "gaussian"),
+    "autoregressive": BenchCase("AutoregressiveNIG", "AutoregressiveNIG", _UNIT, "gaussian"),
+    "multivariate": BenchCase(
         "MultivariateNIW", "MultivariateNIW", ([0] * 3, 1, 4, 2), "gaussian", dim=3
     ),
-    "independent": Case("IndependentNIG", "IndependentNIG", ([0] * 3, 1, 1, 1), "gaussian", dim=3),
-    "correlated": Case("CorrelatedNIG", "CorrelatedNIG", (*_UNIT, 0.3), "gaussian"),
-    "regression": Case(
+    "independent": BenchCase(
+        "IndependentNIG", "IndependentNIG", ([0] * 3, 1, 1, 1), "gaussian", dim=3
+    ),
+    "correlated": BenchCase("CorrelatedNIG", "CorrelatedNIG", (*_UNIT, 0.3), "gaussian"),
+    "regression": BenchCase(
         "RegressionNIG",
         "RegressionNIG",
         (*_UNIT, [0, 0]),
         "gaussian",
         beside={"covariates": _covariates},
     ),
-    "negative_binomial": Case(
+    "negative_binomial": BenchCase(
         "NegativeBinomialBeta", "NegativeBinomialBeta", (1, 1, 5), "poisson", "count"
     ),
-    "categorical": Case(
+    "categorical": BenchCase(
         "CategoricalDirichlet", "CategoricalDirichlet", ([0.5] * 4,), "", "trials", n_trials=3
     ),
 }
 
 
-def _unlisted() -> dict[str, Case]:
+def _unlisted() -> dict[str, BenchCase]:
     """A case for each other pair of the build: a random model, on a stream of its support."""
     listed, cases = {case.kind for case in CASES.values()}, {}
     for pair, make in bocpd.models.PAIRS.items():
@@ -130,7 +134,7 @@ def _unlisted() -> dict[str, Case]:
         if (kind := type(model).__name__) not in listed:
             support, dim = model.support, int(np.prod(model.observation_shape))
             sizes: dict[str, Any] = {"dim": dim, "n_trials": int(min(support.upper, 1e6))}
-            cases[pair] = Case(kind, kind, (), "", support.name, **sizes, pair=pair)
+            cases[pair] = BenchCase(kind, kind, (), "", support.name, **sizes, pair=pair)
     return cases
 
 
@@ -152,24 +156,24 @@ def each(
             update(x)
 
 
-def batch(case: Case, data: Floats, **options: Any) -> Call:
+def batch(case: BenchCase, data: Floats, **options: Any) -> Call:
     """`BOCPD.batch_update` on a fresh filter, ready to call once."""
     return partial(case.filter(**options).batch_update, data, **case.inputs(len(data)))
 
 
-def online(case: Case, data: Floats) -> Call:
+def online(case: BenchCase, data: Floats) -> Call:
     """A Python loop over `OnlineChangeDetector.update`, ready to call once."""
     inputs = case.inputs(len(data))
     rows = [dict(zip(inputs, row, strict=True)) for row in zip(*inputs.values(), strict=True)]
     return partial(each, bocpd.OnlineChangeDetector(case.filter()).update, data, rows)
 
 
-def exact(case: Case, data: Floats) -> Call:
+def exact(case: BenchCase, data: Floats) -> Call:
     """`batch` with nothing merged."""
     return batch(case, data, max_hypotheses=None)
 
 
-def detect(case: Case, data: Floats) -> Call:
+def detect(case: BenchCase, data: Floats) -> Call:
     """`detect` with the model and the hazard given."""
     hazard = bocpd.ConstantHazard(MEAN_LENGTH)
     return partial(bocpd.detect, data, model=case.model(), hazard=hazard, **case.inputs(len(data)))
@@ -188,7 +192,7 @@ class Error:
     evidence: float
 
 
-def error(case: Case, data: Floats, *, against: str, **options: Any) -> Error:
+def error(case: BenchCase, data: Floats, *, against: str, **options: Any) -> Error:
     """The error of a filter with these options, against the exact one of the backend named."""
     ours, truth = case.filter(**options), case.filter(max_hypotheses=None, backend=against)
     inputs = case.inputs(len(data))

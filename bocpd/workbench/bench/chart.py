@@ -4,11 +4,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from .cases import CASES
-from .report import Report
+from .report import BenchReport
 from .throughput import COMPARISONS
 
 
-def draw(report: Report) -> Figure:
+def draw(report: BenchReport) -> Figure:
     """Observations a second, online and in batch, beside the peer's if it ran."""
     models = report.settings.models
     figure = Figure(figsize=(10, 1.7 + 0.45 * len(models)), dpi=110, layout="constrained")

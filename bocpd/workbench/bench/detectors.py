@@ -14,8 +14,8 @@ from ...plumbing.checks import Floats
 from ..metrics import accuracy, detection_delay
 from ..regimes import Regime, mean_shift, variance_shift
 from .cases import MEAN_LENGTH
-from .throughput import Settings
-from .timing import Job, Spread, interleave
+from .throughput import BenchSettings
+from .timing import Spread, TimedJob, interleave
 
 MOST_STEPS = 30_000
 MARGIN, MAX_DELAY = 5, 100
@@ -92,12 +92,12 @@ def _scored(method: str, points: list[int], series: Regime) -> tuple[int, int, f
     return found, len(points) - found, None
 
 
-def detections(settings: Settings) -> Iterator[Detection]:
+def detections(settings: BenchSettings) -> Iterator[Detection]:
     """Every method on every series. The run that is scored also pays for the imports."""
     n, methods = min(settings.steps, MOST_STEPS), OFFLINE | ONLINE
     for name, series in _series(n, settings.seed).items():
         scores = [_scored(key, method(series.data), series) for key, method in methods.items()]
-        jobs = [Job(partial(partial, method, series.data), n) for method in methods.values()]
+        jobs = [TimedJob(partial(partial, method, series.data), n) for method in methods.values()]
         times = interleave([job.seconds for job in jobs], settings.repeats)
         for key, samples, score in zip(methods, times, scores, strict=True):
             rate = Spread.of(1 / t for t in samples)

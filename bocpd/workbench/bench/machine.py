@@ -46,7 +46,7 @@ def peak_bytes() -> int:
 
 
 @dataclass(frozen=True)
-class Machine:
+class Platform:
     """Hardware and software. `commit` is `None` outside a checkout."""
 
     cpu: str
@@ -58,7 +58,7 @@ class Machine:
     commit: str | None
 
     @classmethod
-    def current(cls) -> "Machine":
+    def current(cls) -> "Platform":
         """This one."""
         versions = {"python": platform.python_version()}
         for name in _PACKAGES:

@@ -10,27 +10,27 @@ from typing import Any
 import numpy as np
 
 from ...plumbing.checks import Floats
-from .cases import EXACT_STEPS, MEAN_LENGTH, Case, each
+from .cases import EXACT_STEPS, MEAN_LENGTH, BenchCase, each
 
 AGREEMENT = 1e-8
 
 Feed = Callable[[Floats], Any]
 
 
-def _fast_filter(case: Case) -> Any:
+def _fast_filter(case: BenchCase) -> Any:
     return case.filter(import_module("fast_bocpd"), max_run_length=EXACT_STEPS)
 
 
-def _fast_batch(case: Case) -> Feed:
+def _fast_batch(case: BenchCase) -> Feed:
     return _fast_filter(case).batch_update
 
 
-def _fast_online(case: Case) -> Feed:
+def _fast_online(case: BenchCase) -> Feed:
     detector = import_module("fast_bocpd").OnlineChangeDetector(_fast_filter(case))
     return partial(each, detector.update)
 
 
-def _doctor_batch(case: Case) -> Feed:
+def _doctor_batch(case: BenchCase) -> Feed:
     # It takes no prior. `Peer.disagreement` checks that its own is the table's.
     return import_module("cpd").Bocpd("gaussian_nig", 1 / MEAN_LENGTH, EXACT_STEPS).update_many
 
@@ -49,11 +49,11 @@ class Peer:
 
     name: str
     module: str
-    batch: Callable[[Case], Feed]
-    online: Callable[[Case], Feed] | None = None
+    batch: Callable[[BenchCase], Feed]
+    online: Callable[[BenchCase], Feed] | None = None
     probabilities: Callable[[Any], Any] = np.asarray
 
-    def disagreement(self, case: Case, data: Floats) -> float:
+    def disagreement(self, case: BenchCase, data: Floats) -> float:
         """The largest gap to our exact filter below the cap. Refuses a peer on another job."""
         data = data[:EXACT_STEPS]
         ours = case.filter(max_hypotheses=None).batch_update(data)

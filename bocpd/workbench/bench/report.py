@@ -7,10 +7,10 @@ from dataclasses import asdict, dataclass
 
 from .cases import CASES
 from .detectors import Detection, detections
-from .machine import Machine
+from .machine import Platform
 from .peers import require_peers
-from .scaling import STUDIES, Finding
-from .throughput import COMPARISONS, Measurement, Settings, measure
+from .scaling import STUDIES, Cost
+from .throughput import COMPARISONS, BenchSettings, Measurement, measure
 
 
 @dataclass(frozen=True)
@@ -24,13 +24,13 @@ class Summary:
 
 
 @dataclass(frozen=True)
-class Report:
+class BenchReport:
     """Measurements, with what is needed to repeat them."""
 
-    machine: Machine
-    settings: Settings
+    machine: Platform
+    settings: BenchSettings
     measurements: tuple[Measurement, ...]
-    scaling: tuple[Finding, ...] = ()
+    scaling: tuple[Cost, ...] = ()
     detections: tuple[Detection, ...] = ()
 
     def rows(self, comparison: str) -> list[Measurement]:
@@ -53,15 +53,15 @@ class Report:
 
 
 def run(
-    settings: Settings, *, scaling: bool = False, progress: Callable[[str], object] = str
-) -> Report:
+    settings: BenchSettings, *, scaling: bool = False, progress: Callable[[str], object] = str
+) -> BenchReport:
     """Measure throughput, and if asked the costs at scale. `progress` gets a line a stage."""
     if settings.peers:
         require_peers()
-    machine, studies = Machine.current(), STUDIES if scaling else {}
+    machine, studies = Platform.current(), STUDIES if scaling else {}
     stages = len(settings.models) + len(studies) + settings.peers
     measurements: list[Measurement] = []
-    findings: list[Finding] = []
+    findings: list[Cost] = []
     for stage, name in enumerate(settings.models, 1):
         progress(f"[{stage}/{stages}] {CASES[name].label}")
         measurements += measure(name, settings)
@@ -71,4 +71,4 @@ def run(
     if settings.peers:
         progress(f"[{stages}/{stages}] the defaults beside other methods")
     beside = tuple(detections(settings)) if settings.peers else ()
-    return Report(machine, settings, tuple(measurements), tuple(findings), beside)
+    return BenchReport(machine, settings, tuple(measurements), tuple(findings), beside)

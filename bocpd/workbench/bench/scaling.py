@@ -16,16 +16,16 @@ import bocpd
 from . import cases
 from .cases import CASES, Call
 from .machine import peak_bytes
-from .throughput import Settings
-from .timing import Job, Spread, interleave
+from .throughput import BenchSettings
+from .timing import Spread, TimedJob, interleave
 
-LONGER = 100  # the long stream, as a multiple of `Settings.steps`
+LONGER = 100  # the long stream, as a multiple of `BenchSettings.steps`
 _GAUSSIAN = CASES["gaussian"]
 _REGIMES = {"table": "changing", "stationary": "stationary"}
 
 
 @dataclass(frozen=True)
-class Finding:
+class Cost:
     """A figure."""
 
     what: str
@@ -39,18 +39,18 @@ def _in_a_fresh_process(work: Callable[..., Any], *arguments: Any) -> Any:
         return pool.submit(work, *arguments).result()
 
 
-def _times(settings: Settings, *jobs: Job) -> list[list[float]]:
+def _times(settings: BenchSettings, *jobs: TimedJob) -> list[list[float]]:
     samplers = [partial(job.seconds, time.perf_counter) for job in jobs]
     # The first round pays for imports.
     return [samples[1:] for samples in interleave(samplers, settings.repeats + 1)]
 
 
-def _ratio(settings: Settings, above: Call, below: Call, calls: int = 1) -> Spread:
-    jobs = Job(lambda: above, calls=calls), Job(lambda: below, calls=calls)
+def _ratio(settings: BenchSettings, above: Call, below: Call, calls: int = 1) -> Spread:
+    jobs = TimedJob(lambda: above, calls=calls), TimedJob(lambda: below, calls=calls)
     return Spread.of_ratios(*_times(settings, *jobs))
 
 
-def _ageing(regime: str, settings: Settings) -> tuple[Spread, float]:
+def _ageing(regime: str, settings: BenchSettings) -> tuple[Spread, float]:
     """The last piece of a long stream, on its filter and on a fresh one; and the memory gained."""
     old, peaks = _GAUSSIAN.filter(), []
     pieces = (_GAUSSIAN.series(settings.steps, regime, settings.seed + k) for k in range(LONGER))
@@ -58,18 +58,18 @@ def _ageing(regime: str, settings: Settings) -> tuple[Spread, float]:
     for piece in pieces:
         old.batch_update(piece.data)
         peaks.append(peak_bytes() / 1e6)
-    late = Job(lambda: partial(copy.copy(old).batch_update, last))
-    early = Job(partial(cases.batch, _GAUSSIAN, last))
+    late = TimedJob(lambda: partial(copy.copy(old).batch_update, last))
+    early = TimedJob(partial(cases.batch, _GAUSSIAN, last))
     return Spread.of_ratios(*_times(settings, late, early)), peaks[-1] - peaks[0]
 
 
-def long_streams(settings: Settings) -> Iterator[Finding]:
+def long_streams(settings: BenchSettings) -> Iterator[Cost]:
     """Time a step, and memory, as a stream grows."""
     span = f"{LONGER * settings.steps:,} steps against {settings.steps:,}"
     for regime, word in _REGIMES.items():
         slowdown, growth = _in_a_fresh_process(_ageing, regime, settings)
-        yield Finding(f"time a step at {span}, {word}", slowdown, "x")
-        yield Finding(f"memory gained at {span}, {word}", Spread.of([growth]), " MB")
+        yield Cost(f"time a step at {span}, {word}", slowdown, "x")
+        yield Cost(f"memory gained at {span}, {word}", Spread.of([growth]), " MB")
 
 
 def _detect_peak(n: int, seed: int) -> float:
@@ -77,28 +77,28 @@ def _detect_peak(n: int, seed: int) -> float:
     return peak_bytes() / 1e6
 
 
-def given_model(settings: Settings) -> Iterator[Finding]:
+def given_model(settings: BenchSettings) -> Iterator[Cost]:
     """`detect` against one pass of the filter over a stationary stream, and its peak memory."""
     data = {r: _GAUSSIAN.series(settings.steps, r, settings.seed).data for r in _REGIMES}
-    one_pass = Job(partial(cases.batch, _GAUSSIAN, data["stationary"]))
+    one_pass = TimedJob(partial(cases.batch, _GAUSSIAN, data["stationary"]))
     for regime, word in _REGIMES.items():
-        times = _times(settings, Job(partial(cases.detect, _GAUSSIAN, data[regime])), one_pass)
+        times = _times(settings, TimedJob(partial(cases.detect, _GAUSSIAN, data[regime])), one_pass)
         what = f"detect with a model, {word}, against a stationary batch_update"
-        yield Finding(what, Spread.of_ratios(*times), "x")
+        yield Cost(what, Spread.of_ratios(*times), "x")
     n = LONGER * settings.steps
     peak = Spread.of([_in_a_fresh_process(_detect_peak, n, settings.seed)])
-    yield Finding(f"peak memory of detect with a model, {n:,} points", peak, " MB")
+    yield Cost(f"peak memory of detect with a model, {n:,} points", peak, " MB")
 
 
-def nothing_given(settings: Settings) -> Iterator[Finding]:
+def nothing_given(settings: BenchSettings) -> Iterator[Cost]:
     """What choosing the model and the hazard adds to `detect`."""
     for n, calls in (500, 10), (settings.steps, 1):
         data = _GAUSSIAN.series(n, seed=settings.seed).data
         ratio = _ratio(settings, partial(bocpd.detect, data), cases.detect(_GAUSSIAN, data), calls)
-        yield Finding(f"detect with nothing given against a model, {n:,} points", ratio, "x")
+        yield Cost(f"detect with nothing given against a model, {n:,} points", ratio, "x")
 
 
-def two_cores(settings: Settings) -> Iterator[Finding]:
+def two_cores(settings: BenchSettings) -> Iterator[Cost]:
     """The speed-up of `detect_many` from a second worker."""
     n, count = settings.steps // 5, 16
     series = [_GAUSSIAN.series(n, seed=settings.seed + k).data for k in range(count)]
@@ -106,10 +106,10 @@ def two_cores(settings: Settings) -> Iterator[Finding]:
     work = partial(bocpd.detect_many, series, model=given.model, hazard=given.hazard)
     ratio = _ratio(settings, partial(work, workers=1), partial(work, workers=2))
     what = f"detect_many on 2 cores against 1, {count} series of {n:,}"
-    yield Finding(what, ratio, "x")
+    yield Cost(what, ratio, "x")
 
 
-def import_time(settings: Settings) -> Iterator[Finding]:
+def import_time(settings: BenchSettings) -> Iterator[Cost]:
     """What `import bocpd` adds to `import numpy`."""
 
     def seconds() -> float:
@@ -117,7 +117,7 @@ def import_time(settings: Settings) -> Iterator[Finding]:
         return float(subprocess.check_output([sys.executable, "-c", code]))
 
     extra = Spread.of(1000 * seconds() for _ in range(settings.repeats))
-    yield Finding("import bocpd after import numpy", extra, " ms")
+    yield Cost("import bocpd after import numpy", extra, " ms")
 
 
 STUDIES = {

@@ -3,7 +3,7 @@
 from ...plumbing.tables import Table
 from .cases import CASES
 from .detectors import MARGIN, MAX_DELAY, MOST_STEPS
-from .report import Report
+from .report import BenchReport
 from .throughput import COMPARISONS, ERROR_STEPS
 from .timing import Spread
 
@@ -19,7 +19,7 @@ def _spread(spread: Spread, unit: str = "x") -> str:
     return f"{median}{unit}" + (f" ({low} to {high})" if low != high else "")
 
 
-def throughput(report: Report) -> Table:
+def throughput(report: BenchReport) -> Table:
     """Each model online and in batch, with its error."""
     rows = []
     for online, batch in zip(report.rows("online"), report.rows("batch"), strict=True):
@@ -36,7 +36,7 @@ def throughput(report: Report) -> Table:
     return Table(["model", "online", "batch", "error", "evidence error", "published"], rows, notes)
 
 
-def comparison(report: Report, key: str) -> Table:
+def comparison(report: BenchReport, key: str) -> Table:
     """Each model beside a peer. A ratio is the median of paired samples, with their range."""
     rows = [
         [
@@ -52,7 +52,7 @@ def comparison(report: Report, key: str) -> Table:
     return Table(["model", "obs/s", COMPARISONS[key].peer.name, "ratio (range)", "error"], rows)
 
 
-def summary(report: Report) -> Table:
+def summary(report: BenchReport) -> Table:
     """The lowest and the geometric mean ratio of each comparison."""
     rows = []
     for each in report.summaries():
@@ -62,7 +62,7 @@ def summary(report: Report) -> Table:
     return Table(["comparison", "models", "lowest", "geometric mean"], rows)
 
 
-def detectors(report: Report) -> Table:
+def detectors(report: BenchReport) -> Table:
     """The defaults and other methods, with what each finds."""
     rows = []
     for d in report.detections:
@@ -78,13 +78,13 @@ def detectors(report: Report) -> Table:
     return Table(["series", "method", "obs/s", "found", "false", "delay"], rows, notes)
 
 
-def scaling(report: Report) -> Table:
+def scaling(report: BenchReport) -> Table:
     """The costs at scale."""
     rows = [[f.what, _spread(f.value, f.unit)] for f in report.scaling]
     return Table(["what", "measured (range)"], rows)
 
 
-def _titled(report: Report) -> dict[str, Table]:
+def _titled(report: BenchReport) -> dict[str, Table]:
     tables = {f"Observations a second, over {report.settings.steps:,} steps": throughput(report)}
     for key, way in COMPARISONS.items():
         tables[f"{way.title}, against {way.peer.name}"] = comparison(report, key)
@@ -96,13 +96,13 @@ def _titled(report: Report) -> dict[str, Table]:
     return {title: table for title, table in tables.items() if table.rows}
 
 
-def as_text(report: Report) -> str:
+def as_text(report: BenchReport) -> str:
     """Every table, for a terminal."""
     sections = (f"{title}\n{table}" for title, table in _titled(report).items())
     return "\n\n".join([str(report.machine), *sections])
 
 
-def as_markdown(report: Report) -> str:
+def as_markdown(report: BenchReport) -> str:
     """Every table, each under a heading."""
     sections = (f"### {title}\n\n{table.to_markdown()}" for title, table in _titled(report).items())
     return "\n\n".join([str(report.machine), *sections])

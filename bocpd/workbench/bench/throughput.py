@@ -6,16 +6,16 @@ from functools import cache, partial
 
 from ...plumbing.checks import Floats, check_choice, check_integer
 from . import cases
-from .cases import CASES, EXACT_STEPS, TABLE, Call, Case, Error
+from .cases import CASES, EXACT_STEPS, TABLE, BenchCase, Call, Error
 from .peers import DOCTOR, FAST, Feed, Peer
-from .timing import Job, Spread, interleave
+from .timing import Spread, TimedJob, interleave
 
 ERROR_STEPS = 2000
 MOST_STEPS = 10**8
 
 
 @dataclass(frozen=True)
-class Settings:
+class BenchSettings:
     """What to measure.
 
     Attributes:
@@ -44,22 +44,22 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class PeerComparison:
     """One way to run a model beside a peer."""
 
     title: str
-    ours: Callable[[Case, Floats], Call]
+    ours: Callable[[BenchCase, Floats], Call]
     peer: Peer = FAST
     regime: str = "table"
     models: tuple[str, ...] = TABLE
 
 
 COMPARISONS = {
-    "batch": Comparison("Batch", cases.batch),
-    "online": Comparison("Online", cases.online),
-    "exact": Comparison(f"Exact on {EXACT_STEPS} steps", cases.exact),
-    "stationary": Comparison("Stationary stream", cases.batch, regime="stationary"),
-    "doctor": Comparison("Gaussian batch", cases.batch, DOCTOR, models=("gaussian",)),
+    "batch": PeerComparison("Batch", cases.batch),
+    "online": PeerComparison("Online", cases.online),
+    "exact": PeerComparison(f"Exact on {EXACT_STEPS} steps", cases.exact),
+    "stationary": PeerComparison("Stationary stream", cases.batch, regime="stationary"),
+    "doctor": PeerComparison("Gaussian batch", cases.batch, DOCTOR, models=("gaussian",)),
 }
 
 
@@ -90,21 +90,21 @@ def _past_the_cap(feed: Feed, data: Floats) -> Call:
     return partial(feed, data[EXACT_STEPS:])
 
 
-def _peer_job(key: str, case: Case, data: Floats, most: int) -> Job:
+def _peer_job(key: str, case: BenchCase, data: Floats, most: int) -> TimedJob:
     peer = COMPARISONS[key].peer
     if key == "exact":
-        return Job(lambda: partial(peer.batch(case), data), len(data), calls=3)
+        return TimedJob(lambda: partial(peer.batch(case), data), len(data), calls=3)
     start = peer.online if key == "online" and peer.online else peer.batch
     data = data[: EXACT_STEPS + most]
-    return Job(lambda: _past_the_cap(start(case), data), len(data) - EXACT_STEPS)
+    return TimedJob(lambda: _past_the_cap(start(case), data), len(data) - EXACT_STEPS)
 
 
-def _measure(key: str, name: str, settings: Settings, with_peer: bool) -> Measurement:
+def _measure(key: str, name: str, settings: BenchSettings, with_peer: bool) -> Measurement:
     comparison, case, exact = COMPARISONS[key], CASES[name], key == "exact"
     n = EXACT_STEPS if exact else settings.steps
     series = case.series(n, comparison.regime, settings.seed)
     error = _error(name, comparison.regime, min(n, ERROR_STEPS), settings.seed, exact)
-    jobs = [Job(partial(comparison.ours, case, series.data), n, calls=50 if exact else 1)]
+    jobs = [TimedJob(partial(comparison.ours, case, series.data), n, calls=50 if exact else 1)]
     if with_peer:
         gap = comparison.peer.disagreement(case, series.data)
         jobs.append(_peer_job(key, case, series.data, settings.peer_steps))
@@ -114,7 +114,7 @@ def _measure(key: str, name: str, settings: Settings, with_peer: bool) -> Measur
     return found(rates[1], Spread.of_ratios(times[1], times[0]), gap) if with_peer else found()
 
 
-def measure(name: str, settings: Settings) -> Iterator[Measurement]:
+def measure(name: str, settings: BenchSettings) -> Iterator[Measurement]:
     """One model in batch and online, and with `settings.peers` in every comparison that has it."""
     for key, comparison in COMPARISONS.items():
         with_peer = settings.peers and name in comparison.models

@@ -11,7 +11,7 @@ Clock = Callable[[], float]
 
 
 @dataclass(frozen=True)
-class Job:
+class TimedJob:
     """Work to time.
 
     Attributes:

@@ -1,7 +1,7 @@
 """Evidence of correctness that anyone can rerun: what `bocpd validate` measures and prints."""
 
 from .conventions import Convention
-from .findings import Finding, Report
+from .findings import Finding, Validation
 from .others import Agreement, Departure, check_against
 from .run import validate
 from .text import as_text
@@ -13,7 +13,7 @@ __all__ = [
     "Convention",
     "Departure",
     "Finding",
-    "Report",
+    "Validation",
     "as_text",
     "check_against",
     "validate",

@@ -43,7 +43,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Report:
+class Validation:
     """All the findings of a validation, with the seed and the build that gave them."""
 
     findings: tuple[Finding, ...]

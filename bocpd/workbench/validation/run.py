@@ -13,7 +13,7 @@ from ...plumbing.checks import check_choice, check_integer
 from .cases import Case, random_cases
 from .contract import ROWS, against_exact, contract_cases
 from .exact import against_enumeration, against_reference
-from .findings import Finding, Report
+from .findings import Finding, Validation
 from .routines import ROUTINES, against_mpmath
 
 DEFAULT_STEPS = 3000
@@ -42,7 +42,7 @@ def validate(
     seed: int = 0,
     steps: int = DEFAULT_STEPS,
     progress: Callable[[Sequence[Job]], Iterable[Job]] = iter,
-) -> Report:
+) -> Validation:
     """Measure every error that has a tolerance, at every SIMD level of this CPU.
 
     Args:
@@ -59,4 +59,4 @@ def validate(
     jobs = [job for name in names for job in _jobs(name, steps, seed)]
     jobs += [partial(against_mpmath, name, LEVELS, 2000, seed) for name in ROUTINES]
     findings = tuple(finding for job in progress(jobs) for finding in job())
-    return Report(findings, seed, steps, version("bocpd-workbench"), COMPILER)
+    return Validation(findings, seed, steps, version("bocpd-workbench"), COMPILER)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from ...plumbing.tables import Table
-from .findings import Finding, Report
+from .findings import Finding, Validation
 from .tolerances import TOLERANCES
 
 
@@ -19,7 +19,7 @@ def _table(check: str, findings: list[Finding]) -> str:
     return f"{check}\n{Table(['', 'level', *TOLERANCES[check]], lines)}"
 
 
-def as_text(report: Report) -> str:
+def as_text(report: Validation) -> str:
     """One table for each check, then each breach with the case that gave it, then the verdict."""
     header = (
         f"bocpd {report.version}, built with {report.compiler}, seed {report.seed}, "
