@@ -6,7 +6,6 @@ from bocpd_kernels import LEVELS
 
 from bocpd.plumbing.tables import Table
 from bocpd.workbench.bench import CASES, BenchReport, BenchSettings, chart, run, tables
-from bocpd.workbench.bench.throughput import COMPARISONS
 
 from ..gate.builds import ROOT
 from ..gate.tools import GateError, require
@@ -51,9 +50,8 @@ def main() -> None:
     print("Counting instructions", flush=True)
     figures = {
         "throughput": tables.throughput(report),
-        "summary": tables.summary(report),
+        "ratios": tables.ratios(report),
         "detectors": tables.detectors(report),
-        **{key: tables.comparison(report, key) for key in COMPARISONS},
         "scaling": tables.scaling(report),
         "cells": limit.table(),
     }

@@ -90,6 +90,7 @@ def test_ratios_are_paired():
 
 def test_a_summary_has_the_lowest_ratio_and_the_geometric_mean():
     assert tables.summary(made_up([50, 800])).rows[0][1:] == ["2", "50x", "200x"]
+    assert [row[1] for row in tables.ratios(made_up([50, 800])).rows] == ["50x", "800x", "200x"]
 
 
 @pytest.mark.usefixtures("with_peers")

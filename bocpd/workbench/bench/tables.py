@@ -3,6 +3,7 @@
 from ...plumbing.tables import Table
 from .cases import CASES
 from .detectors import MARGIN, MAX_DELAY, MOST_STEPS
+from .peers import FAST
 from .report import BenchReport
 from .throughput import COMPARISONS, ERROR_STEPS
 from .timing import Spread
@@ -60,6 +61,25 @@ def summary(report: BenchReport) -> Table:
         ratios = f"{each.lowest:.0f}x", f"{each.geometric_mean:.0f}x"
         rows.append([f"{way.title}, {way.peer.name}", str(each.models), *ratios])
     return Table(["comparison", "models", "lowest", "geometric mean"], rows)
+
+
+def ratios(report: BenchReport) -> Table:
+    """Each model's ratios to Fast-BOCPD side by side, with the other peers in notes."""
+    found = {
+        key: {CASES[m.model].label: _spread(m.ratio) for m in report.rows(key) if m.ratio}
+        for key in COMPARISONS
+    }
+    means = {each.comparison: f"{each.geometric_mean:.0f}x" for each in report.summaries()}
+    keys = [key for key in means if COMPARISONS[key].peer is FAST]
+    rows = [[label, *(found[key][label] for key in keys)] for label in found["batch"]]
+    notes = [
+        f"{way.title}, against {way.peer.name}: {ratio}."
+        for key, way in COMPARISONS.items()
+        if key not in keys
+        for ratio in found[key].values()
+    ]
+    header = ["model", *(COMPARISONS[key].title.lower() for key in keys)]
+    return Table(header, [*rows, ["geometric mean", *(means[key] for key in keys)]], notes)
 
 
 def detectors(report: BenchReport) -> Table:
