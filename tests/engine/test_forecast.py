@@ -232,3 +232,22 @@ def test_custom_pair():
     assert f.predict().quantile(0.9) == pytest.approx(stats.norm.ppf(0.9) * 2**0.5)
     assert_scores_each_step(f, plain_case(f.model, HAZARD, [0.5, 3, 2]), 1e-12)
     assert_quantiles_invert_cdf(f.predict())
+
+
+@pytest.mark.parametrize("shape", [1, 3, 32, 2.5])
+@pytest.mark.parametrize("alpha", [0.5, 40, 1e6])
+def test_waiting_times_match_scipy_far_into_both_tails(shape, alpha):
+    forecast = bocpd.BOCPD(bocpd.GammaGamma(alpha, 7, shape), HAZARD).predict()
+    known, levels = stats.betaprime(shape, alpha, scale=7), np.array([0.999, 0.5, 0.01, 1e-12])
+    np.testing.assert_allclose(known.cdf(forecast.quantile(levels)), levels, rtol=1e-9)
+
+
+@pytest.mark.parametrize("r", [1, 5, 17, 256])
+@pytest.mark.parametrize(("a", "b"), [(0.05, 2.5), (1, 1), (30, 5000), (5000, 1e6)])
+def test_failures_before_a_whole_number_of_successes_match_the_sum_of_their_terms(r, a, b):
+    k = np.arange(20_000)
+    ways = gammaln(r + k) - gammaln(r) - gammaln(k + 1)
+    exact = np.exp(ways + betaln(a + r, b + k) - betaln(a, b)).cumsum()
+    forecast = bocpd.BOCPD(bocpd.NegativeBinomialBeta(a, b, r), HAZARD).predict()
+    at = [0, 1, 127, 128, 600, 5000, 19_999]
+    np.testing.assert_allclose(forecast.cdf(at), exact[at], rtol=0, atol=1e-8)

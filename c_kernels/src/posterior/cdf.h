@@ -8,16 +8,26 @@ INLINE vec rising_excess(vec a, vec k) {
            stirling_error(a);
 }
 
-/* log2 of the mean of (1 - p)^n under Beta(a, b), which is symmetric in a and n. */
-INLINE vec log2_none(vec a, vec b, vec n) {
-    const vec few = vmin(a, n), many = vmax(a, n);
-    return rising_excess(b, few) - rising_excess(b + many, few) - few * log2_growth(b, many);
+INLINE wide wide_exp2(vec power) { return wide_scale((wide){splat(1), splat(0)}, splat(1), power); }
+
+/* The mean of (1 - p)^n under Beta(a, b): a product if n is small and whole. The closed form is
+ * symmetric in a and n. */
+INLINE wide none_of(vec a, vec b, double n) {
+    if (n <= 16 && n == (int)n) {
+        wide product = {splat(1), splat(0)};
+        for (double i = 0; i < n; i++)
+            product = widen(product.m * ((b + i) / (a + b + i)), product.e);
+        return product;
+    }
+    const vec few = vmin(a, splat(n)), many = vmax(a, splat(n));
+    return wide_exp2(rising_excess(b, few) - rising_excess(b + many, few) -
+                     few * log2_growth(b, many));
 }
 
 /* Fills sums up to entry k, by the ratio of each probability to the last:
  *   P(j + 1) / P(j) = (a + j) (scale + turn j) / ((j + 1) (rest + shift + turn j))
  * If `mirrored`, it counts failures in place of successes. */
-static double summed_to(mixture *m, int k, bool mirrored) {
+static void fill_sums(mixture *m, int k, bool mirrored) {
     const bool poisson = m->kind == POISSON_MIXED, failures = m->kind == FAILURES_MIXED;
     const double scale = m->pieces->scale[0], turn = poisson ? 0 : failures ? 1 : -1;
     const double shift = turn < 0 ? scale - 1 : scale;
@@ -29,8 +39,7 @@ static double summed_to(mixture *m, int k, bool mirrored) {
             const vec rest = failures ? a + b : b;
             wide term = {p->term, p->exponent};
             if (!m->summed)
-                term = wide_scale((wide){splat(1), splat(0)}, splat(1),
-                                  poisson ? -a * log2_growth(b, p->scale) : log2_none(a, b, p->scale));
+                term = poisson ? wide_exp2(-a * log2_growth(b, p->scale)) : none_of(a, b, scale);
             for (int i = 0; i < PAD; i++) {
                 const double j = m->summed + i;
                 if (turn < 0 && j >= scale) break;
@@ -45,14 +54,33 @@ static double summed_to(mixture *m, int k, bool mirrored) {
             m->sums[j] = (j ? m->sums[j - 1] : 0) + sum_lanes(mass[j - m->summed]) / m->total;
         m->effort += 20 * m->count;
     }
+}
+
+INLINE double summed_to(mixture *m, int k, bool mirrored) {
+    if (m->summed <= k || m->mirrored != mirrored) fill_sums(m, k, mirrored);
     return m->sums[k];
+}
+
+/* More than k failures come before success number r if the first k + r trials have fewer than r. */
+static vec more_failures(const piece *p, double k, int r) {
+    const double trials = fmin(k, 1e100) + r;
+    wide term = none_of(p->a, p->b, trials);
+    vec sum = {0};
+    for (double j = 0; j < r; j++) {
+        sum += narrow(term, splat(0));
+        const vec ratio = (p->a + j) * (trials - j) / ((j + 1) * (p->b + (trials - j - 1)));
+        term = widen(term.m * ratio, term.e);
+    }
+    return sum;
 }
 
 /* Sums near either end. Between them, P(X <= k) is the chance that one Beta lies below another. */
 static double count_cdf(mixture *m, double k) {
     const double scale = m->pieces->scale[0];
     const bool poisson = m->kind == POISSON_MIXED, successes = m->kind == BINOMIAL_MIXED;
-    if (m->kind != POINT && k < (poisson ? 128 : TERMS)) return summed_to(m, (int)k, false);
+    const bool by_trials = m->kind == FAILURES_MIXED && scale <= 256 && scale == (int)scale;
+    if (m->kind != POINT && k < (poisson || by_trials ? 128 : TERMS))
+        return summed_to(m, (int)k, false);
     if (successes && scale - k <= TERMS) return 1 - summed_to(m, (int)(scale - k) - 1, true);
     vec sum = {0};
     for (const piece *p = m->pieces; p < m->pieces + m->count; p++) {
@@ -62,6 +90,8 @@ static double count_cdf(mixture *m, double k) {
         } else if (poisson) {
             const vec next = splat(fmin(k, 1e150) + 1), r = 1 / (p->b + scale);
             below = incomplete_beta(p->a, next, beta_peak(p->a, next), p->b * r, scale * r).below;
+        } else if (by_trials) {
+            below = 1 - more_failures(p, k, (int)scale);
         } else {
             for (int i = 0; i < LANES; i++)
                 if (p->weight[i] > 1e-12)
@@ -76,6 +106,16 @@ static double count_cdf(mixture *m, double k) {
     return sum_lanes(sum) / m->total;
 }
 
+/* Of the wait for a whole number a of events, with y = x / (scale + x):
+ *   P(X > x) = (1 - y)^b sum_{j < a} Gamma(b + j) / (Gamma(b) j!) y^j */
+INLINE vec longer_wait(const piece *p, double x, vec *density) {
+    const vec y = x / (p->scale + x);
+    vec term = vexp2(vmax(-p->b * log2_growth(p->scale, splat(x)), splat(-2000))), sum = term;
+    for (double j = 1; j < p->a[0]; j++) sum += term *= (p->b + (j - 1)) * y * (1 / j);
+    *density = term * (p->b + (p->a - 1)) / (p->scale + x);
+    return sum;
+}
+
 /* For x inside the support. */
 static double real_cdf(mixture *m, double x, double *density) {
     vec sum = {0}, slope = {0};
@@ -88,10 +128,8 @@ static double real_cdf(mixture *m, double x, double *density) {
             const tails t = incomplete_beta(p->a, p->b, p->peak, r, z * z * r);
             below = CHOOSE(away < 0, t.below / 2, 1 - t.below / 2);
             each = t.front / z * unit;
-        } else if (is_lomax(m->kind, p)) {
-            const vec above = vexp2(vmax(-p->b * log2_growth(p->scale, splat(x)), splat(-2000)));
-            below = 1 - above;
-            each = above * p->b / (p->scale + x);
+        } else if (m->by_events) {
+            below = 1 - longer_wait(p, x, &each);
         } else {
             const vec rest = m->kind == BETA ? p->scale - x : p->scale, r = 1 / (x + rest);
             const tails t = incomplete_beta(p->a, p->b, p->peak, x * r, rest * r);
@@ -102,6 +140,10 @@ static double real_cdf(mixture *m, double x, double *density) {
         slope += CHOOSE(p->weight > 0, p->weight * each, splat(0));
     }
     m->effort += 100 * m->count;
+    if (m->by_events && sum_lanes(sum) < 1e-3) { /* which a difference from 1 would blur */
+        find_peaks(m);
+        return real_cdf(m, x, density);
+    }
     *density = sum_lanes(slope) / m->total;
     return sum_lanes(sum) / m->total;
 }

@@ -14,9 +14,10 @@ typedef struct {
     family kind;
     double total; /* of their weights */
 
-    bool ready;               /* whether the next four, and each piece's peak, are set */
+    bool ready;               /* whether the next five are set */
     double low, high;         /* of the support */
     double centre, width;     /* of the heaviest component */
+    bool by_events;           /* whether a short sum gives the tail, with no need of the peaks */
     int summed;               /* entries of sums */
     bool mirrored;            /* whether they count down from the most successes */
     int64_t effort;           /* about the nanoseconds spent */
@@ -58,9 +59,6 @@ static bool mix_runs(mixture *m, const question *q, block runs, const vec *weigh
 }
 
 INLINE bool whole_valued(const mixture *m) { return m->kind >= POISSON_MIXED; }
-
-/* Waiting times have a closed form: P(X > x) = (1 + x / scale)^-b. */
-INLINE bool is_lomax(family kind, const piece *p) { return kind == BETA_PRIME && !ANY(p->a != 1); }
 
 /* Each component's mean, or NaN where it has none. */
 INLINE vec means_of(family kind, const piece *p) {
@@ -106,17 +104,26 @@ static void find_bulk(mixture *m, double a, double b, double scale, double at) {
     m->width = fmax(m->width, whole_valued(m) ? 1 : 1e-16 * fabs(c));
 }
 
+/* For the incomplete beta function. */
+static void find_peaks(mixture *m) {
+    for (piece *p = m->pieces; p < m->pieces + m->count; p++) p->peak = beta_peak(p->a, p->b);
+    m->by_events = false;
+}
+
 /* What a mean does without. */
 static void make_ready(mixture *m) {
     if (m->ready) return;
     const piece *heaviest = m->pieces;
+    const double shape = heaviest->a[0];
     double most = 0;
+    m->by_events = m->kind == BETA_PRIME && shape <= 32 && shape == (int)shape;
     for (piece *p = m->pieces; p < m->pieces + m->count; p++) {
         const double weight = max_lanes(p->weight);
         if (weight > most) most = weight, heaviest = p;
-        if (!whole_valued(m) && !is_lomax(m->kind, p)) p->peak = beta_peak(p->a, p->b);
+        m->by_events &= !ANY(p->a != shape);
     }
+    if (!whole_valued(m) && !m->by_events) find_peaks(m);
     const int i = __builtin_ctz(FLAGS(heaviest->weight == most) | 1 << (LANES - 1));
     find_bulk(m, heaviest->a[i], heaviest->b[i], heaviest->scale[i], heaviest->at[i]);
-    m->summed = 0, m->ready = true;
+    m->summed = 0, m->mirrored = false, m->ready = true;
 }
