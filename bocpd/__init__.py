@@ -9,7 +9,7 @@ from .answers.alarms import Changepoint, OnlineChangeDetector
 from .engine.filter import BOCPD
 from .engine.hazard import ConstantHazard, DurationHazard, Hazard
 from .engine.models import CLASSES as _CLASSES
-from .engine.models import CustomPair, Model
+from .engine.models import Model
 from .engine.models.registry import *  # noqa: F403
 from .engine.observations import Support
 from .engine.saving import load
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from .answers.offline.detect import detect
     from .answers.offline.many import SeriesError, detect_many
     from .engine.forecast import Forecast
+    from .engine.models.custom import CustomPair
     from .tracking import track
     from .workbench import Method, check_pair, compare, fit, study
 else:
@@ -35,6 +36,7 @@ else:
             ".answers.offline.many": "SeriesError detect_many",
             ".engine": "observations saving",
             ".engine.forecast": "Forecast",
+            ".engine.models.custom": "CustomPair",
             ".tracking": "track",
             ".workbench": "Method check_pair compare fit study",
         },

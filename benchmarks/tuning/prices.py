@@ -13,12 +13,11 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from bocpd_reference import Prices
 
 from bocpd.engine.backends import AUTO, open_backend
 from bocpd.engine.backends.base import Settings
 from bocpd.engine.backends.kernel import KernelBackend
-from bocpd.engine.backends.merging import OWN_PRICES, merging, prices
+from bocpd.engine.backends.merging import OWN_PRICES, Prices, merging, prices
 from bocpd.engine.backends.prices import CONSTANTS
 from bocpd.engine.hazard import Hazard
 from bocpd.models import PAIRS, KernelModel
@@ -71,7 +70,7 @@ class Problem:
 
     def _open(self, own: Prices) -> KernelBackend:
         rule = merging(self.model, self.hazard, AUTO, self.offline)
-        settings = Settings(self.model, self.hazard, rule and replace(rule, prices=own))
+        settings = Settings(self.model, self.hazard, rule and rule._replace(prices=own))
         return KernelBackend(settings, self.model)
 
     def error(self, constants: Constants) -> float:

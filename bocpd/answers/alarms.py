@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from bocpd_reference import Alarm, Stats
 from numpy import float64
 
 from ..engine.backends.base import Backend
+from ..engine.backends.results import Alarm
 from ..engine.filter import BOCPD
-from ..engine.models import Model
+from ..engine.models import Model, Stats
 from ..engine.observations import PLAIN_NUMBERS
 from ..engine.saving import Saveable
 from ..engine.saving.migrations import upgraded

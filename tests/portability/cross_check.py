@@ -54,7 +54,7 @@ def job(case, budget):
     header = [layout.dim, model.lags, len(kernel.prior), len(kernel.constants)]
     header += [model.partial, layout.width, width_of(records), hazard.constant_rate]
     header += [len(table), steps, m.budget if budget else 0, m.opening, m.tolerance]
-    header += [*m.prices[:-1], *(m.prices.roughness or [0] * lib.BOCPD_OCTAVES)]
+    header += [*m.prices[:-1], *(m.prices[-1] or [0] * lib.BOCPD_OCTAVES)]
     numbers = np.concatenate(
         [header, kernel.prior, kernel.constants, layout.usual, table, records], axis=None
     )

@@ -9,8 +9,8 @@ from typing import cast
 
 import numpy as np
 from bocpd_kernels import doubles, ffi, lib
-from bocpd_reference import Stats
 
+from ...engine.models import Stats
 from ...plumbing.checks import Floats
 from . import constants as tuned
 from .habits import Habit

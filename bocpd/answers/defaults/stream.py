@@ -8,9 +8,9 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from bocpd_reference import Alarm
 
 from ...engine.backends.base import State
+from ...engine.backends.results import Alarm
 from ...engine.models import Model
 from ...engine.steps import Inputs
 from ...plumbing.checks import Floats, check_integer

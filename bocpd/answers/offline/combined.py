@@ -6,9 +6,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from bocpd_reference import Stats
 
-from ...engine.models.base import Contrasts
+from ...engine.models.base import Contrasts, Stats
 from ...plumbing.checks import Floats, Indices
 from ..defaults.conditional import Conditional
 from ..defaults.learner import Ordinary

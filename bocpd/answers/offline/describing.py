@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from bocpd_reference import Stats
 
-from ...engine.models.base import Contrasts
+from ...engine.models.base import Contrasts, Stats
 from ...plumbing.checks import Floats, Indices
 from ..defaults import constants as tuned
 from ..defaults.fits import Pieces

@@ -4,11 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from bocpd_reference import Stats
-from bocpd_reference.pair import take
 
 from ...engine.models import Model
-from ...engine.models.base import Contrasts
+from ...engine.models.base import Contrasts, Stats
 from ...plumbing.checks import Floats, Indices
 
 _SPREADS = ("sd", "scale")
@@ -112,5 +110,6 @@ def differences(
 ) -> Differences:
     """The largest change between each segment and the next."""
     firsts, lasts = positions[bounds[:-1]], positions[bounds[1:] - 1]
-    found = model.contrasts(take(stats, slice(-1)), take(stats, slice(1, None)))
+    sides = slice(-1), slice(1, None)
+    found = model.contrasts(*({name: v[side] for name, v in stats.items()} for side in sides))
     return largest(found or contrasts_of(estimates, firsts, lasts, np.diff(bounds)), lasts - firsts)

@@ -5,14 +5,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from bocpd_reference import Stats
 from numpy.typing import NDArray
 
 from ...engine.backends import AUTO, Budget, open_backend
 from ...engine.backends.band import Segments
 from ...engine.backends.base import Backend
 from ...engine.hazard import Hazard
-from ...engine.models import Model
+from ...engine.models import Model, Stats
 from ...engine.models.intake import whole_series
 from ...plumbing.checks import Floats, Indices, check_integer, check_number
 from ..defaults.sizes import MinSize

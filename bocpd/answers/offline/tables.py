@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from bocpd_reference import Stats
 
+from ...engine.models import Stats
 from ...plumbing.checks import Floats, Indices
 from .estimates import Differences
 

@@ -4,10 +4,8 @@ from ...plumbing.checks import check_choice
 from ..hazard import Hazard, check_hazard
 from ..models import KernelModel, Model, check_model
 from .base import Backend, Settings
-from .hosted import HostedBackend, can_host
 from .kernel import KernelBackend
 from .merging import AUTO, DEFAULT_BUDGET, Budget, merging
-from .reference import ReferenceBackend
 
 __all__ = ["AUTO", "DEFAULT_BUDGET", "Budget", "open_backend"]
 
@@ -22,6 +20,9 @@ def open_backend(
     settings = Settings(model, hazard, merging(model, hazard, max_hypotheses, offline))
     if backend == "c" and isinstance(model, KernelModel):
         return KernelBackend(settings, model)
+    from .hosted import HostedBackend, can_host  # these two load the reference
+    from .reference import ReferenceBackend
+
     if backend == "c" and can_host(model):
         return HostedBackend(settings)
     return ReferenceBackend(settings)

@@ -62,8 +62,6 @@ def band(
     """
     if native := with_law(model, backend):
         return _in_c(native, records, segments, tail, unit)
-    from bocpd_reference import levels  # needs SciPy
+    from . import twin
 
-    layout, pair = model.layout(), model.reference()
-    steps = layout.unpack(layout.with_history(records, model.lags))
-    return levels.band(pair, layout.shape, steps, segments, tail, dict.fromkeys(unit, 1.0))
+    return twin.band(model, records, segments, tail, unit)

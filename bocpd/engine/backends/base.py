@@ -3,26 +3,22 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
-from functools import cached_property
 from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
 from bocpd_kernels import lib
-from bocpd_reference import Alarm, Hindsight, Merge, Pair, Smoothed, Stats
-from bocpd_reference.runs import nearest
 
 from ...plumbing.checks import Floats, Indices
 from ..hazard import Hazard
-from ..models import Model
+from ..models import Model, Stats
 from ..models.intake import Intake
 from ..saving import COPYING
 from ..saving.migrations import VERSION
 from ..steps import Clock, Inputs
-from .merging import AUTO, Budget
+from .merging import AUTO, Budget, Merging
 from .outlook import Ahead, outlook
-from .replay import Replay
+from .results import Alarm, Belief, Hindsight, Smoothed
 
 State = dict[str, Any]
 BUSY_MESSAGE = "another thread is using this filter: give each thread its own copy, or use a lock"
@@ -49,7 +45,7 @@ class Settings(NamedTuple):
 
     model: Model
     hazard: Hazard
-    merging: Merge | None
+    merging: Merging | None
 
     @property
     def budget(self) -> int | None:
@@ -59,26 +55,6 @@ class Settings(NamedTuple):
     def max_hypotheses(self) -> Budget:
         """As a user gives it."""
         return AUTO if self.merging and self.merging.opening != self.budget else self.budget
-
-
-@dataclass(frozen=True)
-class Belief:
-    """The runs that a filter holds, oldest first."""
-
-    mean_starts: Floats
-    log_probabilities: Floats
-    decode: Callable[[], Stats]
-    past: Floats
-    """The last `model.lags` observations."""
-
-    @property
-    def starts(self) -> Indices:
-        return nearest(self.mean_starts)
-
-    @cached_property
-    def stats(self) -> Stats:
-        """Decoded on first use, which can cost a linear solve a run."""
-        return self.decode()
 
 
 class Stepper(ABC):
@@ -216,10 +192,10 @@ class Backend(Stepper):
         """The runs that would score the next step, whose record alone is in `row`."""
 
     def _describes(self, quantiles: Floats) -> bool:
-        """Whether to ask the pair for its `predictive`. Without one, it still has its scores."""
-        return (
-            bool(len(quantiles)) or type(self.model.reference()).predictive is not Pair.predictive
-        )
+        """Whether to ask the pair for its `predictive`."""
+        from .twin import has_predictive
+
+        return bool(len(quantiles)) or has_predictive(self.model)
 
     def predict(self, xs: Floats, quantiles: Floats) -> Floats:
         """`run`, with a row a step: its change probability, its log predictive density, and for
@@ -227,10 +203,11 @@ class Backend(Stepper):
         layout, describes = self.intake.layout, self._describes(quantiles)
         rows = np.full((len(xs), 2 + layout.dim * (1 + len(quantiles))), np.nan)
         levels, values = np.outer(quantiles, np.ones(layout.dim)), layout.values(xs)
+        given = ["weights", *(each.name for each in layout.own)]
         for t, row in enumerate(rows):
             ahead = self.ahead(xs[t : t + 1])
             expected = outlook(self.model, ahead, "reference")
-            needed = ahead.past, *ahead.record.given.values()
+            needed = ahead.past, *(layout.column(ahead.row, name) for name in given)
             if describes and not any(np.isnan(v).any() for v in needed):
                 row[2:] = np.vstack([expected.mean(), expected.quantile(levels)]).T.ravel()
             row[0], row[1] = self.run(xs[t : t + 1])[0], expected.logpdf(values[t : t + 1])[0]
@@ -241,7 +218,7 @@ class Backend(Stepper):
         """Begin the alarm rule. From then on call `watch`, not `run`."""
 
     @abstractmethod
-    def hindsight(self, xs: Floats) -> "Hindsight | Replay":
+    def hindsight(self, xs: Floats) -> Hindsight:
         """Offline inference on one or more steps, by a fresh backend."""
 
     def smooth(self, xs: Floats) -> Smoothed:

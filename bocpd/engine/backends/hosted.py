@@ -7,12 +7,12 @@ from typing import Any, cast
 
 import numpy as np
 from bocpd_kernels import doubles, ffi, lib
-from bocpd_reference import Pair, Stats
+from bocpd_reference import Pair
 
 from ...plumbing.checks import Floats, Indices
 from ...plumbing.stopping import stop_if_asked
-from ..models import KernelModel, Model
-from ..models.base import Kernel
+from ..models import Model, Stats
+from ..models.base import Compiled, Kernel
 from .base import Settings, Stepper
 from .kernel import KernelBackend
 
@@ -21,7 +21,7 @@ _IMPOSSIBLE = -1e290  # a log evidence this low took in a density of 0
 
 
 class Guest:
-    """The pair's side of `c_kernels/src/pairs/hosted.h`. To the rest, it is a `KernelModel`."""
+    """The pair's side of `c_kernels/src/pairs/hosted.h`. To the rest, it is `Compiled`."""
 
     def __init__(self, model: Model) -> None:
         self.model, self.pair, self.layout = model, model.reference(), model.layout()
@@ -122,7 +122,7 @@ class HostedBackend(KernelBackend):
 
     def __init__(self, settings: Settings, model: object = None) -> None:
         self.guest = guest = Guest(settings.model)
-        super().__init__(settings, cast(KernelModel, guest))
+        super().__init__(settings, cast(Compiled, guest))
         guest.filter, self.guests_handle = self.handle, ffi.new_handle(guest)
         members = lib.serve_guest, self.guests_handle, doubles(guest.table), doubles(guest.record)
         self.native.pointer.host = self.host = ffi.new("bocpd_host *", members)

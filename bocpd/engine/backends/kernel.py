@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 from bocpd_kernels import doubles, ffi, lib, update, watch
-from bocpd_reference import Alarm, Stats
-from bocpd_reference.runs import DEAD
 
 from ...plumbing.checks import Floats, Indices
 from ...plumbing.stopping import stop_if_asked
 from ..hazard import LONGEST_TABLE, Hazard
-from ..models import KernelModel
+from ..models import Stats
+from ..models.base import Compiled
 from ..models.native import NativeModel, integers, width_of
 from ..steps import Inputs
 from ..steps.layout import plain_row
-from .base import BUSY_MESSAGE, Backend, Belief, Settings, State
+from .base import BUSY_MESSAGE, Backend, Settings, State
 from .outlook import Ahead
 from .replay import Replay
+from .results import Alarm, Belief
 from .vector import CACHE, meaning_of, vector_of
 
 _ADDRESS, _MERGING = map(ffi.typeof, ("intptr_t", "bocpd_merging *"))
@@ -33,7 +33,7 @@ def _out_of_memory() -> MemoryError:
 def hazard_table(hazard: Hazard, rows: int) -> Floats:
     """For each length, log2 of `h` and of `1 - h`."""
     rates = np.stack(hazard.log_rates(np.arange(1, rows + 1)), axis=1)
-    return np.maximum(rates / np.log(2), DEAD)
+    return np.maximum(rates / np.log(2), lib.bocpd_dead)
 
 
 class _Lock:
@@ -53,13 +53,12 @@ class _Lock:
 class KernelBackend(Backend):
     """Owns one `bocpd_filter`."""
 
-    def __init__(self, settings: Settings, model: KernelModel) -> None:
+    def __init__(self, settings: Settings, model: Compiled) -> None:
         super().__init__(settings)
         self.native = NativeModel(model, self.intake.layout)
         self.width = self.native.pointer.n_stats + lib.bocpd_held_columns
         self.check_memory(self.width * (settings.budget or 0))
-        m = settings.merging
-        merging = ffi.new(_MERGING, (m.budget, m.opening, m.tolerance, m.prices) if m else None)
+        merging = ffi.new(_MERGING, settings.merging)
         raw = lib.bocpd_new(self.native.pointer, settings.hazard.constant_rate, merging)
         if not raw:
             raise _out_of_memory()
@@ -182,14 +181,12 @@ class KernelBackend(Backend):
         return twin
 
     def ahead(self, row: Floats) -> Ahead:
-        twin, layout = self.twin(), self.intake.layout
+        twin = self.twin()
         twin.restore(self.state())
         runs = np.empty((lib.bocpd_count(self.handle) + 1, 1 + self.native.pointer.n_stats))
         twin.advance(row, runs, lib.bocpd_peek)
         log_weights, *stats = runs[: lib.bocpd_count(twin.handle)].T
-        return Ahead(
-            log_weights, self.native.model.decode(stats), self._past(), *layout.unpack(row)
-        )
+        return Ahead(log_weights, self.native.model.decode(stats), self._past(), row)
 
     def predict(self, xs: Floats, quantiles: Floats) -> Floats:
         if not lib.bocpd_has_law(self.native.pointer) and self._describes(quantiles):

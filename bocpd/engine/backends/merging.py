@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, Final, Literal
+from functools import cache, partial
+from typing import Any, Final, Literal, NamedTuple
 
-from bocpd_kernels import lib
-from bocpd_reference import Merge, Prices
+from bocpd_kernels import ffi, lib
 
 from ...plumbing.checks import check_integer
 from ..hazard import ConstantHazard, Hazard
@@ -20,17 +20,32 @@ DEFAULT_BUDGET = 256
 """The steps for which the default is exact. A larger `max_hypotheses` makes merging finer."""
 CEILING = 1024
 """The most runs that the default holds. A hazard that depends on age may need twice as many."""
+TERMS = tuple(name for name, _ in ffi.typeof("bocpd_prices").fields)
+"""Of the cost of a merge, in C's order. The reference's `Prices` says what they mean."""
 OWN_PRICES = "distance", "gap", "lost", "wariness", "offline"
 """The constants that each pair has for itself."""
 _SHORT = 5  # log2 of the age from which more parameters begin to cost a run more
 
 
-def prices(
-    model: Model, hazard: Hazard, offline: bool, constants: Mapping[str, float] = CONSTANTS
-) -> Prices:
-    """A pair that the constants do not list pays the highest of their prices."""
-    pair = model.kernel_name if isinstance(model, KernelModel) else ""
-    own: dict[str, Any] = {
+Prices = tuple[Any, ...]
+"""A value for each of `TERMS`."""
+
+
+class Merging(NamedTuple):
+    """A `bocpd_merging`. After `opening` steps, neighbours in age merge: all that cost at most
+    `tolerance`, and enough to fit `budget`."""
+
+    budget: int
+    opening: int
+    tolerance: float
+    prices: Prices
+
+
+def _terms(
+    constants: Mapping[str, float], pair: str, unknowns: int, offline: bool
+) -> dict[str, Any]:
+    """The prices before the hazard has its say. A pair with none listed pays the highest."""
+    own = {
         term: constants.get(f"{pair}.{term}")
         or max(v for name, v in constants.items() if name.endswith(f".{term}"))
         for term in OWN_PRICES
@@ -43,15 +58,27 @@ def prices(
     own["far"] /= 1 if offline else own["wariness"]
     own["far_gap"] = constants["far_gap"] * offline
     # Older runs pool more starts, which makes up for what two parameters cost them.
-    own["occam"] = constants["occam"] * max(model.unknowns - 2, 0)
-    own["birth"] = constants["birth"] * math.log2(hazard.typical_length) - own["occam"] * _SHORT
-    own["roughness"] = ()
-    if not hazard.constant_rate:
-        own["roughness"] = tuple(constants["roughness"] * hazard.roughness(lib.BOCPD_OCTAVES))
-    return Prices._make(own[name] if name in own else constants[name] for name in Prices._fields)
+    own["occam"] = constants["occam"] * max(unknowns - 2, 0)
+    return {name: own[name] if name in own else constants[name] for name in TERMS}
 
 
-def merging(model: Model, hazard: Hazard, max_hypotheses: Budget, offline: bool) -> Merge | None:
+_usual_terms = cache(partial(_terms, CONSTANTS))
+
+
+def prices(
+    model: Model, hazard: Hazard, offline: bool, constants: Mapping[str, float] | None = None
+) -> Prices:
+    """What a merge costs, by default under `CONSTANTS`."""
+    kind = model.kernel_name if isinstance(model, KernelModel) else "", model.unknowns, offline
+    own = _terms(constants, *kind) if constants else _usual_terms(*kind).copy()
+    own["birth"] = own["birth"] * math.log2(hazard.typical_length) - own["occam"] * _SHORT
+    own["roughness"] = (
+        () if hazard.constant_rate else (*own["roughness"] * hazard.roughness(lib.BOCPD_OCTAVES),)
+    )
+    return tuple(own.values())
+
+
+def merging(model: Model, hazard: Hazard, max_hypotheses: Budget, offline: bool) -> Merging | None:
     """The rule for a user's `max_hypotheses`."""
     if max_hypotheses is None:
         return None
@@ -63,14 +90,13 @@ def merging(model: Model, hazard: Hazard, max_hypotheses: Budget, offline: bool)
         budget, opening = CEILING * (1 if hazard.constant_rate else 2), DEFAULT_BUDGET
     else:
         budget = opening = check_integer("max_hypotheses", max_hypotheses, 2, lib.BOCPD_MAX_RUNS)
-    rates = None if hazard.constant_rate else hazard.log_rates
     if not isinstance(model, KernelModel):
         # Merging under budget needs a distance that sees every difference between two runs.
-        return Merge(opening, opening, -1.0, prices(model, hazard, offline), rates)
+        return Merging(opening, opening, -1.0, prices(model, hazard, offline))
     tolerance = min(DEFAULT_BUDGET / opening, 1) ** 2
-    return Merge(budget, opening, tolerance, prices(model, hazard, offline), rates)
+    return Merging(budget, opening, tolerance, prices(model, hazard, offline))
 
 
-def rough_merging(model: KernelModel, hazard: ConstantHazard) -> Merge:
+def rough_merging(model: KernelModel, hazard: ConstantHazard) -> Merging:
     """For a filter that is asked only for its likeliest path and its rough evidence."""
-    return Merge(128, 16, 10.0, prices(model, hazard, False))
+    return Merging(128, 16, 10.0, prices(model, hazard, False))

@@ -1,26 +1,22 @@
 """What weighted runs expect of the next step, worked out in C."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from bocpd_kernels import doubles, lib
 
 from ...plumbing.checks import Floats
-from ..models import KernelModel, Model
+from ..models import KernelModel, Model, Stats
 from ..models.native import NativeModel
-
-if TYPE_CHECKING:
-    from bocpd_reference import Record, Stats
-    from bocpd_reference.forecast import Outlook
 
 
 class Ahead(NamedTuple):
-    """The runs that will score a step, the lags before it, and its inputs."""
+    """The runs that will score a step, the lags before it, and its record as a series of one."""
 
     log_weights: Floats
-    stats: "Stats"
+    stats: Stats
     past: Floats
-    record: "Record"
+    row: Floats
 
 
 class KernelOutlook:
@@ -29,10 +25,9 @@ class KernelOutlook:
     def __init__(self, native: NativeModel, ahead: Ahead) -> None:
         self.native, self.past, layout = native, ahead.past, native.layout
         self.runs = np.column_stack([ahead.log_weights, *native.model.encode(ahead.stats)])
-        self.rest = np.array(layout.usual)
-        if ahead.record.given:
-            row = layout.pack([ahead.record])
-            self.rest = row[0, layout.dim :] if layout.is_full(row) else self.rest
+        self.rest = np.array(
+            ahead.row[0, layout.dim :] if layout.is_full(ahead.row) else layout.usual
+        )
 
     def _ask(self, question: int, points: Floats) -> Floats:
         points = np.ascontiguousarray(points)
@@ -66,10 +61,10 @@ def with_law(model: Model, backend: str) -> NativeModel | None:
     return native if native and lib.bocpd_has_law(native.pointer) else None
 
 
-def outlook(model: Model, ahead: Ahead, backend: str) -> "KernelOutlook | Outlook":
+def outlook(model: Model, ahead: Ahead, backend: str) -> Any:
     """In C if it can be, and otherwise from the pair's `predictive`."""
     if native := with_law(model, backend):
         return KernelOutlook(native, ahead)
-    from bocpd_reference.forecast import Outlook  # needs SciPy
+    from . import twin
 
-    return Outlook(model.reference(), model.observation_shape, *ahead)
+    return twin.outlook(model, *ahead)

@@ -2,16 +2,35 @@
 
 import threading
 from contextlib import AbstractContextManager
+from typing import Any
 
 import numpy as np
-from bocpd_reference import Alarm, AlarmRule, Filter, Hindsight, Stats
+from bocpd_reference import AlarmRule, Filter, Hindsight, Merge, Prices
 from bocpd_reference.runs import Runs, nearest
 
 from ...plumbing.checks import Floats, Indices
-from .base import Backend, Belief, Settings, State, holding, section
+from ..models import Stats
+from .base import Backend, Settings, State, holding, section
+from .merging import TERMS
 from .outlook import Ahead
+from .results import Alarm, Belief, Smoothed
+from .twin import pack, unpack
 
 _MOST_CELLS = 2**29  # the smoother keeps one number for each run at each step
+
+
+def _merge(settings: Settings) -> Merge | None:
+    rule, hazard = settings.merging, settings.hazard
+    if rule is None:
+        return None
+    prices = Prices(**dict(zip(TERMS, rule.prices, strict=True)))
+    rates = None if hazard.constant_rate else hazard.log_rates
+    return Merge(rule.budget, rule.opening, rule.tolerance, prices, rates)
+
+
+class _Hindsight(Hindsight):
+    def smoothed(self) -> Any:
+        return Smoothed(**vars(super().smoothed()))
 
 
 class ReferenceBackend(Backend):
@@ -20,7 +39,7 @@ class ReferenceBackend(Backend):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self.pair, self.layout = settings.model.reference(), self.intake.layout
-        self.filter = Filter(self.pair, settings.hazard.log_rates, settings.merging)
+        self.filter = Filter(self.pair, settings.hazard.log_rates, _merge(settings))
         self.rule: AlarmRule | None = None
         self.lock = threading.Lock()
 
@@ -47,26 +66,26 @@ class ReferenceBackend(Backend):
         return self.filter.posterior()
 
     def run(self, xs: Floats) -> Floats:
-        return np.array([self.filter.update(x) for x in self.layout.unpack(xs)], dtype=np.float64)
+        return np.array([self.filter.update(x) for x in unpack(self.layout, xs)], dtype=np.float64)
 
     def ahead(self, row: Floats) -> Ahead:
-        (record,) = self.layout.unpack(row)
+        (record,) = unpack(self.layout, row)
         runs, _ = self.filter._turn_over(record, True)
-        return Ahead(runs.log_weight, runs.stats, self.filter.past, record)
+        return Ahead(runs.log_weight, runs.stats, self.filter.past, row)
 
     def arm(self, threshold: float) -> None:
         self.rule = AlarmRule(self.filter, threshold)
 
     def watch(self, xs: Floats) -> list[Alarm]:
         rule = self.rule
-        return [alarm for x in self.layout.unpack(xs) if rule and (alarm := rule.update(x))]
+        return [Alarm(*a) for x in unpack(self.layout, xs) if rule and (a := rule.update(x))]
 
     def state(self) -> State:
         f, rule = self.filter, self.rule
         state = {"t": f.t, "log_evidence": f.log_evidence, "past": f.past}
         sections = {"runs.": f.runs.columns(), "stats.": f.runs.stats}
         if rule:
-            state |= {"last": rule.last, "pending": self.layout.pack(rule.pending)}
+            state |= {"last": rule.last, "pending": pack(self.layout, rule.pending)}
             sections["settled."] = rule.settled
         state |= {prefix + k: v for prefix, part in sections.items() for k, v in part.items()}
         return {key: np.array(value, dtype=np.float64) for key, value in state.items()}
@@ -103,20 +122,20 @@ class ReferenceBackend(Backend):
         f.t, f.log_evidence, f.past = int(state["t"]), float(state["log_evidence"]), state["past"]
         f.runs = Runs(**section(state, "runs."), stats=section(state, "stats."))
         if rule:
-            rule.last, rule.pending = int(state["last"]), self.layout.unpack(state["pending"])
+            rule.last, rule.pending = int(state["last"]), unpack(self.layout, state["pending"])
             rule.settled = section(state, "settled.")
 
-    def hindsight(self, xs: Floats) -> Hindsight:
+    def hindsight(self, xs: Floats) -> _Hindsight:
         if len(xs) * min(len(xs), self.settings.budget or len(xs)) > _MOST_CELLS:
             raise ValueError(
                 f"the reference backend would need over 4 GiB for {len(xs):,} steps at "
                 f"max_hypotheses={self.settings.budget}: use fewer of either, or backend='c'"
             )
-        rates, merging = self.settings.hazard.log_rates, self.settings.merging
-        return Hindsight(self.pair, rates, self.layout.unpack(xs), merging)
+        rates, merging = self.settings.hazard.log_rates, _merge(self.settings)
+        return _Hindsight(self.pair, rates, unpack(self.layout, xs), merging)
 
     def fold(self, xs: Floats, first: Indices, last: Indices) -> Stats:
-        pair, padded = self.pair, self.layout.unpack(self.layout.with_history(xs, self.pair.lags))
+        pair, padded = self.pair, unpack(self.layout, self.layout.with_history(xs, self.pair.lags))
         runs = [
             pair.fold(None, padded[a : b + pair.lags]) for a, b in zip(first, last, strict=True)
         ]

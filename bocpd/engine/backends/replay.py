@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from bocpd_kernels import doubles, ffi, lib
-from bocpd_reference import Smoothed
 from numpy.typing import NDArray
 
 from ...plumbing.checks import Floats, Indices
 from ...plumbing.stopping import stop_if_asked
 from ..models.native import integers
+from .results import Smoothed
 
 if TYPE_CHECKING:
     from .kernel import KernelBackend

@@ -7,7 +7,6 @@ import math
 
 import numpy as np
 from bocpd_kernels import lib
-from bocpd_reference.runs import DEAD
 
 from ...plumbing.checks import Floats
 from ..models.native import NativeModel, split_log
@@ -26,8 +25,8 @@ def meaning_of(vector: Floats, native: NativeModel, armed: bool, log_evidence: f
     columns = vector[first:end].reshape(_OWN + n_stats, int(count))
     mantissa, exponent, _, start, peak, origin = columns[:_OWN]
     with np.errstate(divide="ignore"):
-        log_weight = np.maximum(np.log(mantissa / total) + exponent * math.log(2), DEAD)
-        log_peak = np.maximum(np.log(peak), DEAD)
+        log_weight = np.maximum(np.log(mantissa / total) + exponent * math.log(2), lib.bocpd_dead)
+        log_peak = np.maximum(np.log(peak), lib.bocpd_dead)
     state = {
         "t": np.array(t),
         "log_evidence": np.array(log_evidence),

@@ -1,17 +1,16 @@
 """The result of `BOCPD.predict`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from bocpd_reference import Record, Stats
-from bocpd_reference.record import LEAST_WEIGHT
+from bocpd_kernels import lib
 
 from ...plumbing.checks import Floats, check_number
 from ..backends.base import Backend
 from ..backends.outlook import Ahead, outlook
-from ..models import Model
+from ..models import Model, Stats
 from ..observations import as_floats
 from ..steps import Inputs
 
@@ -37,20 +36,29 @@ class Forecast:
     _log_weights: Floats
     _stats: Stats
     _past: Floats
-    _record: Record = field(default_factory=lambda: Record(np.nan))
+    _row: Floats | None = None
     _backend: str = "c"
 
     def __repr__(self) -> str:
         return f"Forecast(step={self.step}, model={self.model!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        held = self._log_weights, self._stats, self._past, self._record, self._backend
+        held = self._log_weights, self._stats, self._past, self._row, self._backend
         return type(self), (self.model, self.step, *held)
 
     @property
     def ready(self) -> bool:
         """False while a lag is missing. Then `logpdf` is 0, and the rest raise `ValueError`."""
         return not np.isnan(self._past).any()
+
+    @property
+    def _record(self) -> Floats:
+        """Of the step, which by default brings no inputs."""
+        blank = np.full((1, *self.model.observation_shape), np.nan)
+        return blank if self._row is None else self._row
+
+    def _given(self, name: str) -> float:
+        return self.model.layout().column(self._record, name)[0, 0]
 
     @cached_property
     def _outlook(self) -> Any:
@@ -114,15 +122,13 @@ class Forecast:
         """
         points, shape = self._points(x), self.model.observation_shape
         rows, support = self._rows(points), self.model.widest_support
-        given, own = self._record.given, self.model.layout().own
-        most = min(
-            [support.upper, *(i.ceiling * given.get(i.name, i.default) for i in own if i.ceiling)]
-        )
+        own = self.model.layout().own
+        most = min([support.upper, *(i.ceiling * self._given(i.name) for i in own if i.ceiling)])
         outside = (
             (rows < support.lower) | (rows > most) | (support.integral & (rows > np.floor(rows)))
         )
         absent = np.isnan(rows).all(axis=1) if self.model.partial else np.isnan(rows).any(axis=1)
-        counts = self.ready and given.get("weight", 1) >= LEAST_WEIGHT
+        counts = self.ready and self._given("weights") >= lib.bocpd_least_weight
         refused = outside.any(axis=1)
         scores = np.where(refused & ~absent & counts, -np.inf, 0.0)
         scores[~refused] = self._outlook.logpdf(rows[~refused])

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from . import registry
-from .base import CustomPair, KernelModel, Model, check_model
+from .base import Model, Stats, check_model
+from .kernel_model import KernelModel
 from .registry import *  # noqa: F403
 
 CLASSES: dict[str, Any] = {k: v for k, v in vars(registry).items() if isinstance(v, type)}
@@ -17,5 +18,5 @@ PAIRS: "dict[str, Callable[[np.random.Generator], KernelModel]]" = {
 }
 """Every kernel, with a maker of random models for it. Tests and validation run over this."""
 
-__all__ = ["CLASSES", "PAIRS", "CustomPair", "KernelModel", "Model", "check_model"]
+__all__ = ["CLASSES", "PAIRS", "KernelModel", "Model", "Stats", "check_model"]
 __all__ += list(CLASSES)

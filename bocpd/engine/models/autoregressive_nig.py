@@ -6,11 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 from bocpd_kernels import lib
-from bocpd_reference import Pair, Stats
 
 from ...plumbing.checks import Floats, check_integer, check_numbers
 from ..observations import Support, near
-from .base import LOCATION, VARIANCE, Kernel, log_uniform
+from .base import LOCATION, VARIANCE, Kernel, Stats, Twin, log_uniform
 from .families import any_real
 from .scales import Sample, Scales
 from .scatter import Regression, check_matrix, root_of
@@ -88,7 +87,7 @@ class AutoregressiveNIG(Regression):
     def kernel(self) -> Kernel:
         return Kernel("autoregressive_nig", self.encode(self._prior()))
 
-    def reference(self) -> Pair:
+    def reference(self) -> Twin:
         from bocpd_reference.pairs import autoregressive_nig
 
         return autoregressive_nig.AutoregressiveNIG(self._prior(), self.order)

@@ -1,17 +1,17 @@
 """What every observation model provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from dataclasses import replace
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias
 
 import numpy as np
-from bocpd_reference import Pair, Stats
 
-from ...plumbing.checks import Floats, check_instance, check_number
+from ...plumbing.checks import Floats, check_instance
 from ..observations import REAL, Support
 from ..steps import Input, Inputs, Layout
 from ..steps.layout import layout_of
+
+if TYPE_CHECKING:
+    from bocpd_reference import Pair
 
 # Limits that keep every product in the kernels inside a double's range.
 LOCATION = (-1e100, 1e100)
@@ -19,6 +19,11 @@ PSEUDOCOUNT = (1e-30, 1e30)
 SCALE = (1e-100, 1e100)
 VARIANCE = (1e-200, 1e200)
 
+Twin: TypeAlias = "Pair"
+"""A model's pair in the reference, which loads only when one is asked for."""
+
+Stats = dict[str, Any]
+"""Named statistics. For a set of runs, each is an array whose first axis is the run."""
 
 Contrasts = dict[str, tuple[Floats, Floats, Floats]]
 """For each quantity: before, after, and about sqrt(2 KL) a step for that change alone."""
@@ -88,7 +93,7 @@ class Model(ABC):
         return None
 
     @abstractmethod
-    def reference(self) -> Pair:
+    def reference(self) -> Twin:
         """The same model in plain NumPy."""
 
     def estimates(self, stats: Stats) -> Stats:
@@ -105,41 +110,8 @@ def check_model(model: object, name: str = "model") -> None:
     check_instance(name, model, Model, "GaussianNIG.from_data(data)")
 
 
-class CustomPair(Model, Pair):
-    """Base class for a conjugate pair of your own, in NumPy alone.
-
-    Write `prior_stats`, `update_stats` and `predictive_logpdf`. The C engine calls them.
-    """
-
-    def reference(self) -> Pair:
-        return self
-
-
-class KernelModel(Model):
-    """A frozen dataclass of hyperparameters, with a C kernel and a reference twin."""
-
-    limits: ClassVar[Mapping[str, tuple[float, float]]]
-    """The range of each hyperparameter that is one number."""
-    positive: ClassVar[tuple[str, ...]] = ()
-    """The hyperparameters that are several positive numbers."""
-
-    @classmethod
-    def makers(cls) -> "dict[str, Callable[[np.random.Generator], KernelModel]]":
-        """For each of its kernels, a maker of random models. The first has its module's name."""
-        return {cls.__module__.rpartition(".")[2]: cls.random}
-
-    def __post_init__(self) -> None:
-        fields = vars(self)
-        for name, (low, high) in self.limits.items():
-            fields[name] = check_number(name, fields[name], low, high)
-
-    def _set(self, name: str, value: Any) -> None:
-        object.__setattr__(self, name, value)
-
-    @property
-    def kernel_name(self) -> str:
-        """Its key in `PAIRS`."""
-        return type(self).__module__.rpartition(".")[2]
+class Compiled(Model):
+    """A model that C can run."""
 
     @abstractmethod
     def kernel(self) -> Kernel:
@@ -152,37 +124,6 @@ class KernelModel(Model):
     @abstractmethod
     def encode(self, stats: Stats) -> list[Any]:
         """The reverse of `decode`."""
-
-    @abstractmethod
-    def draw_segment(self, rng: "np.random.Generator", length: int, past: Floats) -> Floats:
-        """Draw parameters from the prior, and then `length` observations to follow `past`.
-
-        A model with inputs of its own takes those steps' inputs as keywords.
-        """
-
-    @classmethod
-    @abstractmethod
-    def random(cls, rng: "np.random.Generator") -> Self:
-        """Random hyperparameters of about unit scale, for cross-checks."""
-
-    def _hyperparameters(self, stats: Stats) -> dict[str, Any]:
-        return {f"{name}0": value for name, value in stats.items()}
-
-    def posterior(self, data: Any, **inputs: Any) -> Self:
-        """The conjugate update: this model with the hyperparameters that follow `data`."""
-        from .intake import whole_series  # these two build on this module
-        from .native import NativeModel
-
-        records, model = whole_series(self, data, inputs)
-        stats = NativeModel(model).fold(records, np.array([0]), np.array([len(records)]))
-        one = {name: column[0] for name, column in stats.items()}
-        try:
-            return replace(model, **self._hyperparameters(one))  # type: ignore[type-var]
-        except ValueError as error:
-            raise ValueError(
-                "the data is so far from the prior's scale that the posterior leaves the limits "
-                f"on hyperparameters: rescale it, or set its outliers to NaN ({error})"
-            ) from None
 
 
 def log_uniform(rng: "np.random.Generator", low: float = 0.1, high: float = 10.0) -> float:

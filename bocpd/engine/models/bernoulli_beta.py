@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from bocpd_reference import Pair, Stats
 
 from ...plumbing.checks import Floats
 from ..observations import Support
 from ..steps import WEIGHTS
-from .base import Kernel
+from .base import Kernel, Stats, Twin
 from .families import BetaPrior
 from .scales import Sample
 
@@ -36,7 +35,7 @@ class BernoulliBeta(BetaPrior):
     def kernel(self) -> Kernel:
         return Kernel("bernoulli_beta", [self.alpha0, self.beta0])
 
-    def reference(self) -> Pair:
+    def reference(self) -> Twin:
         from bocpd_reference.pairs import bernoulli_beta
 
         return bernoulli_beta.BernoulliBeta(self.alpha0, self.beta0)

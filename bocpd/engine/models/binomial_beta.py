@@ -5,12 +5,11 @@ from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
-from bocpd_reference import Pair, Stats
 
 from ...plumbing.checks import Floats, check_number
 from ..observations import LARGEST_COUNT, Support
 from ..steps import TRIALS, WEIGHTS, Input
-from .base import Kernel, log_uniform
+from .base import Kernel, Stats, Twin, log_uniform
 from .families import FACTORIALS, BetaPrior
 from .scales import Sample
 
@@ -67,7 +66,7 @@ class BinomialBeta(BetaPrior):
     def kernel(self) -> Kernel:
         return Kernel("binomial_beta", [self.alpha0, self.beta0], FACTORIALS)
 
-    def reference(self) -> Pair:
+    def reference(self) -> Twin:
         from bocpd_reference.pairs import binomial_beta
 
         return binomial_beta.BinomialBeta(self.alpha0, self.beta0, self.n_trials)

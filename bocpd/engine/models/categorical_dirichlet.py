@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from bocpd_reference import Pair, Stats
 
 from ...plumbing.checks import Floats, check_integer, check_numbers
 from ..observations import Support
 from ..steps import WEIGHTS, Inputs
-from .base import PSEUDOCOUNT, Contrasts, Kernel, KernelModel, log_uniform
+from .base import PSEUDOCOUNT, Contrasts, Kernel, Stats, Twin, log_uniform
+from .kernel_model import KernelModel
 from .labels import coded, factorised, is_labelled
 from .scales import Sample
 
@@ -149,7 +149,7 @@ class CategoricalDirichlet(KernelModel):
         prior = self.encode({"alpha": self._counts()})
         return Kernel("categorical_dirichlet", prior, [len(self.alpha0)])
 
-    def reference(self) -> Pair:
+    def reference(self) -> Twin:
         from bocpd_reference.pairs import categorical_dirichlet
 
         return categorical_dirichlet.CategoricalDirichlet(self._counts(), self.order)

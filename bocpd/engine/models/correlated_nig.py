@@ -4,11 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from bocpd_reference import Pair, Stats
 
 from ...plumbing.checks import Floats, check_number
 from ..steps.clock import Spacing, check_spacing
-from .base import LOCATION, PSEUDOCOUNT, VARIANCE, Kernel, log_uniform
+from .base import LOCATION, PSEUDOCOUNT, VARIANCE, Kernel, Stats, Twin, log_uniform
 from .families import any_real
 from .linear_trend_nig import line_estimates
 from .scales import Sample, Scales, robust_sd
@@ -111,7 +110,7 @@ class CorrelatedNIG(Regression):
         prior = [0.0, self.mu0, 0.0, *line]
         return Kernel("correlated_nig", prior, [self.phi, self._slopes + 2])
 
-    def reference(self) -> Pair:
+    def reference(self) -> Twin:
         from bocpd_reference.pairs import correlated_nig
 
         return correlated_nig.CorrelatedNIG(self._prior(), self.phi)

@@ -5,11 +5,11 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from bocpd_kernels import vector_math
-from bocpd_reference import Stats
 
 from ...plumbing.checks import Floats
 from ..steps import WEIGHTS
-from .base import LOCATION, PSEUDOCOUNT, SCALE, VARIANCE, KernelModel, log_uniform
+from .base import LOCATION, PSEUDOCOUNT, SCALE, VARIANCE, Stats, log_uniform
+from .kernel_model import KernelModel
 
 FACTORIALS = (0.0,) * 41
 """Room among a kernel's constants for `tabulate_factorials`."""

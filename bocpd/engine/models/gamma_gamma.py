@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from bocpd_reference import Pair, Stats
 
 from ...plumbing.checks import Floats
 from ..observations import LARGEST_VALUE, Support
 from ..steps import WEIGHTS
-from .base import SCALE, Kernel, log_uniform
+from .base import SCALE, Kernel, Stats, Twin, log_uniform
 from .families import GammaPrior
 from .scales import Sample
 
@@ -56,7 +55,7 @@ class GammaGamma(GammaPrior):
     def kernel(self) -> Kernel:
         return Kernel("gamma_gamma", [self.alpha0, self.beta0], [self.shape, 0])
 
-    def reference(self) -> Pair:
+    def reference(self) -> Twin:
         from bocpd_reference.pairs import gamma_gamma
 
         return gamma_gamma.GammaGamma(self.alpha0, self.beta0, self.shape)

@@ -4,10 +4,9 @@ from dataclasses import astuple, dataclass
 from typing import Any, Self
 
 import numpy as np
-from bocpd_reference import Pair, Stats
 
 from ...plumbing.checks import Floats, check_number
-from .base import LOCATION, PSEUDOCOUNT, VARIANCE, Kernel
+from .base import LOCATION, PSEUDOCOUNT, VARIANCE, Kernel, Stats, Twin
 from .families import NormalGammaPrior, any_real, gamma_ratio
 from .scales import Sample, Scales
 
@@ -51,7 +50,7 @@ class GaussianNIG(NormalGammaPrior):
     def kernel(self) -> Kernel:
         return Kernel("gaussian_nig", self.encode(self._prior()))
 
-    def reference(self) -> Pair:
+    def reference(self) -> Twin:
         from bocpd_reference.pairs import gaussian_nig
 
         return gaussian_nig.GaussianNIG(*astuple(self))

@@ -5,14 +5,14 @@ from dataclasses import astuple, dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from bocpd_reference import Pair, Stats
 
 from ...plumbing.checks import Floats, check_numbers
 from ..observations import as_floats
 from ..steps import WEIGHTS
-from .base import Kernel, KernelModel
+from .base import Kernel, Stats, Twin
 from .families import NormalGammaPrior, gamma_ratio, normal_gamma_columns, normal_gamma_stats
 from .gaussian_nig import GaussianNIG
+from .kernel_model import KernelModel
 from .multivariate_niw import check_dimension
 from .scales import Sample, Scales
 
@@ -85,7 +85,7 @@ class IndependentNIG(KernelModel):
     def kernel(self) -> Kernel:
         return Kernel("independent_nig", [v for each in self._each() for v in each.kernel().prior])
 
-    def reference(self) -> Pair:
+    def reference(self) -> Twin:
         from bocpd_reference.pairs import independent_nig
 
         return independent_nig.IndependentNIG(*np.array(astuple(self)))

@@ -4,11 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from bocpd_reference import Pair, Stats
 
 from ...plumbing.checks import Floats
 from ..steps.clock import Spacing, check_spacing
-from .base import LOCATION, PSEUDOCOUNT, Kernel, log_uniform
+from .base import LOCATION, PSEUDOCOUNT, Kernel, Stats, Twin, log_uniform
 from .families import any_real
 from .scales import Sample, Scales
 from .scatter import Regression
@@ -77,7 +76,7 @@ class LinearTrendNIG(Regression):
     def kernel(self) -> Kernel:
         return Kernel("linear_trend_nig", self.encode(self._prior()))
 
-    def reference(self) -> Pair:
+    def reference(self) -> Twin:
         from bocpd_reference.pairs import linear_trend_nig
 
         return linear_trend_nig.LinearTrendNIG(self._prior())

@@ -6,12 +6,12 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from bocpd_kernels import lib
-from bocpd_reference import Pair, Stats
 
 from ...plumbing.checks import Floats, check_numbers
 from ..observations import Support, as_floats, near
 from ..steps import WEIGHTS
-from .base import LOCATION, PSEUDOCOUNT, VARIANCE, Kernel, KernelModel, log_uniform
+from .base import LOCATION, PSEUDOCOUNT, VARIANCE, Kernel, Stats, Twin, log_uniform
+from .kernel_model import KernelModel
 from .scales import Sample, Scales
 from .scatter import check_matrix, inner_root, pack, root_of, unpack
 
@@ -93,7 +93,7 @@ class MultivariateNIW(KernelModel):
         prior = {"mu": self.mean, "kappa": self.kappa0, "nu": self.nu0, "root": root_of(self.psi0)}
         return Kernel("multivariate_niw", self.encode(prior))
 
-    def reference(self) -> Pair:
+    def reference(self) -> Twin:
         from bocpd_reference.pairs import multivariate_niw
 
         return multivariate_niw.MultivariateNIW(

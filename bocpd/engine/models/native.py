@@ -4,12 +4,10 @@ from typing import Any
 
 import numpy as np
 from bocpd_kernels import LEVELS, doubles, ffi, lib, simd_level
-from bocpd_reference import Stats
-from bocpd_reference.runs import DEAD
 
 from ...plumbing.checks import Floats, Indices
 from ..steps import Layout
-from .base import KernelModel, Model
+from .base import Compiled, Model, Stats
 
 _INTEGERS, _DOUBLES, _MODEL = map(ffi.typeof, ("int64_t[]", "double[]", "bocpd_model *"))
 _NOTHING = 1, 0, False  # the support of an observation that comes without an input it needs
@@ -22,7 +20,7 @@ def integers(array: Indices) -> Any:
 
 def split_log(log_weight: Floats) -> tuple[Floats, Floats]:
     """The mantissa, from 1 to below 2, and the exponent in which C holds a weight."""
-    power = np.maximum(log_weight / np.log(2), DEAD)
+    power = np.maximum(log_weight / np.log(2), lib.bocpd_dead)
     exponent = np.floor(power)
     return np.minimum(np.exp2(power - exponent), np.nextafter(2, 0)), exponent
 
@@ -51,7 +49,7 @@ def record_members(model: Model, layout: Layout) -> dict[str, Any]:
 class NativeModel:
     """A `bocpd_model`, with the arrays that it points to."""
 
-    def __init__(self, model: KernelModel, layout: Layout | None = None) -> None:
+    def __init__(self, model: Compiled, layout: Layout | None = None) -> None:
         kernel, self.model = model.kernel(), model
         self.layout = layout = layout or model.layout()
         self.arrays = ffi.new(_DOUBLES, kernel.prior), ffi.new(_DOUBLES, kernel.constants)

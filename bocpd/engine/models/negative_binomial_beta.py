@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from bocpd_reference import Pair, Stats
 
 from ...plumbing.checks import Floats
 from ..observations import LARGEST_COUNT
 from ..steps import WEIGHTS
-from .base import PSEUDOCOUNT, Kernel, log_uniform
+from .base import PSEUDOCOUNT, Kernel, Stats, Twin, log_uniform
 from .families import FACTORIALS, BetaPrior
 from .poisson_gamma import COUNTS
 from .scales import Sample
@@ -66,7 +65,7 @@ class NegativeBinomialBeta(BetaPrior):
     def kernel(self) -> Kernel:
         return Kernel("negative_binomial_beta", [self.alpha0, self.beta0], [*FACTORIALS, self.r])
 
-    def reference(self) -> Pair:
+    def reference(self) -> Twin:
         from bocpd_reference.pairs import negative_binomial_beta
 
         return negative_binomial_beta.NegativeBinomialBeta(self.alpha0, self.beta0, self.r)

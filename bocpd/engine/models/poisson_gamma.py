@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from bocpd_reference import Pair, Stats
 
 from ...plumbing.checks import Floats
 from ..observations import LARGEST_COUNT, Support
 from ..steps import EXPOSURE, WEIGHTS
-from .base import SCALE, Kernel
+from .base import SCALE, Kernel, Stats, Twin
 from .families import FACTORIALS, GammaPrior
 from .scales import Sample
 
@@ -45,7 +44,7 @@ class PoissonGamma(GammaPrior):
     def kernel(self) -> Kernel:
         return Kernel("poisson_gamma", [self.alpha0, self.beta0], FACTORIALS)
 
-    def reference(self) -> Pair:
+    def reference(self) -> Twin:
         from bocpd_reference.pairs import poisson_gamma
 
         return poisson_gamma.PoissonGamma(self.alpha0, self.beta0)

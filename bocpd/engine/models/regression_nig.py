@@ -6,12 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 from bocpd_kernels import lib
-from bocpd_reference import Pair, Stats
 
 from ...plumbing.checks import Floats, check_numbers
 from ..observations import near
 from ..steps import WEIGHTS, Input, Inputs
-from .base import LOCATION, VARIANCE, Contrasts, Kernel, log_uniform
+from .base import LOCATION, VARIANCE, Contrasts, Kernel, Stats, Twin, log_uniform
 from .families import any_real
 from .scales import Sample, Scales
 from .scatter import Regression, check_matrix, root_of
@@ -151,7 +150,7 @@ class RegressionNIG(Regression):
     def kernel(self) -> Kernel:
         return Kernel("regression_nig", self.encode(self._prior()))
 
-    def reference(self) -> Pair:
+    def reference(self) -> Twin:
         from bocpd_reference.pairs import regression_nig
 
         return regression_nig.RegressionNIG(self._prior())

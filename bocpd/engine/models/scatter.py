@@ -4,11 +4,10 @@ from abc import abstractmethod
 from typing import Any
 
 import numpy as np
-from bocpd_reference import Stats
 
 from ...plumbing.checks import Floats, check_numbers
 from ..observations import Support, near
-from .base import VARIANCE
+from .base import VARIANCE, Stats
 from .families import NormalGammaPrior, gamma_ratio
 
 Matrix = tuple[tuple[float, ...], ...]

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from bocpd_reference import Pair, Stats
+from bocpd_kernels import lib
 
 from ...plumbing.checks import Floats, check_number, check_numbers
 from ..observations import Support, near
-from .base import PSEUDOCOUNT, Kernel, KernelModel, log_uniform
+from .base import PSEUDOCOUNT, Kernel, Stats, Twin, log_uniform
 from .families import NormalGammaPrior, any_real, normal_gamma_columns
+from .kernel_model import KernelModel
 from .native import split_log
 from .scales import Sample, Scales
 
@@ -105,10 +106,12 @@ class StudentTNG(NormalGammaPrior):
             return Kernel("student_t_ng", level, [self.nu, 0])
         nu, weights = self._grid()
         wide = zip(*np.frexp(weights), strict=True)
-        prior = [v for m, e in wide for v in (*level, *((2 * m, e - 1) if m else (1, -1e300)))]
+        prior = [
+            v for m, e in wide for v in (*level, *((2 * m, e - 1) if m else (1, lib.bocpd_dead)))
+        ]
         return Kernel("student_t_grid", prior, [v for each in nu for v in (each, 0)])
 
-    def reference(self) -> Pair:
+    def reference(self) -> Twin:
         from bocpd_reference.pairs import student_t_grid, student_t_ng
 
         prior = self.mu0, self.kappa0, self.alpha0, self.beta0

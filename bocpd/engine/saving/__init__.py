@@ -6,7 +6,8 @@ from contextvars import ContextVar
 from copy import deepcopy
 from typing import Any, ClassVar, Self
 
-FilePath = str | os.PathLike[str]
+from ...plumbing.checks import FilePath
+
 _NOTED = "noted"
 
 COPYING = ContextVar("COPYING", default=False)

@@ -13,8 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ...plumbing.checks import Floats
-from . import FilePath
+from ...plumbing.checks import FilePath, Floats
 from .migrations import VERSION
 
 MAGIC = b"\x89BOCPD\r\n"

@@ -5,13 +5,12 @@ change prior and the model's own inputs, as in `c_kernels/src/api.h`.
 """
 
 import math
-from collections.abc import Iterable, Mapping
-from functools import cached_property, lru_cache
+from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from bocpd_kernels import ffi, lib
-from bocpd_reference.record import LEAST_WEIGHT, Record, as_record
 from numpy.typing import NDArray
 
 from ...plumbing.checks import Floats
@@ -101,7 +100,7 @@ class Layout:
         if not self.is_full(records):
             return ~absent
         absent |= np.isnan(records[:, self.dim + lib.BOCPD_INPUTS :]).any(axis=1)
-        return ~absent & (self.column(records, "weights")[:, 0] >= LEAST_WEIGHT)
+        return ~absent & (self.column(records, "weights")[:, 0] >= lib.bocpd_least_weight)
 
     def with_history(self, records: Floats, lags: int) -> Floats:
         """`records` after `lags` missing steps, which stand for the time before the series."""
@@ -133,37 +132,6 @@ class Layout:
             lacking -= each.default is None
             plain = False
         return None if lacking else values if plain else row
-
-    @cached_property
-    def blank(self) -> Record:
-        """A missing step that brings nothing, in the reference's form."""
-        return self.unpack(np.full((1, *self.shape), np.nan))[0]
-
-    def unpack(self, records: Floats) -> list[Record]:
-        """In the reference's form."""
-        values, full = self.values(records), self.is_full(records)
-        rows = records.tolist() if full else [[0.0] * self.dim + self.usual] * len(records)
-        return [self._record(x, row) for x, row in zip(values, rows, strict=True)]
-
-    def _record(self, x: Any, row: list[float]) -> Record:
-        parts = {name: row[place] for name, place in self.places.items()}
-        (elapsed,), (weight,), (change_prior,) = (parts.pop(c.name) for c in _COMMON.values())
-        given = {
-            name: part[0] if len(part) == 1 else np.array(part) for name, part in parts.items()
-        }
-        return Record(
-            x, given if weight == 1 else given | {"weight": weight}, elapsed, change_prior
-        )
-
-    def pack(self, steps: Iterable[Any]) -> Floats:
-        """The reverse of `unpack`. The records are plain if none holds anything unusual."""
-        rows = []
-        for step in map(as_record, steps):
-            rows.append(row := [*np.ravel(step.x), *self.usual])
-            given = {"elapsed": step.elapsed, "change_prior": step.change_prior, **step.given}
-            for name, value in given.items():
-                row[self.places["weights" if name == "weight" else name]] = np.ravel(value)
-        return self.narrowed(np.reshape(rows, (-1, self.width)))
 
     def narrowed(self, records: Floats) -> Floats:
         """Plain records in place of full ones that hold nothing unusual."""

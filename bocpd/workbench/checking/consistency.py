@@ -9,6 +9,7 @@ from bocpd_reference import Pair, Record, Stats
 from bocpd_reference.pair import take
 
 from ...engine.backends import open_backend
+from ...engine.backends.twin import unpack
 from ...engine.hazard import ConstantHazard
 from ...engine.models import KernelModel, Model
 from ...engine.models.intake import whole_series
@@ -53,7 +54,7 @@ class _Checks:
         self.model, self.values = model, values
         self.pair: Pair = model.reference()
         usable = np.flatnonzero(scorable(model, values))[:_STEPS]
-        head = model.layout().unpack(values[: usable[-1] + 1])
+        head = unpack(model.layout(), values[: usable[-1] + 1])
         self.xs = [step for step in self.pair.windows(head) if self.pair.informs(step)]
 
     def _history(self, xs: list[Record]) -> list[Stats]:

@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...engine.saving import FilePath
 from ...engine.saving.container import refusal, write_whole
-from ...plumbing.checks import check_choice, check_integer, check_number
+from ...plumbing.checks import FilePath, check_choice, check_integer, check_number
 from ...plumbing.tables import Table
 from .measures import Best, Bounds, Metric, metric_of
 from .ranks import Ranks, Test, rank

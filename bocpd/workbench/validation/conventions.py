@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from mpmath import mp
 
+from ...engine.backends.twin import unpack
 from ...engine.hazard import Hazard
 from ...engine.models.intake import whole_series
 from ...plumbing.checks import Floats
@@ -28,7 +29,7 @@ def predictives(case: Case) -> Floats:
     records = layout.with_history(whole_series(model, case.data, case.inputs)[0], pair.lags)
     fresh = pair.fresh()
     stats = {name: v[:0] for name, v in fresh.items()}
-    for t, step in enumerate(pair.windows(layout.unpack(records))):
+    for t, step in enumerate(pair.windows(unpack(layout, records))):
         stats = {name: np.concatenate([stats[name], fresh[name]]) for name in fresh}
         if pair.informs(step):
             table[t, : t + 1] = pair.predictive_logpdf(stats, step.x, **step.given)

@@ -13,6 +13,7 @@ import numpy as np
 from mpmath import mp
 
 from ...engine import models
+from ...engine.backends.twin import unpack
 from ...engine.models.intake import whole_series
 from .cases import Case
 
@@ -110,7 +111,7 @@ def log_marginal(model: models.Model, part: Segment) -> Big:
         whole_series(model, part.case.data, part.case.inputs)[0], pair.lags
     )
     total, stats = mp.zero, None
-    for step in pair.windows(layout.unpack(records[part.first : part.last + pair.lags])):
+    for step in pair.windows(unpack(layout, records[part.first : part.last + pair.lags])):
         stats = pair.fresh() if stats is None else pair.wait(stats, step)
         if pair.informs(step):
             total += float(pair.predictive_logpdf(stats, step.x, **step.given)[0])
