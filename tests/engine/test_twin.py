@@ -86,4 +86,4 @@ def test_the_engine_has_no_import_circle():
         for module, names in engine.items()
     }
     order = [*TopologicalSorter(graph).static_order()]
-    assert order.index("bocpd.engine.models.base") < order.index("bocpd.engine.models.native")
+    assert order.index("bocpd.engine.models.base") > order.index("bocpd.engine.models.native")

@@ -10,7 +10,7 @@ import numpy as np
 from bocpd_kernels import doubles, ffi, lib
 
 from ...engine.models import RegressionNIG
-from ...engine.models.base import Model
+from ...engine.models.model import Model
 from ...plumbing.checks import Floats, check_integer, check_number, check_numbers
 from . import constants as tuned
 from .conditional import learn_rate, learn_regression

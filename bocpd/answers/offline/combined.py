@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...engine.models.base import Contrasts, Stats
+from ...engine.models.model import Contrasts, Stats
 from ...plumbing.checks import Floats, Indices
 from ..defaults.conditional import Conditional
 from ..defaults.learner import Ordinary

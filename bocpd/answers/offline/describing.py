@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...engine.models.base import Contrasts, Stats
+from ...engine.models.model import Contrasts, Stats
 from ...plumbing.checks import Floats, Indices
 from ..defaults import constants as tuned
 from ..defaults.fits import Pieces

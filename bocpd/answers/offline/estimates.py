@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...engine.models import Model
-from ...engine.models.base import Contrasts, Stats
+from ...engine.models.model import Contrasts, Stats
 from ...plumbing.checks import Floats, Indices
 
 _SPREADS = ("sd", "scale")

@@ -12,7 +12,7 @@ from bocpd_reference import Pair
 from ...plumbing.checks import Floats, Indices
 from ...plumbing.stopping import stop_if_asked
 from ..models import Model, Stats
-from ..models.base import Compiled, Kernel
+from ..models.model import Compiled, Kernel
 from .base import Settings, Stepper
 from .kernel import KernelBackend
 

@@ -12,7 +12,7 @@ from ...plumbing.checks import Floats, Indices
 from ...plumbing.stopping import stop_if_asked
 from ..hazard import LONGEST_TABLE, Hazard
 from ..models import Stats
-from ..models.base import Compiled
+from ..models.model import Compiled
 from ..models.native import NativeModel, integers, width_of
 from ..steps import Inputs
 from ..steps.layout import plain_row

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from . import registry
-from .base import Model, Stats, check_model
-from .kernel_model import KernelModel
+from .base import KernelModel
+from .model import Model, Stats, check_model
 from .registry import *  # noqa: F403
 
 CLASSES: dict[str, Any] = {k: v for k, v in vars(registry).items() if isinstance(v, type)}

@@ -9,8 +9,9 @@ from bocpd_kernels import lib
 
 from ...plumbing.checks import Floats, check_integer, check_numbers
 from ..observations import Support, near
-from .base import LOCATION, VARIANCE, Kernel, Stats, Twin, log_uniform
+from .base import LOCATION, VARIANCE, log_uniform
 from .families import any_real
+from .model import Kernel, Stats, Twin
 from .scales import Sample, Scales
 from .scatter import Regression, check_matrix, root_of
 

@@ -1,17 +1,16 @@
-"""What every observation model provides."""
+"""What the built-in models share."""
 
-from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias
+from abc import abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ...plumbing.checks import Floats, check_instance
-from ..observations import REAL, Support
-from ..steps import Input, Inputs, Layout
-from ..steps.layout import layout_of
-
-if TYPE_CHECKING:
-    from bocpd_reference import Pair
+from ...plumbing.checks import Floats, check_number
+from .intake import whole_series
+from .model import Compiled, Stats
+from .native import NativeModel
 
 # Limits that keep every product in the kernels inside a double's range.
 LOCATION = (-1e100, 1e100)
@@ -19,111 +18,60 @@ PSEUDOCOUNT = (1e-30, 1e30)
 SCALE = (1e-100, 1e100)
 VARIANCE = (1e-200, 1e200)
 
-Twin: TypeAlias = "Pair"
-"""A model's pair in the reference, which loads only when one is asked for."""
 
-Stats = dict[str, Any]
-"""Named statistics. For a set of runs, each is an array whose first axis is the run."""
+class KernelModel(Compiled):
+    """A frozen dataclass of hyperparameters, with a C kernel and a reference twin."""
 
-Contrasts = dict[str, tuple[Floats, Floats, Floats]]
-"""For each quantity: before, after, and about sqrt(2 KL) a step for that change alone."""
+    limits: ClassVar[Mapping[str, tuple[float, float]]]
+    """The range of each hyperparameter that is one number."""
+    positive: ClassVar[tuple[str, ...]] = ()
+    """The hyperparameters that are several positive numbers."""
 
+    @classmethod
+    def makers(cls) -> "dict[str, Callable[[np.random.Generator], KernelModel]]":
+        """For each of its kernels, a maker of random models. The first has its module's name."""
+        return {cls.__module__.rpartition(".")[2]: cls.random}
 
-class Kernel(NamedTuple):
-    """How to run a model in C: the kernel's name, its prior statistics and its constants."""
+    def __post_init__(self) -> None:
+        fields = vars(self)
+        for name, (low, high) in self.limits.items():
+            fields[name] = check_number(name, fields[name], low, high)
 
-    name: str
-    prior: list[Any]
-    constants: list[Any] | tuple[float, ...] = ()
-
-
-class Model(ABC):
-    """An observation model: a likelihood, and a prior for each segment's parameters."""
-
-    @property
-    def support(self) -> Support:
-        """The values that it can explain."""
-        return REAL
+    def _set(self, name: str, value: Any) -> None:
+        object.__setattr__(self, name, value)
 
     @property
-    def observation_shape(self) -> tuple[int, ...]:
-        """`()` for one number a step."""
-        return ()
-
-    @property
-    def unknowns(self) -> int:
-        """How many parameters a segment has, if more than 2."""
-        return 2
-
-    lags: int = 0
-    """Earlier observations that each step depends on."""
-    partial: bool = False
-    """Whether a partly missing row informs through the values that it has."""
-    timed: ClassVar[bool] = False
-    """Whether the time between steps matters to it. If so, it has a `spacing`."""
-
-    @property
-    def inputs(self) -> tuple[Input, ...]:
-        """What it takes beside each observation. Every model takes `times` and `change_prior`."""
-        return ()
-
-    @property
-    def widest_support(self) -> Support:
-        """The values that it can explain, given the right inputs."""
-        return self.support
-
-    def layout(self) -> Layout:
-        """Of its records."""
-        return layout_of(self.observation_shape, self.inputs)
-
-    def adapted(self, data: Any, inputs: Inputs) -> Self:
-        """This model, once it has noted any names that come with the data."""
-        return self
-
-    def numbers(self, data: Any, inputs: Inputs, first: int = 0) -> tuple[Any, Inputs]:
-        """The data and its inputs, with those names turned into numbers and places."""
-        return data, inputs
-
-    def code_of(self, label: str) -> int | None:
-        """The number for one label, if it has noted that."""
-        return None
-
-    def row_of(self, named: Any) -> Any:
-        """The values of a pandas row of covariates, if it has the noted names in their order."""
-        return None
+    def kernel_name(self) -> str:
+        """Its key in `PAIRS`."""
+        return type(self).__module__.rpartition(".")[2]
 
     @abstractmethod
-    def reference(self) -> Twin:
-        """The same model in plain NumPy."""
+    def draw_segment(self, rng: "np.random.Generator", length: int, past: Floats) -> Floats:
+        """Draw parameters from the prior, and then `length` observations to follow `past`.
 
-    def estimates(self, stats: Stats) -> Stats:
-        """Named point estimates from a run's statistics. `mean` is that of an observation."""
-        return stats
+        A model with inputs of its own takes those steps' inputs as keywords.
+        """
 
-    def contrasts(self, before: Stats, after: Stats) -> Contrasts | None:
-        """How neighbouring segments differ, where their `estimates` do not tell it."""
-        return None
-
-
-def check_model(model: object, name: str = "model") -> None:
-    """Refuse anything but a `Model`."""
-    check_instance(name, model, Model, "GaussianNIG.from_data(data)")
-
-
-class Compiled(Model):
-    """A model that C can run."""
-
+    @classmethod
     @abstractmethod
-    def kernel(self) -> Kernel:
-        """What the C engine needs."""
+    def random(cls, rng: "np.random.Generator") -> Self:
+        """Random hyperparameters of about unit scale, for cross-checks."""
 
-    @abstractmethod
-    def decode(self, columns: Any) -> Stats:
-        """The reference's statistics from the kernel's, each a number or an array of runs."""
+    def _hyperparameters(self, stats: Stats) -> dict[str, Any]:
+        return {f"{name}0": value for name, value in stats.items()}
 
-    @abstractmethod
-    def encode(self, stats: Stats) -> list[Any]:
-        """The reverse of `decode`."""
+    def posterior(self, data: Any, **inputs: Any) -> Self:
+        """The conjugate update: this model with the hyperparameters that follow `data`."""
+        records, model = whole_series(self, data, inputs)
+        stats = NativeModel(model).fold(records, np.array([0]), np.array([len(records)]))
+        one = {name: column[0] for name, column in stats.items()}
+        try:
+            return replace(model, **self._hyperparameters(one))  # type: ignore[type-var]
+        except ValueError as error:
+            raise ValueError(
+                "the data is so far from the prior's scale that the posterior leaves the limits "
+                f"on hyperparameters: rescale it, or set its outliers to NaN ({error})"
+            ) from None
 
 
 def log_uniform(rng: "np.random.Generator", low: float = 0.1, high: float = 10.0) -> float:

@@ -8,8 +8,8 @@ import numpy as np
 from ...plumbing.checks import Floats
 from ..observations import Support
 from ..steps import WEIGHTS
-from .base import Kernel, Stats, Twin
 from .families import BetaPrior
+from .model import Kernel, Stats, Twin
 from .scales import Sample
 
 BINARY = Support("binary", 0, 1, True, "outcomes are 0 or 1; for k of N trials use BinomialBeta")

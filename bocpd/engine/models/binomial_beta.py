@@ -9,8 +9,9 @@ import numpy as np
 from ...plumbing.checks import Floats, check_number
 from ..observations import LARGEST_COUNT, Support
 from ..steps import TRIALS, WEIGHTS, Input
-from .base import Kernel, Stats, Twin, log_uniform
+from .base import log_uniform
 from .families import FACTORIALS, BetaPrior
+from .model import Kernel, Stats, Twin
 from .scales import Sample
 
 _SUCCESSES = Support("trials", 0, LARGEST_COUNT, True, "successes are whole numbers from 0 to 1e15")

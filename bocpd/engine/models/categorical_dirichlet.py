@@ -9,9 +9,9 @@ import numpy as np
 from ...plumbing.checks import Floats, check_integer, check_numbers
 from ..observations import Support
 from ..steps import WEIGHTS, Inputs
-from .base import PSEUDOCOUNT, Contrasts, Kernel, Stats, Twin, log_uniform
-from .kernel_model import KernelModel
+from .base import PSEUDOCOUNT, KernelModel, log_uniform
 from .labels import coded, factorised, is_labelled
+from .model import Contrasts, Kernel, Stats, Twin
 from .scales import Sample
 
 MOST_CATEGORIES = 1024, 64

@@ -7,9 +7,10 @@ import numpy as np
 
 from ...plumbing.checks import Floats, check_number
 from ..steps.clock import Spacing, check_spacing
-from .base import LOCATION, PSEUDOCOUNT, VARIANCE, Kernel, Stats, Twin, log_uniform
+from .base import LOCATION, PSEUDOCOUNT, VARIANCE, log_uniform
 from .families import any_real
 from .linear_trend_nig import line_estimates
+from .model import Kernel, Stats, Twin
 from .scales import Sample, Scales, robust_sd
 from .scatter import Regression
 

@@ -2,7 +2,7 @@
 
 from bocpd_reference import Pair
 
-from .base import Model
+from .model import Model
 
 
 class CustomPair(Model, Pair):

@@ -8,8 +8,8 @@ from bocpd_kernels import vector_math
 
 from ...plumbing.checks import Floats
 from ..steps import WEIGHTS
-from .base import LOCATION, PSEUDOCOUNT, SCALE, VARIANCE, Stats, log_uniform
-from .kernel_model import KernelModel
+from .base import LOCATION, PSEUDOCOUNT, SCALE, VARIANCE, KernelModel, log_uniform
+from .model import Stats
 
 FACTORIALS = (0.0,) * 41
 """Room among a kernel's constants for `tabulate_factorials`."""

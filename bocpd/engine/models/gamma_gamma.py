@@ -9,8 +9,9 @@ import numpy as np
 from ...plumbing.checks import Floats
 from ..observations import LARGEST_VALUE, Support
 from ..steps import WEIGHTS
-from .base import SCALE, Kernel, Stats, Twin, log_uniform
+from .base import SCALE, log_uniform
 from .families import GammaPrior
+from .model import Kernel, Stats, Twin
 from .scales import Sample
 
 

@@ -6,8 +6,9 @@ from typing import Any, Self
 import numpy as np
 
 from ...plumbing.checks import Floats, check_number
-from .base import LOCATION, PSEUDOCOUNT, VARIANCE, Kernel, Stats, Twin
+from .base import LOCATION, PSEUDOCOUNT, VARIANCE
 from .families import NormalGammaPrior, any_real, gamma_ratio
+from .model import Kernel, Stats, Twin
 from .scales import Sample, Scales
 
 _KNOWN = 1e20  # observations that a known value is worth: no stream moves it by a rounding error

@@ -9,10 +9,10 @@ import numpy as np
 from ...plumbing.checks import Floats, check_numbers
 from ..observations import as_floats
 from ..steps import WEIGHTS
-from .base import Kernel, Stats, Twin
+from .base import KernelModel
 from .families import NormalGammaPrior, gamma_ratio, normal_gamma_columns, normal_gamma_stats
 from .gaussian_nig import GaussianNIG
-from .kernel_model import KernelModel
+from .model import Kernel, Stats, Twin
 from .multivariate_niw import check_dimension
 from .scales import Sample, Scales
 

@@ -10,7 +10,7 @@ from ..steps import Clock, Inputs, Layout, in_time_order
 from ..steps.inputs import KEYWORDS, present
 from ..steps.layout import ELAPSED
 from ..steps.stamps import stamps_of
-from .base import Model
+from .model import Model
 
 M = TypeVar("M", bound=Model)
 

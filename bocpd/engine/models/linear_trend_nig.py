@@ -7,8 +7,9 @@ import numpy as np
 
 from ...plumbing.checks import Floats
 from ..steps.clock import Spacing, check_spacing
-from .base import LOCATION, PSEUDOCOUNT, Kernel, Stats, Twin, log_uniform
+from .base import LOCATION, PSEUDOCOUNT, log_uniform
 from .families import any_real
+from .model import Kernel, Stats, Twin
 from .scales import Sample, Scales
 from .scatter import Regression
 

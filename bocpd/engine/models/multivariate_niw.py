@@ -10,8 +10,8 @@ from bocpd_kernels import lib
 from ...plumbing.checks import Floats, check_numbers
 from ..observations import Support, as_floats, near
 from ..steps import WEIGHTS
-from .base import LOCATION, PSEUDOCOUNT, VARIANCE, Kernel, Stats, Twin, log_uniform
-from .kernel_model import KernelModel
+from .base import LOCATION, PSEUDOCOUNT, VARIANCE, KernelModel, log_uniform
+from .model import Kernel, Stats, Twin
 from .scales import Sample, Scales
 from .scatter import check_matrix, inner_root, pack, root_of, unpack
 

@@ -7,7 +7,7 @@ from bocpd_kernels import LEVELS, doubles, ffi, lib, simd_level
 
 from ...plumbing.checks import Floats, Indices
 from ..steps import Layout
-from .base import Compiled, Model, Stats
+from .model import Compiled, Model, Stats
 
 _INTEGERS, _DOUBLES, _MODEL = map(ffi.typeof, ("int64_t[]", "double[]", "bocpd_model *"))
 _NOTHING = 1, 0, False  # the support of an observation that comes without an input it needs

@@ -8,8 +8,9 @@ import numpy as np
 from ...plumbing.checks import Floats
 from ..observations import LARGEST_COUNT
 from ..steps import WEIGHTS
-from .base import PSEUDOCOUNT, Kernel, Stats, Twin, log_uniform
+from .base import PSEUDOCOUNT, log_uniform
 from .families import FACTORIALS, BetaPrior
+from .model import Kernel, Stats, Twin
 from .poisson_gamma import COUNTS
 from .scales import Sample
 

@@ -8,8 +8,9 @@ import numpy as np
 from ...plumbing.checks import Floats
 from ..observations import LARGEST_COUNT, Support
 from ..steps import EXPOSURE, WEIGHTS
-from .base import SCALE, Kernel, Stats, Twin
+from .base import SCALE
 from .families import FACTORIALS, GammaPrior
+from .model import Kernel, Stats, Twin
 from .scales import Sample
 
 COUNTS = Support(

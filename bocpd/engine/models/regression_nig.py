@@ -10,8 +10,9 @@ from bocpd_kernels import lib
 from ...plumbing.checks import Floats, check_numbers
 from ..observations import near
 from ..steps import WEIGHTS, Input, Inputs
-from .base import LOCATION, VARIANCE, Contrasts, Kernel, Stats, Twin, log_uniform
+from .base import LOCATION, VARIANCE, log_uniform
 from .families import any_real
+from .model import Contrasts, Kernel, Stats, Twin
 from .scales import Sample, Scales
 from .scatter import Regression, check_matrix, root_of
 

@@ -8,8 +8,8 @@ import numpy as np
 from ...plumbing.checks import Floats
 from ..steps import Inputs, in_time_order
 from ..steps.clock import Spacing, usual_spacing
-from .base import Model
 from .intake import whole_series
+from .model import Model
 
 _MAD_TO_SD = 1.4826
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from ...plumbing.checks import Floats, check_numbers
 from ..observations import Support, near
-from .base import VARIANCE, Stats
+from .base import VARIANCE
 from .families import NormalGammaPrior, gamma_ratio
+from .model import Stats
 
 Matrix = tuple[tuple[float, ...], ...]
 

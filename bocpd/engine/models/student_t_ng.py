@@ -9,9 +9,9 @@ from bocpd_kernels import lib
 
 from ...plumbing.checks import Floats, check_number, check_numbers
 from ..observations import Support, near
-from .base import PSEUDOCOUNT, Kernel, Stats, Twin, log_uniform
+from .base import PSEUDOCOUNT, KernelModel, log_uniform
 from .families import NormalGammaPrior, any_real, normal_gamma_columns
-from .kernel_model import KernelModel
+from .model import Kernel, Stats, Twin
 from .native import split_log
 from .scales import Sample, Scales
 
