@@ -78,12 +78,8 @@ class AutoregressiveNIG(Regression):
             "root": root_of(self.phi_precision0 or unit),
         }
 
-    def _hyperparameters(self, stats: Stats) -> dict[str, Any]:
-        return self._level_hyperparameters(stats) | {
-            "phi0": stats["slopes"],
-            "phi_precision0": stats["root"].T @ stats["root"],
-            "lag_mean0": stats["centre"],
-        }
+    def _slope_hyperparameters(self, centre: Floats, slopes: Floats, precision: Floats) -> Stats:
+        return {"phi0": slopes, "phi_precision0": precision, "lag_mean0": centre}
 
     def kernel(self) -> Kernel:
         return Kernel("autoregressive_nig", self.encode(self._prior()))

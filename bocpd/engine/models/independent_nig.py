@@ -7,20 +7,17 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from ...plumbing.checks import Floats, check_numbers
-from ..observations import as_floats
-from ..steps import WEIGHTS
-from .base import KernelModel
 from .families import NormalGammaPrior, gamma_ratio, normal_gamma_columns, normal_gamma_stats
 from .gaussian_nig import GaussianNIG
 from .model import Kernel, Stats, Twin
-from .multivariate_niw import check_dimension
 from .scales import Sample, Scales
+from .vectors import VectorModel
 
 _COLUMNS = 5  # GaussianNIG's, for each column of the data
 
 
 @dataclass(frozen=True)
-class IndependentNIG(KernelModel):
+class IndependentNIG(VectorModel):
     """A `GaussianNIG` for each column, all with the same changepoints.
 
     A partly missing row informs through the columns that it has. The columns' noise is taken to be
@@ -33,14 +30,12 @@ class IndependentNIG(KernelModel):
         beta0: The same.
     """
 
-    mu0: Sequence[float]
     kappa0: float | Sequence[float]
     alpha0: float | Sequence[float]
     beta0: float | Sequence[float]
 
     limits: ClassVar = {}
     positive = "kappa0", "alpha0", "beta0"
-    inputs = (WEIGHTS,)
     partial = True
 
     @property
@@ -48,26 +43,14 @@ class IndependentNIG(KernelModel):
         return 2 * len(self.mu0)
 
     def __post_init__(self) -> None:
-        dim = check_dimension(type(self), np.size(self.mu0))
+        dim = self._dimension(np.size(self.mu0))
         for name, (low, high) in NormalGammaPrior.limits.items():
             self._set(name, check_numbers(name, getattr(self, name), low, high, dim))
-
-    @property
-    def observation_shape(self) -> tuple[int, ...]:
-        return (len(self.mu0),)
-
-    @property
-    def mean(self) -> Floats:
-        """Of the levels."""
-        return np.array(self.mu0)
-
-    mode = mean
 
     @classmethod
     def from_data(cls, data: Any, **inputs: Any) -> Self:
         """A weak prior at each column's level, spread and noise."""
-        shape = as_floats(data).shape
-        dim = check_dimension(cls, shape[1] if len(shape) > 1 else 1)
+        dim = cls._dimension_of(data)
         columns = [c[c == c] for c in Sample.of(cls([0] * dim, 1, 1, 1), data, inputs).values.T]
         for j, column in enumerate(columns):
             if not len(column):

@@ -1,32 +1,21 @@
 """Several correlated measurements a step."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from bocpd_kernels import lib
 
 from ...plumbing.checks import Floats, check_numbers
-from ..observations import Support, as_floats, near
-from ..steps import WEIGHTS
-from .base import LOCATION, PSEUDOCOUNT, VARIANCE, KernelModel, log_uniform
+from ..observations import Support, near
+from .base import LOCATION, PSEUDOCOUNT, VARIANCE, log_uniform
 from .model import Kernel, Stats, Twin
 from .scales import Sample, Scales
 from .scatter import check_matrix, inner_root, pack, root_of, unpack
-
-
-def check_dimension(kind: type, dim: int) -> int:
-    if not 1 <= dim <= lib.BOCPD_MAX_WIDTH:
-        raise ValueError(
-            f"{kind.__name__} takes 1 to {lib.BOCPD_MAX_WIDTH} columns, not {dim:,}: time is "
-            "axis 0, and detect_many treats columns as separate series"
-        )
-    return dim
+from .vectors import VectorModel
 
 
 @dataclass(frozen=True)
-class MultivariateNIW(KernelModel):
+class MultivariateNIW(VectorModel):
     """`x ~ Normal(m, S)`, `m ~ Normal(mu0, S / kappa0)`, `S ~ InverseWishart(nu0, psi0)`.
 
     A partly missing row counts as missing. `IndependentNIG` uses the rest of it.
@@ -38,13 +27,11 @@ class MultivariateNIW(KernelModel):
         psi0: About `nu0` times the expected covariance: a matrix, its diagonal or one number.
     """
 
-    mu0: Sequence[float]
     kappa0: float
     nu0: float
     psi0: Any
 
     limits: ClassVar = {"kappa0": PSEUDOCOUNT, "nu0": PSEUDOCOUNT}
-    inputs = (WEIGHTS,)
 
     @property
     def unknowns(self) -> int:
@@ -53,31 +40,19 @@ class MultivariateNIW(KernelModel):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._set("mu0", check_numbers("mu0", self.mu0, *LOCATION))
-        dim = check_dimension(type(self), len(self.mu0))
+        dim = self._dimension(len(self.mu0))
         self._set("psi0", check_matrix("psi0", self.psi0, dim))
         if self.nu0 <= dim - 1:
             raise ValueError(f"nu0 is {self.nu0}: with {dim} columns give a value above {dim - 1}")
 
     @property
-    def observation_shape(self) -> tuple[int, ...]:
-        return (len(self.mu0),)
-
-    @property
     def support(self) -> Support:
         return near(self.mu0, min(row[i] for i, row in enumerate(self.psi0)))
-
-    @property
-    def mean(self) -> Floats:
-        """Of the levels."""
-        return np.array(self.mu0)
-
-    mode = mean
 
     @classmethod
     def from_data(cls, data: Any, **inputs: Any) -> Self:
         """A weak prior at each column's level and noise, and at the widest spread."""
-        values = as_floats(data)
-        dim = check_dimension(cls, values.shape[1] if values.ndim > 1 else 1)
+        dim = cls._dimension_of(data)
         columns = Sample.of(cls([0] * dim, 1, dim, VARIANCE[1]), data, inputs).values.T
         mu, kappa, _, beta = np.transpose([Scales.of(c).normal_gamma() for c in columns])
         return cls(mu.tolist(), kappa.min(), dim + 1, 2 * beta)

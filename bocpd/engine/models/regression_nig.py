@@ -141,12 +141,8 @@ class RegressionNIG(Regression):
         root = root_of(self.coef_precision0)
         return {"centre": self.covariate_mean0, "slopes": self.coef0, "root": root}
 
-    def _hyperparameters(self, stats: Stats) -> dict[str, Any]:
-        return self._level_hyperparameters(stats) | {
-            "coef0": stats["slopes"],
-            "coef_precision0": stats["root"].T @ stats["root"],
-            "covariate_mean0": stats["centre"],
-        }
+    def _slope_hyperparameters(self, centre: Floats, slopes: Floats, precision: Floats) -> Stats:
+        return {"coef0": slopes, "coef_precision0": precision, "covariate_mean0": centre}
 
     def kernel(self) -> Kernel:
         return Kernel("regression_nig", self.encode(self._prior()))

@@ -78,14 +78,18 @@ class Regression(NormalGammaPrior):
     def _slope_prior(self) -> Stats:
         """`centre`, `slopes` and the `root` of their precision, in units of the noise variance."""
 
+    @abstractmethod
+    def _slope_hyperparameters(self, centre: Floats, slopes: Floats, precision: Floats) -> Stats:
+        """The fields that state such a prior."""
+
     @property
     def support(self) -> Support:
         return near([self.mu0], self.beta0)
 
     @property
+    @abstractmethod
     def _slopes(self) -> int:
         """How many there are."""
-        return 1
 
     def _prior(self) -> Stats:
         slopes = {name: np.array(v, dtype=float) for name, v in self._slope_prior().items()}
@@ -110,8 +114,10 @@ class Regression(NormalGammaPrior):
             "root": inner_root(pivots, unit, slice(1, -1)),
         }
 
-    def _level_hyperparameters(self, stats: Stats) -> dict[str, Any]:
-        return {f"{name}0": float(stats[name]) for name in ("mu", "kappa", "alpha", "beta")}
+    def _hyperparameters(self, stats: Stats) -> dict[str, Any]:
+        level = {f"{name}0": float(stats[name]) for name in ("mu", "kappa", "alpha", "beta")}
+        precision = stats["root"].T @ stats["root"]
+        return level | self._slope_hyperparameters(stats["centre"], stats["slopes"], precision)
 
     def _draw_slopes(self, rng: "np.random.Generator", sd: float) -> Floats:
         prior = self._prior()
