@@ -15,6 +15,7 @@
 enum {
     PAD = 8,         /* lanes in the widest vector */
     MAX_PERIOD = 16, /* steps between rounds of merging */
+    DRIFT = 128,     /* bits that a weight's mantissa may stray from 1 */
     LEAST_CAPACITY = 64,
     PENDING = 4096,  /* observations that the alarm rule holds back */
 };
@@ -24,7 +25,7 @@ enum {
 enum {
     MANTISSA, /* the weight is MANTISSA 2^EXPONENT */
     EXPONENT,
-    WEIGHT, /* the same as a plain number, which may underflow to 0 */
+    WEIGHT, /* the same as a plain number, or 0 if it is negligible */
     START,  /* the step at which the run began; the weighted mean if merged */
     PEAK,   /* the share of the weight on its best start, or offline on its best segmentation */
     ORIGIN, /* that start */

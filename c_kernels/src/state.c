@@ -80,7 +80,7 @@ static bool sound(const bocpd_filter *f, const double *state, int64_t size) {
         if (!isfinite(*value)) return false;
     for (int64_t i = 0; i < count; i++) {
         const double m = columns[MANTISSA * count + i], origin = columns[ORIGIN * count + i];
-        if (m < 1 || m >= 2 || columns[WEIGHT * count + i] < 0 || !whole(origin, t - 1) ||
+        if (m < ldexp(1, -DRIFT) || m > ldexp(1, DRIFT) || columns[WEIGHT * count + i] < 0 || !whole(origin, t - 1) ||
             start[i] < (i ? start[i - 1] : 0) || start[i] > t - 1)
             return false;
     }

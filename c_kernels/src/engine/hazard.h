@@ -44,12 +44,13 @@ static turnover end_by_table(bocpd_filter *f) {
     const vec top = splat(max_lanes(most));
     for (int v = 0; v < n; v++) {
         const vec k = vround(ending[v]);
-        sum += ending[v] = m[v] * exp2_reduced(ending[v] - k) * power_of_two(e[v] + k - top);
+        sum += ending[v] = times_power(m[v] * exp2_reduced(ending[v] - k), e[v] + k - top);
     }
     for (int v = 0; v < n; v++) {
         const vec k = vround(survival[v]);
         m[v] *= exp2_reduced(survival[v] - k);
         e[v] = vmax(e[v] + k, splat(DEAD));
+        vectors(f, WEIGHT)[v] = plain_weight((wide){m[v], e[v]});
     }
     const double total = sum_lanes(sum);
     return (turnover){widen(splat(total), top), ending, total};
@@ -62,10 +63,15 @@ static __attribute__((noinline)) turnover end_as_given(bocpd_filter *f, double h
     int scale;
     const double odds = frexp(h / survival, &scale);
     f->offset += (log1p(h < 1 ? -h : 0) - log1p(-f->hazard)) * LOG2_E;
-    for (int v = 0; h == 1 && v < vectors_for(f->count); v++) vectors(f, EXPONENT)[v] = splat(DEAD);
+    vec *weight = vectors(f, WEIGHT), *ending = h < 1 ? weight : (vec *)scratch(f, ENDING);
+    for (int v = 0; h == 1 && v < vectors_for(f->count); v++) {
+        ending[v] = weight[v];
+        weight[v] = splat(0);
+        vectors(f, EXPONENT)[v] = splat(DEAD);
+    }
     const wide born =
         h ? widen(splat(f->total * odds), splat(scale)) : (wide){splat(1), splat(DEAD)};
-    return (turnover){born, vectors(f, WEIGHT), f->total};
+    return (turnover){born, ending, f->total};
 }
 
 INLINE turnover end_at_odds(const bocpd_filter *f) {

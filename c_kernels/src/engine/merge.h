@@ -39,7 +39,8 @@ static void merge_pairs(bocpd_filter *f, const int *older, int n) {
         vec first, second, e_first, e_second;
         gather_two(field(f, MANTISSA), at, &first, &second);
         gather_two(field(f, EXPONENT), at, &e_first, &e_second);
-        const bits flip = flipped[v] = (bits)((e_second - e_first) + (second - first) > 0);
+        const wide elder = widen(first, e_first), next = widen(second, e_second);
+        const bits flip = flipped[v] = (bits)((next.e - elder.e) + (next.m - elder.m) > 0);
         const double *from = f->columns;
         for (int c = 0; c < columns; c++, from += stride) {
             gather_two(from, at, &first, &second);
@@ -50,12 +51,12 @@ static void merge_pairs(bocpd_filter *f, const int *older, int n) {
 
     vec share[GATHERED / LANES];
     for (int v = 0; v < count; v++) {
-        wide sum = wide_add((wide){column(a, MANTISSA)[v], column(a, EXPONENT)[v]},
-                            (wide){column(b, MANTISSA)[v], column(b, EXPONENT)[v]}, &share[v]);
+        wide sum = wide_add(widen(column(a, MANTISSA)[v], column(a, EXPONENT)[v]),
+                            widen(column(b, MANTISSA)[v], column(b, EXPONENT)[v]), &share[v]);
         vec peak_a = (1 - share[v]) * column(a, PEAK)[v], peak_b = share[v] * column(b, PEAK)[v];
         column(a, MANTISSA)[v] = sum.m;
         column(a, EXPONENT)[v] = sum.e;
-        column(a, WEIGHT)[v] += column(b, WEIGHT)[v];
+        column(a, WEIGHT)[v] = plain_weight(sum);
         column(a, START)[v] = mix(column(a, START)[v], column(b, START)[v], share[v]);
         column(a, PEAK)[v] = vmax(peak_a, peak_b);
         column(a, ORIGIN)[v] = CHOOSE(peak_b > peak_a, column(b, ORIGIN)[v], column(a, ORIGIN)[v]);

@@ -47,31 +47,53 @@ INLINE double wide_sum(int n, const vec *m, const vec *e, vec *terms, double *to
     return sum_lanes(sum);
 }
 
+/* A weight as a plain number. It is 0 if a drift could make it subnormal, which is slow. */
+INLINE vec plain_weight(wide w) {
+    return CHOOSE(w.e > DRIFT - 1022, times_power(w.m, w.e), splat(0));
+}
+
 /* Rare: the observation was so surprising that the plain weights left their range. */
 static __attribute__((noinline)) void rebase(bocpd_filter *f) {
     const int n = vectors_for(f->count);
-    vec *e = vectors(f, EXPONENT);
-    double top;
-    f->total = wide_sum(n, vectors(f, MANTISSA), e, vectors(f, WEIGHT), &top);
-    for (int v = 0; v < n; v++) e[v] = vmax(e[v] - top, splat(DEAD));
+    vec *m = vectors(f, MANTISSA), *e = vectors(f, EXPONENT), most = splat(DEAD), sum = {0};
+    for (int v = 0; v < n; v++) most = vmax(e[v] + exponent(m[v]), most);
+    const double top = max_lanes(most);
+    for (int v = 0; v < n; v++) {
+        e[v] = vmax(e[v] - top, splat(DEAD));
+        sum += vectors(f, WEIGHT)[v] = plain_weight((wide){m[v], e[v]});
+    }
+    f->total = sum_lanes(sum);
     f->offset += top;
 }
 
-/* weight *= factor 2^(power - shift) for one block. Returns the lanes' sums of the new weights. */
-INLINE vec reweigh(bocpd_filter *f, int first, int n, vec *factor, const vec *power, vec shift) {
+/* Whether a lane is outside [2^-DRIFT, 2^DRIFT), or is NaN. */
+INLINE bool strays(vec m) {
+    return share_bits((bits)m - ((1023ull - DRIFT) << 52), (bits){0} - (2ull * DRIFT << 52));
+}
+
+/* weight *= factor 2^(power - shift) for one block. Returns the lanes' sums of the new weights.
+ * The mantissa and the plain weight take the same product, and the exponent is seldom touched. */
+INLINE vec reweigh(bocpd_filter *f, int first, int n, const vec *factor, const vec *power,
+                   vec shift) {
     vec *m = vectors(f, MANTISSA) + first, *e = vectors(f, EXPONENT) + first;
-    vec *weight = vectors(f, WEIGHT) + first, sum = {0}, bias = shift + (0x1p52 + 1023);
+    vec *weight = vectors(f, WEIGHT) + first, sum = {0}, gains[BLOCK];
+    const vec unit = power_of_two(-shift);
     for (int v = 0; power && v < n; v++) {
-        vec k = vround(power[v]);
-        factor[v] *= exp2_reduced(power[v] - k);
-        e[v] += k;
+        const vec k = vround(power[v]);
+        gains[v] = times_power(factor[v] * exp2_reduced(power[v] - k), k - shift);
     }
     for (int v = 0; v < n; v++) {
-        vec product = m[v] * factor[v];
-        wide w = {mantissa(product), e[v] + (top_bits((bits)product) - bias)};
-        m[v] = w.m;
-        e[v] = w.e;
-        sum += weight[v] = w.m * power_of_two(w.e);
+        const vec gain = power ? gains[v] : factor[v] * unit, product = m[v] * gain;
+        if (__builtin_expect(strays(product), 0)) {
+            const wide w =
+                wide_scale(widen(m[v], e[v] - shift), factor[v], power ? power[v] : splat(0));
+            m[v] = w.m;
+            e[v] = w.e;
+            sum += weight[v] = plain_weight(w);
+        } else {
+            m[v] = product;
+            sum += weight[v] *= gain;
+        }
     }
     return sum;
 }

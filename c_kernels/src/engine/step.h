@@ -14,17 +14,19 @@ INLINE void open_run(bocpd_filter *f, wide born, double peak) {
     const double *prior = f->model->prior;
     const size_t stride = f->stride;
     double *at = f->columns + (i - lane);
-    const bits old = first_lanes(lane);
+    const bits old = first_lanes(lane), held = first_lanes(lane + 1);
     const vec t = splat((double)f->t);
     const vec own[STATS] = {
-        [MANTISSA] = born.m, [EXPONENT] = CHOOSE(first_lanes(lane + 1), born.e, splat(DEAD)),
-        [START] = t,         [PEAK] = splat(peak),
+        [MANTISSA] = born.m,
+        [EXPONENT] = CHOOSE(held, born.e, splat(DEAD)),
+        [WEIGHT] = CHOOSE(held, plain_weight(born), splat(0)),
+        [START] = t,
+        [PEAK] = splat(peak),
         [ORIGIN] = t,
     };
     /* Whole-vector stores forward to the loads that follow; scalar ones would stall them. */
 #pragma GCC unroll 8
-    for (int k = 0; k < STATS; k++, at += stride)
-        if (k != WEIGHT) *(vec *)at = CHOOSE(old, *(vec *)at, own[k]);
+    for (int k = 0; k < STATS; k++, at += stride) *(vec *)at = CHOOSE(old, *(vec *)at, own[k]);
     for (int k = 0; k < n_stats; k++, at += stride)
         *(vec *)at = CHOOSE(old, *(vec *)at, splat(prior[k]));
 }
@@ -41,7 +43,8 @@ INLINE void observe(bocpd_filter *f, const pair *kernel, observer *take, const r
         bool scaled = present && take(f->model, step, runs, factor, power);
         for (int v = 0; !present && v < runs.vectors; v++) factor[v] = splat(1);
         if (kernel->advance) kernel->advance(f->model, runs, 1);
-        sum += reweigh(f, first, runs.vectors, factor, scaled ? power : NULL, shift);
+        sum += scaled ? reweigh(f, first, runs.vectors, factor, power, shift)
+                      : reweigh(f, first, runs.vectors, factor, NULL, shift);
         if (plain) break;
     }
     f->offset += shift[0];

@@ -13,9 +13,21 @@ INLINE vec top_bits(bits word) { return (vec)((word >> 52) | (bits)splat(0x1p52)
 INLINE vec mantissa(vec x) { return (vec)(((bits)x & ((1ull << 52) - 1)) | (bits)splat(1)); }
 INLINE vec exponent(vec x) { return top_bits((bits)x) - (0x1p52 + 1023); }
 
-/* 2^k for a whole k: 0 below -1022, and saturating at 2^600. */
-INLINE vec power_of_two(vec k) {
-    return (vec)((bits)(vmin(vmax(k, splat(-1023)), splat(600)) + (0x1p52 + 1023)) << 52);
+/* 2^min(k, most) for a whole k, or 0 below 2^-1022. */
+INLINE vec power_up_to(vec k, double most) {
+    return (vec)((bits)(vmin(vmax(k, splat(-1023)), splat(most)) + (0x1p52 + 1023)) << 52);
+}
+
+/* It saturates, so that a sum of these is finite. */
+INLINE vec power_of_two(vec k) { return power_up_to(k, 600); }
+
+/* x 2^k. Where 2^k is beyond a double's range, it may be 0 or infinite instead. */
+INLINE vec times_power(vec x, vec k) {
+#if LANES == 8
+    return _mm512_scalef_pd(x, k);
+#else
+    return x * power_up_to(k, 1024);
+#endif
 }
 
 /* 2^r on [-1/2, 1/2]. Two interleaved Horner chains halve the latency. */

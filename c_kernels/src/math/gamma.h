@@ -93,14 +93,15 @@ INLINE vec stirling_split(vec a, vec b) {
 }
 
 /* product *= (a + j) scale over j < n, for each of `count` vectors. It takes two factors at a time,
- * (a + j)(a + n - 1 - j) = a (a + n - 1) + j (n - 1 - j), and four vectors at a time, since
- * exits from the loop over n are mispredicted. product needs room for a multiple of four. */
+ * (a + j)(a + n - 1 - j) = a (a + n - 1) + j (n - 1 - j), and a group of vectors at a time, since
+ * exits from the loop over n are mispredicted. product needs room for whole groups. */
 INLINE void scaled_rising(int count, const vec *a, const vec *scale, int n, vec *product) {
+    enum { GROUP = LANES == 8 ? 2 : 4 };
     const double half = n >> 1, odd = n & 1;
-    for (int v = 0; v < count; v += 4) {
-        vec square[4], ends[4], p[4];
+    for (int v = 0; v < count; v += GROUP) {
+        vec square[GROUP], ends[GROUP], p[GROUP];
 #pragma GCC unroll 4
-        for (int k = 0; k < 4; k++) {
+        for (int k = 0; k < GROUP; k++) {
             int at = v + k < count ? v + k : v;
             vec low = a[at] * scale[at];
             square[k] = scale[at] * scale[at];
@@ -110,9 +111,9 @@ INLINE void scaled_rising(int count, const vec *a, const vec *scale, int n, vec 
         for (int j = 0; j < n >> 1; j++) {
             const double inner = j * (n - 1 - j);
 #pragma GCC unroll 4
-            for (int k = 0; k < 4; k++) p[k] *= ends[k] + inner * square[k];
+            for (int k = 0; k < GROUP; k++) p[k] *= ends[k] + inner * square[k];
         }
 #pragma GCC unroll 4
-        for (int k = 0; k < 4; k++) product[v + k] = p[k];
+        for (int k = 0; k < GROUP; k++) product[v + k] = p[k];
     }
 }

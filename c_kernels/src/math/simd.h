@@ -35,12 +35,14 @@ INLINE vec vmin(vec a, vec b) { return _mm512_min_pd(a, b); }
 INLINE vec vsqrt(vec a) { return _mm512_sqrt_pd(a); }
 INLINE vec vround(vec a) { return _mm512_roundscale_pd(a, _MM_FROUND_NO_EXC); }
 INLINE unsigned flag_bits(bits mask) { return _mm512_movepi64_mask((__m512i)mask); }
+INLINE bool share_bits(bits a, bits b) { return _mm512_test_epi64_mask((__m512i)a, (__m512i)b); }
 #elif LANES == 4
 INLINE vec vmax(vec a, vec b) { return _mm256_max_pd(a, b); }
 INLINE vec vmin(vec a, vec b) { return _mm256_min_pd(a, b); }
 INLINE vec vsqrt(vec a) { return _mm256_sqrt_pd(a); }
 INLINE vec vround(vec a) { return _mm256_round_pd(a, _MM_FROUND_NO_EXC); }
 INLINE unsigned flag_bits(bits mask) { return _mm256_movemask_pd((__m256d)mask); }
+INLINE bool share_bits(bits a, bits b) { return !_mm256_testz_si256((__m256i)a, (__m256i)b); }
 #elif defined(__x86_64__)
 INLINE vec vmax(vec a, vec b) { return _mm_max_pd(a, b); }
 INLINE vec vmin(vec a, vec b) { return _mm_min_pd(a, b); }
@@ -60,19 +62,25 @@ INLINE vec vround(vec a) { return vrndnq_f64(a); }
 INLINE unsigned flag_bits(bits mask) { return (mask[0] & 1) | (mask[1] & 2); }
 #endif
 
+#if LANES == 2
+INLINE bool share_bits(bits a, bits b) { return (a & b)[0] | (a & b)[1]; }
+#endif
+
+#if LANES == 8
+INLINE double sum_lanes(vec a) { return _mm512_reduce_add_pd(a); }
+INLINE double max_lanes(vec a) { return _mm512_reduce_max_pd(a); }
+#else
 INLINE double sum_lanes(vec a) {
-    double half[2] = {a[0], a[1]};
-#pragma GCC unroll 8
-    for (int i = 2; i < LANES; i++) half[i & 1] += a[i];
-    return half[0] + half[1];
+    return LANES == 2 ? a[0] + a[1] : (a[0] + a[LANES - 2]) + (a[1] + a[LANES - 1]);
 }
 
 INLINE double max_lanes(vec a) {
     double top = a[0];
-#pragma GCC unroll 8
+#pragma GCC unroll 4
     for (int i = 1; i < LANES; i++) top = a[i] > top ? a[i] : top;
     return top;
 }
+#endif
 
 /* Scalar loads, which beat the gather instructions on most processors. */
 INLINE vec gather(const double *from, const int *at) {
@@ -89,11 +97,17 @@ INLINE vec gather(const double *from, const int *at) {
 
 /* first = from[at] and second = from[at + 1], with one load for both. */
 INLINE void gather_two(const double *from, const int *at, vec *first, vec *second) {
-#if LANES == 4
-    const vec even = _mm256_loadu2_m128d(from + at[2], from + at[0]);
-    const vec odd = _mm256_loadu2_m128d(from + at[3], from + at[1]);
-    *first = _mm256_unpacklo_pd(even, odd);
-    *second = _mm256_unpackhi_pd(even, odd);
+#if LANES > 2
+#define TWO_PAIRS(i) _mm256_loadu2_m128d(from + at[i + 2], from + at[i])
+#endif
+#if LANES == 8
+    const vec even = _mm512_insertf64x4(_mm512_castpd256_pd512(TWO_PAIRS(0)), TWO_PAIRS(4), 1);
+    const vec odd = _mm512_insertf64x4(_mm512_castpd256_pd512(TWO_PAIRS(1)), TWO_PAIRS(5), 1);
+    *first = _mm512_unpacklo_pd(even, odd);
+    *second = _mm512_unpackhi_pd(even, odd);
+#elif LANES == 4
+    *first = _mm256_unpacklo_pd(TWO_PAIRS(0), TWO_PAIRS(1));
+    *second = _mm256_unpackhi_pd(TWO_PAIRS(0), TWO_PAIRS(1));
 #else
     *first = gather(from, at);
     *second = gather(from + 1, at);
