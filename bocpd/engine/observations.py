@@ -3,6 +3,7 @@
 import sys
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 from numbers import Real
 from typing import Any
 
@@ -164,6 +165,7 @@ REAL = Support(
 )
 
 
+@lru_cache(256)  # opening a filter asks more than once
 def near(centres: Any, variance: float, sds: float = 1e50) -> Support:
     """Values close enough to the prior that no ratio to its variance can overflow."""
     reach = sds * variance**0.5

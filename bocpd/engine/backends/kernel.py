@@ -119,9 +119,15 @@ class KernelBackend(Backend):
     def map_start(self) -> int:
         return lib.bocpd_map_start(self.handle)
 
+    def runs(self) -> Floats:
+        """A column a run: its mean start, its log probability and its statistics."""
+        count = lib.bocpd_count(self.handle)
+        out = np.empty((2 + self.native.pointer.n_stats, count))
+        lib.bocpd_read(self.handle, first := doubles(out), first + count, first + 2 * count)
+        return out
+
     def belief(self) -> Belief:
-        out = np.empty((2 + self.native.pointer.n_stats, lib.bocpd_count(self.handle)))
-        lib.bocpd_read(self.handle, doubles(out[0]), doubles(out[1]), doubles(out[2:]))
+        out = self.runs()
         return Belief(out[0], out[1], lambda: self.native.model.decode(out[2:]), self._past())
 
     def _past(self) -> Floats:

@@ -1,5 +1,6 @@
 """The C backend's answers about a whole series, each from a pass backward over its trace."""
 
+import math
 from collections import deque
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -35,7 +36,7 @@ class Replay:
         self.xs, self.opening, n = xs, engine, len(xs)
         runs = min(n, engine.most_runs)
         # Checkpoints and one chunk's trace take least memory together at sqrt(n width) steps.
-        self.chunk = chunk = max(int(np.sqrt(n * engine.width)), 1024)
+        self.chunk = chunk = max(math.isqrt(n * engine.width), 1024)
         engine.check_memory(runs * (chunk + n // chunk * engine.width))
         self.checkpoints: dict[int, dict[str, Floats]] = {}
         self.room, parents = runs + 8, np.zeros(n, dtype=np.int64)
@@ -50,7 +51,7 @@ class Replay:
             engine.advance(xs[first : first + chunk])
         self.changepoints, self.log_evidence = engine.backtrack(parents), engine.log_evidence
         self.no_change = lib.bocpd_no_change_probability(engine.handle)
-        self.last = np.exp(engine.belief().log_probabilities)
+        self.last = np.exp(engine.runs()[1])
 
     def _traces(self) -> Iterator[tuple[Any, int]]:
         """A traced filter and its step count, for each chunk from the last to the first."""

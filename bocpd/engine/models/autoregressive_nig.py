@@ -50,7 +50,7 @@ class AutoregressiveNIG(Regression):
 
     @property
     def support(self) -> Support:
-        return near([self.mu0], min(self.beta0, self.beta0 / self.alpha0))
+        return near((self.mu0,), min(self.beta0, self.beta0 / self.alpha0))
 
     @classmethod
     def from_data(cls, data: Any, order: int = 1, **inputs: Any) -> Self:

@@ -63,7 +63,8 @@ class IndependentNIG(VectorModel):
         return cls(*np.transpose(columns).tolist())
 
     def _each(self) -> list[GaussianNIG]:
-        return [GaussianNIG(*prior) for prior in zip(*astuple(self), strict=True)]
+        fields: Any = self.mu0, self.kappa0, self.alpha0, self.beta0
+        return list(map(GaussianNIG, *fields))
 
     def kernel(self) -> Kernel:
         return Kernel("independent_nig", [v for each in self._each() for v in each.kernel().prior])

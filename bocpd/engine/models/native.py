@@ -1,5 +1,7 @@
 """A model in the form that C reads."""
 
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -13,9 +15,8 @@ _INTEGERS, _DOUBLES, _MODEL = map(ffi.typeof, ("int64_t[]", "double[]", "bocpd_m
 _NOTHING = 1, 0, False  # the support of an observation that comes without an input it needs
 
 
-def integers(array: Indices) -> Any:
-    """A C view of a contiguous int64 array."""
-    return ffi.from_buffer(_INTEGERS, array)
+integers: Callable[[Indices], Any] = partial(ffi.from_buffer, _INTEGERS)
+"""A C view of a contiguous int64 array."""
 
 
 def split_log(log_weight: Floats) -> tuple[Floats, Floats]:
@@ -28,6 +29,15 @@ def split_log(log_weight: Floats) -> tuple[Floats, Floats]:
 def width_of(records: Floats) -> int:
     """The numbers in each."""
     return records.shape[1] if records.ndim > 1 else 1
+
+
+@cache
+def _pair_named(name: str) -> int:
+    if (index := lib.bocpd_find_pair(name.encode())) < 0:
+        raise ValueError(
+            f"no kernel is named {name!r}: write c_kernels/src/pairs/{name}.h, and build again"
+        )
+    return index
 
 
 def record_members(model: Model, layout: Layout) -> dict[str, Any]:
@@ -54,7 +64,7 @@ class NativeModel:
         self.layout = layout = layout or model.layout()
         self.arrays = ffi.new(_DOUBLES, kernel.prior), ffi.new(_DOUBLES, kernel.constants)
         members: dict[str, Any] = {
-            "pair": lib.bocpd_find_pair(kernel.name.encode()),
+            "pair": _pair_named(kernel.name),
             "level": LEVELS.index(simd_level()),
             "n_stats": len(kernel.prior),
             "n_constants": len(kernel.constants),
@@ -63,11 +73,6 @@ class NativeModel:
             **record_members(model, layout),
         }
         self.pointer = ffi.new(_MODEL, members)
-        if members["pair"] < 0:
-            raise ValueError(
-                f"no kernel is named {kernel.name!r}: "
-                f"write c_kernels/src/pairs/{kernel.name}.h, and build again"
-            )
         lib.bocpd_prepare(self.pointer)
 
     def fold(self, records: Floats, first: Indices, last: Indices) -> Stats:

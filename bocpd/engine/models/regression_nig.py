@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence, Sized
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
 from bocpd_kernels import lib
 
 from ...plumbing.checks import Floats, check_numbers
-from ..observations import near
+from ..observations import Support, near
 from ..steps import WEIGHTS, Input, Inputs
 from .base import LOCATION, VARIANCE, log_uniform
 from .families import any_real
@@ -26,6 +27,11 @@ def _count(size: int) -> int:
             "a step and a column a covariate"
         )
     return size
+
+
+@lru_cache(256)  # so that equal models share a layout
+def _inputs(support: Support, width: int) -> tuple[Input, ...]:
+    return Input("covariates", support, width=width), WEIGHTS
 
 
 def _local_noise(design: Floats, y: Floats) -> float:
@@ -76,12 +82,12 @@ class RegressionNIG(Regression):
 
     @property
     def _slopes(self) -> int:
-        return np.size(self.coef0)
+        return len(self.coef0)  # type: ignore[arg-type]
 
     @property
     def inputs(self) -> tuple[Input, ...]:  # type: ignore[override]
         least = min(row[i] for i, row in enumerate(self.coef_precision0))
-        return Input("covariates", near(self.covariate_mean0, least), width=self._slopes), WEIGHTS
+        return _inputs(near(self.covariate_mean0, least), self._slopes)
 
     def adapted(self, data: Any, inputs: Inputs) -> Self:
         covariates = inputs.get("covariates")

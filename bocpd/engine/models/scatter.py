@@ -1,11 +1,12 @@
 """Priors that C holds as a factored scatter matrix: see `c_kernels/src/families/scatter.h`."""
 
 from abc import abstractmethod
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from ...plumbing.checks import Floats, check_numbers
+from ...plumbing.checks import Floats, Indices, check_numbers
 from ..observations import Support, near
 from .base import VARIANCE
 from .families import NormalGammaPrior, gamma_ratio
@@ -47,18 +48,25 @@ def pack(root: Floats) -> list[Any]:
 
     Any axis of runs comes first in `root`, and is each entry's only one.
     """
-    rows = np.moveaxis(root, (-2, -1), (0, 1))
+    rows = root.T.swapaxes(0, 1)
     return [v for i, row in enumerate(rows) for v in (row[i] ** 2, *row[i + 1 :] / row[i])]
+
+
+@cache
+def _upper(side: int) -> Indices:
+    """The places of the upper triangle in a flat square."""
+    return np.flatnonzero(np.tri(side).T)
 
 
 def unpack(columns: Any, side: int) -> tuple[Floats, Floats]:
     """`D` and `U` from a kernel's columns, with any axis of runs first."""
-    triangle = np.moveaxis(np.asarray(columns[1 : 1 + side * (side + 1) // 2]), 0, -1)
-    unit, diagonal = np.zeros((*triangle.shape[:-1], side, side)), np.arange(side)
-    unit[..., diagonal[:, None] <= diagonal] = triangle
-    pivots = unit[..., diagonal, diagonal]
-    unit[..., diagonal, diagonal] = 1
-    return pivots, unit
+    triangle = np.asarray(columns[1 : 1 + side * (side + 1) // 2]).T
+    runs = triangle.shape[:-1]
+    flat = np.zeros((*runs, side * side))
+    flat[..., _upper(side)] = triangle
+    pivots = flat[..., :: side + 1].copy()
+    flat[..., :: side + 1] = 1
+    return pivots, flat.reshape(*runs, side, side)
 
 
 def inner_root(pivots: Floats, unit: Floats, part: slice) -> Floats:
@@ -84,7 +92,7 @@ class Regression(NormalGammaPrior):
 
     @property
     def support(self) -> Support:
-        return near([self.mu0], self.beta0)
+        return near((self.mu0,), self.beta0)
 
     @property
     @abstractmethod
@@ -103,14 +111,16 @@ class Regression(NormalGammaPrior):
 
     def decode(self, columns: Any) -> Stats:
         pivots, unit = unpack(columns, self._slopes + 2)
-        inner = unit[..., 1:-1, 1:-1]
+        slopes: Any = unit[..., 1:-1, -1:]
+        if self._slopes > 1:  # a smaller unit triangle is the identity
+            slopes = np.linalg.solve(unit[..., 1:-1, 1:-1], slopes)
         return {
             "mu": unit[..., 0, -1],
             "kappa": pivots[..., 0],
             "alpha": columns[0],
             "beta": pivots[..., -1] / 2,
             "centre": unit[..., 0, 1:-1],
-            "slopes": np.linalg.solve(inner, unit[..., 1:-1, -1:])[..., 0],
+            "slopes": slopes[..., 0],
             "root": inner_root(pivots, unit, slice(1, -1)),
         }
 

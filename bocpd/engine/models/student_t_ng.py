@@ -51,7 +51,7 @@ class StudentTNG(NormalGammaPrior):
 
     @property
     def support(self) -> Support:
-        return near([self.mu0], self.beta0, 1e120)  # further out, w would underflow
+        return near((self.mu0,), self.beta0, 1e120)  # further out, w would underflow
 
     @property
     def is_grid(self) -> bool:
