@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 from .cells import Column, column_kind
 from .options import Options
 from .series import read_steps
-from .source import MAGIC
+from .source import JSON_LIST, MAGIC
 from .steps import Steps
 from .stream import StreamReader
 from .times import time_order
@@ -31,7 +31,8 @@ def read_batches(
             raise ValueError("a pipe has no known end: leave out --skip-footer")
         yield from batches
         return
-    if not (options.skip_footer or MAGIC.match(os.pread(source, 512, start))):
+    top = os.pread(source, 512, start)
+    if not (options.skip_footer or MAGIC.match(top) or JSON_LIST.match(top.decode("latin_1"))):
         known = deepcopy(habits)
         first = next(batches, [])
         if all(_is_sorted(steps, options) for steps in first):

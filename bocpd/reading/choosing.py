@@ -86,6 +86,11 @@ def fold(name: str) -> str:
     return " ".join(normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
+def likeness(name: str) -> str:
+    """The same for names that differ only as one name's spellings do."""
+    return fold(name).rstrip(".")
+
+
 def listing(columns: list[Column]) -> str:
     shown = [f"{c.number} {show(c.name)}".removesuffix(f" '{c}'") for c in columns[:30]]
     return ", ".join(shown) + (f" and {len(columns) - 30} more" if columns[30:] else "")
@@ -128,7 +133,7 @@ def group_names(column: Column, seen: dict[str, str], options: Options) -> np.nd
     for cell, name in names.items():
         if name in ("", "nan"):
             raise ValueError(f"{column.describe(cells.index(cell))} names no series: fill it in")
-        if name != (twin := seen.setdefault(fold(name).rstrip("."), name)):
+        if name != (twin := seen.setdefault(likeness(name), name)):
             options.warn(f"{show(name)} and {show(twin)} in {column}", "are taken for two series")
     return np.array([*map(names.get, cells)], object)
 

@@ -72,6 +72,24 @@ def json_columns(text: str, first: int, names: list[str]) -> list[Column]:
     return frame_columns(frame, frame.index.to_numpy(), "line")
 
 
+def list_columns(text: str) -> list[Column]:
+    """The columns of one JSON list of objects."""
+    try:
+        items = json.loads(text)
+    except (json.JSONDecodeError, RecursionError) as error:
+        line = getattr(error, "lineno", 1)
+        raise ValueError(
+            f"cannot read the JSON: it is damaged or cut short at line {line}"
+        ) from None
+    for k, item in enumerate(items, 1):
+        if not isinstance(item, dict):
+            raise ValueError(f"item {k} of its JSON is {show(item)}: give a list of objects")
+    if not any(items):
+        raise ValueError("its JSON holds no results")
+    frame = pd.json_normalize(items).rename(columns=str.strip)
+    return frame_columns(frame, np.arange(1, len(frame) + 1), "item")
+
+
 def sheet_text(data: bytes, options: Options) -> str:
     """A sheet as text with tabs, in which a title or a total is found as in any other."""
     with opening("excel"), pd.ExcelFile(io.BytesIO(data)) as book:

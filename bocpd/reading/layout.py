@@ -68,7 +68,7 @@ class TextTable:
             return False
         under = any(names_time(a or "-") and not b for a, b in zip(rows[i - 1], row, strict=True))
         under |= self.kinds[0] != "text" and names_time(rows[i - 1][0] or "-")
-        return under and set(self.typed(row)) == {"text"} and not names_time(row[0] or "-")
+        return under and set(self.typed(row)) <= {"text"} and not names_time(row[0] or "-")
 
     def _header_of_words(self, rows: Rows, sample: list[list[str]]) -> tuple[list[str], int]:
         """In a table with no numbers, a name is a word that does not come again below itself."""

@@ -8,12 +8,12 @@ import numpy as np
 from .cells import Column
 from .layout import TextTable
 from .options import Options, show
-from .source import JSON_LINES, decode, read_bytes
+from .source import JSON_LINES, JSON_LIST, decode, read_bytes
 from .steps import Converter, Steps
 
 
 def read_series(source: Any, **options: Any) -> Any:
-    """Read CSV, TSV, a column of numbers, JSON lines, Excel, Parquet or .npy, compressed or not.
+    """Read CSV, TSV, a column of numbers, JSON, Excel, Parquet or .npy, compressed or not.
 
     `source` is a path or a binary stream, and docs/files.md lists the `options`. The result holds
     floats in the order of time, with NaN for a missing step: a Series for one column, a DataFrame
@@ -65,7 +65,9 @@ def read_columns(data: bytes, form: str, options: Options) -> tuple[list[Column]
         sheet = form == "excel"
         text = formats.sheet_text(data, options) if sheet else decode(data, options.encoding)
         text = ("\n" * bool(footer) + text.rstrip("\n")).rsplit("\n", footer)[0][bool(footer) :]
-        if JSON_LINES.match(text):
+        if JSON_LIST.match(text):
+            table = formats.list_columns(text)
+        elif JSON_LINES.match(text):
             table = formats.json_columns(text, 1, [])
         else:
             layout = TextTable(text, replace(options, delimiter="\t") if sheet else options)

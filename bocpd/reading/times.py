@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -107,6 +108,32 @@ def _guess(cells: Any, spelling: str, day_first: bool) -> np.ndarray:
     cells = [re.sub(_PERIOD, r"\1\4-\2\3", re.sub(" [A-Z]{3,4}$", "", c.strip())) for c in cells]
     dates = pd.to_datetime(cells, "coerce", day_first, utc=True, format=spelling)
     return dates.tz_localize(None).to_numpy()
+
+
+@lru_cache(maxsize=16)
+def _comes_twice(hour: datetime) -> bool:
+    """Whether some zone's clocks go back over this hour."""
+    from zoneinfo import ZoneInfo, available_timezones
+
+    times = (hour.replace(minute=45, tzinfo=ZoneInfo(name)) for name in available_timezones())
+    return any(time.timestamp() < time.replace(fold=1).timestamp() for time in times)
+
+
+def held_over_clock_change(times: np.ndarray, before: Any) -> np.ndarray:
+    """Local times, which stand still while the hour that summer time ends on comes again.
+
+    `before` is the latest time so far, or NaT. Any other step back stays as it is.
+    """
+    latest = np.fmax(np.fmax.accumulate(times), before)
+    if not len(back := np.flatnonzero(times < latest)):
+        return times
+    times = times.astype(latest.dtype)
+    for i in back.tolist():
+        near = latest[i] - times[i] < np.timedelta64(1, "h")
+        if not (near and _comes_twice(times[i].astype("M8[h]").item())):
+            break
+        times[i] = latest[i]
+    return times
 
 
 def time_order(label: Column, times: Any, series: Any, options: Options) -> np.ndarray:

@@ -21,8 +21,11 @@ from trees import DATA
 
 import bocpd
 from bocpd.answers.watching import watcher
+from bocpd.answers.watching.watched import Recipe
 from bocpd.cli import pipes
 from bocpd.engine.saving import container
+from bocpd.reading.options import Options
+from bocpd.reading.stream import StreamReader
 
 MANY = (np.random.default_rng(2).normal(size=12_000) + np.arange(12_000) // 40 % 2 * 12).round(2)
 
@@ -311,3 +314,44 @@ def test_no_alarm_is_lost_behind_a_reader_that_is_stuck(cli, every_alarm, ending
         process.wait(120)
         written = process.stdout.read().decode().splitlines()
     assert written + cli("watch --state s").out.splitlines() == every_alarm != written
+
+
+def local_rows(start, zone):
+    """Naive local times, with a step at row 450."""
+    times = pd.date_range(start, periods=600, freq="5min", tz=zone).tz_localize(None)
+    values = np.random.default_rng(0).normal(size=600) + 9 * (np.arange(600) >= 450)
+    return [f"{time},{value:.3f}\n" for time, value in zip(times, values, strict=True)]
+
+
+@pytest.mark.parametrize(
+    ("start", "zone"),
+    [
+        ("2024-10-26", "Europe/Berlin"),
+        ("2024-11-02", "America/Chicago"),
+        ("2024-04-06", "Australia/Sydney"),
+    ],
+)
+def test_local_times_pass_the_autumn_clock_change(cli, start, zone):
+    rows = local_rows(start, zone)
+    whole = cli("watch", stdin="".join(rows))
+    assert [(a["index"], a["label"]) for a in whole.alarms()] == [(450, rows[450][:19])]
+    assert "the clocks seem to go back" in whole.err
+    again = next(i for i in range(1, 600) if rows[i] < rows[i - 1])
+    for end in again - 3, again + 4, again + 9:  # a restart reads the log from its top
+        assert cli("watch --state s", stdin="".join(rows[:end])).alarms() == []
+    assert cli("watch --state s", stdin="".join(rows)).alarms() == whole.alarms()
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        ("2024-10-22 02:55", "2024-10-22 02:00"),  # no zone changes on that day
+        ("2024-10-27 04:30", "2024-10-27 02:00"),
+        ("2024-10-27 02:55Z", "2024-10-27 02:00Z"),
+    ],
+)
+def test_any_other_step_back_is_still_refused(cli, times):
+    text = "time,x\n" + "".join(f"{time},1\n" for time in times)
+    *_, batch = filter(None, StreamReader(Options(), {}).batches([text.encode()]))
+    with pytest.raises(ValueError, match="time runs backward"):
+        watcher.Watcher(Recipe(), print).feed(batch)

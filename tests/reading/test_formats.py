@@ -22,6 +22,7 @@ WRITERS = {
     "parquet": GAPPY.to_frame().to_parquet,
     "columns.parquet": TABLE[::-1].to_parquet,
     "xlsx": GAPPY.to_excel,
+    "json": lambda path: TABLE.to_json(path, orient="records", indent=1, date_format="iso"),
     "jsonl": lambda path: TABLE.to_json(path, orient="records", lines=True, date_format="iso"),
 }
 WRITERS["jsonl.gz"] = WRITERS["jsonl"]
@@ -59,7 +60,7 @@ def test_a_file_cut_short_is_refused(ending, tmp_path):
         read_series(io.BytesIO(data[: len(data) * 2 // 3 - 3]))
 
 
-@pytest.mark.parametrize("ending", [name for name in WRITERS if name != "jsonl"])
+@pytest.mark.parametrize("ending", [name for name in WRITERS if name not in ("json", "jsonl")])
 def test_the_limit_applies_after_unpacking(ending, tmp_path, monkeypatch):
     path, flat = written(ending, tmp_path), pd.DataFrame({"v": np.ones(4000)})
     write = {"parquet": flat.to_parquet, "xlsx": flat.to_excel}.get(path.suffix[1:], flat.to_csv)

@@ -1,6 +1,7 @@
 """Histories in long and wide tables, and the order of their commits."""
 
 import io
+import json
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from repositories import Repository, needs_git
 
-from bocpd.tracking.readers import read_history, row_since
+from bocpd.tracking.readers import read_history, read_run, row_since
 
 A, B, C = COMMITS = "0123456", "12e4567", "abcdef0"  # two of which look like numbers
 VALUES = [[1.5, np.nan], [1.25, 0], [2.5, 30]]
@@ -247,3 +248,43 @@ def test_commits_that_a_shallow_clone_lacks_keep_their_place(project):
     history = read_history(table(commits), repository=repository.clone("--depth=2"))
     assert history.commits == commits
     assert "lacks 2 of the 4 commits" in history.problems[0]
+
+
+@pytest.mark.parametrize("other", ["PARSE JSON", " parse  json ", "parse_json.", "\uff50arse json"])
+def test_a_benchmark_keeps_its_history_when_its_name_is_spelt_otherwise(tmp_path, other):
+    for k, name in enumerate(["parse json", other, "parse json"], 1):
+        entry = {"name": name, "real_time": k, "time_unit": "ms"}
+        run = {"context": {"host_name": "box" if k % 2 else "BOX"}, "benchmarks": [entry]}
+        (tmp_path / f"{k}.json").write_text(json.dumps(run))
+    history = read_history(tmp_path)
+    assert (history.names, history.values.T.tolist()) == (("parse json",), [[1, 2, 3]])
+    assert "are taken for one benchmark" in history.problems[0]
+    assert read_run({other: 4}, history).values.tolist() == [[4]]
+
+
+def test_names_that_one_commit_has_both_of_stay_apart(read):
+    history = read("commit,name,value\na,sum[c],1\na,sum[C],2\nb,sum[c],3\nb,sum[C],4\n")
+    assert (history.values.tolist(), history.problems) == ([[1, 2], [3, 4]], ())
+    assert_array_equal(read_run({"sum[C]": 5}, history).values, [[np.nan, 5]])
+    assert_array_equal(read_run({"sum[c]": 5, "SUM[C]": 6}, history).values[0, 0], 5)
+
+
+@pytest.mark.parametrize("unit", ["MS", "Ms", "ms.", "\uff4d\uff53", "MSEC", ""])
+def test_a_unit_spelt_otherwise_or_left_out_continues_the_series(read, unit):
+    history = read(f"commit,name,value,unit\na,x,1,{unit}\nb,x,2,ms\nc,x,3,ms\n")
+    assert (history.units, history.values.T.tolist()) == (("ms",), [[1, 2, 3]])
+    assert ["taken to be in ms" in problem for problem in history.problems] == [True] * (not unit)
+
+
+def test_units_in_capitals_convert_and_give_the_direction(read):
+    history = read("commit,name,value,unit\na,x,2000,US\nb,x,0.003,S\nc,x,4,MS\n")
+    assert_allclose(history.values.T, [[2, 3, 4]])
+    history = read("COMMIT,PARSE (MS),HEAP (MIB),COPY (MB/S)\na,1,2,3\nb,1,2,3\n")
+    assert history.units == ("MS", "MIB", "MB/S")
+    assert history.higher_is_better.tolist() == [False, False, True]
+
+
+def test_a_row_of_units_may_hold_only_a_dash(read):
+    history = read("date,name,value\n,,-\n2024-01-01,x,1\n2024-01-02,x,2\n")
+    assert history.values.T.tolist() == [[1, 2]]
+    assert "as units" in history.problems[0]

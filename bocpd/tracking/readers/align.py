@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...reading.choosing import likeness
 from ..history import History
 from .units import measure
 
@@ -18,13 +19,17 @@ def align(run: History, history: History) -> History:
     live, notes = defaultdict(list), defaultdict(list)
     for j in np.flatnonzero(~history.superseded).tolist():
         live[history.benchmarks[j]].append(j)
+    spellings: dict[str, list[int]] = defaultdict(list)  # of those the run does not name
+    for name in live.keys() - {*run.benchmarks}:
+        spellings[likeness(name)] += live[name]
     values, errors = np.full((2, 1, len(history.benchmarks)), np.nan)
     present, places = np.flatnonzero(np.isfinite(run.values[i])).tolist(), {*history.environments}
     own_places = {run.environments[k] for k in present}
     homes = {place: _homes(place, places, own_places) for place in own_places}
     for k in present:
         name, place = run.benchmarks[k], run.environments[k]
-        found = [j for j in live[name] if history.environments[j] in homes[place]]
+        named = live[name] or spellings[likeness(name)]
+        found = [j for j in named if history.environments[j] in homes[place]]
         if len(found) != 1:
             notes["measured in several other places" if found else "new"].append(name)
             continue
@@ -56,16 +61,20 @@ def align(run: History, history: History) -> History:
     )
 
 
+def _parts(label: str) -> set[str]:
+    return {*map(likeness, label.split(", "))}
+
+
 def _within(label: str, other: str) -> bool:
     """As the label of a pool of runners is within that of one of them."""
-    return {*label.split(", ")} <= {*other.split(", "), ""}
+    return _parts(label) <= _parts(other) | {""}
 
 
 def _homes(place: str, places: set[str], taken: set[str]) -> set[str]:
     """The history's places that a run from `place` may continue: the same, or the most alike."""
-    if place in places:
-        return {place}
+    if same := {other for other in places if likeness(other) == likeness(place)}:
+        return same
     free = places - taken
     free = {other for other in free if _within(other, place)} or free
-    shared = {other: len({*other.split(", ")} & {*place.split(", ")}) for other in free}
+    shared = {other: len(_parts(other) & _parts(place)) for other in free}
     return {other for other in free if shared[other] == max(shared.values())}

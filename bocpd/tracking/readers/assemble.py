@@ -12,17 +12,19 @@ from . import git
 from .order import rows_of
 from .places import places
 from .runs import Reading, Run, Series, median_error
+from .spellings import respelt
 from .units import is_rate, measure
 
 MOST_CELLS = 10**8  # 1.6 GB, with the errors
 
 
 def assemble(runs: Sequence[Run], repository: Path | None, reading: Reading) -> History:
-    labels, known = places(runs), list(reading.known)
+    labels = places(runs)
     rows = rows_of(runs, labels, repository, reading)
     for run in runs:
         kept = np.isfinite(run.values)
         run.series, run.values, run.errors = run.series[kept], run.values[kept], run.errors[kept]
+    known = respelt(runs, rows, reading)
 
     # By place: the last run that measured each series, counting from the oldest.
     latest = {label: np.full(len(known), -1) for label in labels}
@@ -33,7 +35,7 @@ def assemble(runs: Sequence[Run], repository: Path | None, reading: Reading) -> 
     for label, turns in latest.items():
         for s in np.flatnonzero(turns >= 0).tolist():
             name, unit, version, _ = known[s]
-            key = label, str(name), version, measure(unit)[0]
+            key = label, name, version, measure(unit)[0]
             members.setdefault(key, []).append((turns[s], s))
     if not members:
         raise ValueError("no benchmark has a value: every run failed or was skipped")

@@ -7,10 +7,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePath
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from ...reading.formats import frame_columns
 from ...reading.series import read_columns
 from ...reading.source import read_bytes
 from . import action, asv, google, pytest_benchmark, tables
@@ -19,7 +15,7 @@ from .runs import Reading, Run
 _SUFFIX = re.compile(
     r"(\.(json|jsonl|ndjson|csv|tsv|parquet|xlsx?)|^data\.js)(\.(gz|bz2|xz|zst|zip))?$", re.I
 )
-_JSON = re.compile(r'\s*(?:window\.BENCHMARK_DATA\s*=\s*)?(?=\{\s*["}]|\[\s*[{\]]|[{[]\s*$)')
+_JSON = re.compile(r'\s*(?:window\.BENCHMARK_DATA\s*=\s*)?(?=\{\s*(?:["}]|$))')
 _USUAL = ".asv/results", "results/benchmarks.json", ".benchmarks"
 _READERS = {
     ("commit_hash", "results"): asv.read,
@@ -100,12 +96,6 @@ def _read_file(file: Path, reading: Reading) -> list[Run]:
             document, end = json.JSONDecoder().raw_decode(text, start.end())
         except json.JSONDecodeError as error:
             raise ValueError(f"its JSON is damaged or cut short at line {error.lineno}") from None
-        if isinstance(document, list):
-            frame = pd.json_normalize(document)
-            columns = frame_columns(frame, np.arange(1, len(frame) + 1), "item")
-            if not columns:
-                raise ValueError("its JSON holds no results")
-            return tables.read(columns, ".", reading)
         for keys, reader in _READERS.items():
             if all(key in document for key in keys):
                 if text[end:].strip("; \t\r\n"):

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from ...reading.choosing import likeness
 from .runs import Run
 
 # Host names that GitHub's, Azure's and GitLab's shared runners and containers take.
@@ -14,6 +15,8 @@ def places(runs: Sequence[Run]) -> list[str]:
     """A label for each run: its machine, its environment and, if needed, its variant."""
     passing = _passing(runs)
     labels = [_label(run.machine * (run.machine not in passing), run.environment) for run in runs]
+    spelling = {likeness(label): label for label in labels}
+    labels = [spelling[likeness(label)] for label in labels]
     together = defaultdict(list)
     for label, run in zip(labels, runs, strict=True):
         together[label, run.commit].append(run)

@@ -69,10 +69,14 @@ class Reading(Options):
     def number(self, series: Iterable[Series]) -> Indices:
         return np.array([self.known.setdefault(s, len(self.known)) for s in series], np.int64)
 
-    def warn(self, place: str, doubt: str) -> None:
+    def note(self, example: str, doubt: str) -> None:
+        """List a problem, once for each kind of `doubt`."""
         if doubt not in self.said:
             self.said.add(doubt)
-            self.problems.append(f"{self.file or 'the table'}: {place} {doubt}")
+            self.problems.append(f"{example} {doubt}")
+
+    def warn(self, place: str, doubt: str) -> None:
+        self.note(f"{self.file or 'the table'}: {place}", doubt)
 
     def named(self) -> tuple[str, str]:
         """The commit that the file's name gives, and the words that are left of that name."""

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ...plumbing.checks import Floats, Indices
 from ...reading.cells import HASH, TRUTH, Column
-from ...reading.choosing import group_names, is_compact
+from ...reading.choosing import is_compact
 from ...reading.times import parse_dates
 from ...reading.values import Numbers, decimal_shown
 from .headings import FAILED, Roles, assign, codes, role_of, text
@@ -28,11 +28,6 @@ def read(table: list[Column], hint: Any, reading: Reading) -> list[Run]:
         roles, rows = assign(table, replace(reading, columns=["value"])), len(table[0].cells)
     _check_filled([roles.commit, *roles.names[:1]])
     places = [roles.others.get(role, []) for role in ("machine", "environment")]
-    for column in roles.names + places[0] + places[1]:
-        named = [
-            i for i in _distinct(column)[1].tolist() if text(column.cells[i]) not in ("", "nan")
-        ]
-        group_names(column.take(np.array(named, int)), {}, reading)  # points out look-alikes
     hint = hint if hint == "." else decimal_shown(roles.values[:20]) or hint
     labels = [*filter(None, map(roles.one, _ABOUT))]
     kind = codes(roles.names + labels, rows)

@@ -14,16 +14,19 @@ from ...reading.values import SCALES
 Patterns = str | Sequence[str]
 
 _SPELLINGS = {
-    "ns": "nsecs?|nanos|nanoseconds?",
-    "us": "usecs?|micros|microseconds?",
-    "ms": "msecs?|millis|milliseconds?",
-    "s": "secs?|seconds?",
-    "min": "mins|minutes?",
-    "h": "hr|hours?",
+    "ns": "ns|nsecs?|nanos|nanoseconds?",
+    "us": "[uμ](?:s|secs?)|micros|microseconds?",
+    "ms": "ms|msecs?|millis|milliseconds?",
+    "s": "s|secs?|seconds?",
+    "min": "mins?|minutes?",
+    "h": "h|hrs?|hours?",
     "B": "bytes?",
     "kB": "kb",
     "MB": "mb",
     "GB": "gb",
+    "KiB": "kib",
+    "MiB": "mib",
+    "GiB": "gib",
 }
 _SPELT = re.compile("|".join(f"(?P<{unit}>{ways})" for unit, ways in _SPELLINGS.items()), re.I)
 _PER = re.compile(r" ?/ ?|[ _-]per[ _-]", re.I)
@@ -46,7 +49,7 @@ def _simple(word: str) -> tuple[str, float]:
 @lru_cache(maxsize=4096)
 def measure(unit: str) -> tuple[str, float]:
     """The unit as a multiple of one in seconds and bytes: MB/ms is 1e9 of B/s."""
-    (base, size), *below = map(_simple, _PER.split(unit.strip()))
+    (base, size), *below = map(_simple, _PER.split(normalize("NFKC", unit).strip(" .")))
     for word, divisor in below:
         base, size = f"{base}/{word}", size / divisor
     return base, size
@@ -74,7 +77,7 @@ def unit_in(heading: str) -> str:
     rate = "/".join([*_WORDS.findall(above)[-1:], *below]) if len(below) == 1 else words[-1]
     if is_rate(rate) and (rate.lower() not in _GOOD or rate == heading):
         return rate if _COSTS.isdisjoint(map(str.lower, words)) else ""
-    return rate if len(rate) > 1 and _is_cost(rate) and rate != "min" else ""
+    return rate if len(rate) > 1 and _is_cost(rate) and rate.lower() != "min" else ""
 
 
 def _is_cost(unit: str) -> bool:
