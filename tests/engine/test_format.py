@@ -157,7 +157,7 @@ QUESTIONS = {
 }
 
 
-@pytest.mark.parametrize("name", sorted(RESULTS.keys() - {"Study"}))
+@pytest.mark.parametrize("name", sorted(RESULTS))
 def test_every_other_result_of_version_0_1_opens_whole(name):
     old = pickle.loads(RESULTS[name])
     assert type(old).__name__ == {"Report": "Validation"}.get(name, name)

@@ -237,7 +237,11 @@ def test_the_first_format_opens_and_others_are_named(tmp_path):
         "results": [{"regime": "r", "model": "m", "seed": null, "metric": "x", "value": "-inf"}]}"""
     file.write_text(text)
     assert Study.load(file).table("x").rows == [["r", "-inf"]]
-    for bad, message in (text[:-9], "not a whole study"), (text.replace(": 1", ": 2"), "upgrade"):
+    for bad, message in (
+        (text[:-9], "not a whole study"),
+        (text.replace("bocpd study", "other"), "not a whole study"),
+        (text.replace(": 1", ": 2"), "upgrade"),
+    ):
         file.write_text(bad)
         with pytest.raises(ValueError, match=message):
             Study.load(file)

@@ -102,6 +102,9 @@ class Study:
     excluded: "pd.DataFrame"
     provenance: dict[str, Any] = field(default_factory=dict)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"provenance": {}} | state)  # which a pickle of 0.1.0 lacks
+
     def summary(self, level: float = 0.95) -> "pd.DataFrame":
         """Each regime, model and metric's mean over seeds, with a confidence interval."""
         return _cut(intervals(self.results, _CELL, level), paired=False)
@@ -245,7 +248,9 @@ class Study:
         """A study that `save` wrote. Nothing is run again."""
         try:
             document = json.loads(Path(path).read_bytes())
-            if (version := document["version"]) == _VERSION and document["format"] == _FORMAT:
+            if document["format"] != _FORMAT:
+                raise ValueError("another kind of file")
+            if (version := document["version"]) == _VERSION:
                 results, excluded = (
                     [[row[key] for key in (*_RUN, *rest)] for row in document[part]]
                     for part, rest in (("results", ("metric", "value")), ("excluded", ("reason",)))
