@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...engine.models import IndependentNIG, MultivariateNIW
+from ...engine.models.scales import typical_size
 from ...plumbing.checks import Floats
 from .excursions import SPIKE
 from .learner import Ordinary
-from .robust import middle, rms, typical_size
+from .robust import middle, rms
 from .trials import LEVELS, default_hazard
 from .views import View, placed
 

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from ...engine.models.scales import typical_size
 from ...plumbing.checks import Floats
 from . import constants as tuned
 from .excursions import brief
 from .fits import Pieces
-from .robust import dot, median, moves_of, typical_size
+from .robust import dot, median, moves_of
 from .trials import LINES, Trial
 
 _MOST_DEGREE = 12

@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 from bocpd_kernels import doubles, lib
 
+from ...engine.models.scales import MEDIAN_SIZE, typical_size
 from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
-
-MEDIAN_SIZE = 0.6745
-"""Of unit Normal noise."""
 
 
 def read(values: Floats | Indices) -> Any:
@@ -50,11 +48,6 @@ def dot(a: Floats | Indices, b: Floats | Indices) -> float:
 
 def rms(values: Floats) -> float:
     return math.sqrt(dot(values, values) / len(values))
-
-
-def typical_size(values: Floats) -> float:
-    """The sd of Normal noise with this median size, zeros aside."""
-    return lib.bocpd_median_size(doubles(values.astype(float)), len(values)) / MEDIAN_SIZE
 
 
 def trimmed_size(values: Floats) -> float:

@@ -6,12 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...engine.models.scales import typical_size
 from ...plumbing.checks import Floats
 from . import constants as tuned
 from .cycles import Cycle, by_phase, fit_cycle, turn_mean
 from .fits import NO_CUTS
 from .periods import Spectrum
-from .robust import clipped, moves_of, ranked, rms, typical_size, upper
+from .robust import clipped, moves_of, ranked, rms, upper
 from .timeline import Periods
 from .trials import LEVELS, Track, Trial
 

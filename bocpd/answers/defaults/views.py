@@ -7,12 +7,13 @@ import numpy as np
 
 from ...engine.hazard import ConstantHazard
 from ...engine.models import BernoulliBeta, KernelModel, LinearTrendNIG, Model
+from ...engine.models.scales import typical_size
 from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
 from .fits import Pieces
 from .learner import Ordinary
 from .paths import sawtooth_of
-from .robust import dot, median, typical_size
+from .robust import dot, median
 from .search import best_levels
 from .trials import LEVELS, SWINGS, Trial, best_path, default_hazard, gaps_of, pins, variance
 

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from ...engine.models.scales import typical_size
 from ...plumbing.checks import Floats, Indices
 from ..defaults import constants as tuned
 from ..defaults.fits import Pieces
 from ..defaults.learner import Ordinary
-from ..defaults.robust import middle, typical_size
+from ..defaults.robust import middle
 
 
 def _best_kink(y: Floats, at: Floats) -> tuple[int, float]:

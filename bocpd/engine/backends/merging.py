@@ -18,6 +18,8 @@ Budget = int | Literal["auto"] | None
 
 DEFAULT_BUDGET = 256
 """The steps for which the default is exact. A larger `max_hypotheses` makes merging finer."""
+EVIDENCE_ERROR = 2e-4
+"""The stated bound, for each step, on what its merges do to the log evidence."""
 CEILING = 1024
 """The most runs that the default holds. A hazard that depends on age may need twice as many."""
 TERMS = tuple(name for name, _ in ffi.typeof("bocpd_prices").fields)

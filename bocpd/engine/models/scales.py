@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from bocpd_kernels import doubles, lib
 
 from ...plumbing.checks import Floats
 from ..steps import Inputs, in_time_order
@@ -11,7 +12,8 @@ from ..steps.clock import Spacing, usual_spacing
 from .intake import whole_series
 from .model import Model
 
-_MAD_TO_SD = 1.4826
+MEDIAN_SIZE = 0.6745
+"""Of unit Normal noise."""
 
 
 @dataclass(frozen=True)
@@ -51,13 +53,17 @@ class Sample:
         return cls(layout.values(records)[seen], own[seen], positions, spacing)
 
 
+def typical_size(values: Floats) -> float:
+    """The sd of Normal noise with this median size, zeros aside."""
+    return lib.bocpd_median_size(doubles(values.astype(float)), len(values)) / MEDIAN_SIZE
+
+
 def robust_sd(deviations: Floats) -> float:
-    """From the median size; or, where most deviations are 0, their root mean square."""
-    sizes = np.abs(deviations)
-    if not sizes.any():
-        return 0.0
-    top = sizes.max()
-    return float(_MAD_TO_SD * np.median(sizes) or top * np.sqrt(np.mean((sizes / top) ** 2)))
+    """`typical_size`; or, where most are 0 and the rest may be changes, their root mean square."""
+    if 2 * np.count_nonzero(deviations) >= len(deviations):
+        return typical_size(deviations)
+    top = np.abs(deviations).max()
+    return float(top and top * np.sqrt(np.mean((deviations / top) ** 2)))
 
 
 def bends(values: Floats, positions: Floats | None = None) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...answers.defaults import constants as tuned
 from ...answers.defaults.excursions import SPIKE, Flags
-from ...answers.defaults.robust import MEDIAN_SIZE
+from ...engine.models.scales import MEDIAN_SIZE
 from ...plumbing.checks import Floats
 from .constants import EXACT
 from .scales import middles

@@ -6,7 +6,8 @@ import numpy as np
 
 from ...answers.defaults import constants as tuned
 from ...answers.defaults.excursions import SPIKE
-from ...answers.defaults.robust import MEDIAN_SIZE, memory
+from ...answers.defaults.robust import memory
+from ...engine.models.scales import MEDIAN_SIZE
 from ...plumbing.checks import Floats, Indices
 from .panel import Panel, Spans
 

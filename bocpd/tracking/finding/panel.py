@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ...answers.defaults.excursions import Flags
-from ...answers.defaults.robust import MEDIAN_SIZE
+from ...engine.models.scales import MEDIAN_SIZE
 from ...plumbing.checks import Floats, Indices
 
 _BATCH = 120_000

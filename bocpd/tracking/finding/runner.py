@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...answers.defaults import constants as tuned
-from ...answers.defaults.robust import MEDIAN_SIZE
+from ...engine.models.scales import MEDIAN_SIZE
 from ...plumbing.checks import Floats, Indices
 from .constants import PLAIN, SHARED
 from .scales import middles

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...engine.backends import DEFAULT_BUDGET, open_backend
+from ...engine.backends.merging import EVIDENCE_ERROR
 from ...engine.hazard import Hazard
 from ...engine.models import Model
 from ...plumbing.checks import Floats
 
-_ERROR_A_STEP = 2e-4  # the stated bound on merging at the default budget
 _JITTER_PAIRS = 3  # their mean is within three times their range of its limit, 99 times in 100
 
 
@@ -106,6 +106,6 @@ class Scorer:
         fine = self.first(min(2 * coarse.budget, limit))
         if fine.budget is None:
             return fine
-        floor = _ERROR_A_STEP * len(self.records) * (DEFAULT_BUDGET / fine.budget) ** 2
+        floor = EVIDENCE_ERROR * len(self.records) * (DEFAULT_BUDGET / fine.budget) ** 2
         error = max(4 * abs(fine.value - coarse.value), floor)
         return Evidence(fine.value, fine.budget, error, fine.jitter_error)

@@ -1,5 +1,7 @@
 """Every check's quantities, and the most error that each may show."""
 
+from ...engine.backends.merging import EVIDENCE_ERROR
+
 AGAINST_REFERENCE = "C against the reference, in exact mode"
 FILTERING = "Filtering against enumeration"
 SMOOTHING = "Offline results against enumeration"
@@ -26,9 +28,9 @@ TOLERANCES: dict[str, dict[str, float]] = {
         ("probability", "any change", "best segmentation", "change counts"), 1e-10
     ),
     WITHIN_BUDGET: {"change probability": 1e-9, "relative evidence": 1e-9},
-    WORKLOAD: _bounded(2e-3, 2e-4),
-    NEAR_PRIOR: _bounded(5e-3, 2e-4),
-    WITH_INPUTS: _bounded(5e-3, 2e-4),
+    WORKLOAD: _bounded(2e-3, EVIDENCE_ERROR),
+    NEAR_PRIOR: _bounded(5e-3, EVIDENCE_ERROR),
+    WITH_INPUTS: _bounded(5e-3, EVIDENCE_ERROR),
     FAR_FROM_PRIOR: _bounded(5e-3, 2e-3),
     DURATION_HAZARD: _bounded(1e-2, 2e-3),
     ELEMENTARY: {"whole range": 1e-15, "edges": 1e-15},
