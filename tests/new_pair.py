@@ -15,7 +15,7 @@ BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re
 
 
 def place(path: Path, text: str) -> None:
-    """A new file; or one line more in a registry, in alphabetical order."""
+    """A new file; or one line more in the registry, in alphabetical order."""
     if path.exists():
         (line,), lines = text.splitlines(), path.read_text().splitlines()
         alike = [old for old in lines if old.split()[:1] == line.split()[:1]]
