@@ -5,9 +5,11 @@ import re
 import subprocess
 import sys
 from collections import defaultdict
+from graphlib import TopologicalSorter
 from importlib import import_module
 from importlib.util import resolve_name
 from operator import attrgetter
+from pathlib import Path
 
 import pytest
 from trees import PACKAGES, ROOT
@@ -84,6 +86,18 @@ def test_a_module_imports_only_those_listed_before_it():
 @pytest.mark.parametrize("package", ["bocpd_kernels", "bocpd_reference"])
 def test_the_kernels_and_the_reference_stand_alone(package):
     assert {name[0] for _, name in imports(package)} & PACKAGES.keys() == {package}
+
+
+@needs_checkout
+@pytest.mark.parametrize("package", PACKAGES)
+def test_no_imports_go_round_in_a_circle(package):
+    folder, needs = ROOT / PACKAGES[package] / package, defaultdict(set)
+    for path, (top, *inner) in imports(package, typing=False):
+        if top == package:
+            names = ["/".join(inner[:k]) or "." for k in range(len(inner), -1, -1)]
+            files = (Path(name + end) for name in names for end in ("/__init__.py", ".py"))
+            needs[path] |= {next(file for file in files if (folder / file).is_file())} - {path}
+    TopologicalSorter(needs).prepare()  # which raises, and names the circle
 
 
 @needs_checkout
