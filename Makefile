@@ -11,8 +11,8 @@ C_FLAGS = $(if $(WERROR),CFLAGS="$(CFLAGS) -Werror")
 # The work is one-threaded by design, and idle BLAS threads would only spin.
 export OPENBLAS_NUM_THREADS = 1
 
-.PHONY: help install bench bench-peers test lint sanitize faults docs experiments gate gate-check \
-	microbench asv soak performance figures clang neon avx512 installs new-pair
+.PHONY: help install bench bench-peers test lint sanitized sanitize faults docs experiments gate \
+	gate-check microbench asv soak performance figures clang neon avx512 installs new-pair
 .NOTPARALLEL:
 
 help: ## List the targets. ARGS="..." goes to the command that a target runs
@@ -41,19 +41,23 @@ SANITIZED := build/sanitize
 ASAN = $(shell $(CC) -print-file-name=libasan.so) $(shell $(CC) -print-file-name=libstdc++.so.6)
 
 # These spend their time in Python, on paths through the C that other tests take too.
-UNSANITIZED := bench cli* compare constants datasets defaults docs fit formats gate groups history* \
-	plots ranks reading study watch
+UNSANITIZED := benchmarks/* cli/* reading/* tracking/test_history* test_* answers/test_plots.py \
+	answers/defaults/test_defaults.py \
+	$(patsubst %,workbench/test_%.py,bench compare datasets fit metrics ranks study)
 
 $(SANITIZED)/$(EXTENSION): $(SOURCES) | $(STAMP)
 	CFLAGS="-g1 -fsanitize=address,undefined -fno-sanitize-recover=all" "$(BIN)/python" setup.py -q \
 		build_ext --force --build-lib $(SANITIZED)/c_kernels --build-temp $(SANITIZED)/objects
 
-sanitize: $(SANITIZED)/$(EXTENSION) $(STAMP)-test ## The tests under ASan and UBSan (Linux, GCC)
+sanitized: $(SANITIZED)/$(EXTENSION)
+
+sanitize: sanitized $(STAMP)-test ## The tests under ASan and UBSan (Linux, GCC)
 	cp c_kernels/bocpd_kernels/*.py $(SANITIZED)/c_kernels/bocpd_kernels/
 	export PYTHONPATH="$(CURDIR)/$(SANITIZED)/c_kernels" LD_PRELOAD="$(ASAN)" \
 		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:malloc_context_size=0 && \
 	"$(BIN)/python" -c 'import bocpd_kernels as k; assert "$(SANITIZED)" in k.__file__' && \
-	"$(BIN)/python" -m pytest -n auto --capture=sys $(UNSANITIZED:%=--ignore-glob='*/test_%.py') $(ARGS)
+	"$(BIN)/python" -m pytest -n auto --capture=sys -m "not reference" \
+		$(UNSANITIZED:%=--ignore-glob='tests/%') $(ARGS)
 
 faults: $(STAMP) $(STAMP)-test ## Plant small faults one at a time, and fail if the tests miss one
 	PYTHONPATH=tests "$(BIN)/python" tests/faults/run.py $(ARGS)

@@ -27,7 +27,7 @@ def level(request):
         yield request.param
 
 
-@pytest.fixture(params=["c", "reference"])
+@pytest.fixture(params=["c", pytest.param("reference", marks=pytest.mark.reference)])
 def backend(request):
     return request.param
 

@@ -132,6 +132,7 @@ def test_any_split_gives_the_same_bits(pair, level, budget):
         _assert_any_split_gives_the_same_bits(case, max_hypotheses=budget)
 
 
+@pytest.mark.reference
 def test_any_split_gives_the_same_bits_on_the_reference(pair):
     for case in list(cases(pair, 40, 2))[1:]:
         _assert_any_split_gives_the_same_bits(case, max_hypotheses=16, backend="reference")

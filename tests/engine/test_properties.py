@@ -198,6 +198,7 @@ def test_c(pair):
     run_state_machine_as_test(lambda: Calls(pair, "c", 400), settings=SETTINGS)
 
 
+@pytest.mark.reference
 def test_the_reference(pair):
     fewer = settings(SETTINGS, max_examples=6)
     run_state_machine_as_test(lambda: Calls(pair, "reference", 15), settings=fewer)
