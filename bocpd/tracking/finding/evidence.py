@@ -56,7 +56,7 @@ def by_ranks(panel: Panel, spans: Spans, weights: Floats, lasting: Floats) -> Fl
     ordered, scores = np.empty(len(cells)), np.empty(len(cells))
     lib.bocpd_normal_scores(doubles(shares), len(cells), doubles(ordered))
     scores[panel.ascending(spans) + shift] = ordered
-    w = weights[cells]
+    w = weights.take(cells)
     total = spans.sums(w)
     scores -= spans.spread(spans.sums(w * scores) / total)
     weighted = w * scores
@@ -108,7 +108,7 @@ def weigh(panel: Panel, noise: Noise, weights: Floats, cuts: Indices, windows: S
     """A change at each cut, or elsewhere in its window, against none there."""
     owners, sides = panel.owners[cuts], [Spans(windows.first, cuts), Spans(cuts, windows.end)]
     ascending = [panel.ascending(side) for side in sides]
-    values, ws = [panel.y[cells] for cells in ascending], [weights[cells] for cells in ascending]
+    values, ws = ([*map(v.take, ascending)] for v in (panel.y, weights))
     old, new = map(Spans.midmeans, sides, values)
     left, right = map(Spans.sums, sides, ws)
     # Two lasting sides show their own noise, which may be less than the whole series'.
@@ -145,8 +145,8 @@ def weigh(panel: Panel, noise: Noise, weights: Floats, cuts: Indices, windows: S
         ranked[unsure] = found[some.offsets + cuts[unsure] - some.first]
     if (sharp := plain | (counted > ranked)).any():
         some = windows[sharp]
-        gains = noise.gains(panel.y[some.cells], some, owners[sharp], old[sharp], new[sharp])
-        placed = some.before(gains * weights[some.cells]) / some.spread(memory[sharp])
+        gains = noise.gains(panel.y.take(some.cells), some, owners[sharp], old[sharp], new[sharp])
+        placed = some.before(gains * weights.take(some.cells)) / some.spread(memory[sharp])
         placed[some.offsets] = _NEVER
         total = np.logaddexp(counted, ranked)[sharp] - math.log(2)
         curve[windows.spread(sharp)] = placed + some.spread(

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from ...engine.models.scales import MEDIAN_SIZE
 from ...plumbing.checks import Floats, Indices
 
 _BATCH = 120_000
+_SORTED = 400  # cells, which sort more quickly than as part of many
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,13 @@ class Spans:
     def __getitem__(self, which: np.ndarray | slice) -> "Spans":
         return Spans(self.first[which], self.end[which])
 
+    def heads(self, size: int) -> Indices:
+        """The first of each run of spans that has about `size` cells."""
+        return np.flatnonzero(np.diff(self.offsets // size, prepend=-1))
+
     def batches(self) -> list[slice]:
         """Runs of spans whose cells fit the processor's cache."""
-        firsts = np.flatnonzero(np.diff(self.offsets // _BATCH, prepend=-1)).tolist()
+        firsts = self.heads(_BATCH).tolist()
         return [*map(slice, firsts, [*firsts[1:], None])]
 
     def spread(self, each: np.ndarray) -> np.ndarray:
@@ -148,11 +154,13 @@ class Panel:
         lift = spans.spread(ranges.cumsum() - ranges - bases)
         kind = np.int32 if ranges.sum() < 2**31 else np.int64
         keys = np.add(places.take(spans.cells), lift, dtype=kind, casting="unsafe")
-        keys.sort()
+        edges = spans.offsets[spans.heads(_SORTED)].tolist()
+        for first, end in pairwise([*edges, len(keys)]):
+            keys[first:end].sort()
         return order.take(np.subtract(keys, lift, out=lift))
 
     def levels(self, spans: Spans) -> Floats:
-        return spans.midmeans(self.y[self.ascending(spans)])
+        return spans.midmeans(self.y.take(self.ascending(spans)))
 
     def segments(self, cuts: Indices) -> Spans:
         first = np.sort(np.concatenate([self.series.first, cuts]), kind="stable")

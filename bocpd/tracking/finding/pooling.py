@@ -89,19 +89,19 @@ def _prior(base: float) -> tuple[Floats, Floats]:
     return grid, weights
 
 
-def pooled(panel: Panel, options: Places, hazard: Floats, redundancy: float) -> Floats:
+def pooled(panel: Panel, places: Places, hazard: Floats, redundancy: float) -> Floats:
     """The hazard at each cell given every other series, by belief propagation from `hazard`."""
-    n, groups, firsts = panel.height, options.groups, panel.rows[options.cells] * len(_LOGS)
-    factors, unchanged = options.factors, np.exp(-options.top.clip(-50, 50))
+    n, groups, firsts = panel.height, places.groups, panel.rows[places.cells] * len(_LOGS)
+    factors, unchanged = places.factors, np.exp(-places.top.clip(-50, 50))
     grid, prior = _prior(float(_base(panel).min()))
     logs = np.log1p(np.outer(np.expm1(_LOGS), grid)) / redundancy
-    # A series with no option at a commit has a small B there, as noise gives.
+    # A series with no place at a commit has a small B there, as noise gives.
     quiet = int(np.abs(_LOGS + 0.5 * math.log(1 + n / 4)).argmin())
-    present, own, weights = np.bincount(panel.rows, minlength=n), hazard[options.cells], prior
+    present, own, weights = np.bincount(panel.rows, minlength=n), hazard[places.cells], prior
     gapped = np.flatnonzero(np.diff(panel.rows) > 1) + 1
     skipped, late = (
         np.zeros(len(hazard)),
-        np.flatnonzero(np.isin(options.cells, gapped, kind="table")),
+        np.flatnonzero(np.isin(places.cells, gapped, kind="table")),
     )
     for _ in range(_ROUNDS):
         # B weighs a change at the cell against none in its window, or one elsewhere there.
@@ -127,9 +127,9 @@ def pooled(panel: Panel, options: Places, hazard: Floats, redundancy: float) -> 
         passed = table[:, quiet].cumsum()
         skipped[gapped] = passed[panel.rows[gapped] - 1] - passed[panel.rows[gapped - 1]]
         fresh = table.ravel()[slots]
-        fresh[late] = np.minimum(fresh[late] + skipped[options.cells[late]], _MOST)
+        fresh[late] = np.minimum(fresh[late] + skipped[places.cells[late]], _MOST)
         own = np.sqrt(own * fresh)
     hazard = np.minimum(table[panel.rows, quiet] + skipped, _MOST)
-    hazard[options.cells] = 1
-    np.minimum.at(hazard, options.cells, fresh)
+    hazard[places.cells] = 1
+    np.minimum.at(hazard, places.cells, fresh)
     return hazard

@@ -1,7 +1,6 @@
 """From candidates to changes: drop, move and add cuts until the evidence bears out each one."""
 
 from dataclasses import dataclass, replace
-from itertools import count
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from .panel import Panel
 from .pooling import Places, pooled, unpooled
 
 _MOVES = 2  # turns, after which cuts are only dropped
-_STALE = 0.6, 0.6, 0.4, 0.25  # of the terms' logarithms
+_STALE = 0.6, 0.6, 0.4, 0.25  # changes in the logarithms of a verdict's `terms` that void it
 
 
 @dataclass(frozen=True)
@@ -25,14 +24,14 @@ class Verdicts:
     """One row for each cut.
 
     Attributes:
-        options: Where else it may lie.
+        places: Where else it may lie.
         jumps: Its step in level.
         plain: Whether that is far beyond the noise.
         terms: What it was weighed with: its segments' lengths, and the noise's width and memory.
     """
 
     cuts: Indices
-    options: Places
+    places: Places
     jumps: Floats
     plain: Flags
     terms: Floats
@@ -44,7 +43,7 @@ class Verdicts:
     def joined(cls, parts: list["Verdicts"]) -> "Verdicts":
         names = "cuts", "jumps", "plain", "terms"
         arrays = {k: np.concatenate([getattr(part, k) for part in parts]) for k in names}
-        return cls(options=Places.joined([part.options for part in parts]), **arrays)
+        return cls(places=Places.joined([part.places for part in parts]), **arrays)
 
 
 @dataclass(frozen=True)
@@ -71,9 +70,9 @@ class _Search:
         self.known = short_memory(panel)
         self.noise = Noise.of(panel, self.cuts, least, self.known)
 
-    def _weighed(self) -> Verdicts:
-        """Every cut. One is weighed again only if its terms have moved."""
-        panel, noise, cuts, old = self.panel, self.noise, self.cuts, self.verdicts
+    def _weighed(self, cuts: Indices, old: Verdicts | None) -> Verdicts:
+        """For all the cuts of some series. An `old` verdict stands unless its terms have moved."""
+        panel, noise = self.panel, self.noise
         around, owners = panel.around(cuts), panel.owners[cuts]
         terms = np.log(
             [cuts - around.first, around.end - cuts, noise.width[owners], noise.memory[owners]]
@@ -88,20 +87,20 @@ class _Search:
         windows = window_of(panel, noise, cuts, around[stale])
         for k in windows.batches():
             found = weigh(panel, noise, self.weights, cuts[k], windows[k])
-            options = Places.of(found.windows, found.curve)
-            parts.append(Verdicts(cuts[k], options, found.jumps, found.plain, terms[k]))
+            places = Places.of(found.windows, found.curve)
+            parts.append(Verdicts(cuts[k], places, found.jumps, found.plain, terms[k]))
         order = np.where(stale, stale.cumsum() - 1, len(cuts) + at)
         return Verdicts.joined([*parts, old])[order] if old else Verdicts.joined(parts)
 
     def odds(self, v: Verdicts) -> tuple[Floats, Floats]:
-        """Each option's share, and each cut's log odds."""
-        shares, odds = v.options.posterior(self.hazard[v.options.cells])
+        """Each place's share, and each cut's log odds."""
+        shares, odds = v.places.posterior(self.hazard[v.places.cells])
         joined, lengths, sizes = self.panel.joined(v.cuts), np.diff(v.cuts), np.abs(v.jumps)
         turns = joined & (v.jumps[1:] * v.jumps[:-1] < 0)
         # The two ends of a visit rest on the same values, so each also pays for the other.
         visits = turns & (np.abs(v.jumps[1:] + v.jumps[:-1]) < np.minimum(sizes[1:], sizes[:-1]))
-        toll = np.log(np.minimum(REVERTED + self.hazard[v.cuts], 1))
-        odds += np.minimum(np.r_[toll[1:] * visits, 0], np.r_[0, toll[:-1] * visits])
+        undoing = np.log(np.minimum(REVERTED + self.hazard[v.cuts], 1))
+        odds += np.minimum(np.r_[undoing[1:] * visits, 0], np.r_[0, undoing[:-1] * visits])
         # Changes come in series: a value halfway up a plain step is a commit that began it.
         stairs = joined & ~turns & (lengths <= SPIKE) & v.plain[1:] & v.plain[:-1]
         odds += (np.r_[stairs, False] | np.r_[False, stairs]) * np.log1p(
@@ -115,29 +114,34 @@ class _Search:
         odds[(v.cuts == series.first[owners] + 1) | (v.cuts == series.end[owners] - 1)] = -np.inf
         return shares, odds
 
+    def _mended(self, v: Verdicts, bar: float, may_move: bool) -> tuple[Indices, Flags]:
+        """Each cut's next cell, and whether it is dropped."""
+        shares, odds = self.odds(v)
+        cuts, joined = v.cuts, self.panel.joined(v.cuts)
+        left, right = np.r_[False, joined], np.r_[joined, False]
+        # Only the weakest of neighbours goes, as the others may then stand.
+        dropped = (odds < bar) & ~(left & (np.r_[0, odds[:-1]] <= odds))
+        dropped &= ~(right & (np.r_[odds[1:], 0] < odds))
+        best = v.places.cells[v.places.groups.best(shares)]
+        best = np.where(~dropped & may_move, best, cuts)
+        # No cut may pass another.
+        crossed = joined & (np.maximum(best, cuts)[:-1] >= np.minimum(best, cuts)[1:])
+        blocked = np.where(best > cuts, np.r_[crossed, False], np.r_[False, crossed])
+        return np.where(blocked, cuts, best), dropped
+
     def settle(self, bar: float) -> None:
         """Drop the cuts with log odds under `bar`, and move the rest to their likeliest cells."""
-        for turn in count():
-            self.verdicts = v = self._weighed() if len(self.cuts) else None
-            if v is None:
-                return
-            shares, odds = self.odds(v)
-            cuts, joined = v.cuts, self.panel.joined(v.cuts)
-            left, right = np.r_[False, joined], np.r_[joined, False]
-            # Only the weakest of neighbours goes, as the others may then stand.
-            dropped = (odds < bar) & ~(left & (np.r_[0, odds[:-1]] <= odds))
-            dropped &= ~(right & (np.r_[odds[1:], 0] < odds))
-            best = v.options.cells[v.options.groups.best(shares)]
-            moved = (best != cuts) & ~dropped & (turn < _MOVES)
-            # No cut may pass another.
-            reach = np.where(moved, best, cuts)
-            crossed = joined & (np.maximum(reach, cuts)[:-1] >= np.minimum(reach, cuts)[1:])
-            moved &= ~(np.r_[crossed, False] & (best > cuts)) & ~(
-                np.r_[False, crossed] & (best < cuts)
-            )
-            if not (dropped.any() or moved.any()):
-                return
-            self.cuts = np.where(moved, best, cuts)[~dropped]
+        cuts, v, settled = self.cuts, self.verdicts, list[Verdicts]()
+        while len(cuts):  # of the series that the last turn changed
+            v = self._weighed(cuts, v)
+            cuts, dropped = self._mended(v, bar, len(settled) < _MOVES)
+            owners = self.panel.owners[cuts]
+            changed = np.isin(owners, owners[dropped | (cuts != v.cuts)])
+            settled.append(v[np.flatnonzero(~changed)])
+            cuts = cuts[changed & ~dropped]
+        v = Verdicts.joined(settled) if settled else None
+        self.cuts = np.sort(v.cuts) if v else cuts
+        self.verdicts = v[np.argsort(v.cuts)] if v and len(v.cuts) else None
 
     def pool(self, bar: float) -> None:
         """Learn the noise and the hazard afresh, and add the cuts that now seem worth a test."""
@@ -153,11 +157,11 @@ class _Search:
             [Places.of(s, by_ranks(panel, s, self.weights, m), 0.0) for s, m in parts]
         )
         if len(self.least) > 1:
-            self.verdicts = v = self._weighed() if len(self.cuts) else None
+            self.verdicts = v = self._weighed(self.cuts, self.verdicts) if len(self.cuts) else None
             every = further
             if v:  # a cut lends others no more evidence than it has against a hop
-                top = np.minimum(v.options.top, limits[v.cuts] - np.log(self.hazard[v.cuts]))
-                every = Places.joined([further, replace(v.options, top=top)])
+                top = np.minimum(v.places.top, limits[v.cuts] - np.log(self.hazard[v.cuts]))
+                every = Places.joined([further, replace(v.places, top=top)])
             self.hazard = pooled(panel, every, self.hazard, self.noise.redundancy(panel))
         shares, odds = further.posterior(self.hazard[further.cells])
         self.cuts = np.union1d(self.cuts, further.cells[further.groups.best(shares)][odds > bar])
@@ -190,7 +194,7 @@ def find_cuts(panel: Panel, weights: Floats, least: Floats) -> Cuts:
     if v is None:
         return Cuts(none, np.empty(0), none, none, np.empty(0, bool), search.noise)
     shares, odds = search.odds(v)
-    groups, cells, tail = v.options.groups, v.options.cells, (1 - LEVEL) / 2
+    groups, cells, tail = v.places.groups, v.places.cells, (1 - LEVEL) / 2
     below = groups.before(shares)
     earliest, latest = (
         cells[groups.best(below + shares > tail)],
