@@ -35,6 +35,7 @@ void bocpd_free(bocpd_filter *f) {
     if (f->watch) free(f->watch->pending);
     free(f->watch);
     free(f->trace);
+    free(f->young);
     free(f);
 }
 

@@ -68,6 +68,7 @@ struct bocpd_filter {
     const double *table;
     int64_t rows;
     bool final;
+    double *young; /* the table's first rows as wide numbers: see engine/hazard.h */
 
     bocpd_merging merging;
     int period;
