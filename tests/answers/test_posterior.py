@@ -14,6 +14,7 @@ from support import KnownNoise, detected, drawn, records
 import bocpd
 from bocpd.engine.backends import open_backend, replay
 from bocpd.engine.backends.band import band
+from bocpd.engine.backends.outlook import with_law
 from bocpd.workbench.validation.cases import random_cases
 from bocpd.workbench.validation.enumeration import enumerate_segmentations
 
@@ -47,6 +48,8 @@ def test_all_three_against_enumeration(pair):
             assert_allclose(np.pad(found, (0, 6 - len(found))), counts, rtol=0, atol=1e-10)
             seen = Counter(tuple(cuts.tolist()) for cuts in result.sample(1000))
             assert_drawn_from([seen[cuts] for cuts in true], [*true.values()], 1000)
+        if not with_law(case.model, "c"):  # then C has no curve of its own
+            continue
         unit = [*case.inputs.keys() & {"trials", "exposure"}]
         curve = band(case.model, records(case), weighed(true, 6), 0.1, unit, "reference")
         assert_allclose(result.curve(0.8), curve.reshape(6, -1), rtol=1e-7, atol=1e-9)

@@ -15,11 +15,13 @@ ORDINARY = """
 import pickle, sys
 import numpy as np, pandas as pd
 import bocpd
+from bocpd.engine.backends.outlook import with_law
 from bocpd.models import PAIRS
 
 rng, hazard = np.random.default_rng(0), bocpd.ConstantHazard(50)
 for make in PAIRS.values():
-    model = make(rng)
+    if not with_law(model := make(rng), "c"):  # its forecasts and curves are the twin's
+        continue
     own = {each.name: np.ones((1, each.width)) for each in model.layout().own if not each.default}
     every = {name: row.repeat(40, axis=0) for name, row in own.items()}
     data = model.draw_segment(rng, 40, np.empty(0), **every)
