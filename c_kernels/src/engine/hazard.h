@@ -30,6 +30,11 @@ INLINE vec *young_at(double *young, int column, int place) {
     return (vec *)(young + column * YOUNG_STRIDE + place);
 }
 
+/* h if k is 0, and 1 - h if k is 1. */
+INLINE wide young_rate(double *young, int k, int place) {
+    return (wide){*young_at(young, 2 * k, place), *young_at(young, 2 * k + 1, place)};
+}
+
 static __attribute__((noinline)) bool tabulate_young(bocpd_filter *f) {
     if (f->rows < YOUNG || !(f->young = malloc(4 * YOUNG_STRIDE * sizeof(double)))) return false;
     for (int place = 0; place < YOUNG_STRIDE; place += LANES) {
@@ -55,44 +60,47 @@ INLINE int first_young(bocpd_filter *f) {
     return v;
 }
 
+/* Leaves a vector of runs the weight that survives. Returns that which ends, over 2^top. */
+INLINE vec survive(vec *m, vec *e, vec *weight, wide end, wide stay, vec top) {
+    const wide own = {*m, *e}, left = {own.m * stay.m, vmax(own.e + stay.e, splat(DEAD))};
+    *m = left.m, *e = left.e, *weight = plain_weight(left);
+    return times_power(own.m * end.m, own.e + end.e - top);
+}
+
 static __attribute__((noinline)) turnover end_by_table(bocpd_filter *f) {
-    const int n = vectors_for(f->count), merged = first_young(f);
-    vec *m = vectors(f, MANTISSA), *e = vectors(f, EXPONENT), *start = vectors(f, START);
-    vec *ending = (vec *)scratch(f, ENDING), *powers = (vec *)scratch(f, DEFICITS);
-    vec *weight = vectors(f, WEIGHT), most = splat(DEAD), sum = {0};
+    const int n = vectors_for(f->count), merged = first_young(f), oldest = YOUNG - f->count;
+    vec *m = vectors(f, MANTISSA), *e = vectors(f, EXPONENT), *weight = vectors(f, WEIGHT);
+    vec *ending = (vec *)scratch(f, ENDING), *survival = (vec *)scratch(f, DEFICITS);
     whole_numbers *rows = (whole_numbers *)scratch(f, OLDER);
-    const vec t = splat(f->t - 1.0), last = splat(f->rows - 1.0);
-    /* For the older runs, `powers` holds the fraction of a row, and then log2 (1 - h). */
+    double *young = f->young;
+    const vec t = splat(f->t - 1.0), last = splat(f->rows - 1.0), *start = vectors(f, START);
     for (int v = 0; v < merged; v++) {
         const vec position = vmin(vmax(t - start[v], splat(0)), last);
         const vec row = vmin(vround(position - 0.499999), last - 1);
         rows[v] = __builtin_convertvector(row + row, whole_numbers);
-        powers[v] = position - row;
+        survival[v] = position - row;
     }
+    vec most = splat(DEAD), sum = {0};
+    for (int v = merged; v < n; v++)
+        most = vmax(e[v] + young_rate(young, 0, oldest + v * LANES).e, most);
     for (int v = 0; v < merged; v++) {
         vec end_low, end_high, stay_low, stay_high;
         gather_two(f->table, (const int *)(rows + v), &end_low, &stay_low);
         gather_two(f->table + 2, (const int *)(rows + v), &end_high, &stay_high);
-        ending[v] = between(end_low, end_high, powers[v]);
-        powers[v] = between(stay_low, stay_high, powers[v]);
-    }
-    double *young = f->young;
-    for (int v = 0, place = YOUNG - f->count; v < n; v++, place += LANES) {
-        wide end, stay;
-        if (v < merged) {
-            end = split_power(ending[v]), stay = split_power(powers[v]);
-        } else {
-            end = (wide){*young_at(young, 0, place), *young_at(young, 1, place)};
-            stay = (wide){*young_at(young, 2, place), *young_at(young, 3, place)};
-        }
-        const wide own = {m[v], e[v]}, left = {own.m * stay.m, vmax(own.e + stay.e, splat(DEAD))};
-        ending[v] = own.m * end.m;
-        most = vmax(powers[v] = own.e + end.e, most);
-        m[v] = left.m, e[v] = left.e, weight[v] = plain_weight(left);
+        ending[v] = between(end_low, end_high, survival[v]);
+        survival[v] = between(stay_low, stay_high, survival[v]);
+        most = vmax(e[v] + vround(ending[v]), most);
     }
     /* Where no run can end, every term is DEAD or below, and the sum may be 0. */
     const vec top = splat(max_lanes(most));
-    for (int v = 0; v < n; v++) sum += ending[v] = times_power(ending[v], powers[v] - top);
+    for (int v = 0; v < merged; v++) {
+        const wide end = split_power(ending[v]), stay = split_power(survival[v]);
+        sum += ending[v] = survive(m + v, e + v, weight + v, end, stay, top);
+    }
+    for (int v = merged, place = oldest + v * LANES; v < n; v++, place += LANES) {
+        const wide end = young_rate(young, 0, place), stay = young_rate(young, 1, place);
+        sum += ending[v] = survive(m + v, e + v, weight + v, end, stay, top);
+    }
     const double total = sum_lanes(sum);
     return (turnover){widen(splat(total), top), ending, total};
 }

@@ -53,7 +53,7 @@ static double quantile(mixture *m, double q, double x, double tolerance) {
     const axis on = {two_sided ? m->centre : whole ? -2 : 0, two_sided ? m->width : 0};
     double low = two_sided ? -2 * FARTHEST : whole ? -1 : DBL_MIN, high = fmin(m->high, 2 * FARTHEST);
     if (!(x > low && x < high)) x = fmax(first_guess(m, q), DBL_MIN);
-    /* The sums up to a small count are all made anyway, and reading them is quicker than a search. */
+    /* The sums up to a small count are made anyway, and reading them is quicker than a search. */
     for (int k = 0; whole && m->kind != POINT && x < 32 && k < 64 && k < high; low = k++)
         if (summed_to(m, k, false) >= q) return k;
     double reach = fmin(2 * m->width / pace(on, x), 2), slope = 3.4 / reach;
