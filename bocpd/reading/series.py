@@ -37,7 +37,9 @@ def to_pandas(steps: Steps) -> Any:
         found = pd.Categorical.from_codes(codes, pd.Index(steps.categories))
         used = sorted(found.remove_unused_categories().categories)
         return pd.Series(found.set_categories(used), index, name=steps.names[0])
-    return pd.DataFrame(steps.values, index, steps.names).squeeze("columns")
+    if not steps.names[1:]:
+        return pd.Series(steps.values, index, name=steps.names[0])
+    return pd.DataFrame(steps.values, index, steps.names)
 
 
 def inputs_of(steps: Steps) -> dict[str, Any]:
@@ -83,15 +85,19 @@ def read_steps(source: Any, options: Options, habits: dict[str, Any]) -> list[St
     data, form = read_bytes(source)
     table, hint = read_columns(data, form, options)
     found = Converter(table, options, hint, habits)(table, whole=True)
+    totals = form in ("text", "excel") and options.skip_footer is None and not options.labelled
+    kept, blank = [], []
     for steps in found:
         if (empty := np.isnan(steps.values).all(axis=0)).any():
-            name = show(steps.group or steps.names[empty.argmax()])
-            if not (found := [other for other in found if other is not steps]):
-                raise ValueError(f"{name} has no values: choose another with --column")
-            options.warn(f"left out {name},", "and any other series that has no values")
-        totals = form in ("text", "excel") and options.skip_footer is None and not options.labelled
-        _check_rows(steps, options, totals)
-    return found
+            blank.append(show(steps.group or steps.names[empty.argmax()]))
+        else:
+            _check_rows(steps, options, totals)
+            kept.append(steps)
+    if not kept:
+        raise ValueError(f"{blank[0]} has no values: choose another with --column")
+    if blank:
+        options.warn(f"left out {blank[0]},", "and any other series that has no values")
+    return kept
 
 
 def _check_rows(steps: Steps, options: Options, totals: bool) -> None:

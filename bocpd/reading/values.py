@@ -33,7 +33,8 @@ def _fits(cell: str) -> list[str]:
 
 def decimal_shown(table: list[Column]) -> str | None:
     """The decimal mark, if the top of the table shows one and only one."""
-    cells = {str(c) for column in table if column.kind == "number" for c in column.cells[:SAMPLE]}
+    numeric = [column for column in table if column.kind == "number"]
+    cells = {str(c) for column in numeric[:SAMPLE] for c in column.cells[:SAMPLE]}
     marks = {fits[0] for fits in map(_fits, cells) if len(fits) == 1}
     return marks.pop() if len(marks) == 1 else None
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from os import PathLike
 from pathlib import Path
 
@@ -40,27 +41,31 @@ def match_accepted(
     covered, excused = np.zeros(len(changes), bool), np.zeros(len(history.names), bool)
     first, last, names = (changes[name].to_numpy() for name in ("earliest", "latest", "benchmark"))
     problems, rows = [], len(history.commits)
+
+    @cache  # as many lines name one commit, and git may have to find it
+    def row_of(commit: str) -> int:
+        own = run is not history and _is_in(run.commits[-1], commit, history)
+        return rows if own else row_since(history, commit)
+
     for number, line in enumerate(lines, 1):
         if not (entry := _ENTRY.match(_COMMENT.sub("", line).strip())):
             continue
         commit, pattern = entry[1] or entry[2], entry[3] or "*"
         where = f"line {number} of the accepted regressions"
         try:
-            own = run is not history and _is_in(run.commits[-1], commit, history)
-            row = rows if own else row_since(history, commit)
+            row = row_of(commit)
         except ValueError:
             problems.append(f"{where} was ignored: {commit!r} is not one commit of the history")
             continue
         fits = re.compile(
             ".*".join(map(re.escape, pattern.split("*"))) + r"( \[.*\])?", re.S
         ).fullmatch
-        columns = np.array([bool(fits(name)) for name in history.names])
         found = [k for k in np.flatnonzero((first <= row) & (row <= last)) if fits(names[k])]
         covered[found] = True
         # A change that is too new to be listed still makes the next runs suspect.
         if row >= rows - (run is history) or (row >= rows - SPIKE and not found):
-            excused |= columns
-        if not columns.any() and not any(map(fits, names)):
+            excused |= [bool(fits(name)) for name in history.names]
+        if not (found or any(map(fits, history.names)) or any(map(fits, names))):
             problems.append(f"{where} was ignored: {pattern!r} matches no benchmark")
     return covered, excused, problems
 

@@ -136,10 +136,10 @@ def _with_shifts(history: History, suite: Suite, min_size: MinSize) -> pd.DataFr
         members=1,
         **levels,
     )
-    kept = reaches(min_size, steps["before"], steps["after"])
-    records = []
+    kept = reaches(min_size, levels["before"], levels["after"])
+    records, belongs = [], steps["shift"].to_numpy()
     for k, shift in enumerate(suite.shifts.to_dict("records")):
-        parts, ratio = steps["shift"] == k, float(np.exp(shift["after"]))
+        parts, ratio = belongs == k, float(np.exp(shift["after"]))
         # A size in the data's units says nothing of a ratio, so it goes by the parts.
         by_ratio = min_size.relative or not min_size.size
         if reaches(min_size, 1, ratio) if by_ratio else kept[parts].any():

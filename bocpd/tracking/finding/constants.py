@@ -1,7 +1,7 @@
 """The tuned numbers of tracking, beside those that it shares with `bocpd.answers.defaults`."""
 
 PLAIN = 3.5
-"""Noise sds beyond which a step is no swell, and is placed by the noise's own density."""
+"""Noise sds beyond which a step is *plain*: no slow wave of the noise explains it."""
 SHIFT = 1.5
 """Noise sds: the prior's size for a faint step."""
 REVERTED = 0.05

@@ -1,6 +1,6 @@
 """The log Bayes factor for a change at each cell of a window, whatever the noise's shape.
 
-Two tests share the prior. One compares the Normal scores of the ranks, and sees faint steps. The
+Two tests are averaged. One compares the Normal scores of the ranks, and sees faint steps. The
 other counts the values above a line between the levels, and sees clean steps within a few commits.
 """
 

@@ -14,7 +14,7 @@ from .suite import Suite
 
 _RARE = 0.975  # a suspect is worse than this share of earlier values, and a suspect run of runs
 _FAR = 4.0  # noise sds
-_MARGIN = 1.25
+_MARGIN = 1.25  # times the excess that earlier runs seldom passed
 _RUNS = 200  # older noise says little of today's
 
 
@@ -24,6 +24,7 @@ class Judged:
 
     Attributes:
         bar: The `excess` that its noise explains.
+        past: The `excess` of the latest earlier runs, a row each.
     """
 
     level: Floats

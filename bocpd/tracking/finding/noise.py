@@ -71,7 +71,7 @@ def _bursts(panel: Panel, residuals: Floats, sd: Floats) -> tuple[Floats, Floats
     return usual * series.sums(sizes * again) / np.maximum(pairs, 1), (1 + phi) / (1 - phi)
 
 
-def swollen(panel: Panel, cuts: Indices, around: Spans) -> Floats:
+def error_under_swell(panel: Panel, cuts: Indices, around: Spans) -> Floats:
     """The standard error of each cut's step if the noise `around` it changes its width, or else 0.
 
     Ranks mislead there, as the wide values take both ends.
@@ -103,7 +103,7 @@ def swollen(panel: Panel, cuts: Indices, around: Spans) -> Floats:
 
 @dataclass(frozen=True)
 class Noise:
-    """One row a series.
+    """What each series' noise is like. Each array has one row a series.
 
     Attributes:
         sd: Of the noise's core.

@@ -65,12 +65,12 @@ class Runner:
         return cls(loadings, sd / 2**0.5)
 
     @property
-    def _telling(self) -> Floats:
+    def _trusted_loadings(self) -> Floats:
         return np.where(self.loadings >= _FOLLOWS, self.loadings, np.nan)
 
     def speeds(self, residuals: Floats) -> Floats:
         """For each row, by Tukey's biweight. It is 0 for an empty one."""
-        speeds = np.nan_to_num(middles((residuals / self._telling).T))
+        speeds = np.nan_to_num(middles((residuals / self._trusted_loadings).T))
         known, values = residuals == residuals, np.nan_to_num(residuals)
         for _ in range(2):
             far = (values - speeds[:, None] * self.loadings) / (tuned.FAR * self.sd)
@@ -117,7 +117,7 @@ class Runner:
         m = len(self.sd)  # of two columns, the one that steps may be the one that stayed put
         rows: Indices = np.flatnonzero(counts >= min(max(m / 5, 2), m / 2))
         jumps, cuts = np.diff(own.levels[:, 0], prepend=0), own.steps.assign(anchored=False)
-        sizes, errors = (v / self._telling for v in sizes_at(relative, fit, rows))
+        sizes, errors = (v / self._trusted_loadings for v in sizes_at(relative, fit, rows))
         # Columns that part company place a step of the speed better than the speed does.
         apart = np.abs(sizes - middles(sizes.T)[:, None]) > PLAIN * errors
         for row in rows[apart.any(axis=1)]:
@@ -129,20 +129,22 @@ class Runner:
         sure = np.ones(len(speeds))
         for k, row in enumerate(rows):
             if (known := sizes[k] == sizes[k]).any():
-                # A step of `-size` in the speed would leave that column unchanged.
-                stills = -sizes[k, known], errors[k, known]
-                jumps[row], sure[row] = _likeliest(*stills, observed[k, 0], doubt[k, 0])
+                offsets = -sizes[k, known], errors[k, known]
+                jumps[row], sure[row] = _likeliest(*offsets, observed[k, 0], doubt[k, 0])
         return replace(own, levels=jumps.cumsum()[:, None], steps=cuts), sure
 
 
-def _likeliest(stills: Floats, errors: Floats, seen: float, sd: float) -> tuple[float, float]:
-    """A step that was `seen` within `sd`, and is probably one of the `stills`. And how probably."""
-    tried = np.append(stills[:: len(stills) // _SAMPLE + 1], seen)
-    near = np.exp(-(((tried[:, None] - stills) / errors) ** 2) / 4)  # both have their errors
+def _likeliest(offsets: Floats, errors: Floats, seen: float, sd: float) -> tuple[float, float]:
+    """The speed's step, `seen` within `sd`, and its probability.
+
+    It is probably one of the `offsets`, each of which would leave one column unchanged.
+    """
+    tried = np.append(offsets[:: len(offsets) // _SAMPLE + 1], seen)
+    near = np.exp(-(((tried[:, None] - offsets) / errors) ** 2) / 4)  # both have their errors
     belief = np.log(near.mean(axis=1) + 1e-3) - 0.5 * ((tried - seen) / sd) ** 2
     if (best := int(belief.argmax())) == len(tried) - 1:
         return seen, 1.0
-    step = float(np.average(stills, weights=near[best] / errors**2))
-    logs = -0.5 * ((stills - seen) / sd) ** 2
-    sure = np.average(np.abs(stills - step) < PLAIN * errors, weights=np.exp(logs - logs.max()))
+    step = float(np.average(offsets, weights=near[best] / errors**2))
+    logs = -0.5 * ((offsets - seen) / sd) ** 2
+    sure = np.average(np.abs(offsets - step) < PLAIN * errors, weights=np.exp(logs - logs.max()))
     return step, max(float(sure), 0.5)

@@ -9,7 +9,7 @@ from ...answers.defaults.excursions import Flags
 from ...plumbing.checks import Floats, Indices
 from .constants import EXACT, PLAIN
 from .drifts import find_drifts, straightened, with_slopes
-from .noise import swollen
+from .noise import error_under_swell
 from .panel import Panel
 from .scales import precision
 from .search import find_cuts
@@ -87,12 +87,12 @@ def _measure(panel: Panel, cuts: Indices, plain: Flags) -> tuple[Floats, Flags]:
     noisier = (np.maximum(old, new) > 2 * np.minimum(old, new)) & (low * high < 0)
     noisier &= np.abs(jumps) < PLAIN * error
     faint = np.flatnonzero(~plain & (np.abs(jumps) < 1.5 * PLAIN * error))
-    noisier[faint] |= np.abs(jumps[faint]) < PLAIN * swollen(
+    noisier[faint] |= np.abs(jumps[faint]) < PLAIN * error_under_swell(
         panel, cuts[faint], panel.around(cuts)[faint]
     )
     # Chance moves the share of a second mode, and so the level. The modes themselves stay.
     slip = jumps.clip(np.minimum(low, high), np.maximum(low, high)) - jumps
-    slips = np.zeros(len(levels))
+    slips = np.zeros(len(levels))  # added up along each series, and centred
     slips[after] = slip * (np.abs(slip) > np.abs(jumps) / 4) * (np.abs(slip) < 2 * PLAIN * error)
     slips, owners = slips.cumsum(), panel.owners[segments.first]
     slips -= slips[np.searchsorted(segments.first, series.first)][owners]

@@ -83,8 +83,8 @@ def _average(y: Floats, fit: Explained) -> Floats:
 
 
 def _shifts(y: Floats, fit: Explained, whole: Explained) -> tuple[pd.DataFrame, Indices]:
-    """Those steps of the `whole` that nearly every column took, by the same amount. And for each of
-    the columns' own steps, the label of the one that it is a part of, or -1."""
+    """Those steps of the `whole` machine that nearly every column took, by the same amount. And for
+    each of the columns' own steps, the label of the one that it is a part of, or -1."""
     shifts, steps = whole.steps, fit.steps
     belongs, moved = np.full(len(steps), -1), (steps["after"] - steps["before"]).to_numpy()
     sizes, errors = sizes_at(y, fit, shifts["row"].to_numpy(), slack=2)
@@ -98,30 +98,32 @@ def _shifts(y: Floats, fit: Explained, whole: Explained) -> tuple[pd.DataFrame, 
     typical = np.abs(common - expected) < np.abs(expected) / 3
     shifts = shifts.assign(before=0.0, after=common, members=members)
     shifts = shifts[typical & (known >= CROWD) & (members >= EVERYTHING * known)]
+    earliest, latest, columns = (steps[k].to_numpy() for k in ("earliest", "latest", "column"))
     for k, first, last in zip(shifts.index, shifts["earliest"], shifts["latest"], strict=True):
-        near = (steps["latest"] >= first - 2) & (steps["earliest"] <= last + 2)
-        belongs[near & alike[k, steps["column"]] & (moved * common[k] > 0)] = k
+        near = (latest >= first - 2) & (earliest <= last + 2)
+        belongs[near & alike[k, columns] & (moved * common[k] > 0)] = k
     return shifts, belongs
 
 
-def _doubted(fit: Explained, speed: Explained, sure: Floats, machine: Machine) -> None:
+def _pass_on_doubt(fit: Explained, speed: Explained, sure: Floats, machine: Machine) -> None:
     """A step that a column owes to the speed's is no surer, nor better placed, than that one."""
-    steps, rows = fit.steps, machine.rows
-    own, moved = steps["column"].isin(machine.columns), steps["after"] - steps["before"]
+    steps, rows = fit.steps[fit.steps["column"].isin(machine.columns)], machine.rows
+    at, moved = steps["row"].to_numpy(), (steps["after"] - steps["before"]).to_numpy()
+    mended = {k: steps[k].to_numpy(copy=True) for k in ("probability", "earliest", "latest")}
+    probability, earliest, latest = mended.values()
     for row, limit in zip(rows[sure < 1], sure[sure < 1], strict=True):
-        there = own & (steps["earliest"] <= row) & (row <= steps["latest"])
-        steps.loc[there, "probability"] = steps["probability"][there].clip(upper=limit)
+        probability[(earliest <= row) & (row <= latest) & (probability > limit)] = limit
     for step in speed.steps[~speed.steps["anchored"]].to_dict("records"):
-        share = moved / (step["after"] - step["before"])
-        owed = own & (steps["row"] == rows[step["row"]]) & share.between(1 / 3, 2)
-        steps.loc[owed, "probability"] = steps["probability"][owed].clip(upper=step["probability"])
-        steps.loc[owed, ["earliest", "latest"]] = (
-            rows[step["earliest"] - 1] + 1,
-            rows[step["latest"]],
-        )
+        there = np.flatnonzero(at == rows[step["row"]])
+        share = moved[there] / (step["after"] - step["before"])
+        owed = there[(share >= 1 / 3) & (share <= 2)]
+        probability[owed] = probability[owed].clip(max=step["probability"])
+        earliest[owed], latest[owed] = rows[step["earliest"] - 1] + 1, rows[step["latest"]]
+    for name, values in mended.items():
+        fit.steps.loc[steps.index, name] = values
 
 
-def _part(fit: Explained, machine: Machine) -> Explained:
+def _on_machine(fit: Explained, machine: Machine) -> Explained:
     """In the machine's own rows and columns. The steps keep their labels."""
     steps, columns = fit.steps[fit.steps["column"].isin(machine.columns)], machine.columns
     rows = {
@@ -145,7 +147,7 @@ def explain(
     seen = np.flatnonzero((y == y).any(axis=0))
     exact = noiseless(y[:, seen], errors_of(np.s_[:, seen]), units[seen])
     found: list[Machine] = []
-    noisy, wholes, sure = seen[~exact], {}, {}
+    noisy, speeds, sure = seen[~exact], {}, {}  # the last two by machine
     timed = noisy[scales.knee[noisy] == 0]
     for number in np.unique(machines[timed]):
         columns = timed[machines[timed] == number]
@@ -153,7 +155,7 @@ def explain(
         cells, runner, passing = np.ix_(rows, columns), None, np.zeros(len(rows))
         if shares_noise(y[cells]):
             k = len(found)
-            runner, passing, wholes[k], sure[k] = _without_speed(y[cells], errors_of(cells))
+            runner, passing, speeds[k], sure[k] = _without_speed(y[cells], errors_of(cells))
             y[cells] -= np.outer(passing, runner.loadings)
         found.append(Machine(columns, rows, runner, passing))
 
@@ -161,15 +163,15 @@ def explain(
     if len(noisy):
         parts.append((noisy, fit_noisy(y[:, noisy], errors_of(np.s_[:, noisy]))))
     fit = _joined(y.shape, parts)
-    for k, speed in wholes.items():
-        _doubted(fit, speed, sure[k], found[k])
+    for k, speed in speeds.items():
+        _pass_on_doubt(fit, speed, sure[k], found[k])
 
     tables, belongs = [fit.steps[:0].assign(members=0, machine=0)], np.full(len(fit.steps), -1)
     for k, machine in enumerate(found):
         if len(machine.columns) >= CROWD:
-            own, part, rows = y[machine.cells], _part(fit, machine), machine.rows
+            own, part, rows = y[machine.cells], _on_machine(fit, machine), machine.rows
             shifts, within = _shifts(
-                own, part, wholes.get(k) or fit_noisy(_average(own, part)[:, None])
+                own, part, speeds.get(k) or fit_noisy(_average(own, part)[:, None])
             )
             numbers = sum(map(len, tables)) + shifts.index.searchsorted(within)
             belongs[part.steps.index] = np.where(within < 0, -1, numbers)

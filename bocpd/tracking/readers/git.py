@@ -44,7 +44,8 @@ def lineage(repository: Path, commits: Sequence[str]) -> dict[str, float]:
     keys: dict[str, tuple[int, ...]] = {}
     for turn, tip in enumerate([*head, *sorted(commits, key=dates.__getitem__)[::-1]]):
         new: dict[str, None] = {}
-        stack, root = [tip], ()  # type: list[str], tuple[int, ...]
+        root: tuple[int, ...] = ()
+        stack = [tip]
         while stack:  # depth first, by the first parent
             if (commit := stack[-1]) in keys or commit in new:
                 root = max(root, keys.get(stack.pop(), ()))

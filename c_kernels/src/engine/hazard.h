@@ -23,7 +23,7 @@ INLINE vec between(vec low, vec high, vec fraction) {
 INLINE wide split_power(vec x) { return (wide){exp2_reduced(x - vround(x)), vround(x)}; }
 
 /* A peaked hazard leaves most runs unmerged, at consecutive ages. So f->young holds h and 1 - h for
- * the first YOUNG ages, oldest first as the runs are, in four columns that load without a gather. */
+ * the first YOUNG ages, oldest first as the runs are, in four columns that need no gather. */
 enum { YOUNG = 1024, YOUNG_STRIDE = YOUNG + PAD };
 
 INLINE vec *young_at(double *young, int column, int place) {
