@@ -159,3 +159,13 @@ def test_a_prior_of_the_wrong_scale_on_many_columns_reaches_the_peak():
     known = bocpd.MultivariateNIW([0] * 8, 1 / 0.3**2, 1e4, 1e4)
     assert found.converged
     assert found.log_evidence > evidence(data, known, ConstantHazard(200))
+
+
+def test_a_category_that_the_data_lacks_is_kept():
+    found = fit(np.arange(200) // 100, bocpd.CategoricalDirichlet([1, 1, 1]))
+    assert len(found.model.alpha0) == 3
+
+
+def test_one_value_has_no_maximum():
+    with pytest.warns(UserWarning, match="no maximum"):
+        assert fit([0.3], ONES).degenerate

@@ -67,7 +67,12 @@ def _starts(space: Coordinates, values: Floats, inputs: Inputs) -> list[tuple[Mo
     """Other places to climb from. A prior of the wrong scale sits on a plateau with no changes."""
     models, hazards = [space.model], [space.hazard]
     if space.of_model and (twin := weak_twin(space.model, values, inputs)):
-        weak = {k.name: v for k in space.of_model if (v := getattr(twin, k.name)) is not None}
+        # The data may not show every category that the model has.
+        weak = {
+            k.name: value
+            for k in space.of_model
+            if (value := getattr(twin, k.name)) is not None and np.shape(value) == np.shape(k.start)
+        }
         if (other := replace(space.model, **weak)) != space.model:  # type: ignore[type-var]
             models.append(other)
     if space.of_hazard and space.hazard.constant_rate:

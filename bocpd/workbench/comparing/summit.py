@@ -20,6 +20,7 @@ _STEP = 0.03  # of a standard deviation
 _GAIN = 0.003  # nats for each coordinate: an iteration that gains less is the last
 _MEMORY = 6  # the latest points, whose gradients correct the curvature
 _LONG = 2  # the most that Newton's step moves a logarithm, before the search lengthens it
+_RISING = 0.25  # nats a unit: half of what one value gains as a variance shrinks onto it
 _FLOOR = 0.1  # the least curvature in a logarithm, so that it moves by a few units at a time
 _RIDGE = 0.5  # of the diagonal, added because a few segments give noisy correlations
 
@@ -64,7 +65,7 @@ class Summit:
         self.unbounded = bool(outward.any())
         if self.unbounded:
             with suppress(_Spent):
-                self.unbounded = bool((outward * self._slope(self.point)[0] > 1).any())
+                self.unbounded = bool((outward * self._slope(self.point)[0] > _RISING).any())
         self.converged &= not self.unbounded
 
     def _evaluate(self, points: Floats) -> list[Floats]:
@@ -132,7 +133,7 @@ class Summit:
         """Double a step while that gains, or else shorten it until it does."""
         start = self.point
         if self._gains(start + step, 0):
-            while self._gains(start + (step := 2 * step), 0):
+            while self._gains(start + (step := 2 * step), _GAIN):
                 pass
             return
         for shorter in 3, 9, 27, 81:
