@@ -185,6 +185,17 @@ def test_a_change_in_a_gap_is_reported_at_the_next_observed_step(backend):
     assert found.changepoints.tolist() == [20]
 
 
+@pytest.mark.parametrize("model", [None, GAUSSIAN])
+@pytest.mark.parametrize("seed", range(6))
+def test_that_holds_once_runs_merge(seed, model):
+    data = np.random.default_rng(seed).normal(size=600) + 5 * (np.arange(600) >= 150)
+    data[145:155] = np.nan
+    found = bocpd.detect(data, model=model)
+    assert found.changepoints.tolist() == [155]
+    assert found.intervals[0, 0] <= 146
+    assert found.changes["probability"][0] > 0.9
+
+
 def test_the_best_segmentation_holds_when_it_is_very_improbable(backend):
     """Every step is a change with probability 0.6, so the best path has 2^-368 of the mass."""
     data, hazard = np.full(500, np.nan), bocpd.ConstantHazard(1 / 0.6)

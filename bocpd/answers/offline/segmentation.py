@@ -13,6 +13,7 @@ from ...engine.backends.base import Backend
 from ...engine.hazard import Hazard
 from ...engine.models import Model, Stats
 from ...engine.models.intake import whole_series
+from ...engine.steps import Layout
 from ...plumbing.checks import Floats, Indices, check_integer, check_number
 from ..defaults.sizes import MinSize
 from . import posterior, tables
@@ -245,6 +246,17 @@ class Segmentation:
         return plot_result(self, axes)
 
 
+def _past_gaps(at: Indices, records: Floats, layout: Layout, partial: bool) -> Indices:
+    """Each moved to the next observed step, unless a change prior placed it."""
+    stray = ~layout.informs(records[at], partial)
+    if not stray.any():
+        return at
+    stray &= np.isnan(layout.column(records[at], "change_prior")[:, 0])
+    seen = np.flatnonzero(layout.informs(records, partial))
+    later = np.append(seen, 0)[np.searchsorted(seen, at)]
+    return np.unique(np.where(stray & (later > at), later, at))
+
+
 def segment(
     records: Floats,
     model: Model,
@@ -261,18 +273,21 @@ def segment(
     found = engine.smooth(records)
     probability = np.clip(found.probability, 0, 1, out=found.probability)
     any_change = max(1 - found.no_change, 0.0)
+    layout, at = engine.intake.layout, found.changepoints
+    if hazard.constant_rate and not model.ages:  # a gap's steps tie, but for the error of merging
+        at = _past_gaps(at, records, layout, model.partial)
     return Segmentation(
-        found.changepoints,
+        at,
         probability,
         any_change,
         found.log_evidence,
         model,
         hazard,
-        engine.intake.layout.values(records).copy(),
+        layout.values(records).copy(),
         index,
         columns,
         inputs=inputs,
-        records=records if engine.intake.layout.is_full(records) else None,
+        records=records if layout.is_full(records) else None,
         max_hypotheses=max_hypotheses,
         backend=backend,
         begun=found.begun,

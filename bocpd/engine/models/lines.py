@@ -34,6 +34,10 @@ class Line(Regression):
     def _slopes(self) -> int:
         return int(self.slope_kappa0 is not None)
 
+    @property
+    def ages(self) -> bool:
+        return bool(self._slopes)
+
     def _slope_prior(self) -> Stats:
         n, root = self._slopes, (self.slope_kappa0 or 0) ** 0.5
         return {"centre": [self.time0] * n, "slopes": [self.slope0] * n, "root": root * np.eye(n)}

@@ -55,6 +55,11 @@ class Model(ABC):
     """Whether the time between steps matters to it. If so, it has a `spacing`."""
 
     @property
+    def ages(self) -> bool:
+        """Whether a segment's prior changes with the time since it began, as a line's does."""
+        return self.timed
+
+    @property
     def inputs(self) -> tuple[Input, ...]:
         """What it takes beside each observation. Every model takes `times` and `change_prior`."""
         return ()
