@@ -71,7 +71,7 @@ class Timeline:
 
     @classmethod
     def of(cls, clock: Clock) -> "Timeline":
-        if not clock.in_seconds:
+        if not clock.in_seconds or math.isnan(clock.unit):  # a step has no length before a gap
             return cls()
         months = round(12 * clock.unit / YEAR)
         if months and abs(clock.unit - months * YEAR / 12) < 4 * DAY:

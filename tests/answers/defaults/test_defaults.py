@@ -273,3 +273,10 @@ def test_the_reference_makes_the_same_choices_and_gives_the_same_answer(monkeypa
     assert len(tried) > 1
     assert reference.model == c.model
     assert_allclose(c.probability, reference.probability, rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize("steps", [1, 3, 40])
+def test_dates_that_never_advance_are_taken(steps):
+    dated = pd.Series(np.ones(steps), pd.to_datetime(["2024-03-01 10:30"] * steps))
+    assert not len(bocpd.detect(dated).changes)
+    assert not bocpd.OnlineChangeDetector().batch_update(dated)
