@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from bocpd_kernels import doubles, ffi, lib
@@ -18,7 +18,7 @@ from .cycles import Cycle
 from .excursions import runs_of
 from .fits import Pieces, trusted
 from .learner import Ordinary, learn
-from .robust import middle, moves_of, read, rms, trimmed_size
+from .robust import dot, middle, moves_of, read, rms, trimmed_size
 from .scale import Scale
 from .schedule import LATEST
 from .seasons import total
@@ -29,6 +29,20 @@ from .window import Native, Stretch
 _HABIT, _CYCLES, _DOUBLES = map(ffi.typeof, ("bocpd_habit *", "bocpd_cycle[]", "double[]"))
 
 
+class Segment(NamedTuple):
+    """What the segment from the step `first` has of its own.
+
+    Attributes:
+        more: How much more of the cycle it has: -1 in an outage.
+        tilt: How much steeper it is than the habit's line.
+    """
+
+    first: float
+    noise: float
+    more: float = 0.0
+    tilt: float = 0.0
+
+
 @dataclass(frozen=True)
 class Habit:
     """Of one column. On its `scale`, a value is a level, plus what is `expected`, plus noise.
@@ -36,6 +50,7 @@ class Habit:
     Attributes:
         burst: The most values in a row that may be one of its ordinary bursts.
         reach: How far its ordinary spikes and bursts go, or 0.
+        resolution: Innovations that differ by less are equal, on a line or cycle with no noise.
         slope: Of the line, which is 0 at the position `origin`.
         phi: The noise's memory; 1 if the series wanders.
         noise: The sd of an innovation.
@@ -45,8 +60,6 @@ class Habit:
             to hide some steps from a monitor.
         coefficients: Of the covariates.
         dispersion: `steady` and `wobble`, for trials or an exposure.
-        segments: Each one's first step, how much more of the cycle it has, as in an outage, and
-            its own `noise`.
     """
 
     noise: float
@@ -56,6 +69,7 @@ class Habit:
     hold: int = 1
     burst: int = 0
     reach: float = 0.0
+    resolution: float = 0.0
     slope: float = 0.0
     origin: float = 0.0
     phi: float = 0.0
@@ -64,49 +78,62 @@ class Habit:
     changes: tuple[int, ...] = ()
     coefficients: tuple[float, ...] = ()
     dispersion: tuple[float, ...] = ()
-    segments: tuple[tuple[float, ...], ...] = ()
+    segments: tuple[Segment, ...] = ()
 
-    def _segment(
-        self, rows: Stretch, column: int, more: float, noise: float
-    ) -> tuple[float, float]:
-        """These two, unless the segment's own cycle or noise is plainly of another size."""
+    def _tilt(self, y: Floats, positions: Floats, noise: float) -> float:
+        """The slope of a line through them, if it is plain and no step would do as well."""
+        n, line, flat = len(y), Pieces.of(y, regressor=positions), y - y.mean()
+        left, before = dot(line.residuals, line.residuals), np.arange(1.0, n)
+        gain = dot(flat, flat) - left
+        step = (flat.cumsum()[:-1] ** 2 * n / (before * (n - before))).max()
+        explained = left / n * (1 - self.phi**2) < (2 * noise) ** 2
+        surely = gain * (1 - self.phi) > 2 * tuned.SURE * max(left / n, noise**2) * (1 + self.phi)
+        return float(line.slopes[0]) if explained and surely and gain > step else 0.0
+
+    def _measured(self, rows: Stretch, column: int, own: Segment) -> Segment:
+        """With the cycle, the slope and the noise that its `rows` plainly show."""
         y, spread = self.departures(rows, column)
-        y = y[seen := y == y]
-        if len(y) < tuned.LASTING / 2 or self.dispersion:
-            return more, noise
+        y, positions = y[seen := y == y], rows.positions[seen]
+        if len(y) < 3 or self.dispersion:
+            return own
         if self.cycles:
-            cycle = total(self.cycles, rows.positions[seen])
+            cycle = total(self.cycles, positions)
             fit = Pieces.of(y, regressor=cycle)
-            left, whole = rms(fit.residuals), rms(Pieces.of(y - more * cycle).residuals)
+            left, whole = rms(fit.residuals), rms(Pieces.of(y - own.more * cycle).residuals)
             explained = left**2 * (1 - self.phi**2) < (2 * self.noise) ** 2
-            if explained and len(y) * (whole**2 - left**2) > 2 * tuned.SURE * left**2:
-                more = float(fit.slopes[0])
-            y -= more * cycle
-        own = trimmed_size(moves_of(y) / spread[seen][1:]) * math.sqrt(
-            (1 + self.phi) * self.hold / 2
-        )
-        return more, own if own and abs(math.log(own / noise)) > 0.3 + 2 / math.sqrt(
-            len(y)
-        ) else noise
+            surely = len(y) * (whole**2 - left**2) > 2 * tuned.SURE * left**2
+            if explained and surely and len(y) >= tuned.LASTING / 2:
+                own = own._replace(more=float(fit.slopes[0]))
+            y -= own.more * cycle
+        own = own._replace(tilt=self._tilt(y, positions, max(own.noise, self.noise)))
+        moves = moves_of(y - own.tilt * (positions - positions[0])) / spread[seen][1:]
+        noise = trimmed_size(moves) * math.sqrt((1 + self.phi) * self.hold / 2)
+        if len(y) < tuned.LASTING / 2 or noise <= self.resolution:
+            return own
+        other = abs(math.log(noise / own.noise)) > 0.3 + 2 / math.sqrt(len(y))
+        return own._replace(noise=noise) if other else own
 
     def in_segments(self, rows: Stretch, column: int, starts: Sequence[int]) -> "Habit":
         """For segments from these `starts`. It measures the last, and any that it does not know."""
-        known, segments = {own[0]: own for own in self.segments}, []
+        known, segments = {own.first: own for own in self.segments}, list[Segment]()
         for first, end in pairwise([*(starts or [0]), rows.end]):
-            if first in known and end < rows.end:
-                segments.append(known[first])
-                continue
-            more, noise = (
-                known[first][1:] if first in known else (0.0, self._after(segments, first))
-            )
-            own = rows.between(max(first, end - LATEST), end)
-            segments.append((first, *self._segment(own, column, more, noise)))
+            own = known.get(first) or Segment(first, self._after(segments, first))
+            if first not in known or end == rows.end:
+                own = self._measured(rows.between(max(first, end - LATEST), end), column, own)
+            segments.append(own)
         return replace(self, segments=tuple(segments))
 
-    def _after(self, segments: Sequence[tuple[float, ...]], end: int) -> float:
+    def following(self, earlier: "Habit | None", now: int) -> "Habit":
+        """Keeps the size of the cycle in a last segment that is still short, as an outage is."""
+        last = earlier.segments[-1] if earlier and earlier.segments and self.cycles else None
+        if not last or now - last.first >= tuned.FLEETING:
+            return self
+        return replace(self, segments=(Segment(last.first, self.noise, last.more),))
+
+    def _after(self, segments: Sequence[Segment], end: int) -> float:
         """The noise that those hand on. The quiet of an outage ends with it."""
-        first, _, noise = segments[-1] if segments else (0, 0, self.noise)
-        return max(noise, self.noise) if end - first < tuned.FLEETING else noise
+        last = segments[-1] if segments else Segment(0, self.noise)
+        return max(last.noise, self.noise) if end - last.first < tuned.FLEETING else last.noise
 
     def native(self, column: int, kind: str) -> Native:
         """For a segment that has nothing of its own."""
@@ -117,8 +144,15 @@ class Habit:
         members = (
             *(column, self.scale.power, self.scale.floor, len(self.cycles), len(self.coefficients)),
             *(*arrays, cycles[-1] if self.spread else (), self.slope, self.origin),
-            *(*(self.dispersion or (0, 0)), kind == "trials", self.phi, self.reach),
-            *(self.normal, self.tidy, self.hold, self.burst, 0, self.noise, 0, tuned.MARGIN),
+            *(
+                *(self.dispersion or (0, 0)),
+                kind == "trials",
+                self.phi,
+                self.reach,
+                self.resolution,
+            ),
+            *(self.normal, self.tidy, self.hold, self.burst),
+            *(0, self.noise, 0, tuned.MARGIN, tuned.FAR),
         )
         return Native(ffi.new(_HABIT, members), (cycles, arrays))
 
@@ -133,6 +167,7 @@ class Habit:
         return vars(self) | {
             "scale": vars(self.scale),
             "cycles": cycles,
+            "segments": [list(own) for own in self.segments],
             "spread": self.spread and vars(self.spread),
         }
 
@@ -142,13 +177,13 @@ class Habit:
             profile = check_numbers("a cycle", own["profile"].tolist(), -1e101, 1e101)
             return Cycle(check_number("a period", own["period"], 2, 1e9), np.array(profile))
 
-        segments = (check_numbers("a segment", v, -1e300, 1e300, 3) for v in saved["segments"])
+        segments = (check_numbers("a segment", v, -1e300, 1e300, 4) for v in saved["segments"])
         own: dict[str, Any] = {
             **{name: tuple(map(float, saved[name])) for name in ("coefficients", "dispersion")},
             "scale": Scale(**saved["scale"]),
             "cycles": tuple(map(cycle, saved["cycles"])),
             "spread": saved["spread"] and cycle(saved["spread"]),
-            "segments": tuple(segments),
+            "segments": tuple(map(Segment._make, segments)),
             "changes": tuple(check_integer("a change", v, 0, 2**52) for v in saved["changes"]),
         }
         habit = cls(**saved | own)
@@ -178,6 +213,7 @@ def _habit(o: Ordinary, rows: Stretch) -> Habit:
         o.hold,
         burst=2 * min(int((end - first).max()), tuned.LASTING) if bursts else 0,
         reach=middle(heights) if len(first) > 2 and not normal else 0.0,
+        resolution=o.noise * trial.noiseless,
         slope=slope,
         origin=float(rows.positions[-1]),
         phi=1.0 if o.wanders else trial.phi,

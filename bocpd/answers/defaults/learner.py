@@ -8,7 +8,7 @@ import numpy as np
 
 from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
-from .cycles import Cycle, fit_spread
+from .cycles import MISFIT, Cycle, fit_spread
 from .excursions import SPIKE, Flags, brief, find_excursions, missed, runs_of
 from .fits import NO_CUTS
 from .paths import curve_of, sawtooth_of
@@ -133,7 +133,7 @@ def _segmented(track: Track, spread: Floats | float) -> tuple[Flags, Trial, bool
     if (far := _lesser_spikes(trial)).any():
         aside[np.flatnonzero(~aside)[far]], trial = True, trial.without(far).again()
     roams = len(y) > 4 * tuned.LASTING and len(trial.cuts) > 2 and _roams(y)
-    shaped = len(y) >= 4 * tuned.LASTING and not (roams or _wanders(trial))
+    shaped = len(y) >= 4 * tuned.LASTING and not (roams or trial.noiseless or _wanders(trial))
     if shaped and (most := _doubted(y, aside, trial)) >= 0:
         # No shape of noise explains a plain step between lasting levels, unless hopping does.
         hops = trial.pieces.counts[brief(trial.pieces.counts)].sum() + np.count_nonzero(aside)
@@ -225,11 +225,12 @@ def learn(
         moves = np.abs(moves_of(y - swing))
         spread = fit_spread(np.minimum(moves[1:], moves[:-1]), positions[1:-1], cycles[0].period)
     steps, y, positions = steps[-latest:], y[-latest:], positions[-latest:]
-    least, sizes = _least_noise(y), spread(positions) if spread else 1.0
+    rounding, sizes = _least_noise(y), spread(positions) if spread else 1.0
 
     def segmented(cycles: Sequence[Cycle]) -> Ordinary:
         swing = total(cycles, positions) if cycles else None
         level = y if swing is None else y - swing
+        least = rounding if swing is None else max(rounding, MISFIT * rms(swing))
         reach = _FARTHEST * max(trimmed_size(moves_of(level)), least)
         low, high = (centre := middle(level)) - reach, centre + reach
         track = Track(

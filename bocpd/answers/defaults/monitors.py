@@ -13,7 +13,7 @@ from bocpd_kernels import doubles, ffi, lib
 from ...engine.models import Stats
 from ...plumbing.checks import Floats
 from . import constants as tuned
-from .habits import Habit
+from .habits import Habit, Segment
 from .rates import Dispersion
 from .robust import median, moves_of, trimmed_size
 from .window import Stretch
@@ -69,10 +69,12 @@ class Monitors:
             known[rows.first, end] = np.empty((len(self.each), lib.BOCPD_RECORD))
         for j, (settings, _) in self.live.items():
             monitor, habit, settings.bar = self.each[j], cast(Habit, habits[j]), bar
-            own = {start: sizes for start, *sizes in habit.segments[-len(todo) :]}
+            segments = {own.first: own for own in habit.segments[-len(todo) :]}
             record = known[rows.first, done][j] if (rows.first, done) in known else _NO_RECORD
             for start, end in zip_longest(todo, todo[1:]):
-                settings.more, settings.noise = own.get(start, (0, habit.noise))
+                own = segments.get(start) or Segment(start, habit.noise)
+                settings.more, settings.noise = own.more, own.noise
+                settings.slope = habit.slope + own.tilt
                 span = max(start - rows.first, 0), len(rows) if end is None else end - rows.first
                 lib.bocpd_restart_monitor(monitor, settings, doubles(record))
                 lib.bocpd_monitor_run(monitor, given.pointer, *span, False)

@@ -8,7 +8,7 @@ from bocpd_kernels import doubles, lib
 
 from ...plumbing.checks import Floats
 from . import constants as tuned
-from .robust import ranked
+from .robust import moves_of, ranked
 
 
 @dataclass(frozen=True)
@@ -38,13 +38,13 @@ class Scale:
 
 
 def choose_scale(x: Floats, lag: int) -> Scale:
-    """By the Laplace likelihood of the moves over `lag` steps, with its Jacobian."""
+    """By the Laplace likelihood of the bends in its moves over `lag` steps, with its Jacobian."""
     if len(x) < 2 * tuned.LASTING + lag or x.min() < 0:
         return Scale()
-    moves, levels = x[lag:] - x[:-lag], x[lag:] + x[:-lag]
-    if lag > 1:  # a change of level spoils a whole turn of those, but only two of these
-        moves, levels = moves[1:] - moves[:-1], levels[1:] + levels[:-1]
-    moved = moves != 0
+    # A trend is in every move and a change of level in a whole turn of them, but in few bends.
+    moves, levels = moves_of(moves_of(x, lag)), x[lag:] + x[:-lag]
+    levels = levels[1:] + levels[:-1]
+    moved = np.abs(moves) > 1e-14 * levels  # rounding grows with the level
     sizes, levels = np.abs(moves[moved]), levels[moved]
     if (n := len(sizes)) < 2 * tuned.LASTING:
         return Scale()

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
+from .excursions import SPIKE
 from .fits import NO_CUTS, Pieces
 from .robust import dot, middle, trimmed_size
 from .swell import fit_swell
@@ -108,4 +109,9 @@ def enriched(best: Trial) -> Trial:
             return best  # no line can do without those steps, and none slopes between them
     lines = _best_of_kind(track, LINES, cuts)
     simpler = len(lines.cuts) <= max(len(cuts) / 2, 2) or 1 - lines.phi > 5 * (1 - best.phi)
+    if best.kind == LEVELS and lines.pieces.counts.min() > SPIKE:  # a line fits any two values
+        if lines.noiseless and not best.noiseless:
+            return lines
+        # The lines may explain the very misfit that raised the bar.
+        bar = best.evidence + tuned.SURE / 2 * min(best.inflation, lines.inflation)
     return lines if lines.evidence > bar and lines.settled and simpler else best

@@ -9,10 +9,10 @@ import numpy as np
 from ...engine.models.scales import typical_size
 from ...plumbing.checks import Floats
 from . import constants as tuned
-from .cycles import Cycle, by_phase, fit_cycle, turn_mean
+from .cycles import MISFIT, Cycle, by_phase, fit_cycle, turn_mean
 from .fits import NO_CUTS
 from .periods import Spectrum
-from .robust import clipped, moves_of, ranked, rms, upper
+from .robust import clipped, middle, moves_of, ranked, rms, upper
 from .timeline import Periods
 from .trials import LEVELS, Track, Trial
 
@@ -59,9 +59,9 @@ def _levels(y: Floats, positions: Floats, cycle: Cycle) -> int:
 
 
 def _roughness(y: Floats, period: float) -> float:
-    """The typical move over a quarter of a turn."""
-    lag = min(max(round(period / 4), 1), len(y) // 2)
-    return typical_size(moves_of(y, lag)) or math.inf
+    """The typical move over a quarter of a turn. Stairs too short to be levels are a trend."""
+    moves = moves_of(y, min(max(round(period / 4), 1), len(y) // 2))
+    return typical_size(moves - middle(moves) * (period <= tuned.LASTING)) or math.inf
 
 
 def _is_harmonic(period: float, known: float, span: float) -> bool:
@@ -94,6 +94,8 @@ def find_cycles(y: Floats, positions: Floats, periods: Periods) -> list[Cycle]:
             break  # it is a harmonic of a few steps, and bends the flat stretches between them
         y, spectrum, known = rest, left, cycle.period
         cycles.append(cycle)
+        if rms(moves_of(rest)) < MISFIT * rms(cycle.profile):
+            break
     return cycles
 
 

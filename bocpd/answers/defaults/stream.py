@@ -5,6 +5,7 @@ from bisect import bisect
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -136,7 +137,9 @@ class SelfCalibrating(QuickSteps):
         rows, s, periods = self.rows, self.schedule, self._periods()
         learnt = [learn_habit(rows, j, periods) for j in range(rows.values.shape[1])]
         self.monitors = Monitors(len(learnt))
-        self.habits = [own and own[0] for own in learnt]
+        self.habits = [
+            own and own[0].following(old, rows.end) for own, old in zip_longest(learnt, self.habits)
+        ]
         self._model = next((own[1] for own in learnt if own), None)
         s.learnt, s.due = (
             rows.end,

@@ -109,14 +109,32 @@ class Trial:
         """Fitted to each segment's mean."""
         return 1 if self.kind == LEVELS else 2
 
+    @property
+    def _inexact(self) -> float:
+        """What a line or a cycle may leave of a noiseless series. Rounding adds up in a line."""
+        track = self.track
+        added = max(1e-9 * track.reach, 1e-13 * abs(track.centre)) if self.kind == LINES else 0.0
+        return added if track.swing is None else max(added, track.least)
+
+    @property
+    def least(self) -> float:
+        """The least noise sd to believe in."""
+        return max(self.track.least, self._inexact)
+
+    @cached_property
+    def noiseless(self) -> bool:
+        """Whether it leaves no more than that, in patterns that mean nothing."""
+        return rms(self.pieces.residuals) < self._inexact / 4
+
     @cached_property
     def _innovations(self) -> Floats:
-        return self.pieces.innovations(self.phi)
+        innovations = self.pieces.innovations(self.phi)
+        return np.zeros(len(innovations)) if self.noiseless else innovations
 
     @cached_property
     def noise(self) -> float:
         """The sd of the innovations in a typical segment."""
-        innovations, pieces, least = self._innovations, self.pieces, self.track.least
+        innovations, pieces, least = self._innovations, self.pieces, self.least
         usual = max(trimmed_size(innovations), least)
         if not len(self.cuts):  # the changes to come are no noise
             moves = moves_of(pieces.residuals) if len(innovations) > 1 else innovations
@@ -205,7 +223,7 @@ class Trial:
         """The cuts between lasting segments at which the level jumps far: no noise does that."""
         pieces, y = self.pieces, self.track.y
         fitted, lasting = y - pieces.residuals, ~brief(pieces.counts)
-        sd = np.sqrt(pieces.variances(pieces.residuals, self.track.least**2))
+        sd = np.sqrt(pieces.variances(pieces.residuals, self.least**2))
         jumps = np.abs(fitted[self.cuts] - fitted[self.cuts - 1]) / np.maximum(sd[:-1], sd[1:])
         return self.cuts[(jumps > tuned.FAR - 1) & lasting[:-1] & lasting[1:]]
 
@@ -219,6 +237,7 @@ class Trial:
         seen = max((rms(pieces.residuals) / sd) ** 2 - 1, seen) if expected else seen
         kappa = max((k + 1) / (widest**2 + k * seen), PSEUDOCOUNT[0])
         alpha = max((k + 1) / (2 + self._varied * (not expected)), 1.0)
+        alpha = max(alpha, len(track.y) * self.noiseless)  # or the engine would learn the rounding
         prior = track.centre, kappa, alpha, variance(alpha * sd**2)
         if self.kind == SWINGS:
             assert track.swing is not None
@@ -260,9 +279,7 @@ class Trial:
     def with_memory(self, phi: float | None = None) -> "Trial":
         """By default, that of its residuals."""
         if phi is None:  # rounding has patterns of its own
-            phi = self.pieces.phi(self.numbers) * (
-                rms(self.pieces.residuals) > self.track.least / 4
-            )
+            phi = self.pieces.phi(self.numbers) * (rms(self.pieces.residuals) > self.least / 4)
         trial = replace(self, phi=phi)
         vars(trial)["pieces"] = self.pieces
         return trial

@@ -27,7 +27,8 @@ def _best_kink(y: Floats, at: Floats) -> tuple[int, float]:
 def at_kinks(values: Floats, positions: Floats, changepoints: Indices, lasting: float) -> Indices:
     """Each changepoint, moved to the kink between its neighbours if no jump is needed there.
 
-    Lines that are free to jump place a kink poorly. `lasting` is the noise's memory, in steps.
+    Lines that are free to jump place a kink poorly. `lasting` is the noise's memory, in steps,
+    or 0 for the turns of a path, which move only where the lines then fit better.
     """
     seen, moved = np.flatnonzero(values == values), changepoints.copy()
     edges = np.searchsorted(seen, [0, *changepoints, len(values)]).tolist()
@@ -42,9 +43,8 @@ def at_kinks(values: Floats, positions: Floats, changepoints: Indices, lasting: 
             sd = np.sqrt(apart.variances(apart.residuals, 0.0))
             best, joined = _best_kink(y, at)
             free = float(np.sum(apart.residuals**2))
-            if sd.max() < 1.5 * sd.min() and joined - free < 3 * tuned.SURE * lasting * free / len(
-                y
-            ):
+            allowed = 3 * tuned.SURE * lasting * free / len(y)
+            if joined - free < allowed and (not lasting or sd.max() < 1.5 * sd.min()):
                 edges[j] = edges[j - 1] + best
                 moved[j - 1] = steps[best]
     return moved
@@ -52,10 +52,8 @@ def at_kinks(values: Floats, positions: Floats, changepoints: Indices, lasting: 
 
 def at_steps(o: Ordinary, changepoints: Indices) -> Indices:
     """Each changepoint, moved to a plain step nearby that ranks or outliers hid from the engine."""
-    if o.hold > 1:  # a change shows with a fresh reading
-        changepoints = np.maximum(
-            o.steps.take(np.searchsorted(o.steps, changepoints), mode="clip"), changepoints
-        )
+    fresh = o.steps.take(np.searchsorted(o.steps, changepoints), mode="clip")
+    changepoints = np.maximum(fresh, changepoints)  # a change shows with a fresh reading
     if o.wanders or not (o.rough or o.aside.any()):
         return changepoints
     moved, reach = changepoints.copy(), 2 * tuned.LASTING

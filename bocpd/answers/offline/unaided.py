@@ -194,6 +194,9 @@ class Unaided:
                 if o.trial.kind == LINES and not o.wanders:
                     at = at_kinks(view.values, positions, at, o.trial.lasting)
                 found = replace(found, changepoints=at_steps(o, at), records=found._records)
+            elif view.finds == "turn":
+                at = at_kinks(view.values, positions, found.changepoints, 0)
+                found = replace(found, changepoints=at, records=found._records)
             answers.append(Answer(found, view.finds, column))
         sources, probability, any_change = combine(answers, len(table))
         changes: dict[str, Any] = {

@@ -72,12 +72,13 @@ typedef struct {
     double slope, origin;
     double steady, wobble; /* of a rate; `steady` is 0 for any other series */
     bool bounded;          /* whether that rate is of trials */
-    double phi, reach;
+    double phi, reach, resolution;
     bool normal, tidy;
     int hold, burst;
     double more, noise; /* the segment's own */
     double bar;         /* the log evidence that raises an alarm */
     double margin;      /* the factor by which a change must beat what has been seen */
+    double far;         /* noise sds beyond which a value is a spike */
 } bocpd_habit;
 
 /* As bocpd.answers.defaults.window has them, with NULL for None. */

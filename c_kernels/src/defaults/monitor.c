@@ -181,7 +181,7 @@ static bool step(bocpd_monitor *m, reading r, bool alert) {
     const double y = d.y, spread = d.spread;
     if (!(spread < INFINITY) || y != y || !is_fresh(s, habit, r.x)) return false;
     const bool opens = habit->phi && s->last != s->last;
-    const double v = opens ? 0 : innovation(s, habit, y, spread);
+    const double v = opens ? 0 : resolved(s, habit, innovation(s, habit, y, spread));
     if (!opens && continues_burst(s, habit, v)) return false;
     const score found = opens ? (score){0} : take(s, habit, v, spread);
     if (fabs(found.z) < (habit->normal ? CAP : DOUBTED)) {
@@ -240,7 +240,7 @@ static int weigh_onsets(const bocpd_monitor *m, double *evidence) {
     /* Scores are capped, so where the last two values are far past any, their size places them. */
     const double last = total(m, 0)->size - total(m, 1)->size, both = stretch(m, 2).size;
     const double leap = lesser(last / both, 1 - last / both) * both / m->habit.noise;
-    const bool leapt = leap * both > 0 && fabs(leap) > FAR - 1 &&
+    const bool leapt = leap * both > 0 && fabs(leap) > m->habit.far - 1 &&
                        fabs(both) > 2 * m->histories[0].record.most[both > 0 ? HIGHER : LOWER];
     double doubt = 0; /* the log likelihood ratio of the earlier values' being at the new level */
     const int n = m->count < BOCPD_REACH ? (int)m->count : BOCPD_REACH;

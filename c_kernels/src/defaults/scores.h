@@ -4,7 +4,6 @@
 
 #define CAP 4.2          /* no one value is surer than this, so a lone spike is no change */
 #define DOUBTED 3.3      /* a value past this says nothing of the next */
-#define FAR 5.0          /* in sds, as in bocpd.answers.defaults.constants */
 #define TAIL 3.0         /* past all that was seen, probabilities fall as this power of the size */
 #define PRIOR_WORTH 2.5  /* values that the habit's noise is worth in a new segment */
 enum { KEPT = 512, LONGEST_HOLD = 12, DELAY = 16 };
@@ -51,6 +50,12 @@ INLINE double innovation(const scorer *s, const bocpd_habit *h, double y, double
     return s->mean + (y - rho * s->last - pull * s->mean) / (spread * sqrt(variance));
 }
 
+/* Ranks would take a pattern in the rounding for a change. */
+INLINE double resolved(const scorer *s, const bocpd_habit *h, double v) {
+    const double usual = s->sorted[(s->placed < KEPT ? s->placed : KEPT) / 2];
+    return s->placed && fabs(v - usual) < h->resolution ? usual : v;
+}
+
 /* How far from their median the n ranked innovations, or ordinary ones, go on one side. */
 INLINE double farthest(const scorer *s, const bocpd_habit *h, int n, bool up) {
     return greater(fabs(s->sorted[up ? n - 1 : 0] - s->sorted[n / 2]), greater(3 * h->noise, h->reach));
@@ -70,7 +75,7 @@ INLINE double by_rank(const scorer *s, const bocpd_habit *h, double v, int n, in
 INLINE bool continues_burst(scorer *s, const bocpd_habit *h, double v) {
     const int n = s->placed < KEPT ? (int)s->placed : KEPT;
     const double centre = s->sorted[n / 2], away = v - centre;
-    s->far = n >= 8 && fabs(away) > FAR * h->noise ? s->far + (s->far < KEPT) : 0;
+    s->far = n >= 8 && fabs(away) > h->far * h->noise ? s->far + (s->far < KEPT) : 0;
     return s->far > 1 && s->far <= h->burst && fabs(away) < h->margin * farthest(s, h, n, away > 0);
 }
 

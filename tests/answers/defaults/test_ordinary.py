@@ -375,3 +375,9 @@ def test_ranks_keep_the_plain_steps_between_short_levels():
         return accuracy(detect(x).changepoints, np.cumsum(lengths)[:-1], include_start=False).recall
 
     assert min(map(found, range(12))) >= 0.6
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_counter_turns_where_its_rate_changes(seed):
+    x = np.random.default_rng(seed).poisson(20 + 15 * (T >= AT)).cumsum()
+    assert detect(x).changepoints == pytest.approx([AT], abs=20)
