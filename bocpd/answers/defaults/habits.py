@@ -81,14 +81,15 @@ class Habit:
     segments: tuple[Segment, ...] = ()
 
     def _tilt(self, y: Floats, positions: Floats, noise: float) -> float:
-        """The slope of a line through them, if it is plain and no step would do as well."""
+        """The slope of a line through them, if it is plain and no step does surely better."""
         n, line, flat = len(y), Pieces.of(y, regressor=positions), y - y.mean()
         left, before = dot(line.residuals, line.residuals), np.arange(1.0, n)
         gain = dot(flat, flat) - left
         step = (flat.cumsum()[:-1] ** 2 * n / (before * (n - before))).max()
         explained = left / n * (1 - self.phi**2) < (2 * noise) ** 2
         surely = gain * (1 - self.phi) > 2 * tuned.SURE * max(left / n, noise**2) * (1 + self.phi)
-        return float(line.slopes[0]) if explained and surely and gain > step else 0.0
+        straight = gain > step - tuned.SURE * noise**2  # a step has chosen its place too
+        return float(line.slopes[0]) if explained and surely and straight else 0.0
 
     def _measured(self, rows: Stretch, column: int, own: Segment) -> Segment:
         """With the cycle, the slope and the noise that its `rows` plainly show."""
