@@ -27,6 +27,7 @@ from .trials import LINES
 from .window import Native, Stretch
 
 _HABIT, _CYCLES, _DOUBLES = map(ffi.typeof, ("bocpd_habit *", "bocpd_cycle[]", "double[]"))
+_SAME = "noise", "slope", "origin", "phi", "reach", "resolution", "normal", "tidy", "hold", "burst"
 
 
 class Segment(NamedTuple):
@@ -142,19 +143,22 @@ class Habit:
             (read(c.profile), len(c.profile), c.period) for c in (*self.cycles, self.spread) if c
         ]
         arrays = ffi.new(_CYCLES, cycles), ffi.new(_DOUBLES, self.coefficients)
-        members = (
-            *(column, self.scale.power, self.scale.floor, len(self.cycles), len(self.coefficients)),
-            *(*arrays, cycles[-1] if self.spread else (), self.slope, self.origin),
-            *(
-                *(self.dispersion or (0, 0)),
-                kind == "trials",
-                self.phi,
-                self.reach,
-                self.resolution,
-            ),
-            *(self.normal, self.tidy, self.hold, self.burst),
-            *(0, self.noise, 0, tuned.MARGIN, tuned.FAR),
-        )
+        steady, wobble = self.dispersion or (0, 0)
+        members = {name: getattr(self, name) for name in _SAME} | {
+            "column": column,
+            "power": self.scale.power,
+            "floor": self.scale.floor,
+            "n_cycles": len(self.cycles),
+            "n_coefficients": len(self.coefficients),
+            "cycles": arrays[0],
+            "coefficients": arrays[1],
+            "spread": cycles[-1] if self.spread else (),
+            "steady": steady,
+            "wobble": wobble,
+            "bounded": kind == "trials",
+            "margin": tuned.MARGIN,
+            "far": tuned.FAR,
+        }
         return Native(ffi.new(_HABIT, members), (cycles, arrays))
 
     def departures(self, rows: Stretch, column: int) -> tuple[Floats, Floats]:
