@@ -1,4 +1,4 @@
-"""A pickle names the module of each class, so those that moved after 0.1.0 keep their names."""
+"""A pickle names the module of each class and function, so those of 0.1.0 keep their names."""
 
 from functools import partial
 from importlib import import_module
@@ -16,10 +16,12 @@ _MOVES = {
     "bocpd.engine.models": ("bocpd.models", _MODELS),
     "bocpd.answers": ("bocpd", "alarms offline"),
     "bocpd.answers.offline": ("bocpd.offline", "detect intervals many segmentation"),
-    "bocpd.workbench": ("bocpd", "regimes.regime validation.findings"),
+    "bocpd.answers.plots": ("bocpd.plots", "results run_lengths"),
+    "bocpd.workbench.regimes": ("bocpd.regimes", "nuisances prior regime shifts streams workloads"),
+    "bocpd.workbench.validation": ("bocpd.validation", "findings run text"),
     "bocpd.workbench.metrics": ("bocpd.metrics", "alarms probabilities segmentation"),
     "bocpd.workbench.checking": ("bocpd.workbench", "consistency"),
-    "bocpd.workbench.comparing": ("bocpd.workbench", "comparison fitting"),
+    "bocpd.workbench.comparing": ("bocpd.workbench", "comparison fitting ranking"),
 }
 MOVED = {
     f"{old}.{name}": f"{new}.{name}"

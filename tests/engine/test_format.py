@@ -6,6 +6,7 @@ import subprocess
 import sys
 from dataclasses import fields, is_dataclass
 from importlib import import_module
+from operator import attrgetter
 
 import numpy as np
 import pytest
@@ -166,9 +167,17 @@ def test_every_other_result_of_version_0_1_opens_whole(name):
         assert [field.name for field in fields(old) if not hasattr(old, field.name)] == []
 
 
+def test_a_pickled_function_of_version_0_1_is_the_one_of_that_name():
+    """As in a saved `partial(regimes.outliers, share=0.05)`."""
+    functions = pickle.loads((DATA / "pickles/0.1.0-functions.pickle").read_bytes())
+    assert "bocpd.regimes.outliers" in functions
+    for path, pickled in functions.items():
+        assert pickle.loads(pickled) is attrgetter(path.removeprefix("bocpd."))(bocpd)
+
+
 def test_only_modules_that_version_0_1_named_keep_their_names():
     pickled = b"".join(path.read_bytes() for path in DATA.glob("pickles/*.pickle"))
-    in_its_manual = {"bocpd.models.base", "bocpd.offline.detect", "bocpd.saving"}
+    in_its_manual = {"bocpd.models.base"}
     assert {name for name in MOVED if name.encode() not in pickled} == in_its_manual
     assert import_module("bocpd.offline.detect").detect is bocpd.detect
     with pytest.raises(ModuleNotFoundError):
