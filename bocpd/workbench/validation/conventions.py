@@ -11,7 +11,7 @@ from ...engine.models.intake import whole_series
 from ...plumbing.checks import Floats
 from .cases import Case
 from .enumeration import MOST_POINTS
-from .marginals import Segment, log_marginal
+from .marginals import Span, log_marginal
 
 
 def predictives(case: Case) -> Floats:
@@ -22,7 +22,7 @@ def predictives(case: Case) -> Floats:
     if n <= MOST_POINTS:
         with mp.workdps(50):
             for s in range(n):
-                totals = [log_marginal(model, Segment(case, s, t + 1)) for t in range(s, n)]
+                totals = [log_marginal(model, Span(case, s, t + 1)) for t in range(s, n)]
                 table[s:, s] = np.diff([0, *totals])
         return table
     pair, layout = model.reference(), model.layout()

@@ -13,7 +13,7 @@ from scipy import stats
 from ...plumbing.checks import Floats, check_integer
 from .cases import Case, Filtered
 from .findings import Errors, absolute
-from .marginals import Big, Segment, log_marginal
+from .marginals import Big, Span, log_marginal
 
 MOST_POINTS = 12
 
@@ -72,7 +72,7 @@ def enumerate_segmentations(case: Case, digits: int = 50) -> Enumerated:
         """P(a segment goes on from `first` up to `last`, and has its data)."""
         steps = range(first + 1, last)
         prior = mp.fprod(survives[t - first] if own[t] is None else 1 - own[t] for t in steps)
-        return prior * mp.exp(log_marginal(case.model, Segment(case, first, last)))
+        return prior * mp.exp(log_marginal(case.model, Span(case, first, last)))
 
     @cache
     def closed(cuts: tuple[int, ...]) -> Big:

@@ -22,7 +22,7 @@ Big = Any
 
 
 @dataclass(frozen=True)
-class Segment:
+class Span:
     """The steps of a case from `first` up to `last`."""
 
     case: Case
@@ -100,7 +100,7 @@ def _regression(
 
 
 @singledispatch
-def log_marginal(model: models.Model, part: Segment) -> Big:
+def log_marginal(model: models.Model, part: Span) -> Big:
     """Of one segment, given the data before it.
 
     A pair with no closed form here gets the product of its reference's predictives, which still
@@ -128,12 +128,12 @@ def _normal(model: Any, xs: list[Big], ws: list[Big]) -> Big:
 
 
 @log_marginal.register
-def _gaussian(model: models.GaussianNIG, part: Segment) -> Big:
+def _gaussian(model: models.GaussianNIG, part: Span) -> Big:
     return _normal(model, *part.weighted(part.steps()))
 
 
 @log_marginal.register
-def _independent(model: models.IndependentNIG, part: Segment) -> Big:
+def _independent(model: models.IndependentNIG, part: Span) -> Big:
     priors = np.transpose([model.mu0, model.kappa0, model.alpha0, model.beta0]).tolist()
     return mp.fsum(
         _normal(models.GaussianNIG(*prior), *part.weighted(part.steps(column=j), j))
@@ -159,7 +159,7 @@ def _student_product(model: models.StudentTNG, xs: list[Big], ws: list[Big], nu:
 
 
 @log_marginal.register
-def _student(model: models.StudentTNG, part: Segment) -> Big:
+def _student(model: models.StudentTNG, part: Span) -> Big:
     """Not conjugate, so its predictives define it. On a grid, their mixture over `nu`."""
     seen, grid = part.weighted(part.steps()), np.atleast_1d(np.array(model.nu)).tolist()
     weights = model.nu_prior or [1] * len(grid)
@@ -168,32 +168,32 @@ def _student(model: models.StudentTNG, part: Segment) -> Big:
 
 
 @log_marginal.register
-def _poisson(model: models.PoissonGamma, part: Segment) -> Big:
+def _poisson(model: models.PoissonGamma, part: Span) -> Big:
     (xs, ws), es = part.weighted(steps := part.steps()), part.input("exposure", steps, 1)
     constants = [mp.log(e**x) - mp.loggamma(x + 1) for x, e in zip(xs, es, strict=True)]
     return mp.fdot(ws, constants) + _gamma_update(model, mp.fdot(ws, xs), mp.fdot(ws, es))
 
 
 @log_marginal.register
-def _bernoulli(model: models.BernoulliBeta, part: Segment) -> Big:
+def _bernoulli(model: models.BernoulliBeta, part: Span) -> Big:
     return _beta_binomial(model, *part.weighted(steps := part.steps()), [mp.one] * len(steps))
 
 
 @log_marginal.register
-def _binomial(model: models.BinomialBeta, part: Segment) -> Big:
+def _binomial(model: models.BinomialBeta, part: Span) -> Big:
     steps = part.steps()
     return _beta_binomial(model, *part.weighted(steps), part.input("trials", steps, model.n_trials))
 
 
 @log_marginal.register
-def _negative_binomial(model: models.NegativeBinomialBeta, part: Segment) -> Big:
+def _negative_binomial(model: models.NegativeBinomialBeta, part: Span) -> Big:
     (xs, ws), r = part.weighted(part.steps()), mp.mpf(model.r)
     ways = [mp.loggamma(x + r) - mp.loggamma(r) - mp.loggamma(x + 1) for x in xs]
     return mp.fdot(ws, ways) + _beta_update(model, r * mp.fsum(ws), mp.fdot(ws, xs))
 
 
 @log_marginal.register
-def _categorical(model: models.CategoricalDirichlet, part: Segment) -> Big:
+def _categorical(model: models.CategoricalDirichlet, part: Span) -> Big:
     size, data, steps = len(model.alpha0), part.case.data, part.steps(model.order)
     before = [[*map(mp.mpf, row)] for row in np.broadcast_to(model.alpha0, (size, size)).tolist()]
     after = [row.copy() for row in before]
@@ -203,21 +203,21 @@ def _categorical(model: models.CategoricalDirichlet, part: Segment) -> Big:
 
 
 @log_marginal.register
-def _gamma(model: models.GammaGamma, part: Segment) -> Big:
+def _gamma(model: models.GammaGamma, part: Span) -> Big:
     (xs, ws), shape = part.weighted(part.steps()), mp.mpf(model.shape)
     constant = mp.fdot(ws, [mp.log(x ** (shape - 1)) - mp.loggamma(shape) for x in xs])
     return constant + _gamma_update(model, shape * mp.fsum(ws), mp.fdot(ws, xs))
 
 
 @log_marginal.register
-def _trend(model: models.LinearTrendNIG, part: Segment) -> Big:
+def _trend(model: models.LinearTrendNIG, part: Span) -> Big:
     steps = part.steps()
     design = [[1, d - model.time0] for d in part.elapsed(steps)]
     return _regression(model, design, *part.weighted(steps), [model.slope0], model.slope_kappa0)
 
 
 @log_marginal.register
-def _correlated(model: models.CorrelatedNIG, part: Segment) -> Big:
+def _correlated(model: models.CorrelatedNIG, part: Span) -> Big:
     """Generalised least squares: a row, less `rho` times the one before, has independent noise of
     `1 - rho^2` times the variance."""
     steps = part.steps()
@@ -234,7 +234,7 @@ def _correlated(model: models.CorrelatedNIG, part: Segment) -> Big:
 
 
 @log_marginal.register
-def _autoregression(model: models.AutoregressiveNIG, part: Segment) -> Big:
+def _autoregression(model: models.AutoregressiveNIG, part: Span) -> Big:
     p, data, steps = model.order, part.case.data, part.steps(model.order)
     centre = np.broadcast_to(model.lag_mean0 or model.mu0, p).tolist()
     design = [[1, *(mp.mpf(data[t - 1 - k]) - centre[k] for k in range(p))] for t in steps]
@@ -243,7 +243,7 @@ def _autoregression(model: models.AutoregressiveNIG, part: Segment) -> Big:
 
 
 @log_marginal.register
-def _covariates(model: models.RegressionNIG, part: Segment) -> Big:
+def _covariates(model: models.RegressionNIG, part: Span) -> Big:
     steps, centre = part.steps(), np.ravel(model.covariate_mean0).tolist()
     rows = np.reshape(part.case.inputs["covariates"], (-1, len(centre)))[steps].tolist()
     design = [[1, *(mp.mpf(v) - c for v, c in zip(row, centre, strict=True))] for row in rows]
@@ -251,7 +251,7 @@ def _covariates(model: models.RegressionNIG, part: Segment) -> Big:
 
 
 @log_marginal.register
-def _multivariate(model: models.MultivariateNIW, part: Segment) -> Big:
+def _multivariate(model: models.MultivariateNIW, part: Span) -> Big:
     steps = part.steps()
     xs, ws = (
         [mp.matrix(row) for row in part.case.data[steps].tolist()],
