@@ -21,21 +21,21 @@ PAGE = ROOT / "docs" / "architecture.md"
 needs_checkout = pytest.mark.skipif(not PAGE.exists(), reason="needs a checkout")
 
 
-def nodes(node, typing):
-    """All below `node`; with no `typing`, less those that only a type checker reads."""
+def nodes(node, lazy):
+    """All below `node`; with no `lazy`, less a package's list of what loads on first use."""
     yield node
-    unread = isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING" and not typing
-    for child in node.orelse if unread else ast.iter_child_nodes(node):
-        yield from nodes(child, typing)
+    typing = isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"
+    for child in node.orelse if typing and node.orelse and not lazy else ast.iter_child_nodes(node):
+        yield from nodes(child, lazy)
 
 
-def imports(package, typing=True):
+def imports(package, lazy=True):
     """Each file, with the parts of every name that it imports, in functions too."""
     folder = ROOT / PACKAGES[package] / package
     for file in folder.rglob("*.py"):
         path = file.relative_to(folder)
         parent = ".".join([package, *path.parts[:-1]])
-        for node in nodes(ast.parse(file.read_text(encoding="utf-8")), typing):
+        for node in nodes(ast.parse(file.read_text(encoding="utf-8")), lazy):
             if isinstance(node, ast.Import):
                 yield from ((path, alias.name.split(".")) for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
@@ -92,7 +92,7 @@ def test_the_kernels_and_the_reference_stand_alone(package):
 @pytest.mark.parametrize("package", PACKAGES)
 def test_no_imports_go_round_in_a_circle(package):
     folder, needs = ROOT / PACKAGES[package] / package, defaultdict(set)
-    for path, (top, *inner) in imports(package, typing=False):
+    for path, (top, *inner) in imports(package, lazy=False):
         if top == package:
             names = ["/".join(inner[:k]) or "." for k in range(len(inner), -1, -1)]
             files = (Path(name + end) for name in names for end in ("/__init__.py", ".py"))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..answers.defaults import constants as tuned
 from ..answers.defaults.excursions import Flags
-from ..answers.defaults.sizes import MinSize
+from ..answers.defaults.sizes import ROUNDING, MinSize
 from ..plumbing.checks import Floats, Indices
 from .finding.newest import Judged
 from .finding.scales import middles
@@ -18,7 +18,6 @@ from .history import History
 EVERYTHING = "(everything)"
 """In place of a benchmark's name, for a shift that nearly all of a machine's benchmarks took."""
 _CONFIRMED = 0.9  # at even odds, noise alone would fail about one history in ten
-_ROUNDING = 1 - 1e-9  # 100 to 102 is a change of 2%
 
 
 def _rounded(values: Floats) -> Floats:
@@ -35,11 +34,6 @@ def _named(names: tuple[str, ...], at: Indices) -> np.ndarray:
     return np.array(names, dtype=object)[at]
 
 
-def reaches(min_size: MinSize, before: Any, after: Any) -> Any:
-    """Whether each change is at least `min_size`."""
-    return min_size.share(after - before, before) >= _ROUNDING
-
-
 def least_worse(suite: Suite, min_size: MinSize, levels: Floats, columns: Indices) -> Floats:
     """The least step up from each of these levels that is `min_size`."""
     values, sign, knee = (
@@ -47,10 +41,10 @@ def least_worse(suite: Suite, min_size: MinSize, levels: Floats, columns: Indice
         suite.scales.sign[columns],
         suite.scales.knee[columns],
     )
-    worse = values + sign * min_size.size * (np.abs(values) if min_size.relative else 1)
+    worse = values + sign * min_size.at(values)
     with np.errstate(all="ignore"):
         scaled = np.where(knee > 0, np.arcsinh(worse / knee), np.log(worse.clip(0)))
-    return (sign * scaled - levels) * _ROUNDING
+    return (sign * scaled - levels) * ROUNDING
 
 
 def _still_measured(history: History) -> Flags:
@@ -67,7 +61,7 @@ def _added_up(suite: Suite, min_size: MinSize) -> pd.DataFrame:
     columns = steps["column"].to_numpy()
     before, after = (suite.scales.undo(steps[k].to_numpy(), columns) for k in ("before", "after"))
     # A part of a shift in everything may be reported as that.
-    small = ~reaches(min_size, before, after) & (steps["shift"] < 0).to_numpy()
+    small = ~min_size.separates(before, after) & (steps["shift"] < 0).to_numpy()
     firsts = np.arange(len(steps))
     low = high = last = -1  # the steps from the run's extreme levels, and its latest
     for k in np.flatnonzero(small).tolist():
@@ -78,7 +72,7 @@ def _added_up(suite: Suite, min_size: MinSize) -> pd.DataFrame:
             (k if before[k] >= before[high] else high),
         )
         first, last = low if after[k] > before[k] else high, k
-        if first < k and reaches(min_size, before[first], after[k]):
+        if first < k and min_size.separates(before[first], after[k]):
             firsts[k], last = first, -1
     sums = np.flatnonzero(firsts < np.arange(len(steps)))
     if not len(sums):
@@ -136,13 +130,13 @@ def _with_shifts(history: History, suite: Suite, min_size: MinSize) -> pd.DataFr
         members=1,
         **levels,
     )
-    kept = reaches(min_size, levels["before"], levels["after"])
+    kept = min_size.separates(levels["before"], levels["after"])
     records, belongs = [], steps["shift"].to_numpy()
     for k, shift in enumerate(suite.shifts.to_dict("records")):
         parts, ratio = belongs == k, float(np.exp(shift["after"]))
         # A size in the data's units says nothing of a ratio, so it goes by the parts.
         by_ratio = min_size.relative or not min_size.size
-        if reaches(min_size, 1, ratio) if by_ratio else kept[parts].any():
+        if min_size.separates(1, ratio) if by_ratio else kept[parts].any():
             kept &= ~parts
             columns = suite.machines[shift["machine"]].columns
             place = f" [{history.environments[columns[0]]}]" * (len(set(history.environments)) > 1)

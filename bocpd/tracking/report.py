@@ -1,7 +1,5 @@
 """`track`, and what it returns."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +10,14 @@ from ..answers.defaults.sizes import MinSize
 from . import answers
 from .accepted import Accepted, match_accepted, read_accepted
 from .finding.newest import judge
-from .finding.suite import Suite, explain
-from .history import History
+from .finding.suite import explain
+from .page import as_page
 from .readers import read_history, read_run, row_since
+from .summary import as_markdown, as_object, as_text
+from .tracked import Tracked
 
-_INNER = ["column", "severity", "members"]
 
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Report:
+class Report(Tracked):
     """What changed in a benchmark history. docs/tracking.md describes each table's columns.
 
     Attributes:
@@ -32,78 +29,19 @@ class Report:
         problems: What could not be read or used, a sentence each.
     """
 
-    judged: str
-    apart: bool
-    suspect: bool
-    history: History
-    min_size: MinSize
-    problems: tuple[str, ...]
-    # For the writers: the fit, and the tables with the `column` that each row is about.
-    suite: Suite
-    found: pd.DataFrame
-    flagged: pd.DataFrame
-
-    @cached_property
-    def changes(self) -> pd.DataFrame:
-        """One row for each change in each benchmark, worst first."""
-        return self.found.drop(columns=_INNER)
-
-    @cached_property
-    def commits(self) -> pd.DataFrame:
-        """One row for each commit with a change, worst first."""
-        return answers.commits(self.found)
-
-    @cached_property
-    def benchmarks(self) -> pd.DataFrame:
-        """How far each benchmark has crept from its best level, worst first."""
-        return self._levels.drop(columns="column")
-
-    @cached_property
-    def suspects(self) -> pd.DataFrame:
-        """The benchmarks whose value in the judged run is worse than their history explains."""
-        return self.flagged.drop(columns="column")
-
-    @cached_property
-    def _levels(self) -> pd.DataFrame:
-        return answers.benchmarks(self.history, self.suite)
-
-    @property
-    def crept(self) -> pd.DataFrame:
-        """Those of `benchmarks` that are `min_size` from their best, with their `column`."""
-        best, now = self._levels["best"], self._levels["now"]
-        return self._levels[(now != best) & answers.reaches(self.min_size, best, now)]
-
-    @property
-    def standing(self) -> pd.DataFrame:
-        """The regressions that are sure, and neither recovered, accepted nor retired."""
-        return self.changes[self.changes["status"] == "standing"]
-
-    def to_bisect(self, earliest: int, latest: int) -> list[str]:
-        """Every commit of a change's range, measured or not, oldest first."""
-        history, rows = self.history, range(earliest, latest + 1)
-        return [name for row in rows for name in (*history.unmeasured[row], history.commits[row])]
-
     def to_json(self) -> str:
         """One object with every table."""
-        from .summary import as_object
-
         return as_object(self)
 
     def to_markdown(self) -> str:
         """A summary for a job or a pull request."""
-        from .summary import as_markdown
-
         return as_markdown(self)
 
     def to_html(self) -> str:
         """One page that works offline, with a plot for each change."""
-        from .page import as_page
-
         return as_page(self)
 
     def __repr__(self) -> str:
-        from .summary import as_text
-
         return as_text(self)
 
     _repr_markdown_ = to_markdown

@@ -4,16 +4,14 @@ import json
 import math
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote
 
 import pandas as pd
 
 from ..plumbing.tables import Table, markdown
 from ..plumbing.text import one_line
-
-if TYPE_CHECKING:
-    from .report import Report
+from .tracked import Tracked
 
 MOST_COMMITS, MOST_EACH, MOST_ROWS = 20, 5, 10
 """A summary is read by a person, and GitHub takes 65,536 characters in a comment."""
@@ -45,7 +43,7 @@ def _percent(value: float) -> str:
     return f"{value:+,.1f}%" if math.isfinite(value) else "from 0"
 
 
-def headline(report: "Report") -> str:
+def headline(report: Tracked) -> str:
     size, (rows, columns) = report.min_size, report.history.values.shape
     least = f"{100 * size.size:g}%" if size.relative else f"{size.size:g} in the data's units"
     standing = report.standing
@@ -57,7 +55,7 @@ def headline(report: "Report") -> str:
     return f"{found}. Read {counted(columns, 'benchmark')} at {counted(rows, 'commit')}."
 
 
-def judgement(report: "Report") -> str:
+def judgement(report: Tracked) -> str:
     run, count = f"The run of {short(report.judged)}", counted(len(report.suspects), "benchmark")
     if report.suspect:
         return f"{run} is suspect, with {count} worse than history explains."
@@ -66,7 +64,7 @@ def judgement(report: "Report") -> str:
     return f"{run} is not suspect."
 
 
-def _verdict(report: "Report") -> str:
+def _verdict(report: Tracked) -> str:
     """A candidate's job passes or fails on its own run, whatever stands in the history."""
     return one_line(f"{judgement(report)} " * report.apart + headline(report))
 
@@ -110,7 +108,7 @@ def _more(count: int, noun: str) -> list[str]:
     return [f"And {counted(count, f'more {noun}')}: the JSON and HTML have all."] * (count > 0)
 
 
-def _sections(report: "Report") -> Iterator[tuple[str, str, Table | None]]:
+def _sections(report: Tracked) -> Iterator[tuple[str, str, Table | None]]:
     """A commit or "", a heading, and the table under it."""
     commits, found = report.commits, report.found
     for commit in commits[:MOST_COMMITS].to_dict("records"):
@@ -156,7 +154,7 @@ def _sections(report: "Report") -> Iterator[tuple[str, str, Table | None]]:
         )
 
 
-def as_text(report: "Report") -> str:
+def as_text(report: Tracked) -> str:
     """The verdict comes last, where a terminal leaves it in sight."""
     parts = []
     for commit, heading, table in _sections(report):
@@ -166,7 +164,7 @@ def as_text(report: "Report") -> str:
     return "\n\n".join([*parts, _verdict(report)])
 
 
-def as_markdown(report: "Report") -> str:
+def as_markdown(report: Tracked) -> str:
     parts, url = ["## Benchmarks", f"**{markdown(_verdict(report))}**"], report.history.commit_url
     for commit, heading, table in _sections(report):
         name = markdown(short(commit))
@@ -191,7 +189,7 @@ def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def as_object(report: "Report") -> str:
+def as_object(report: Tracked) -> str:
     """A row a line, which a diff can show and is quick to write."""
     commits = _records(report.commits)
     for commit in commits:

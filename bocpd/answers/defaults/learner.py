@@ -47,6 +47,7 @@ class Ordinary:
         trial: The best segmentation of the rest; if the noise is `rough`, of the ranks of all.
         wanders: Whether it has no level to return to.
         curve: The smooth path that it then follows, at the trial's steps, if it has one.
+        sawtooth: The same for a climb that is reset again and again.
     """
 
     scale: Scale
@@ -60,6 +61,7 @@ class Ordinary:
     rough: bool = False
     wanders: bool = False
     curve: Floats | None = None
+    sawtooth: Floats | None = None
 
     @property
     def segmented(self) -> Indices:
@@ -241,12 +243,13 @@ def learn(
             cycles[0].period if cycles else 0,
         )
         o = Ordinary(scale, tuple(cycles), spread, hold, steps, level, *_segmented(track, sizes))
-        if o.rough or len(o.trial.cuts) < 2:
-            return o
+        bends = not o.rough and o.trial.kind == LINES and len(o.trial.cuts) >= 2
         # Lines can follow a sawtooth, which a stream knows from its record.
-        if not latest and o.trial.kind == LINES and sawtooth_of(o.trial.track.y) is not None:
-            return replace(o, wanders=True)
-        return o if (curve := curve_of(o.trial)) is None else replace(o, wanders=True, curve=curve)
+        teeth = sawtooth_of(o.trial.track.y) if (bends or o.wanders) and not latest else None
+        curve = curve_of(o.trial) if bends and teeth is None else None
+        if teeth is None and curve is None:
+            return o
+        return replace(o, wanders=True, curve=curve, sawtooth=teeth)
 
     o = segmented(cycles)
     changes = len(o.trial.cuts)

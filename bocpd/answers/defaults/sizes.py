@@ -7,6 +7,8 @@ import numpy as np
 
 from ...plumbing.checks import NotNumericError, check_number
 
+ROUNDING = 1 - 1e-9  # 100 to 102 is a change of 2%
+
 
 @dataclass(frozen=True)
 class MinSize:
@@ -32,11 +34,19 @@ class MinSize:
         percent = text.endswith("%")
         return cls(check_number("min_size", size, 0, 1e300) / (100 if percent else 1), percent)
 
+    def at(self, level: Any) -> Any:
+        """In the data's units, for a change from `level`."""
+        return self.size * (np.abs(level) if self.relative else 1)
+
     def share(self, size: Any, level: Any) -> Any:
         """Of this minimum, that a change of `size` from `level` reaches."""
         with np.errstate(all="ignore"):
-            share = np.abs(size) / (self.size * (np.abs(level) if self.relative else 1))
+            share = np.abs(size) / self.at(level)
         return np.fmin(share, 1e6)  # any change from a level of 0 is large
+
+    def separates(self, before: Any, after: Any) -> Any:
+        """Whether each two levels are at least this far apart."""
+        return self.share(after - before, before) >= ROUNDING
 
     def reached(self, before: dict[str, Any], after: dict[str, Any]) -> bool:
         """Whether the level or the noise of any column moved that far between these estimates."""

@@ -12,7 +12,6 @@ from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
 from .fits import Pieces
 from .learner import Ordinary
-from .paths import sawtooth_of
 from .robust import dot, median
 from .search import best_levels
 from .trials import LEVELS, SWINGS, Trial, best_path, default_hazard, gaps_of, pins, variance
@@ -46,6 +45,11 @@ def placed(values: Floats, steps: Indices, n: int) -> Floats:
     return out
 
 
+def _budget(n: int, fewest: int) -> int:
+    """Run lengths for `n` steps, so that the work hardly grows until only the `fewest` are left."""
+    return max(2**19 // n, fewest)
+
+
 def _timing(model: Model, positions: Floats) -> dict[str, Floats]:
     return {"elapsed": gaps} if model.timed and (gaps := gaps_of(positions)) is not None else {}
 
@@ -58,7 +62,7 @@ def level_view(o: Ordinary, positions: Floats, sensitivity: float) -> View:
         trial = best_levels(replace(trial.track, y=trial.track.y - o.curve))
     elif o.wanders:  # its drift is ordinary, and its turns are no changes
         track = trial.track
-        if (drift := sawtooth_of(track.y)) is None:
+        if (drift := o.sawtooth) is None:
             moves = np.diff(track.y) / np.maximum(np.diff(track.positions), 1)
             drift = median(moves) * (track.positions - track.positions[0])
         trial = Trial(
@@ -84,7 +88,7 @@ def level_view(o: Ordinary, positions: Floats, sensitivity: float) -> View:
     seen = len(trial.cuts) * (1 - trial.phi**2) * (trial.allowed == 1)
     hazard = default_hazard(n, sensitivity, seen)
     # The runs of a walk differ only in their noise, so a few stand for them all.
-    budget = max(2**19 // n, 64) if o.wanders else None
+    budget = _budget(n, 64) if o.wanders else None
     return View(placed(trial.track.y, steps, n), model, hazard, beside, budget=budget)
 
 
@@ -117,6 +121,6 @@ def turn_view(x: Floats, o: Ordinary, positions: Floats, sensitivity: float) -> 
     x = placed(seen := x[o.segmented], o.segmented, len(x))
     floor = tuned.FLOOR / math.sqrt(sensitivity) * len(seen) * float(seen.var())
     model = LinearTrendNIG(float(seen.mean()), 0.01, 1, variance(floor), 1.0)
-    budget = max(2**19 // len(x), 32)  # a long series' turns need no placing to the step
+    budget = _budget(len(x), 32)  # a long series' turns need no placing to the step
     hazard = default_hazard(len(x), sensitivity)
     return View(x, model, hazard, _timing(model, positions), "turn", budget)

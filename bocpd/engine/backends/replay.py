@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 from bocpd_kernels import doubles, ffi, lib
@@ -14,15 +14,34 @@ from ...plumbing.stopping import stop_if_asked
 from ..models.native import integers
 from .results import Smoothed
 
-if TYPE_CHECKING:
-    from .kernel import KernelBackend
-
 KEPT_BYTES = 2**26  # of the trace; the steps after those are replayed from checkpoints
 _STEPS_A_THREAD = 20_000  # fewer would not repay its start
 _TRACE_BYTES = 2**29  # for all such threads
 _PROBES = 0, 1e-20, 1e-4  # frequencies that give a count's total, mean and variance
 _NOISE = 1e-13  # a probability from a Fourier transform is no surer than this
 _SMOOTHER, _FOUND = map(ffi.typeof, ("bocpd_smoother *", "int64_t **"))
+
+
+class Traced(Protocol):
+    """What a replay needs of a filter in C."""
+
+    handle: Any
+    width: int
+    fallible: bool
+
+    @property
+    def steps(self) -> int: ...
+    @property
+    def log_evidence(self) -> float: ...
+    @property
+    def most_runs(self) -> int: ...
+    def check_memory(self, numbers: int) -> None: ...
+    def twin(self) -> "Traced": ...
+    def state(self) -> dict[str, Floats]: ...
+    def restore(self, state: dict[str, Floats], /) -> None: ...
+    def advance(self, xs: Floats) -> object: ...
+    def runs(self) -> Floats: ...
+    def backtrack(self, parents: Indices) -> Indices: ...
 
 
 def _no_memory() -> MemoryError:
@@ -32,7 +51,7 @@ def _no_memory() -> MemoryError:
 class Replay:
     """One pass forward, by a fresh `engine`. Its twin is `bocpd_reference.offline.Hindsight`."""
 
-    def __init__(self, engine: "KernelBackend", xs: Floats) -> None:
+    def __init__(self, engine: Traced, xs: Floats) -> None:
         self.xs, self.opening, n = xs, engine, len(xs)
         runs = min(n, engine.most_runs)
         # Checkpoints and one chunk's trace take least memory together at sqrt(n width) steps.
@@ -58,9 +77,9 @@ class Replay:
         if self.checkpoints:
             from ...plumbing.parallel import map_ahead  # its imports are slow to load
 
-            idle: deque[KernelBackend] = deque()
+            idle: deque[Traced] = deque()
 
-            def replay(first: int) -> "KernelBackend":
+            def replay(first: int) -> Traced:
                 try:
                     twin = idle.pop()
                 except IndexError:

@@ -5,16 +5,14 @@ from base64 import b64encode
 from hashlib import sha256
 from importlib.resources import files
 from string import Template
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ...plumbing.checks import Floats
 from ..finding.scales import middles
 from ..summary import headline, judgement, plain
-
-if TYPE_CHECKING:
-    from ..report import Report
+from ..tracked import Tracked
 
 _GAP = 2**16 - 1
 
@@ -39,7 +37,7 @@ def _packed(y: Floats, levels: Floats, sign: float = 1.0, knee: float = 0.0) -> 
     }
 
 
-def _series(report: "Report", column: int) -> dict[str, Any]:
+def _series(report: Tracked, column: int) -> dict[str, Any]:
     """A negative column is a machine, whose series is its median benchmark."""
     suite = report.suite
     y, levels = suite.y, suite.fit.levels
@@ -52,7 +50,7 @@ def _series(report: "Report", column: int) -> dict[str, Any]:
     return _packed(middles((y[:, columns] - first).T), middles((levels[:, columns] - first).T))
 
 
-def as_page(report: "Report") -> str:
+def as_page(report: Tracked) -> str:
     history = report.history
     shown = {"changes": report.found, "suspects": report.flagged, "benchmarks": report.crept}
     columns = sorted({column for table in shown.values() for column in table["column"].tolist()})
