@@ -13,7 +13,7 @@ MAX_BYTES = 512 * 2**20
 # By preference. A table has too few letters to tell them apart: "Temp °C" would pass for Big5.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 JSON_LINES = re.compile(r'([#/`].*\n)*[\s[]*\{\s*"')  # so that other JSON is refused as such
-JSON_LIST = re.compile(r"\s*\[\s*[{\]]")
+JSON_LIST = re.compile(r"\s*\[\s*([{\]]|[-+\d.eE,\s]++\]\s*\Z)")
 MAGIC = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh\d1AY)|(?P<xz>\xfd7zXZ)|(?P<zstd>\x28\xb5\x2f\xfd)"
     rb"|(?P<zip>PK\x03\x04)|(?P<tar>(?s:.){257}ustar[\0 ][0 ][0\0])|(?P<parquet>PAR1\x15)"

@@ -12,7 +12,7 @@ from .cells import SAMPLE, Column
 from .layout import TextTable
 from .options import Options, show
 from .rows import split_rows
-from .source import JSON_LINES, opening, tidy
+from .source import JSON_LINES, JSON_LIST, opening, tidy
 from .steps import Converter, Steps
 from .times import held_over_clock_change
 
@@ -94,6 +94,8 @@ class StreamReader:
         """Settle the layout, if the lines allow it, and then return those below any header."""
         most = SAMPLE + (skipped := self.options.skip_rows or 0)
         head = tidy("\n".join(lines := text.split("\n", most)[:-1]))
+        if JSON_LIST.match(head):
+            raise ValueError("a stream cannot be one JSON list: put a step on each line")
         filled = [line for line in lines[skipped:] if line.strip() and line[0] != "#"]
         late = final or len(filled) >= _PATIENCE or len(lines) == most
         try:

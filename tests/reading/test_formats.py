@@ -127,3 +127,9 @@ def test_json_lines_with_nested_absent_and_reordered_keys():
     assert (series.name, list(series.index)) == ("a.b", [1, 2, 3])
     with pytest.raises(ValueError, match="line 4: 'x'"):
         read_series(io.BytesIO(text.replace("5}", '"x"}').encode()))
+
+
+@pytest.mark.parametrize("text", [b"[1.5, -2, 3e4]", b"[\n 1.5,\n -2\n]\n"])
+def test_a_json_list_of_bare_numbers_is_named_as_such(text):
+    with pytest.raises(ValueError, match=r"item 1 of its JSON is .*1\.5.*: give a list of objects"):
+        read_series(io.BytesIO(text))

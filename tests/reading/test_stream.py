@@ -135,3 +135,10 @@ def test_a_row_is_given_as_soon_as_it_has_come():
     lines = iter([b"date,v\n", b"2024-01-01,5\n", b"2024-01-02,6\n"])
     (steps,) = next(StreamReader(Options(), {}).batches(lines))
     assert (list(steps.values), next(lines)) == ([5], b"2024-01-02,6\n")
+
+
+@pytest.mark.parametrize("size", [1, 1000])
+@pytest.mark.parametrize("text", ['[{"v": 1}, {"v": 2}]', '[\n {\n  "v": 1\n }\n]\n', "[1.5, -2]"])
+def test_a_json_list_is_refused_and_not_taken_for_a_header(text, size):
+    with pytest.raises(ValueError, match="put a step on each line"):
+        read_stream(text, size)
