@@ -12,7 +12,7 @@ C_FLAGS = $(if $(WERROR),CFLAGS="$(CFLAGS) -Werror")
 export OPENBLAS_NUM_THREADS = 1
 
 .PHONY: help install bench bench-peers test lint sanitized sanitize faults docs experiments gate \
-	gate-check microbench asv soak performance figures clang neon avx512 installs new-pair
+	gate-check microbench asv soak measurements performance figures clang neon avx512 installs new-pair
 .NOTPARALLEL:
 
 help: ## List the targets. ARGS="..." goes to the command that a target runs
@@ -98,6 +98,8 @@ asv: $(STAMP) $(STAMP)-bench ## Run asv, such as ARGS="continuous HEAD~1 HEAD"
 
 soak: $(STAMP) ## 100 million steps through one detector: speed, memory and drift
 	@"$(BIN)/python" -m benchmarks.figures.soak
+
+measurements: performance figures experiments ## Measure again every figure in the manual
 
 performance: $(STAMP) $(STAMP)-peers ## Measure again the speeds in the README and docs/performance.md
 	@"$(BIN)/python" -m benchmarks.figures.speed

@@ -7,6 +7,7 @@ from bocpd.plumbing.tables import Table
 from bocpd.validation import TOLERANCES, validate
 
 from ..gate.builds import ROOT
+from ..tuning import prices
 from . import accuracy, reading
 from .pages import replace_blocks
 
@@ -29,7 +30,7 @@ PAGES: dict[str, dict[str, Callable[[], Table]]] = {
     },
     "results": {"intervals": accuracy.intervals},
     "files": {"speed": reading.table},
-    "validation": {"errors": errors},
+    "validation": {"errors": errors, "breaches": prices.check},
 }
 
 

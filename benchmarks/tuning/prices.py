@@ -10,6 +10,7 @@ import pickle
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,7 @@ from bocpd.plumbing.tables import Table
 from bocpd.workbench.validation.contract import ROWS, Course, contract_cases, smoothing_error
 from bocpd.workbench.validation.tolerances import (
     DURATION_HAZARD,
+    FAR_FROM_PRIOR,
     NEAR_PRIOR,
     SMOOTHED_SUMS,
     TOLERANCES,
@@ -33,19 +35,23 @@ from bocpd.workbench.validation.tolerances import (
 )
 
 STEPS = 3000
-MARGIN = 0.9  # of a tolerance: the most that any input of the search may use
-RAISES = 4  # of a pair's prices, at most, to get there
+MARGIN = 0.95  # of a tolerance: the most that an input of the search should use
+RAISES = 5  # of a pair's prices, at most, to get there
+LEAST_WORTH = 2  # of a raise: the excess that it removes, over the share of time that it adds
 HARDEST = 18  # inputs of each pair that a sweep tries its moves on
+FIRST_OTHER, OTHERS = 7000, 100  # the seeds of the check
 FIXED_COST = 25  # of a step, in runs
 TARGET, CACHE = Path("bocpd/engine/backends/prices.py"), Path("build/prices")
 
+# The cases whose errors have the longest tails. One seed in `WHOLE` has all the others too.
+TOUCHY, WHOLE = ((WORKLOAD, 1), (FAR_FROM_PRIOR, 2), (FAR_FROM_PRIOR, 3)), 13
 # How much the runs held on a case of a row count. Smoothing counts a quarter as much.
 WORTH = {(WORKLOAD, 0): 4, (NEAR_PRIOR, 0): 2, (NEAR_PRIOR, 4): 1, (DURATION_HAZARD, 0): 1}
 # The value at which each term does nothing.
 OFF = {"rounding": 0, "birth": 0, "occam": 0, "far": 1e9, "care": 0, "lasting": 0, "light": 1e9}
-OFF |= {"lightest": 1e9, "plausible": 0, "repaid": 0, "roughness": 0}
+OFF |= {"lightest": 1e9, "plausible": 0, "repaid": 0, "ease": 0, "young": 1e9, "roughness": 0}
 OFF |= {"far_gap": 0, "offline_far": 1e9, "offline_light": 1e9}
-OWN_OFF = {"distance": 1e-9, "gap": 1e-9, "lost": 1e9, "wariness": 1, "offline": 1}
+OWN_OFF = {"distance": 1e-9, "gap": 1e-9, "lost": 1e9, "sunk": 1e9, "wariness": 1, "offline": 1}
 
 Constants = dict[str, float]
 
@@ -98,10 +104,12 @@ def _runs(p: Problem, own: Prices) -> float:
     return float(Course.of(p._open(own), p.records).held[400:].mean())
 
 
-def _solved(pair: str, seed: int) -> Iterator[Problem]:
-    """Every fourth seed is smoothed as well."""
-    for row in ROWS[1:]:
+def _solved(pair: str, seed: int, whole: bool) -> Iterator[Problem]:
+    """The `whole` contract's inputs, or only the touchy ones. Every fourth seed is smoothed too."""
+    for row in ROWS[1:] if whole else dict(TOUCHY):
         for k, case in enumerate(contract_cases(row, pair, STEPS, seed)):
+            if not whole and (row, k) not in TOUCHY:
+                continue
             exact, again = (open_backend(case.model, case.hazard, None, "c") for _ in range(2))
             assert isinstance(exact, KernelBackend)
             records, _ = exact.intake.read(case.data, case.inputs, 0)
@@ -116,10 +124,10 @@ def problems(pair: str, numbers: range) -> list[Problem]:
     """No two pairs share a seed. Exact answers take most of the time, so they are kept."""
     found = []
     for number in numbers:
-        seed = 1000 * (1 + list(PAIRS).index(pair)) + number
+        seed = 10_000 * (1 + list(PAIRS).index(pair)) + number
         if not (path := CACHE / f"{pair}-{seed}.pickle").exists():
             CACHE.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(pickle.dumps(list(_solved(pair, seed))))
+            path.write_bytes(pickle.dumps(list(_solved(pair, seed, number % WHOLE == 0))))
         found += pickle.loads(path.read_bytes())
     return found
 
@@ -163,14 +171,34 @@ class Sweep:
         return self.work(constants) + 0.3 * math.log1p(usual**2) + 0.1 * math.log1p(special**2)
 
 
+def _scaled(value: float, factor: float) -> float:
+    return float(f"{value * factor:.2g}")
+
+
 def _descend(constants: Constants, name: str, studies: Sequence[Sweep], factor: float) -> None:
     """Move one constant by a factor, to two digits, if that lowers the loss."""
     best = sum(study.loss(constants) for study in studies)
     for move in 1 / factor, factor:
-        tried = constants | {name: float(f"{constants[name] * move:.2g}")}
+        tried = constants | {name: _scaled(constants[name], move)}
         if sum(study.loss(tried) for study in studies) < best - 0.002 * len(studies):
             constants[name] = tried[name]
             return
+
+
+def _tighten(constants: Constants, names: Sequence[str], study: Sweep) -> None:
+    """While inputs are over the margin, raise the price that helps them most for its time."""
+    for _ in range(RAISES):
+        over = [problem for problem in study.all if problem.error(constants) > MARGIN]
+        excess, work = (_errors(over, constants) - MARGIN).sum(), study.work(constants)
+        worth = {}
+        for name, factor in product(names, (1.3, 2)):
+            tried = constants | {name: _scaled(constants[name], factor)}
+            gain = excess - (_errors(over, tried) - MARGIN).clip(0).sum()
+            worth[name, tried[name]] = gain / (max(study.work(tried) - work, 0) + 0.01)
+        name, value = max(worth, key=worth.__getitem__)
+        if worth[name, value] < LEAST_WORTH:
+            return
+        constants[name] = value
 
 
 def derive(studies: Sequence[Sweep], factors: Sequence[float], shared: float) -> Constants:
@@ -192,12 +220,7 @@ def derive(studies: Sequence[Sweep], factors: Sequence[float], shared: float) ->
         _descend(constants, name, studies, shared)
     print(f"after the shared constants: {constants}", flush=True)
     for study in studies:
-        for offline, names, factor in (False, own[study][:-1], 1.15), (True, own[study][-1:], 1.5):
-            some = [problem for problem in study.all if problem.offline == offline]
-            for _ in range(RAISES):
-                if all(problem.error(constants) <= MARGIN for problem in some):
-                    break
-                constants |= {name: float(f"{constants[name] * factor:.2g}") for name in names}
+        _tighten(constants, own[study], study)
         print(f"{study.pair}: worst {study.refresh(constants):.2f}", flush=True)
     return constants
 
@@ -216,26 +239,31 @@ def ablation(studies: Sequence[Sweep], constants: Constants) -> Table:
     return Table(["without", "worst share of a tolerance", "breaches", "relative time"], rows)
 
 
-def check(pairs: Sequence[str], numbers: range, constants: Constants) -> tuple[Table, int]:
-    """Each pair's errors on these seeds, and the number of breaches."""
-    rows, breaches = [], 0
-    for pair in pairs:
-        errors = _errors(some := problems(pair, numbers), constants)
-        breaches += (over := int(np.sum(~(errors <= 1))))
-        worst = some[errors.argmax()]
-        where = f"{worst.kind[0].partition(': ')[2]}, case {worst.kind[1]}"
-        figures = len(some), f"{np.quantile(errors, 0.99):.2f}", f"{errors.max():.2f}", over
-        rows.append([pair, *map(str, figures), where + ", detect" * worst.offline])
-    return Table(
-        ["pair", "inputs", "99% within", "worst", "breaches", "worst input"], rows
-    ), breaches
+def check(seeds: int = OTHERS, constants: Constants = CONSTANTS) -> Table:
+    """The errors on seeds that the search does not use, as shares of their bounds."""
+    errors: dict[bool, list[float]] = {False: [], True: []}
+    for pair in PAIRS:
+        for problem in problems(pair, range(FIRST_OTHER, FIRST_OTHER + seeds)):
+            errors[problem.offline].append(problem.error(constants))
+        _error.cache_clear()
+    rows = [
+        [
+            name,
+            f"{len(shares):,}",
+            f"{np.quantile(shares, 0.99):.2f}",
+            str(sum(not share <= 1 for share in shares)),
+            f"{np.max(shares):.2f}",
+        ]
+        for name, shares in zip(("the filter", "`detect`"), errors.values(), strict=True)
+    ]
+    return Table(["of", "inputs", "99% are within", "past a bound", "worst"], rows)
 
 
-def main() -> bool:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=16, help="of each pair, for the search")
-    parser.add_argument("--others", type=int, default=6, help="of each pair, for the check")
-    parser.add_argument("--sweeps", type=float, nargs="*", default=[1.6, 1.3], help="their factors")
+    parser.add_argument("--seeds", type=int, default=200, help="of each pair, for the search")
+    parser.add_argument("--others", type=int, default=OTHERS, help="of each pair, for the check")
+    parser.add_argument("--sweeps", type=float, nargs="*", default=[1.4, 1.2], help="their factors")
     parser.add_argument("--shared", type=float, default=1.3, help="the shared constants' factor")
     parser.add_argument("--check", action="store_true", help="only check the constants in use")
     arguments, constants = parser.parse_args(), dict(CONSTANTS)
@@ -246,10 +274,8 @@ def main() -> bool:
         title = '"""The constants of merging, from `python -m benchmarks.tuning.prices`."""'
         TARGET.write_text(f"{title}\n\nCONSTANTS: dict[str, float] = {{\n{lines}}}\n")
         print(ablation(studies, constants), flush=True)
-    table, breaches = check(list(PAIRS), range(700, 700 + arguments.others), constants)
-    print(table)
-    return breaches > 0
+    print(check(arguments.others, constants))
 
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    main()

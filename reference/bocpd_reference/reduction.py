@@ -109,9 +109,15 @@ class Prices(NamedTuple):
     lasting: float
     """The age at which it counts as half long."""
     light: float
-    """The deficit that halves the cost, unless the prior is far."""
+    """The deficit that halves the cost for runs after the leader, unless the prior is far."""
     lightest: float
     """The most deficit that counts for that."""
+    sunk: float
+    """The deficit that halves the cost for young runs, if the prior is far."""
+    ease: float
+    """The most that this may add to the cost's divisor."""
+    young: float
+    """The age at which a run counts as half young."""
     plausible: float
     """A run is lost if it and all older ones have a larger deficit."""
     repaid: float
@@ -169,7 +175,10 @@ class Merge:
         if self.hazard:  # an older run may end more readily than the leader, and so open the next
             owed += min(-self.hazard(nearest(age[[leader]]))[0][0] / np.log(2), 1e30)
         lost = np.clip(lighter - owed, 0, 1e60) * (is_lost | (lighter > _RULED_OUT))
-        cost /= 1 + (trust * np.minimum(lighter, p.lightest) / p.light) ** 3
+        light = (trust * np.minimum(lighter, p.lightest) / p.light) ** 3
+        light[:leader] = 0  # the prior may be far from an older run's data, if not from the latest
+        sunk = np.minimum((np.minimum(lighter, 1e60) / p.sunk) ** 3, p.ease)
+        cost /= 1 + light + (1 - trust) / care * sunk / (1 + ages / p.young**2)
         if p.roughness:  # which may end the leader, and leave the light runs
             cost += apart * np.take(p.roughness, np.log2(age[1:]).astype(int), mode="clip")
         cost /= 1 + (lost / p.lost) ** 3

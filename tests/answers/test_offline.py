@@ -179,9 +179,10 @@ def test_a_minimal_custom_pair_gets_tables():
     assert result.segments["count"].sum() == pytest.approx(299.03)
 
 
-def test_a_change_in_a_gap_is_reported_at_the_next_observed_step(backend):
+@pytest.mark.parametrize("hazard", [HAZARD, bocpd.DurationHazard(stats.geom(0.01))])
+def test_a_change_in_a_gap_is_reported_at_the_next_observed_step(hazard, backend):
     data = np.repeat([0, np.nan, 9], 10)
-    found = bocpd.detect(data, model=GAUSSIAN, hazard=HAZARD, backend=backend)
+    found = bocpd.detect(data, model=GAUSSIAN, hazard=hazard, backend=backend)
     assert found.changepoints.tolist() == [20]
 
 

@@ -62,6 +62,13 @@ def test_runs_that_revive_after_a_thousand_steps(assert_passed):
     assert smoothing_error(found, true) < SMOOTHED_SUMS
 
 
+@pytest.mark.parametrize("seed", [53, 160])
+def test_an_old_run_revives_when_the_data_leaves_the_prior(seed, assert_passed):
+    """While the data was near the prior, nothing said that the next change would be costly."""
+    *_, shifting, _ = contract_cases(FAR_FROM_PRIOR, "poisson_gamma", 3000, seed)
+    assert_passed(against_exact(FAR_FROM_PRIOR, "poisson_gamma", [shifting], LEVELS[-1:]))
+
+
 def test_hazards_that_the_data_contradicts_or_that_end_at_an_edge(assert_passed):
     peaked, edged = map(bocpd.DurationHazard, (stats.poisson(1000), stats.randint(1, 1000)))
     cases = [

@@ -118,6 +118,12 @@ FAULTS = {
     "step: a spare lane keeps its weight": Fault(
         C + "engine/runs.h", "[last]), splat(DEAD))", "[last]), splat(-30))", "merge"
     ),
+    "step: a mantissa strays too far": Fault(
+        C + "engine/runs.h", "__builtin_expect(strays(product), 0)", "false", "numerics"
+    ),
+    "hazard: a certain change spares the weights": Fault(
+        C + "engine/hazard.h", "weight[v] = splat(0);", "", "step_inputs"
+    ),
     "hazard: the table grows late": Fault(
         C + "engine/hazard.h", "[0] + 1 <=", "[0] - 1 <=", "hazard"
     ),
@@ -133,6 +139,9 @@ FAULTS = {
     ),
     "price: offline is no stricter": Fault(
         C + "engine/price.h", "(1 - trust) * p.far_gap", "0 * p.far_gap", "merge"
+    ),
+    "price: old runs count as light": Fault(
+        C + "engine/price.h", "place < leader", "place < leader - 1e9", "contract"
     ),
     "price: no care under a far prior": Fault(
         C + "engine/price.h", "(1 - trust) * p.care", "0 * p.care", "merge"

@@ -24,7 +24,7 @@ CEILING = 1024
 """The most runs that the default holds. A hazard that depends on age may need twice as many."""
 TERMS = tuple(name for name, _ in ffi.typeof("bocpd_prices").fields)
 """Of the cost of a merge, in C's order. The reference's `Prices` says what they mean."""
-OWN_PRICES = "distance", "gap", "lost", "wariness", "offline"
+OWN_PRICES = "distance", "gap", "lost", "sunk", "wariness", "offline"
 """The constants that each pair has for itself."""
 _SHORT = 5  # log2 of the age from which more parameters begin to cost a run more
 
@@ -59,6 +59,7 @@ def _terms(
     own |= {term: constants["offline_" * offline + term] for term in ("far", "light")}
     own["far"] /= 1 if offline else own["wariness"]
     own["far_gap"] = constants["far_gap"] * offline
+    own["ease"] = constants["ease"] * (not offline)
     # Older runs pool more starts, which makes up for what two parameters cost them.
     own["occam"] = constants["occam"] * max(unknowns - 2, 0)
     return {name: own[name] if name in own else constants[name] for name in TERMS}
@@ -101,4 +102,4 @@ def merging(model: Model, hazard: Hazard, max_hypotheses: Budget, offline: bool)
 
 def rough_merging(model: KernelModel, hazard: ConstantHazard) -> Merging:
     """For a filter that is asked only for its likeliest path and its rough evidence."""
-    return Merging(128, 16, 10.0, prices(model, hazard, False))
+    return Merging(128, 16, 15.0, prices(model, hazard, False))

@@ -69,18 +69,24 @@ static void price_pairs(bocpd_filter *f, vec *cost) {
     const double gap_price = care * (p.gap + (1 - trust) * p.far_gap);
     const double owed = p.repaid * toll + (f->odds ? 0 : bits_to_end(f, lead));
     const double light_scale = trust / p.light, lost_scale = 1 / p.lost;
+    const double fade = (1 - trust) / care, leader = runs.leader - runs.oldest;
+    const double sunk_scale = 1 / p.sunk, young_scale = 1 / (p.young * p.young);
     /* Mass carried across the last alarm would raise another. */
     const double barrier = f->watch ? f->watch->last + 0.5 : -1;
     vec place = lane_numbers() - runs.oldest;
     for (int v = 0, i = 0; v < n; v++, i += LANES, place += LANES) {
         const vec a = *(const vec *)(start + i), b = *(const vec *)(start + i + 1);
         const vec d = vmax(*(const vec *)(deficit + i), *(const vec *)(deficit + i + 1));
-        const vec ages = (t - a) * (t - b), light = vmin(d, splat(p.lightest)) * light_scale;
+        const vec ages = (t - a) * (t - b);
+        const vec light = CHOOSE(place < leader, splat(0), vmin(d, splat(p.lightest)) * light_scale);
         const vec lost = CHOOSE((place < 0) | (d > RULED_OUT),
                                 vmin(vmax(d - owed, splat(0)), splat(1e60)) * lost_scale, splat(0));
-        const vec apart = (b - a) * (b - a), eased = ages * (1 + light * light * light);
-        vec price = vmin(cost[v], splat(1e60)) * (care * p.distance) * ages +
-                    (gap_price * apart + p.rounding);
+        const vec sunk = vmin(d, splat(1e60)) * sunk_scale, aged = 1 + ages * young_scale;
+        const vec ease = fade * vmin(sunk * sunk * sunk, splat(p.ease));
+        const vec eased = ages * (aged * (1 + light * light * light) + ease);
+        const vec apart = (b - a) * (b - a);
+        vec price = aged * (vmin(cost[v], splat(1e60)) * (care * p.distance) * ages +
+                            (gap_price * apart + p.rounding));
         if (!f->odds) price += apart * roughness_at(f, t - b) * eased;
         price /= eased * (1 + lost * lost * lost);
         /* Never infinite or NaN, so some pair can merge. */
