@@ -97,7 +97,7 @@ void bocpd_departures(const bocpd_habit *h, const bocpd_rows *rows, int64_t n, d
 /* A monitor tests, at every step of one column, whether a change has begun: monitor.c. */
 
 #define BOCPD_REACH 255  /* the most values since an onset that it can weigh */
-#define BOCPD_RECORD 150 /* the numbers in a record */
+#define BOCPD_RECORD 180 /* the numbers in a record */
 
 typedef struct bocpd_monitor bocpd_monitor;
 

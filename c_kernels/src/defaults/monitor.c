@@ -28,7 +28,7 @@ typedef struct {
 } running;
 
 /* How far out a stretch is, each way. */
-enum { RISE, FALL, WIDER, NARROWER, HIGHER, LOWER, SPIKIER, MEASURES };
+enum { RISE, FALL, WIDER, NARROWER, HIGHER, LOWER, ABOVE, BELOW, SPIKIER, MEASURES };
 
 /* The most of each measure, and how the sums of scores and of squares varied, over some stretches. */
 typedef struct {
@@ -122,7 +122,15 @@ INLINE double spike_evidence(const bocpd_monitor *m, sums s) {
            log_marginal(all, n) - 1;
 }
 
-INLINE void measure(sums s, double *out) {
+INLINE void measure(const bocpd_monitor *m, sums s, double *out) {
+    /* A burst comes and goes, where a new level keeps even its nearest value far off. */
+    const bool lasting = !m->habit.tidy && s.step > LONGEST_HOLD && s.step < 2 * LONGEST_HOLD;
+    out[ABOVE] = out[BELOW] = lasting ? INFINITY : 0;
+    for (int k = 0; lasting && k < s.step; k++) {
+        const double size = total(m, k)->size - total(m, k + 1)->size;
+        out[ABOVE] = lesser(size, out[ABOVE]);
+        out[BELOW] = lesser(-size, out[BELOW]);
+    }
     out[RISE] = s.z;
     out[FALL] = -s.z;
     out[WIDER] = s.squares - s.step;
@@ -136,7 +144,7 @@ INLINE void measure(sums s, double *out) {
 INLINE bool is_news(const bocpd_monitor *m, int rung, sums s, const double *now) {
     const summary *seen = &m->histories[rung].record;
     bool beats[MEASURES], any = false;
-#pragma GCC unroll 8
+#pragma GCC unroll 16
     for (int k = 0; k < MEASURES; k++) any |= beats[k] = now[k] > m->habit.margin * seen->most[k];
     if (!any) return false;
     /* Two bursts of a kind that has been seen may come together, in a stretch twice as long. */
@@ -149,8 +157,9 @@ INLINE bool is_news(const bocpd_monitor *m, int rung, sums s, const double *now)
     /* A rung stands for the onsets that lie nearer to it than to the next. */
     const double bar = m->habit.bar - (rung > 2 ? 0.35 * (rung - 2) : 0);
     const int size = s.z > 0 ? HIGHER : LOWER;
-    const double needed = bar * (beats[size] ? sqrt(level) : level);
-    if ((beats[size] || beats[s.z > 0 ? RISE : FALL]) && s.z * s.z > 2 * needed * s.step &&
+    const bool large = beats[size] || beats[s.z > 0 ? ABOVE : BELOW];
+    const double needed = bar * (large ? sqrt(level) : level);
+    if ((large || beats[s.z > 0 ? RISE : FALL]) && s.z * s.z > 2 * needed * s.step &&
         level_evidence(s.z, s.step) > needed)
         return true;
     if (m->habit.steady) return false; /* a rate's noise follows from its level */
@@ -164,7 +173,7 @@ INLINE void remember(history *h, const double *now, int64_t count, sums s) {
         h->due = count + (int)s.step + 2 * LONGEST_HOLD;
     }
     summary *c = &h->current;
-#pragma GCC unroll 8
+#pragma GCC unroll 16
     for (int k = 0; k < MEASURES; k++) c->most[k] = greater(now[k], c->most[k]);
     c->count += s.step;
     c->level += s.z * s.z;
@@ -202,7 +211,7 @@ static bool step(bocpd_monitor *m, reading r, bool alert) {
     for (int r = 0; r < RUNGS && !(m->count & LADDER[r].skip) && LADDER[r].length <= m->count; r++) {
         const sums last = stretch(m, LADDER[r].length);
         double now[MEASURES];
-        measure(last, now);
+        measure(m, last, now);
         alarm |= alert && is_news(m, r, last, now);
         remember(m->histories + r, now, m->count, last);
     }
@@ -263,7 +272,7 @@ bool bocpd_monitor_verdict(const bocpd_monitor *m, bocpd_verdict *out) {
     for (int r = 0; r < RUNGS && LADDER[r].length <= m->count && !any; r++) {
         const sums last = stretch(m, LADDER[r].length);
         double now[MEASURES];
-        measure(last, now);
+        measure(m, last, now);
         any = is_news(m, r, last, now);
     }
     if (!any) return false;

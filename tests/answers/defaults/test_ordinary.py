@@ -299,6 +299,14 @@ def test_a_long_stream_resumes_exactly_after_its_windows_have_moved():
     assert found[-1].index > 9000
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_stream_soon_tells_a_new_level_from_bursts_that_go_higher(seed):
+    r = np.random.default_rng(seed)
+    x = r.poisson(np.exp(lfilter([0.4], [1, -0.9], r.normal(size=3000))))
+    x = x + np.quantile(x, 0.98) * (np.arange(3000) >= 2700)
+    assert any(2700 <= a.detected_at < 2728 for a in OnlineChangeDetector().batch_update(x))
+
+
 def test_a_stream_hears_a_change_soon_after_another():
     x = np.random.default_rng(0).normal(np.repeat([100, 130, 260], [200, 4, 50]))
     alarms = OnlineChangeDetector().batch_update(x)
