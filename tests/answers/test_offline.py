@@ -186,6 +186,12 @@ def test_a_change_in_a_gap_is_reported_at_the_next_observed_step(hazard, backend
     assert found.changepoints.tolist() == [20]
 
 
+def test_a_change_does_not_leave_a_gap_for_a_step_that_rules_it_out():
+    data, prior = np.repeat([0, np.nan, 9], 10), np.where(np.arange(30) == 20, 0, np.nan)
+    (found,) = bocpd.detect(data, model=GAUSSIAN, hazard=HAZARD, change_prior=prior).changepoints
+    assert 10 <= found < 20
+
+
 @pytest.mark.parametrize("model", [None, GAUSSIAN])
 @pytest.mark.parametrize("seed", range(6))
 def test_that_holds_once_runs_merge(seed, model):

@@ -247,14 +247,13 @@ class Segmentation:
 
 
 def _past_gaps(at: Indices, records: Floats, layout: Layout, partial: bool) -> Indices:
-    """Each moved to the next observed step, unless a change prior placed it."""
-    stray = ~layout.informs(records[at], partial)
-    if not stray.any():
+    """Each moved to the next observed step, unless a change prior has a say on the way."""
+    if layout.informs(records[at], partial).all():
         return at
-    stray &= np.isnan(layout.column(records[at], "change_prior")[:, 0])
-    seen = np.flatnonzero(layout.informs(records, partial))
-    later = np.append(seen, 0)[np.searchsorted(seen, at)]
-    return np.unique(np.where(stray & (later > at), later, at))
+    free = np.append(np.isnan(layout.column(records, "change_prior")[:, 0]), False)
+    stops = np.flatnonzero(np.append(layout.informs(records, partial), True) | ~free)
+    later = stops[np.searchsorted(stops, at)]
+    return np.unique(np.where(free[later], later, at))
 
 
 def segment(
@@ -274,7 +273,8 @@ def segment(
     probability = np.clip(found.probability, 0, 1, out=found.probability)
     any_change = max(1 - found.no_change, 0.0)
     layout, at = engine.intake.layout, found.changepoints
-    if hazard.constant_rate and not model.ages:  # a gap's steps tie, but for the error of merging
+    # Then one change in a gap is as likely at any of its steps, but for the error of merging.
+    if 0 < hazard.constant_rate < 0.5 and not model.ages:
         at = _past_gaps(at, records, layout, model.partial)
     return Segmentation(
         at,
