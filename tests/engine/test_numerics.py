@@ -12,7 +12,7 @@ import bocpd
 from bocpd.models import PAIRS
 from bocpd.workbench.validation.cases import REFERENCE, Filtered, open_filter
 from bocpd.workbench.validation.enumeration import enumerate_segmentations
-from bocpd.workbench.validation.marginals import Segment, log_marginal
+from bocpd.workbench.validation.marginals import Span, log_marginal
 
 HAZARD = bocpd.ConstantHazard(50)
 EVERYWHERE = (REFERENCE, *LEVELS)
@@ -135,7 +135,7 @@ def test_a_long_segment_does_not_drift(random_model):
     case, f = one_segment(model, n), bocpd.BOCPD(model, bocpd.ConstantHazard(1e200))
     feed(f, case)
     with mp.workdps(30):
-        true = float(log_marginal(model, Segment(case, 0, n)))
+        true = float(log_marginal(model, Span(case, 0, n)))
     assert f.log_evidence == pytest.approx(true, rel=1e-12)
     assert f.map_run_length == n - 1
 
