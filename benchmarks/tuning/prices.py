@@ -51,7 +51,15 @@ WORTH = {(WORKLOAD, 0): 4, (NEAR_PRIOR, 0): 2, (NEAR_PRIOR, 4): 1, (DURATION_HAZ
 OFF = {"rounding": 0, "birth": 0, "occam": 0, "far": 1e9, "care": 0, "lasting": 0, "light": 1e9}
 OFF |= {"lightest": 1e9, "plausible": 0, "repaid": 0, "ease": 0, "young": 1e9, "roughness": 0}
 OFF |= {"far_gap": 0, "offline_far": 1e9, "offline_light": 1e9}
-OWN_OFF = {"distance": 1e-9, "gap": 1e-9, "lost": 1e9, "sunk": 1e9, "wariness": 1, "offline": 1}
+OWN_OFF = {
+    "distance": 1e-9,
+    "gap": 1e-9,
+    "lost": 1e9,
+    "doubt": 1,
+    "sunk": 1e9,
+    "wariness": 1,
+    "offline": 1,
+}
 
 Constants = dict[str, float]
 

@@ -72,7 +72,7 @@ typedef struct {
 /* bocpd_reference.Prices and Merge say what these mean. */
 typedef struct {
     double distance, gap, far_gap, rounding, birth, occam, far, care, lasting;
-    double light, lightest, sunk, ease, young, plausible, repaid, lost, roughness[BOCPD_OCTAVES];
+    double light, lightest, doubt, sunk, ease, young, plausible, repaid, lost, roughness[BOCPD_OCTAVES];
 } bocpd_prices;
 
 typedef struct {

@@ -109,9 +109,11 @@ class Prices(NamedTuple):
     lasting: float
     """The age at which it counts as half long."""
     light: float
-    """The deficit that halves the cost for runs after the leader, unless the prior is far."""
+    """The deficit that halves the cost, unless the prior is far."""
     lightest: float
     """The most deficit that counts for that."""
+    doubt: float
+    """Divides that for runs before the leader: the prior may be far from their data alone."""
     sunk: float
     """The deficit that halves the cost for young runs, if the prior is far."""
     ease: float
@@ -176,7 +178,7 @@ class Merge:
             owed += min(-self.hazard(nearest(age[[leader]]))[0][0] / np.log(2), 1e30)
         lost = np.clip(lighter - owed, 0, 1e60) * (is_lost | (lighter > _RULED_OUT))
         light = (trust * np.minimum(lighter, p.lightest) / p.light) ** 3
-        light[:leader] = 0  # the prior may be far from an older run's data, if not from the latest
+        light[:leader] /= p.doubt**3
         sunk = np.minimum((np.minimum(lighter, 1e60) / p.sunk) ** 3, p.ease)
         cost /= 1 + light + (1 - trust) / care * sunk / (1 + ages / p.young**2)
         if p.roughness:  # which may end the leader, and leave the light runs

@@ -24,7 +24,7 @@ CEILING = 1024
 """The most runs that the default holds. A hazard that depends on age may need twice as many."""
 TERMS = tuple(name for name, _ in ffi.typeof("bocpd_prices").fields)
 """Of the cost of a merge, in C's order. The reference's `Prices` says what they mean."""
-OWN_PRICES = "distance", "gap", "lost", "sunk", "wariness", "offline"
+OWN_PRICES = "distance", "gap", "lost", "doubt", "sunk", "wariness", "offline"
 """The constants that each pair has for itself."""
 _SHORT = 5  # log2 of the age from which more parameters begin to cost a run more
 

@@ -70,6 +70,7 @@ static void price_pairs(bocpd_filter *f, vec *cost) {
     const double owed = p.repaid * toll + (f->odds ? 0 : bits_to_end(f, lead));
     const double light_scale = trust / p.light, lost_scale = 1 / p.lost;
     const double fade = (1 - trust) / care, leader = runs.leader - runs.oldest;
+    const vec old_scale = splat(light_scale / p.doubt);
     const double sunk_scale = 1 / p.sunk, young_scale = 1 / (p.young * p.young);
     /* Mass carried across the last alarm would raise another. */
     const double barrier = f->watch ? f->watch->last + 0.5 : -1;
@@ -78,7 +79,8 @@ static void price_pairs(bocpd_filter *f, vec *cost) {
         const vec a = *(const vec *)(start + i), b = *(const vec *)(start + i + 1);
         const vec d = vmax(*(const vec *)(deficit + i), *(const vec *)(deficit + i + 1));
         const vec ages = (t - a) * (t - b);
-        const vec light = CHOOSE(place < leader, splat(0), vmin(d, splat(p.lightest)) * light_scale);
+        const vec light =
+            vmin(d, splat(p.lightest)) * CHOOSE(place < leader, old_scale, splat(light_scale));
         const vec lost = CHOOSE((place < 0) | (d > RULED_OUT),
                                 vmin(vmax(d - owed, splat(0)), splat(1e60)) * lost_scale, splat(0));
         const vec sunk = vmin(d, splat(1e60)) * sunk_scale, aged = 1 + ages * young_scale;
