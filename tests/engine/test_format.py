@@ -160,6 +160,8 @@ QUESTIONS = {
 
 @pytest.mark.parametrize("name", sorted(RESULTS))
 def test_every_other_result_of_version_0_1_opens_whole(name):
+    if b"pandas" in RESULTS[name]:
+        pytest.importorskip("pandas", "3", reason="pandas 2 cannot read what pandas 3 wrote")
     old = pickle.loads(RESULTS[name])
     assert type(old).__name__ == {"Report": "Validation"}.get(name, name)
     assert QUESTIONS.get(name, repr)(old)
