@@ -1,5 +1,7 @@
 """Offsets, scales, huge counts and outliers, where naive formulas lose their digits."""
 
+import copy
+
 import numpy as np
 import pytest
 from bocpd_kernels import LEVELS
@@ -149,3 +151,10 @@ def test_a_million_points_of_noise_stay_one_segment():
         assert len(lengths) <= f.max_hypotheses
         assert probabilities.sum() == pytest.approx(1, abs=1e-12)
     assert f.log_evidence / f.steps == pytest.approx(-0.5 * np.log(2 * np.pi * np.e), abs=3e-3)
+
+
+def test_a_filter_resumes_after_a_huge_density():
+    """Of 1e170, which a saved total cannot hold."""
+    f = bocpd.BOCPD(bocpd.IndependentNIG([0, 0], 1, 1, 1e-170), bocpd.ConstantHazard(50))
+    f.update([0.0, 0.0])
+    assert copy.deepcopy(f).log_evidence == f.log_evidence > 170 * np.log(10) - 5
