@@ -33,6 +33,11 @@ class Steps:
         parts: Any = {k: v[at] if isinstance(v, np.ndarray) else v for k, v in vars(self).items()}
         return Steps(**parts | {"beside": {k: v[at] for k, v in self.beside.items()}})
 
+    @property
+    def is_local(self) -> bool:
+        """Whether the times are dates with no zone, which may go back in autumn."""
+        return self.times is not None and self.times.dtype.kind == "M" and not self.zone
+
 
 class Converter:
     """Gives columns their roles, and converts them. `habits` has each one's habit, by name."""

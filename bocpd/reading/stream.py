@@ -14,7 +14,6 @@ from .options import Options, show
 from .rows import split_rows
 from .source import JSON_LINES, JSON_LIST, opening, tidy
 from .steps import Converter, Steps
-from .times import held_over_clock_change
 
 LONGEST_LINE = 2**17
 _PATIENCE = 10  # lines after which a layout that is still unclear is refused
@@ -27,7 +26,6 @@ class StreamReader:
         self.options, self.habits = options, habits
         self.line, self.top = 1, list[Column]()  # the next line to read, and the first rows
         self.layout: TextTable | None = None  # which JSON lines do without
-        self.latest: dict[str | None, Any] = {}  # each series' time
 
     def batches(self, chunks: Iterable[bytes]) -> Iterator[list[Steps]]:
         """The steps that each chunk completes. A bad line raises after the steps before it."""
@@ -63,21 +61,8 @@ class StreamReader:
             self.top = [replace(table[j], cells=x, lines=x) for j, x in enumerate(cells)]
             self.convert.check_long(self.top)
         self.line += text.count("\n") - held
-        yield [*map(self._steady, batch)]
+        yield batch
         return "\n".join(text.rsplit("\n", held + 1)[-held - 1 :])
-
-    def _steady(self, steps: Steps) -> Steps:
-        """`steps`, with times that do not run backward at the autumn clock change."""
-        if (written := steps.times) is None or written.dtype.kind != "M" or steps.zone:
-            return steps
-        before = self.latest.get(steps.group, written[0])
-        times = held_over_clock_change(written, before)
-        self.latest[steps.group] = np.fmax.reduce(times, initial=before)
-        if times is written or not (held := times > written).any():
-            return steps
-        doubt = "the clocks seem to go back, so time stands still until the hour has come again"
-        self.options.warn(f"line {steps.lines[held.argmax()]}:", doubt)
-        return replace(steps, times=times)
 
     def _table(self, text: str, final: bool) -> tuple[list[Column], int]:
         """The columns of whole lines, and how many lines at their end may be a footer."""

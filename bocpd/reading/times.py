@@ -111,11 +111,13 @@ def _guess(cells: Any, spelling: str, day_first: bool) -> np.ndarray:
 
 
 @lru_cache(maxsize=16)
-def _comes_twice(hour: datetime) -> bool:
-    """Whether some zone's clocks go back over this hour."""
+def comes_twice(hour: np.datetime64) -> bool:
+    """Whether some zone's clocks go back over this hour, which they do only at night."""
     from zoneinfo import ZoneInfo, available_timezones
 
-    times = (hour.replace(minute=45, tzinfo=ZoneInfo(name)) for name in available_timezones())
+    start: Any = hour.item()
+    zones = () if 4 < start.hour < 21 else available_timezones()
+    times = (start.replace(minute=45, tzinfo=ZoneInfo(name)) for name in zones)
     return any(time.timestamp() < time.replace(fold=1).timestamp() for time in times)
 
 
@@ -130,7 +132,7 @@ def held_over_clock_change(times: np.ndarray, before: Any) -> np.ndarray:
     times = times.astype(latest.dtype)
     for i in back.tolist():
         near = latest[i] - times[i] < np.timedelta64(1, "h")
-        if not (near and _comes_twice(times[i].astype("M8[h]").item())):
+        if not (near and comes_twice(times[i].astype("M8[h]"))):
             break
         times[i] = latest[i]
     return times

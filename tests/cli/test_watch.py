@@ -1,6 +1,7 @@
 """`bocpd watch`: its alarms, and that no way to stop and restart it loses or invents one."""
 
 import errno
+import gzip
 import json
 import os
 import resource
@@ -20,8 +21,8 @@ from commands import FLOW, LINES, LONG, PRIOR, VALUES, WIDE
 from trees import DATA
 
 import bocpd
-from bocpd.answers.watching import watcher
-from bocpd.answers.watching.watched import Recipe
+from bocpd.answers.watching import state, watcher
+from bocpd.answers.watching.watched import Recipe, Watched
 from bocpd.cli import pipes
 from bocpd.engine.saving import container
 from bocpd.reading.options import Options
@@ -280,8 +281,8 @@ def test_an_idle_pipe_saves_and_a_second_watcher_is_refused_until_the_first_is_d
     with running("--save-every", "0.2") as process:
         process.stdin.write("".join(LINES[:100]).encode())
         await_steps(100)
-        for state in ("s", "link"):
-            second = cli(f"watch flow.csv --state {state}")
+        for path in ("s", "link"):
+            second = cli(f"watch flow.csv --state {path}")
             assert (second.status, second.out, "another watcher" in second.err) == (2, "", True)
     assert len(cli("watch --state s", stdin="".join(LINES[100:])).alarms()) == 2
     assert not list(Path().glob(".*"))
@@ -329,6 +330,7 @@ def local_rows(start, zone):
         ("2024-10-26", "Europe/Berlin"),
         ("2024-11-02", "America/Chicago"),
         ("2024-04-06", "Australia/Sydney"),
+        ("2024-04-06", "Pacific/Easter"),  # the earliest in the evening
     ],
 )
 def test_local_times_pass_the_autumn_clock_change(cli, start, zone):
@@ -340,6 +342,59 @@ def test_local_times_pass_the_autumn_clock_change(cli, start, zone):
     for end in again - 3, again + 4, again + 9:  # a restart reads the log from its top
         assert cli("watch --state s", stdin="".join(rows[:end])).alarms() == []
     assert cli("watch --state s", stdin="".join(rows)).alarms() == whole.alarms()
+
+
+def steps_taken(monkeypatch, runs, singly=False):
+    """The labels and values that a detector gets from runs that share a state."""
+    taken, take = [], Watched.take
+
+    def spy(self, steps, kept):
+        taken.extend(zip(steps.labels, steps.values, strict=True))
+        return take(self, steps, kept)
+
+    monkeypatch.setattr(Watched, "take", spy)
+    Path("s").unlink(missing_ok=True)
+    for rows in runs:
+        one = state.resume(Path("s"), Recipe(PRIOR), False, print)
+        lines = ["time,x\n", *rows]
+        chunks = lines if singly else ["".join(lines)]
+        for batch in StreamReader(Options(), {}).batches(map(str.encode, chunks)):
+            one.feed(batch)
+        state.save(one, Path("s"))
+    monkeypatch.setattr(Watched, "take", take)
+    return [f"{label},{value:.3f}\n" for label, value in taken]
+
+
+AUTUMN = local_rows("2024-10-27 01:30", "Europe/Berlin")[:36]  # the hour is rows 6 to 17, and on
+FLAT = [row[:20] + "0.000\n" for row in AUTUMN]
+
+
+@pytest.mark.parametrize("singly", [True, False])
+@pytest.mark.parametrize("overlap", [0, 1, 5, 14, 36, -3, -9])  # under 0, rows pass unread
+def test_a_restart_in_the_repeated_hour_takes_each_row_once(cli, monkeypatch, overlap, singly):
+    monkeypatch.setattr(watcher.Watcher, "_kept", 15)  # fewer than the hour has
+    for end in range(6, 27, 2):
+        runs = AUTUMN[:end], AUTUMN[max(end - overlap, 0) :]
+        expected = AUTUMN[:end] + AUTUMN[max(end - overlap, end) :]
+        assert steps_taken(monkeypatch, runs, singly) == expected
+
+
+def test_equal_values_in_the_repeated_hour_are_told_apart_by_their_order(cli, monkeypatch):
+    for end in range(19, 30):
+        for start in 0, 8, end - 1, end:
+            assert steps_taken(monkeypatch, [FLAT[:end], FLAT[start:]]) == FLAT
+    assert steps_taken(monkeypatch, [FLAT[:19], *([row] for row in FLAT[19:29])]) == FLAT[:29]
+
+
+def test_a_rare_count_that_comes_at_the_same_time_in_both_passes_is_new(cli, monkeypatch):
+    rows = [row.replace(",0", ",5") if "02:10" in row else row for row in FLAT]
+    assert steps_taken(monkeypatch, [rows[:20], rows[20:]], singly=True) == rows
+
+
+def test_a_file_that_is_sorted_whole_loses_no_row_of_the_repeated_hour(cli):
+    for end in 10, 14, 21, 27, 36:
+        cli("watch --state s", stdin=gzip.compress("".join(AUTUMN[:end]).encode()))
+        assert bocpd.load("s").steps == end
 
 
 @pytest.mark.parametrize(

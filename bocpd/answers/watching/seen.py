@@ -1,14 +1,17 @@
 """What a watcher remembers of one series' rows: to label an onset, and to know a replay."""
 
-from collections import deque
+from collections import Counter, deque
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ...reading.steps import Steps
+from ...reading.times import comes_twice, held_over_clock_change
 
 _FEWEST_LABELS = 24  # fewer that repeat are categories, which tell no row from another
 _OPENING, _VARIED = 64, 8  # the first values identify an input, if so many of them differ
+_CHANCE = 0.01  # values that would come again less often than this show a replay
 
 
 def texts(labels: Any) -> list[str]:
@@ -26,6 +29,22 @@ def _marks(values: np.ndarray) -> np.ndarray:
     return np.where(rows == rows, rows, 0)
 
 
+def _rows(labels: Any, marks: np.ndarray) -> list[tuple[Any, float]]:
+    return list(zip(labels, marks.tolist(), strict=True))
+
+
+def _overlap(kept: list[tuple[Any, float]], rows: list[tuple[Any, float]]) -> int:
+    """How many of the last `kept` rows come again at the start of `rows`, which may stop short."""
+    counts = Counter(mark for _, mark in kept).values()
+    alike = sum(n * (n - 1) / len(kept) ** 2 for n in counts)  # P(two values are equal)
+    for start in (i for i, row in enumerate(kept) if row == rows[0]):
+        same = kept[start : start + len(rows)]
+        telling = start + len(same) == len(kept) or alike ** len(same) < _CHANCE
+        if telling and same == rows[: len(same)]:
+            return len(kept) - start
+    return 0
+
+
 class Seen:
     """The latest rows of a series.
 
@@ -34,6 +53,7 @@ class Seen:
         count: How many rows have come, from the one whose label and mark are `first`.
         opening: With no labels, the marks of the first of the `count` rows of the latest input.
         last: The latest time, as a number or an ISO date, which `ties` rows had.
+        hourly: How many rows came in the hour of `last`, if that is a local time.
         resuming: Whether this run has yet to meet a new row.
     """
 
@@ -42,14 +62,16 @@ class Seen:
         self.marks: np.ndarray = saved.get("marks", np.empty(0))
         self.first, self.count = saved.get("first"), saved.get("count", 0)
         self.last, self.ties = saved.get("last"), saved.get("ties", 0)
+        self.hourly = saved.get("hourly", 0)
         self.opening: list[float] = list(saved.get("opening", ()))
         self.resuming, self.skipped = bool(self.count), 0
         self._tied = 0  # rows at the last time that were skipped
         self._forgotten = 0  # rows still to skip that are older than the labels kept
+        self._unmet: Counter[tuple[Any, float]] | None = None  # rows of a repeated hour
         self._known: set[tuple[Any, float]] | None = None
 
     def state(self) -> dict[str, Any]:
-        plain = {name: getattr(self, name) for name in ("first", "count", "last", "ties")}
+        plain = {name: vars(self)[name] for name in ("first", "count", "last", "ties", "hourly")}
         marks = {"marks": self.marks, "opening": np.array(self.opening)}
         return plain | marks | {"labels": list(self.labels)}
 
@@ -66,15 +88,18 @@ class Seen:
         """`steps` less the rows, at the start of a run, that an earlier run took."""
         if not self.resuming:
             return steps
+        new = np.ones(len(steps.lines), bool)
         if steps.labels is None:
-            old = self._old_by_opening(steps)
+            new[: self._old_by_opening(steps)] = False
         elif (last := self._last(steps.times)) is None:
-            old = self._old_by_label(steps)
+            new[: self._old_by_label(steps)] = False
+        elif steps.is_local and last > (hour := last.astype("M8[h]")) and comes_twice(hour):
+            new[self._old_in_repeated_hour(steps, hour)] = False
         else:
-            old = self._old_by_time(steps, last)
-        self.skipped += old
-        self.resuming = old == len(steps.lines)
-        return steps.take(slice(old, None))
+            new[: self._old_by_time(steps, last)] = False
+        self.skipped += int((~new).sum())
+        self.resuming = not new.any()
+        return steps.take(new)
 
     def _old_by_opening(self, steps: Steps) -> int:
         if not self.skipped:
@@ -95,18 +120,40 @@ class Seen:
             self._tied += 1
         return end if self.skipped or (times[:end] <= last).any() else 0
 
+    def _old_in_repeated_hour(self, steps: Steps, hour: Any) -> list[int]:
+        """A time in this hour may be of either pass, so a row is known by its label and value."""
+        rows = _rows(texts(steps.labels), _marks(steps.values))
+        earlier = np.flatnonzero(steps.times < hour)
+        start = int(np.append(steps.times >= hour, True).argmax()) if len(earlier) else 0
+        if self._unmet is None:
+            kept = _rows(self.labels, self.marks)
+            again = len(kept) if start else _overlap(kept, rows)
+            self._unmet = Counter(kept[::-1][:again])
+        old = list(range(start))
+        for i in range(start, len(rows)):
+            if self._unmet[rows[i]]:
+                self._unmet[rows[i]] -= 1
+                old.append(i)
+        return old
+
     def _old_by_label(self, steps: Steps) -> int:
-        rows = list(zip(texts(steps.labels), _marks(steps.values).tolist(), strict=True))
+        rows = _rows(texts(steps.labels), _marks(steps.values))
         if self._known is None:
             apart = len(set(self.labels)) >= min(len(self.labels), _FEWEST_LABELS)
-            self._known = (
-                set(zip(self.labels, self.marks.tolist(), strict=True)) if apart else set()
-            )
+            self._known = set(_rows(self.labels, self.marks) if apart else ())
             if apart and not self.skipped and list(rows[0]) == self.first:
                 self._forgotten = self.count - len(self.labels)
         old = min(self._forgotten, len(rows))
         self._forgotten -= old
         return next((i for i in range(old, len(rows)) if rows[i] not in self._known), len(rows))
+
+    def steady(self, steps: Steps) -> Steps:
+        """`steps`, or a copy whose times do not run backward at the autumn clock change."""
+        written: Any = steps.times
+        if not (steps.is_local and len(written)):
+            return steps
+        times = held_over_clock_change(written, np.datetime64(self._last(written), "us"))
+        return replace(steps, times=times) if (times > written).any() else steps
 
     def in_order(self, steps: Steps) -> int:
         """How many of `steps` come before time first runs backward."""
@@ -118,7 +165,7 @@ class Seen:
         return int(np.append(back, True).argmax())
 
     def add(self, steps: Steps, kept: int) -> None:
-        """Note rows that were taken, and forget all but the last `kept`."""
+        """Note rows that were taken, and forget all but the last `kept`, or a repeated hour's."""
         if steps.labels is None:
             self.labels, self.marks, self.first, self.last = deque(), np.empty(0), None, None
             self.opening += _marks(steps.values[: _OPENING - len(self.opening)]).tolist()
@@ -126,6 +173,17 @@ class Seen:
             return
         if self.first is None:
             self.opening, self.count = [], 0
+        if (times := steps.times) is None:
+            self.last = None
+        elif len(times := times[times == times]):
+            before = self._last(times)
+            self.last = str(times[-1]) if times.dtype.kind == "M" else times[-1].item()
+            self.ties = self.ties * bool(times[-1] == before) + int((times == times[-1]).sum())
+            if steps.is_local:
+                hour = times[-1].astype("M8[h]")
+                self.hourly *= before is not None and bool(before >= hour)
+                self.hourly += len(steps.lines) - int(np.argmax(steps.times >= hour))
+                kept = self.hourly if self.hourly > kept and comes_twice(hour) else kept
         labels, marks = texts(steps.labels), _marks(steps.values)
         if self.labels.maxlen != kept:
             self.labels = deque(self.labels, kept)
@@ -133,9 +191,3 @@ class Seen:
         self.labels.extend(labels)
         self.marks = np.concatenate([self.marks, marks])[-kept:]
         self.count += len(marks)
-        if (times := steps.times) is None:
-            self.last = None
-        elif len(times := times[times == times]):
-            last = str(times[-1]) if times.dtype.kind == "M" else times[-1].item()
-            earlier = self.ties if times[-1] == self._last(times) else 0
-            self.last, self.ties = last, earlier + int((times == times[-1]).sum())

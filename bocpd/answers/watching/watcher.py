@@ -34,7 +34,7 @@ class Watcher:
         self.tracks: dict[str | None, Watched] = {}
         self.outbox: deque[str] = deque()
         self.habits: dict[str, Any] = {}
-        self._told = False
+        self._told = self._warned = False
 
     @property
     def _kept(self) -> int:
@@ -80,7 +80,11 @@ class Watcher:
             return steps.take(slice(0))
         seen = track.seen
         fresh = seen.resuming or not seen.count
-        steps = seen.unseen(steps)
+        steps = seen.steady(written := seen.unseen(steps))
+        if steps is not written and not self._warned:
+            self._warned, line = True, steps.lines[np.argmax(steps.times != written.times)]
+            doubt = "the clocks seem to go back, so time stands still until the hour has come again"
+            self.note(f"line {line}: {doubt}")
         if seen.skipped and not self._told:
             self._told, last = True, f"the first {seen.count:,} of this input"
             if seen.labels:
