@@ -35,6 +35,12 @@ def check_number(name: str, value: Any, low: float, high: float) -> float:
     return float(value)
 
 
+def distinct(*parts: Any) -> Indices:
+    """The integers in `parts`, ascending. `np.unique` hashes them, which is far slower."""
+    values = np.sort(np.concatenate(parts))
+    return np.delete(values, np.flatnonzero(values[1:] == values[:-1]))
+
+
 def check_integer(name: str, value: Any, low: int = 1, high: float = MAX_VALUES) -> int:
     """Refuse anything but an integer from `low` to `high`."""
     if type(value) is int and low <= value <= high:

@@ -52,7 +52,9 @@ def test_no_free_match_without_the_start(predicted, truth, expected):
     assert metrics.accuracy(predicted, truth, include_start=False) == metrics.Accuracy(*expected)
 
 
-def test_a_hundred_thousand_changepoints():
+def test_a_hundred_thousand_changepoints_need_no_hashing(monkeypatch):
+    for name in "unique", "union1d", "setdiff1d":  # their time a value grows with the table
+        monkeypatch.delattr(np, name)
     truth = np.arange(1, 100_001) * 10
     assert metrics.accuracy(truth + 2, truth, margin=10**7).f1 == 1
     assert metrics.cover(truth + 2, truth, 1_000_010) == pytest.approx(8 / 12, abs=1e-4)

@@ -42,11 +42,11 @@ def detection_delay(
     if max_delay is not None:
         check_integer("max_delay", max_delay, 0, MAX_INDEX)
     times, changes = indices("alarms", alarms), indices("changepoints", changepoints)
-    first = np.append(times, MAX_INDEX)[np.searchsorted(times, changes)]
+    first = np.append(times, MAX_INDEX)[at := np.searchsorted(times, changes)]
     hit = first < np.append(changes, MAX_INDEX)[1:]
     if max_delay is not None:
         hit &= first - changes <= max_delay
-    false_alarms = np.setdiff1d(times, first[hit], assume_unique=True)
+    false_alarms = np.delete(times, at[hit])
     return Delays(changes[hit], (first - changes)[hit], changes[~hit], false_alarms)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ...plumbing.checks import Floats, Indices
+from ...plumbing.checks import Floats, Indices, distinct
 
 # One annotator's changepoints, or a sequence or mapping of several annotators'.
 Truth = Iterable[int] | Iterable[Iterable[int]] | Mapping[object, Iterable[int]]
@@ -45,7 +45,7 @@ def indices(name: str, values: object, n: int = MAX_INDEX) -> Indices:
     array = vector(name, values, "iuf")
     good = (array >= 0) & (array < n) & (array == np.floor(array))
     require(name, array, good, f"a whole index from 0 to {n - 1:,}")
-    return np.unique(array.astype(np.int64))
+    return distinct(array.astype(np.int64))
 
 
 def annotators(truth: Truth, n: int = MAX_INDEX) -> list[Indices]:

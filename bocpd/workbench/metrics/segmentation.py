@@ -6,7 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from ...plumbing.checks import Indices, check_integer
+from ...plumbing.checks import Indices, check_integer, distinct
 from .inputs import MAX_INDEX, Truth, annotators, indices
 
 
@@ -61,10 +61,10 @@ def accuracy(
     """
     check_integer("margin", margin, 0, MAX_INDEX)
     found, *marks = (
-        np.union1d(points, [0]) if include_start else points[points > 0]
+        distinct(points, [0]) if include_start else points[points > 0]
         for points in (indices("predicted", predicted), *annotators(truth))
     )
-    p = _share(_matches(np.unique(np.concatenate(marks)), found, margin), found)
+    p = _share(_matches(distinct(*marks), found, margin), found)
     r = fmean(_share(_matches(points, found, margin), points) for points in marks)
     return Accuracy(p, r, 2 * p * r / (p + r) if p + r else 0.0)
 
@@ -72,7 +72,7 @@ def accuracy(
 def _cover(marked: Indices, predicted: Indices) -> float:
     """Cover, from two sets of segment edges that both hold 0 and `n`."""
     # Two segments that overlap do so in exactly one piece of the common refinement.
-    edges = np.union1d(marked, predicted)
+    edges = distinct(marked, predicted)
     overlap = np.diff(edges)
     a, b = (np.searchsorted(side, edges[:-1], side="right") - 1 for side in (marked, predicted))
     lengths = np.diff(marked)
@@ -87,5 +87,5 @@ def cover(predicted: Iterable[int], truth: Truth, n: int) -> float:
     A runs over an annotator's segments, and B over the predicted segments, of `n` steps in all.
     """
     check_integer("n", n, high=MAX_INDEX)
-    found = np.union1d(indices("predicted", predicted, n), [0, n])
-    return fmean(_cover(np.union1d(points, [0, n]), found) for points in annotators(truth, n))
+    found = distinct(indices("predicted", predicted, n), [0, n])
+    return fmean(_cover(distinct(points, [0, n]), found) for points in annotators(truth, n))
