@@ -288,3 +288,34 @@ def test_a_row_of_units_may_hold_only_a_dash(read):
     history = read("date,name,value\n,,-\n2024-01-01,x,1\n2024-01-02,x,2\n")
     assert history.values.T.tolist() == [[1, 2]]
     assert "as units" in history.problems[0]
+
+
+def test_a_name_spelt_otherwise_on_one_machine_s_row_continues_its_series(read):
+    rows = "a,x,p,1\na,y,p,4\nb,x,P,2\nb,y,p,5\nc,x,p,3\nc,y,p,6\n"
+    assert read("commit,host,name,value\n" + rows).values.T.tolist() == [[1, 2, 3], [4, 5, 6]]
+
+
+def test_two_spellings_that_meet_at_one_commit_are_pointed_out(read):
+    history = read("commit,name,value\na,p,1\nb,p,2\nb,P,2\nc,P,3\n")
+    assert "are taken for two series" in history.problems[0]
+
+
+def test_a_hash_or_a_version_in_capitals_is_the_same_one(read):
+    rows = f"{A},p,v1,1\n{A.upper()},q,v1,2\n{B},p,V1,3\n{B},q,v1,4\n"
+    history = read("commit,name,benchmark version,value\n" + rows)
+    assert (history.commits, history.values.tolist()) == ((A, B), [[1, 2], [3, 4]])
+
+
+def test_a_unit_in_brackets_needs_no_space(read):
+    history = read("commit,a(MS),b(ops/s),c[MB/s],d (in ms),max[int],test[fps]\nx,1,2,3,4,5,6\n")
+    assert history.units == ("MS", "ops/s", "MB/s", "ms", "", "")
+    assert history.higher_is_better.tolist() == [False, True, True, False, False, False]
+    history = read("commit,name,value,unit\na,x,2000,(US)\nb,x,3,ms\n")
+    assert_allclose(history.values.T, [[2, 3]])
+
+
+@pytest.mark.parametrize(("heading", "cell"), [("StdErr(US)", "500"), ("stderr", "500 us")])
+def test_an_error_takes_the_unit_of_its_value(read, heading, cell):
+    history = read(f"commit,name,Mean(MS),StdDev(MS),{heading}\na,x,7,2,{cell}\n")
+    assert (history.names, history.values.tolist()) == (("x",), [[7]])
+    assert_allclose(history.errors, [[0.5]])

@@ -24,7 +24,7 @@ def assemble(runs: Sequence[Run], repository: Path | None, reading: Reading) -> 
     for run in runs:
         kept = np.isfinite(run.values)
         run.series, run.values, run.errors = run.series[kept], run.values[kept], run.errors[kept]
-    known = respelt(runs, rows, reading)
+    known = respelt(runs, labels, rows, reading)
 
     # By place: the last run that measured each series, counting from the oldest.
     latest = {label: np.full(len(known), -1) for label in labels}
@@ -35,7 +35,7 @@ def assemble(runs: Sequence[Run], repository: Path | None, reading: Reading) -> 
     for label, turns in latest.items():
         for s in np.flatnonzero(turns >= 0).tolist():
             name, unit, version, _ = known[s]
-            key = label, name, version, measure(unit)[0]
+            key = label, name, version.lower(), measure(unit)[0]
             members.setdefault(key, []).append((turns[s], s))
     if not members:
         raise ValueError("no benchmark has a value: every run failed or was skipped")

@@ -13,6 +13,7 @@ from ...plumbing.checks import Indices
 from ...reading.cells import HASH, NUMERIC, Column
 from ...reading.choosing import find_column, fold, is_counter, listing
 from .runs import Reading
+from .units import unit_in
 
 FAILED = re.compile(
     r"\s*(fail(ed|ure)?|skip(ped)?|err(or)?|crash(ed)?|timed? ?out|-?inf(inity)?|#[\w/]+!)\s*", re.I
@@ -59,7 +60,8 @@ class Roles:
 
 @lru_cache(maxsize=2**15)
 def role_of(heading: str) -> str:
-    found = _HEADING.fullmatch(re.sub(r" [(\[].*[)\]]$", "", fold(heading).replace("-", " ")))
+    gap = " ?" if unit_in(re.sub(r"(?=[(\[])", " ", heading)) else " "  # max[int] is a name
+    found = _HEADING.fullmatch(re.sub(gap + r"[(\[].*[)\]]$", "", fold(heading).replace("-", " ")))
     return str(found.lastgroup) if found else ""
 
 

@@ -41,6 +41,8 @@ def rows_of(
     names = list(dict.fromkeys(run.commit for run in runs))
     full = git.resolve(repository, names) if repository else {}
     same = _longest(names) | full
+    lower = {name: low for name in names if HASH.fullmatch(low := name.lower())}
+    same = {name: same.get(low, low) for name, low in lower.items()} | same
     if reading.unordered and len(full) < len(names):
         raise ValueError(f"{reading.unordered}: add a column of dates, or give --repository")
     commits = [same.get(run.commit, run.commit) for run in runs]

@@ -13,10 +13,12 @@ from .runs import Reading, Run, Series
 from .units import measure
 
 
-def respelt(runs: Sequence[Run], rows: Sequence[Commit], reading: Reading) -> list[Series]:
+def respelt(
+    runs: Sequence[Run], places: list[str], rows: Sequence[Commit], reading: Reading
+) -> list[Series]:
     """Each known series, under its benchmark's newest spelling and with any unit that it lacks."""
     known = [s._replace(name=str(s.name)) for s in reading.known]
-    names = _names(known, runs, rows, reading)
+    names = _names(known, runs, places, rows, reading)
     known = [s._replace(name=names.get(s.name, s.name)) for s in known]
     stated: dict[tuple[str, str], dict[object, str]] = defaultdict(dict)
     for s in known:
@@ -31,26 +33,30 @@ def respelt(runs: Sequence[Run], rows: Sequence[Commit], reading: Reading) -> li
 
 
 def _names(
-    known: list[Series], runs: Sequence[Run], rows: Sequence[Commit], reading: Reading
+    known: list[Series],
+    runs: Sequence[Run],
+    places: list[str],
+    rows: Sequence[Commit],
+    reading: Reading,
 ) -> dict[str, str]:
-    """Names that look alike are one benchmark, unless a commit has two of them."""
-    alike: dict[str, dict[str, set[int]]] = defaultdict(dict)  # the rows that have each
+    """Names that look alike are one benchmark, unless a commit has two of them in one place."""
+    alike: dict[str, dict[str, set[tuple[int, str]]]] = defaultdict(dict)  # where each is measured
     for s in known:
         alike[likeness(s.name)][s.name] = set()
     rivals = [group for group in alike.values() if len(group) > 1]
     measured = dict(chain.from_iterable(group.items() for group in rivals))
     doubtful = np.array([s.name in measured for s in known], bool)
     for i, row in enumerate(rows if rivals else ()):
-        series = np.concatenate([runs[k].series for k in row.runs])
-        for s in series[doubtful[series]].tolist():
-            measured[known[s].name].add(i)
+        for k in row.runs:
+            for s in runs[k].series[doubtful[runs[k].series]].tolist():
+                measured[known[s].name].add((i, places[k]))
     names: dict[str, str] = {}
     for group in rivals:
-        *older, newest = sorted(group, key=lambda name: max(group[name], default=-1))
+        *older, newest = sorted(group, key=lambda name: max(group[name], default=(-1, "")))
         counts, pair = [*map(len, group.values())], f"{show(older[-1])} and {show(newest)}"
-        if sum(counts) == len(set().union(*group.values())):
+        if sum(counts) == (either := len(set().union(*group.values()))):
             names |= dict.fromkeys(older, newest)
             reading.note(f"names such as {pair}", "are taken for one benchmark")
-        elif 0 < 2 * min(counts) <= max(counts):  # twins that are always measured are meant
+        elif 2 * len(set.intersection(*group.values())) <= either:  # twins mostly come together
             reading.note(pair, "are taken for two series, as a commit has both")
     return names

@@ -15,7 +15,7 @@ from ...reading.times import parse_dates
 from ...reading.values import Numbers, decimal_shown
 from .headings import FAILED, Roles, assign, codes, role_of, text
 from .runs import Reading, Run, Series
-from .units import unit_in
+from .units import measure, unit_in
 
 _ABOUT = "unit", "edition", "higher"
 _TRUTH = {word: bool(x) for word, x in (TRUTH | {"1": 1, "0": 0}).items()}
@@ -35,14 +35,17 @@ def read(table: list[Column], hint: Any, reading: Reading) -> list[Run]:
     values, series = np.empty((rows, len(roles.values))), []
     for j, column in enumerate(roles.values):
         values[:, j], units = _numbers(column, kind if roles.names else None, hint, reading)
-        own = (
+        own = [
             _series(roles, column, i, units.get(k if roles.names else ""))
             for k, i in enumerate(firsts)
-        )
+        ]
         series.append(reading.number(own))
     errors = np.full(values.shape, np.nan)
     if (error := roles.one("error")) and not roles.values[1:]:
-        errors[:, 0] = _numbers(error, None, hint, reading)[0]
+        errors[:, 0], units = _numbers(error, None, hint, reading)
+        base, size = measure(units.get("") or unit_in(error.name))
+        theirs = (measure(series.unit) for series in own)
+        errors[:, 0] *= np.array([size / x if unit == base else 1 for unit, x in theirs])[kind]
     if status := roles.one("status"):
         values[_failed(status)] = np.nan
 

@@ -49,7 +49,7 @@ def _simple(word: str) -> tuple[str, float]:
 @lru_cache(maxsize=4096)
 def measure(unit: str) -> tuple[str, float]:
     """The unit as a multiple of one in seconds and bytes: MB/ms is 1e9 of B/s."""
-    (base, size), *below = map(_simple, _PER.split(normalize("NFKC", unit).strip(" .")))
+    (base, size), *below = map(_simple, _PER.split(normalize("NFKC", unit).strip(" .()[]")))
     for word, divisor in below:
         base, size = f"{base}/{word}", size / divisor
     return base, size
@@ -69,8 +69,8 @@ def unit_in(heading: str) -> str:
     """The unit in a heading such as 'parse (ms)', 'heap_bytes' or 'requests per second'."""
     heading = normalize("NFKC", heading)
     if (found := _BRACKETS.search(heading)) and (is_rate(found[1]) or _is_cost(found[1])):
-        return found[1]
-    if not heading[-1:].isalpha():
+        return found[1].strip()
+    if not (heading := heading.rstrip(")]"))[-1:].isalpha():
         return ""
     words = _WORDS.findall(heading)
     above, *below = _PER.split(heading)
