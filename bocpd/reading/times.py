@@ -19,6 +19,13 @@ _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d),?(.*)")
 # Jan-20 and 10:00 name no year, and a parser would make one up.
 _COMPLETE = re.compile(rf"(?!.*[QW]\d).*\b\d{{4}}(?!\d).*|\d\d?[- ]{MONTH}[- ]\d\d\b.*", re.I)
 _ZONE = re.compile(r"(?:[-+]\d\d(?::?\d\d)?|(?<![A-Z])(?![AP]M)[A-Z]+)$", re.M)
+_OFFSET = r"( ?(?:Z|(?:GMT|UTC)?[-+]\d\d:?\d\d|GMT|UTC)|)"
+# What follows the day: a time and a zone. `date` and git put the year, and git the zone, after.
+_TIMED = re.compile(
+    r"(?: |(?<=/\d{4}):)(\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?i: ?[ap]m)?)"
+    rf"{_OFFSET}(?:(?<=[-+]\d{{4}}) [A-Z]{{3,5}})?( \d{{4}}|){_OFFSET} *$"
+)
+_CLOCKS = "ISO8601", "%Y-%m-%d %I:%M:%S %p", "%Y-%m-%d %I:%M %p", "mixed"
 _PERIOD = r"(?i)^(\d{4})\W?[QWM](\d+)$|^Q(\d)\W(\d{4})$"  # in the order of a year's days
 _EPOCH = np.datetime64(0, "s")
 
@@ -30,20 +37,36 @@ def parse_dates(column: Column, options: Options) -> tuple[Any, Any]:
     if _YEAR_FIRST.match(cells[0]) and not {"now", "today"}.intersection(cells):
         with suppress(ValueError):
             return _to_dates(cells, "ISO8601")
-    if (clock := CLOCK.search(cells[0])) and clock[0][0] == " " and clock.end() == len(cells[0]):
-        from pandas import factorize
-
-        # A long file repeats its days and its times of day, so each is parsed only once.
-        spaces = clock[0].count(" ")
-        days = np.array([cell.rsplit(" ", spaces)[0] for cell in cells], object)
-        at, clocks = factorize(np.fromiter(map(str.removeprefix, cells, days), object))
-        if all(map(CLOCK.fullmatch, filter(None, clocks))) and ":" not in "".join(days):
-            _, firsts, codes = np.unique(factorize(days)[0], return_index=True, return_inverse=True)
-            dates = _parse_each(replace(column, cells=days).take(firsts), options)[0]
-            with suppress(ValueError):
-                times = _to_dates([f"1970-01-01{c or ' 00:00'}" for c in clocks])[0] - _EPOCH
-                return None if dates is None else dates[codes] + times[at], None
+    if timed := _TIMED.search(cells[0]):
+        with suppress(ValueError):
+            return _from_parts(column, timed[0], options)
     return _parse_each(column, options)
+
+
+def _from_parts(column: Column, ending: str, options: Options) -> tuple[Any, Any]:
+    """A long file repeats its days and its times of day, so each is parsed only once.
+
+    `ending` is what follows the day in the first cell.
+    """
+    from pandas import factorize
+
+    cells, mark, count = column.cells.tolist(), ending[0], ending.count(ending[0])
+    days = np.array([cell.rsplit(mark, count)[0] for cell in cells], object)
+    at, ends = factorize(np.fromiter(map(str.removeprefix, cells, days), object))
+    parts: Any = [*map(_TIMED.match, filter(None, ends))]
+    if not all(parts) or ":" in "".join(days):
+        raise ValueError("not one spelling")
+    at = np.where(ends != "", np.cumsum(ends != "") - 1, -1)[at]  # a day may stand alone
+    if any(years := [part[3] for part in parts]):
+        days += np.array([*years, ""], object)[at]
+    clocks = (part[1] + part[2] + part[4] for part in parts)
+    text = re.sub(" ?(GMT|UTC)(?=[-+])", "", "\n".join(clocks))  # a parser would turn the sign
+    text = re.sub(" ?(GMT|UTC)", "Z", text).replace(",", ".")
+    times, zone = _to_dates([f"1970-01-01 {clock}" for clock in text.split("\n")])
+    _, firsts, codes = np.unique(factorize(days)[0], return_index=True, return_inverse=True)
+    if (dates := _parse_each(replace(column, cells=days).take(firsts), options)[0]) is None:
+        return None, None
+    return dates[codes] + (np.append(times, _EPOCH) - _EPOCH)[at], zone
 
 
 def _from_aligned(cells: list[str], day_first: bool | None) -> tuple[Any, Any]:
@@ -68,7 +91,7 @@ def _to_dates(cells: list[str], *spellings: str) -> tuple[Any, Any]:
     zones = _ZONE.findall("\n".join(ends := {cell[-6:] for cell in cells if ":" in cell}))
     named = {*filter(str.isalpha, zones)} - {"Z", "UTC", "GMT"}  # EST has several meanings
     if len(zones) in (0, len(ends)) and not named:
-        for spelling in spellings or ("ISO8601", "%Y-%m-%d %I:%M:%S %p", "mixed"):
+        for spelling in spellings or _CLOCKS:
             with suppress(ValueError, OverflowError):
                 dates = pd.to_datetime(cells, format=spelling, utc=bool(zones), cache=False)
                 one = len({*zones}) == 1 and pd.Timestamp(f"2000-01-01 00:00 {zones[0]}").tz
@@ -97,8 +120,15 @@ def _parse_each(column: Column, options: Options) -> tuple[Any, Any]:
         return None, None
     with suppress(ValueError):
         return _to_dates(cells)
-    at = np.isnat(_guess(cells, "mixed", False)) & np.array([*map(bool, cells)])
-    options.warn(column.describe(at.argmax()), "is no sure time, so the labels stay as written")
+    good, bad = 0, len(cells) - 1
+    while good < bad:  # find the first such cell by halves
+        try:
+            _to_dates([next(filter(None, cells)), *cells[good : (half := (good + bad) // 2) + 1]])
+            good = half + 1
+        except ValueError:
+            bad = half
+    at = next((i for i in range(bad, len(cells)) if cells[i]), bad)
+    options.warn(column.describe(at), "is no sure time, so the labels stay as written")
     return None, None
 
 

@@ -241,6 +241,38 @@ def test_date_and_time_spellings(spelling):
     assert list(read("d;v\n" + "".join(f"{t:{spelling}};7\n" for t in times)).index) == list(times)
 
 
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "%a, %d %b %Y %H:%M:%S %z",  # mail and HTTP
+        "%d/%b/%Y:%H:%M:%S %z",  # web servers
+        "%a %b %-d %H:%M:%S %Y %z",  # git
+        "%a %b %d %Y %H:%M:%S GMT%z",  # JavaScript
+        "%Y-%m-%d %H:%M:%S %z %Z",  # Go
+        "%a %b %e %H:%M:%S UTC %Y",
+        "%Y-%m-%d %H:%M:%S,%f UTC",
+    ],
+)
+def test_the_times_of_logs_keep_their_zone(spelling):
+    zone = "UTC" if "UTC" in spelling else "Europe/Berlin"
+    times = pd.date_range("2024-10-25", periods=40, freq="173min", tz=zone)
+    assert list(read("d;v\n" + "".join(f"{t:{spelling}};7\n" for t in times)).index) == list(times)
+
+
+def test_minutes_and_seconds_do_not_pass_for_a_time_of_day():
+    series = read("d;v\n2024-01-01T10:05:15 UTC;1\n2024-01-01T10:06:15 UTC;2\n")
+    assert series.index[0] == pd.Timestamp("2024-01-01 10:05:15Z")
+
+
+@pytest.mark.parametrize("bad", ["2024-01-32 10:00", "2024-01-09 25:00", "2024-01-09 10:00 EST"])
+@pytest.mark.parametrize("at", [1, 8, 19])
+def test_the_first_time_that_is_not_sure_is_named(bad, at):
+    cells = [bad if i in (at, 19) else f"2024-01-{i + 1:02} 10:00" for i in range(20)]
+    with pytest.warns(ReadingWarning) as caught:
+        read("d;v\n" + "".join(f"{cell};7\n" for cell in cells))
+    assert str(caught[0].message).startswith(f"line {at + 2}: '{bad[:10]}")
+
+
 def test_a_bad_day_among_repeated_ones_is_found_at_its_line():
     text = "d,v\n13/01/2024 9:00,1\n13/01/2024 10:00,2\n32/01/2024 9:00,3\n"
     with pytest.warns(ReadingWarning, match="line 4: '32/01/2024'"):
