@@ -4,6 +4,7 @@ A value is `level + loading * speed + noise`. A benchmark that waits on memory h
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -64,22 +65,20 @@ class Runner:
             loadings = (loadings * power + pull + prior) / (power + prior)
         return cls(loadings, sd / 2**0.5)
 
-    @property
+    @cached_property
     def _trusted_loadings(self) -> Floats:
         return np.where(self.loadings >= _FOLLOWS, self.loadings, np.nan)
 
     def speeds(self, residuals: Floats) -> Floats:
         """For each row, by Tukey's biweight. It is 0 for an empty one."""
-        speeds = np.nan_to_num(middles((residuals / self._trusted_loadings).T))
-        known, values = residuals == residuals, np.nan_to_num(residuals)
+        speeds = middles((residuals / self._trusted_loadings).T)
+        speeds[speeds != speeds] = 0
+        values = np.where(known := residuals == residuals, residuals, 0)
+        reach, worth = tuned.FAR * self.sd, known * (self.loadings / self.sd**2)
         for _ in range(2):
-            far = (values - speeds[:, None] * self.loadings) / (tuned.FAR * self.sd)
-            weights = known * np.maximum(1 - far**2, 1e-3) ** 2 * (self.loadings / self.sd**2)
-            speeds += (
-                (weights * far.clip(-1, 1))
-                @ (tuned.FAR * self.sd)
-                / (weights @ self.loadings + 1e-9)
-            )
+            far = (values - speeds[:, None] * self.loadings) / reach
+            weights = np.maximum(1 - far**2, 1e-3) ** 2 * worth
+            speeds += (weights * far.clip(-1, 1)) @ reach / (weights @ self.loadings + 1e-9)
         return speeds
 
     def follow(self, y: Floats) -> Floats:

@@ -16,8 +16,9 @@ def middles(matrix: Floats, share: float = 0.5) -> Floats:
     """That quantile of each column, gaps aside. It is NaN for an empty one, with no warning."""
     if not len(matrix):
         return np.full(matrix.shape[1:], np.nan)
-    ordered, at = np.sort(matrix.T), share * ((matrix == matrix).sum(axis=0) - 1).clip(0)
-    low, high = (ordered[np.arange(len(at)), f(at).astype(int)] for f in (np.floor, np.ceil))
+    ordered, at = np.sort(matrix.T), share * np.maximum((matrix == matrix).sum(axis=0) - 1, 0)
+    each = np.arange(len(at))
+    low, high = ordered[each, at.astype(int)], ordered[each, np.ceil(at).astype(int)]
     return low + (high - low) * (at % 1)
 
 
