@@ -22,7 +22,7 @@ _ZONE = re.compile(r"(?:[-+]\d\d(?::?\d\d)?|(?<![A-Z])(?![AP]M)[A-Z]+)$", re.M)
 _OFFSET = r"( ?(?:Z|(?:GMT|UTC)?[-+]\d\d:?\d\d|GMT|UTC)|)"
 # What follows the day: a time and a zone. `date` and git put the year, and git the zone, after.
 _TIMED = re.compile(
-    r"(?: |(?<=/\d{4}):)(\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?i: ?[ap]m)?)"
+    r"(?: |^:|(?<=/\d{4}):)(\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?i: ?[ap]m)?)"
     rf"{_OFFSET}(?:(?<=[-+]\d{{4}}) [A-Z]{{3,5}})?( \d{{4}}|){_OFFSET} *$"
 )
 _CLOCKS = "ISO8601", "%Y-%m-%d %I:%M:%S %p", "%Y-%m-%d %I:%M %p", "mixed"
