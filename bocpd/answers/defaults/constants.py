@@ -18,6 +18,12 @@ ROUGH = 2.0
 """Noise whose variance is this many times as hard to measure as a Normal's goes by its ranks."""
 FLOOR = 0.002
 """A turn must explain about this share of a wandering series' sum of squares."""
+MISFIT = 2e-3
+"""Of a cycle's size: its profile is no more exact than that."""
+SUMMED = 1e-9
+"""Of a line's range: the rounding that adds up along it."""
+ROUNDED = 1e-13
+"""Of a series' size: what arithmetic on its values may lose."""
 MARGIN = 1.3
 """The factor by which an event on a stream must beat every earlier one of its length."""
 FLEETING = 200

@@ -10,8 +10,6 @@ from ...plumbing.checks import Floats
 from . import constants as tuned
 from .robust import dot, moves_of, read, tamed, trimmed_size, upper
 
-MISFIT = 2e-3
-"""Of a cycle's size: its profile is no more exact than that."""
 _MOST_PHASES = 4096
 _REFINEMENTS = 4
 _AROUND = np.full(15, 1 / 15)

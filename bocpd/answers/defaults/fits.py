@@ -1,15 +1,16 @@
 """Least squares within given segments."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from bocpd_kernels import doubles, ffi, lib
 
 from ...engine.models.native import integers
+from ...engine.models.scales import MEDIAN_SIZE
 from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
-from .robust import dot, read
+from .robust import read
 
 NO_CUTS = np.empty(0, np.int64)
 
@@ -19,15 +20,35 @@ def trusted(counts: Indices) -> int:
     return int(np.flatnonzero(counts >= min(2 * tuned.LASTING, counts.max()))[-1])
 
 
-@dataclass(frozen=True)
-class Pieces:
-    """`y = level + slope (regressor - centre) + residual`, with one of each a segment."""
+class Innovations(NamedTuple):
+    """Of AR(1) noise, which starts afresh in each segment.
+
+    Attributes:
+        shocks: Each in units of its segment's sd.
+        sd: In a typical segment.
+        varied: The sum of the squared logs of the segments' variances over that, beyond chance.
+        tails: `(kurtosis - 1) / 2`: the steps that are worth one Normal step to a variance.
+    """
+
+    shocks: Floats
+    sd: float
+    varied: float
+    tails: float
+    skew: float
+
+
+class Pieces(NamedTuple):
+    """`y = level + slope (regressor - centre) + residual`, with one of each a segment.
+
+    `misfit` is the residuals' root mean square.
+    """
 
     counts: Indices
     levels: Floats
     slopes: Floats
     centres: Floats
     residuals: Floats
+    misfit: float
 
     @classmethod
     def of(cls, y: Floats, cuts: Indices = NO_CUTS, regressor: Floats | None = None) -> "Pieces":
@@ -39,10 +60,10 @@ class Pieces:
             raise ValueError(f"cuts at {cuts} do not divide {len(y)} values")
         fit, residuals = np.empty((3, len(counts))), np.empty(len(y))
         given = read(y), ffi.NULL if regressor is None else read(regressor)
-        lib.bocpd_fit_pieces(
+        left = lib.bocpd_fit_pieces(
             *given, integers(counts), len(counts), doubles(fit), doubles(residuals)
         )
-        return cls(counts, fit[0], fit[1], fit[2], residuals)
+        return cls(counts, fit[0], fit[1], fit[2], residuals, math.sqrt(left / len(y)))
 
     def variances(self, values: Floats, prior: float, unit: float = 1.0) -> Floats:
         """Each segment's mean square in that `unit`, with two observations' worth of `prior`."""
@@ -58,16 +79,14 @@ class Pieces:
         It is 0 if chance explains it.
         """
         r, counts, n = self.residuals, self.counts, len(self.residuals)
-        variances = self.variances(r, 1e-6 * dot(r, r) / n + 1e-300)
-        phi = lib.bocpd_lag_one(doubles(r), integers(counts), len(counts), doubles(variances))
+        prior = 1e-6 * self.misfit**2 + 1e-300
+        phi = lib.bocpd_lag_one(doubles(r), integers(counts), len(counts), prior)
         phi += (1 + 2 * phi) * fitted * len(counts) / n
         return min(phi, 1 - 1 / n) if n > tuned.LASTING and phi > 2.5 / math.sqrt(n) else 0.0
 
-    def innovations(self, phi: float) -> Floats:
-        """Of AR(1) residuals. Each segment's noise starts afresh."""
-        r, counts = self.residuals, self.counts
-        if not phi:
-            return r
-        out = np.empty(len(r))
-        lib.bocpd_innovations(doubles(r), integers(counts), len(counts), phi, doubles(out))
-        return out
+    def noise(self, phi: float, least: float) -> Innovations:
+        """Of the residuals, with an sd of at `least` so much."""
+        shocks, far = np.empty(len(self.residuals)), tuned.FAR / MEDIAN_SIZE
+        given = doubles(self.residuals), integers(self.counts), len(self.counts)
+        own = lib.bocpd_fit_noise(*given, phi, least, far, doubles(shocks))
+        return Innovations(shocks, own.sd, own.varied, own.tails, own.skew)

@@ -8,13 +8,12 @@ import numpy as np
 
 from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
-from .cycles import MISFIT, Cycle, fit_spread
+from .cycles import Cycle, fit_spread
 from .excursions import SPIKE, Flags, brief, find_excursions, missed, runs_of
 from .fits import NO_CUTS
 from .paths import curve_of, sawtooth_of
 from .robust import (
     clipped,
-    dot,
     middle,
     moves_of,
     normal_scores,
@@ -98,7 +97,7 @@ def _fresh_readings(x: Floats) -> tuple[Indices, int]:
 def _least_noise(y: Floats) -> float:
     """What rounding hides: float64's, or the data's own if its values repeat."""
     moves, centre = np.abs(moves_of(y)), middle(y)
-    least = max(4 * math.ulp(abs(centre)), 1e-13 * trimmed_size(y - centre), 1e-150)
+    least = max(4 * math.ulp(abs(centre)), tuned.ROUNDED * trimmed_size(y - centre), 1e-150)
     if not (moved := np.count_nonzero(moves)):
         return max(least, 1e-9 * abs(y[0]), LEAST_NOISE)
     if moved == len(moves):
@@ -114,9 +113,9 @@ def _lesser_spikes(trial: Trial) -> Flags:
     """Segments measure the noise better than neighbours did."""
     n = len(trial.track.y)
     heavy = trial.phi < 0.5 and n > 4 * tuned.LASTING and trial.tails > 1 + 3 * math.sqrt(6 / n)
-    return (np.abs(trial.shocks) > tuned.FAR - 1.5) & (
-        heavy and not brief(trial.pieces.counts).any()
-    )
+    if heavy and not brief(trial.pieces.counts).any():
+        return np.abs(trial.shocks) > tuned.FAR - 1.5
+    return np.zeros(n, bool)
 
 
 def _roams(y: Floats) -> bool:
@@ -174,9 +173,7 @@ def _doubted(y: Floats, aside: Flags, trial: Trial) -> float:
         # A second mode was taken for spikes wherever it happened to be rare.
         away = np.abs(y - _fitted(y, aside, trial, False))[aside]
         two_modes = len(away) > SPIKE and middle(away) < (tuned.FAR - 2) * trial.noise
-        skewed = (
-            changes and abs(dot(trial.shocks**2, trial.shocks)) > 0.8 * len(y) + 6 * len(y) ** 0.5
-        )
+        skewed = changes and abs(trial.left.skew) > 0.8 + 6 / len(y) ** 0.5
         if ties or two_modes or skewed or aside.mean() > 0.15 or trial.tails > tuned.ROUGH:
             return 2 * changes + 2 + trial.tails
     if trial.tails > tuned.ROUGH**3:
@@ -232,7 +229,7 @@ def learn(
     def segmented(cycles: Sequence[Cycle]) -> Ordinary:
         swing = total(cycles, positions) if cycles else None
         level = y if swing is None else y - swing
-        least = rounding if swing is None else max(rounding, MISFIT * rms(swing))
+        least = rounding if swing is None else max(rounding, tuned.MISFIT * rms(swing))
         reach = _FARTHEST * max(trimmed_size(moves_of(level)), least)
         low, high = (centre := middle(level)) - reach, centre + reach
         track = Track(
@@ -271,4 +268,5 @@ def learn(
     if o.cycles and rms(y - total(cycles, positions) - o.level) * shown < o.noise / 2:
         return o
     again = segmented(cycles)
-    return again if o.cycles or again.noise < 1.05 * o.noise else o
+    explains = again.noise < 1.05 * o.noise and len(again.trial.cuts) < 0.75 * changes
+    return again if o.cycles or explains else o

@@ -52,9 +52,7 @@ def rms(values: Floats) -> float:
 
 def trimmed_size(values: Floats) -> float:
     """The root mean square of those that are not far."""
-    return lib.bocpd_trimmed_size(
-        doubles(values.astype(float)), len(values), tuned.FAR / MEDIAN_SIZE
-    )
+    return lib.bocpd_trimmed_size(read(values), len(values), tuned.FAR / MEDIAN_SIZE)
 
 
 def clipped(values: Any, low: Any, high: Any) -> Any:
@@ -93,12 +91,4 @@ def fast_size(n: int) -> int:
 def memory(r: Floats, fitted: int = 1) -> float:
     """`1 + 2 sum_k rho_k`, up to the first lag that chance explains: the steps that are worth one
     independent step to a mean. Each of the `fitted` numbers lowers `rho` by about `1 / n`."""
-    n, power = len(r), dot(r, r)
-    bias, chance = fitted / n, 1 / math.sqrt(n)
-    if n < 4 or dot(r[1:], r[:-1]) <= (2.5 * chance - bias) * power or not power:
-        return 1.0
-    size = fast_size(n + n // 2 + 2)
-    spectrum = np.fft.rfft(r, size)
-    rho = np.fft.irfft(spectrum.real**2 + spectrum.imag**2, size)[1 : n // 2 + 2] / power + bias
-    rho[-1] = 0
-    return 1 + 2 * float(rho[: max(int(np.argmax(rho <= chance)), 1)].sum())
+    return lib.bocpd_memory(doubles(r.astype(float)), len(r), fitted)

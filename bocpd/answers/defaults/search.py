@@ -9,7 +9,7 @@ from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
 from .excursions import SPIKE
 from .fits import NO_CUTS, Pieces
-from .robust import dot, middle, trimmed_size
+from .robust import middle, trimmed_size
 from .swell import fit_swell
 from .trials import LEVELS, LINES, SWINGS, Track, Trial
 
@@ -22,7 +22,8 @@ def _climb(trial: Trial, expected: int = 0) -> Trial:
         more = len(trial.cuts) - len(last.cuts)
         if still and abs(more) <= 2 + len(last.cuts) / 4:
             break
-        if turn > 1 and more < 2 * len(last.cuts):  # from here on, changes only absorb memory
+        # From here on changes only absorb memory, unless they have just explained most of it.
+        if turn > 1 and more < 2 * len(last.cuts) and 2 * trial.phi >= last.phi:
             break
     return trial
 
@@ -59,8 +60,8 @@ def _as_swell(trial: Trial) -> Trial | None:
     if trial.kind != LEVELS or not doubtful or len(y) < 8 * tuned.LASTING:
         return None
     cuts, evidence, lasting = fit_swell(y, pinned, trial.cuts)
-    # The prior's freedom in each segment costs true steps about 0.7 nats apiece.
-    if len(cuts) == len(trial.cuts) or evidence < trial.evidence + 0.7 * len(trial.cuts):
+    # The prior's freedom in each segment costs true steps about half a nat apiece.
+    if len(cuts) == len(trial.cuts) or evidence < trial.evidence + len(trial.cuts) / 2:
         return None
     plain = Trial(trial.track, LEVELS, cuts, 0.0).with_memory()
     allowed = min(max(lasting * (1 - plain.phi) / (1 + plain.phi), 1.5), 2 * tuned.LASTING)
@@ -104,8 +105,8 @@ def enriched(best: Trial) -> Trial:
     if len(cuts) > tuned.SURE and np.mean(jumps[1:] * jumps[:-1] > 0) < 0.5:
         return best  # levels follow a line as a staircase
     if not best.phi and 10 * len(best.plain_steps()) > 9 * len(cuts):
-        flat, sloped = best.pieces.residuals, Pieces.of(track.y, cuts, track.positions).residuals
-        if dot(flat, flat) < dot(sloped, sloped) * (1 + 2 * (len(cuts) + 1) / len(flat)):
+        sloped = Pieces.of(track.y, cuts, track.positions).misfit
+        if best.pieces.misfit**2 < sloped**2 * (1 + 2 * (len(cuts) + 1) / len(track.y)):
             return best  # no line can do without those steps, and none slopes between them
     lines = _best_of_kind(track, LINES, cuts)
     simpler = len(lines.cuts) <= max(len(cuts) / 2, 2) or 1 - lines.phi > 5 * (1 - best.phi)

@@ -9,7 +9,7 @@ import numpy as np
 from ...engine.models.scales import typical_size
 from ...plumbing.checks import Floats
 from . import constants as tuned
-from .cycles import MISFIT, Cycle, by_phase, fit_cycle, turn_mean
+from .cycles import Cycle, by_phase, fit_cycle, turn_mean
 from .fits import NO_CUTS
 from .periods import Spectrum
 from .robust import clipped, middle, moves_of, ranked, rms, upper
@@ -94,7 +94,7 @@ def find_cycles(y: Floats, positions: Floats, periods: Periods) -> list[Cycle]:
             break  # it is a harmonic of a few steps, and bends the flat stretches between them
         y, spectrum, known = rest, left, cycle.period
         cycles.append(cycle)
-        if rms(moves_of(rest)) < MISFIT * rms(cycle.profile):
+        if rms(moves_of(rest)) < tuned.MISFIT * rms(cycle.profile):
             break
     return cycles
 

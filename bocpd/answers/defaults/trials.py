@@ -1,11 +1,12 @@
 """A trial segmentation: what it leaves, and the model and hazard that it suggests."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from bocpd_kernels import ffi, lib
 from numpy.typing import NDArray
 
 from ...engine.backends.base import Settings
@@ -14,21 +15,28 @@ from ...engine.backends.merging import rough_merging
 from ...engine.hazard import ConstantHazard
 from ...engine.models import CorrelatedNIG, GaussianNIG, KernelModel, LinearTrendNIG, RegressionNIG
 from ...engine.models.base import PSEUDOCOUNT, VARIANCE
+from ...engine.models.native import integers
 from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
 from .excursions import brief
-from .fits import NO_CUTS, Pieces
-from .robust import dot, median, memory, moves_of, ranked, rms, trimmed_size
+from .fits import NO_CUTS, Innovations, Pieces
+from .robust import dot, median, memory, moves_of, ranked, read, rms
 
 LEVELS, LINES, SWINGS = "levels", "straight lines", "levels and sizes of the cycle"
 
 _SHORTEST = 30  # a shorter series gets this one's hazard
+_STRIDE = 16  # the most steps between the places that a search tries
+_SEARCH = ffi.typeof("bocpd_search *")
+
+
+def _typical_length(steps: float, changes: float, sensitivity: float = 1.0) -> float:
+    """One change would be no surprise, and many make more likely."""
+    expected = 1 / tuned.ODDS + changes**2 / (changes + 4)
+    return max(max(steps, _SHORTEST) / expected / sensitivity, 2.0)
 
 
 def default_hazard(steps: float, sensitivity: float = 1.0, changes: float = 0) -> ConstantHazard:
-    """One change would be no surprise, and many make more likely."""
-    expected = 1 / tuned.ODDS + changes**2 / (changes + 4)
-    return ConstantHazard(max(max(steps, _SHORTEST) / expected / sensitivity, 2.0))
+    return ConstantHazard(_typical_length(steps, changes, sensitivity))
 
 
 def pins(steps: Indices, n: int) -> Floats:
@@ -74,10 +82,6 @@ class Track:
         return Track(self.y[kept], self.positions[kept], self.least, swing, self.period)
 
     @cached_property
-    def elapsed(self) -> Floats | None:
-        return gaps_of(self.positions)
-
-    @cached_property
     def centre(self) -> float:
         return median(self.y)
 
@@ -113,7 +117,9 @@ class Trial:
     def _inexact(self) -> float:
         """What a line or a cycle may leave of a noiseless series. Rounding adds up in a line."""
         track = self.track
-        added = max(1e-9 * track.reach, 1e-13 * abs(track.centre)) if self.kind == LINES else 0.0
+        added = 0.0
+        if self.kind == LINES:
+            added = max(tuned.SUMMED * track.reach, tuned.ROUNDED * abs(track.centre))
         return added if track.swing is None else max(added, track.least)
 
     @property
@@ -121,58 +127,35 @@ class Trial:
         """The least noise sd to believe in."""
         return max(self.track.least, self._inexact)
 
-    @cached_property
+    @property
     def noiseless(self) -> bool:
         """Whether it leaves no more than that, in patterns that mean nothing."""
-        return rms(self.pieces.residuals) < self._inexact / 4
+        return self.pieces.misfit < self._inexact / 4
 
     @cached_property
-    def _innovations(self) -> Floats:
-        innovations = self.pieces.innovations(self.phi)
-        return np.zeros(len(innovations)) if self.noiseless else innovations
-
-    @cached_property
-    def noise(self) -> float:
-        """The sd of the innovations in a typical segment."""
-        innovations, pieces, least = self._innovations, self.pieces, self.least
-        usual = max(trimmed_size(innovations), least)
-        if not len(self.cuts):  # the changes to come are no noise
-            moves = moves_of(pieces.residuals) if len(innovations) > 1 else innovations
-            return max(min(usual, trimmed_size(moves) * math.sqrt((1 + self.phi) / 2)), least)
-        logs = np.log(pieces.variances(innovations, 1, usual))
-        return max(usual * math.exp(dot(logs, pieces.counts) / len(innovations) / 2), least)
-
-    @cached_property
-    def _variances(self) -> Floats:
-        """Of each segment's innovations, over the typical one's."""
-        return self.pieces.variances(self._innovations, 1, self.noise)
+    def left(self) -> Innovations:
+        pieces = self.pieces
+        if self.noiseless:
+            pieces = pieces._replace(residuals=np.zeros(len(pieces.residuals)))
+        return pieces.noise(self.phi, self.least)
 
     @property
-    def _varied(self) -> float:
-        """The sum of their squared logs, beyond chance."""
-        return max(float((np.log(self._variances) ** 2 - 2 / self.pieces.counts).sum()), 0)
+    def noise(self) -> float:
+        return self.left.sd
 
-    @cached_property
+    @property
     def shocks(self) -> Floats:
-        """The innovations, in units of their segment's sd."""
-        return self._innovations / (self.noise * np.sqrt(self._variances)).repeat(
-            self.pieces.counts
-        )
+        return self.left.shocks
 
-    @cached_property
-    def _squares(self) -> Pieces:
-        return Pieces.of(self.shocks * self.shocks)
-
-    @cached_property
+    @property
     def tails(self) -> float:
-        """`(kurtosis - 1) / 2`: the steps that are worth one Normal step to a variance."""
-        squares = self._squares
-        return rms(squares.residuals) ** 2 / max(float(squares.levels[0]) ** 2, 1e-300) / 2
+        return self.left.tails
 
     @cached_property
     def _memories(self) -> tuple[float, float]:
-        fitted = len(self.pieces.counts)
-        return memory(self.shocks, fitted * self.numbers), memory(self._squares.residuals, fitted)
+        fitted, squares = len(self.cuts) + 1, self.shocks * self.shocks
+        squares -= squares.sum() / len(squares)
+        return memory(self.shocks, fitted * self.numbers), memory(squares, fitted)
 
     @property
     def dependence(self) -> float:
@@ -210,7 +193,7 @@ class Trial:
     @property
     def unevenness(self) -> float:
         """The mean squared log of the segments' variances, beyond chance."""
-        return self._varied / len(self.pieces.counts)
+        return self.left.varied / len(self.pieces.counts)
 
     @property
     def only_steps(self) -> bool:
@@ -227,22 +210,21 @@ class Trial:
         jumps = np.abs(fitted[self.cuts] - fitted[self.cuts - 1]) / np.maximum(sd[:-1], sd[1:])
         return self.cuts[(jumps > tuned.FAR - 1) & lasting[:-1] & lasting[1:]]
 
-    def model(self, expected: int = 0) -> KernelModel:
-        """With a prior at the sizes that this trial found, or for so many changes `expected`."""
+    def _prior(self, expected: int) -> tuple[float, float, float, float, float]:
+        """At the sizes that this trial found, or for so many changes `expected`.
+
+        It is `mu0`, `kappa0`, `alpha0` and `beta0`, and the slope's own `kappa0`, or 0.
+        """
         track, pieces, k = self.track, self.pieces, expected or len(self.cuts)
         sd = self.noise / math.sqrt(1 - self.phi**2)
         # Until there are many levels, the next may lie as far out as any value, or three sds.
         widest = max(track.reach, 3 * sd) / sd
         seen = rms(np.minimum(np.abs(pieces.levels - track.centre) / sd, widest)) ** 2
-        seen = max((rms(pieces.residuals) / sd) ** 2 - 1, seen) if expected else seen
+        seen = max((pieces.misfit / sd) ** 2 - 1, seen) if expected else seen
         kappa = max((k + 1) / (widest**2 + k * seen), PSEUDOCOUNT[0])
-        alpha = max((k + 1) / (2 + self._varied * (not expected)), 1.0)
+        alpha = max((k + 1) / (2 + self.left.varied * (not expected)), 1.0)
         alpha = max(alpha, len(track.y) * self.noiseless)  # or the engine would learn the rounding
-        prior = track.centre, kappa, alpha, variance(alpha * sd**2)
-        if self.kind == SWINGS:
-            assert track.swing is not None
-            return RegressionNIG(*prior, 0.0, variance(sd**2))
-        slope = None
+        slope = variance(sd**2) if self.kind == SWINGS else 0.0
         if self.kind == LINES:  # as steep as the lines so far, or as one across the whole range
             span = track.positions[-1] - track.positions[0] + 1
             steep = (
@@ -250,8 +232,15 @@ class Trial:
                 + (2 * widest / span) ** 2
             )
             slope = min(max(1 / steep, PSEUDOCOUNT[0]), PSEUDOCOUNT[1])
+        return track.centre, kappa, alpha, variance(alpha * sd**2), slope
+
+    def model(self) -> KernelModel:
+        own = self._prior(0)
+        prior, slope = own[:4], own[4]
+        if self.kind == SWINGS:
+            return RegressionNIG(*prior, 0.0, slope)
         if self.phi:
-            return CorrelatedNIG(*prior, self.phi, slope)
+            return CorrelatedNIG(*prior, self.phi, slope or None)
         return LinearTrendNIG(*prior, slope) if slope else GaussianNIG(*prior)
 
     def again(
@@ -262,25 +251,27 @@ class Trial:
         For the likeliest path, raising the odds against a change to the power `inflation` does
         much as a weight would, at a third of the cost.
         """
-        track, model = self.track, self.model(expected)
-        length = default_hazard(len(track.y), changes=expected or len(self.cuts)).lambda_
-        hazard = ConstantHazard(
-            math.exp(min(inflation * math.log(length) + (inflation - 1) * tuned.SURE, 400))
-        )
-        beside = {"covariates": track.swing} if self.kind == SWINGS else {}
-        if model.timed and track.elapsed is not None:
-            beside["elapsed"] = track.elapsed
-        if len(pinned):
-            beside["change_prior"] = pins(pinned, len(track.y))
-        cuts, evidence = best_path(track.y, beside, model, hazard)
-        found = Trial(track, self.kind, cuts, 0.0, evidence)
+        track, n = self.track, len(self.track.y)
+        *prior, slope = self._prior(expected)
+        length = _typical_length(n, expected or len(self.cuts))
+        stride = int(min(max(min(n / 8, length) / 8, 1), _STRIDE))
+        length = math.exp(min(inflation * math.log(length) + (inflation - 1) * tuned.SURE, 400))
+        y, positions, certain = read(track.y), read(track.positions), integers(pinned)
+        regressor = positions if self.kind == LINES else ffi.NULL
+        if self.kind == SWINGS and track.swing is not None:
+            regressor = read(track.swing)
+        given = y, positions, regressor, n, *prior, self.phi, slope, length
+        search = ffi.new(_SEARCH, (*given, certain, len(pinned), stride))
+        room = np.empty(n, np.int64)
+        cuts = room[n - lib.bocpd_find_cuts(search, integers(room)) :].copy()
+        found = Trial(track, self.kind, cuts, 0.0, search.evidence)
         return found.with_memory() if self.kind != SWINGS else found
 
     def with_memory(self, phi: float | None = None) -> "Trial":
         """By default, that of its residuals."""
         if phi is None:  # rounding has patterns of its own
-            phi = self.pieces.phi(self.numbers) * (rms(self.pieces.residuals) > self.least / 4)
-        trial = replace(self, phi=phi)
+            phi = self.pieces.phi(self.numbers) * (self.pieces.misfit > self.least / 4)
+        trial = Trial(self.track, self.kind, self.cuts, phi, self.evidence)
         vars(trial)["pieces"] = self.pieces
         return trial
 

@@ -25,6 +25,7 @@ class View:
         beside: The other columns of its records, by name.
         finds: What its changepoints are: `"change"`, `"spikes"` or `"turn"`.
         budget: The most run lengths that are worth holding, if there is such a limit.
+        clear: Whether it seems to have only plain steps, which a few run lengths find.
     """
 
     values: Floats
@@ -33,6 +34,7 @@ class View:
     beside: dict[str, Floats] = field(default_factory=dict)
     finds: str = "change"
     budget: int | None = None
+    clear: bool = False
 
     def records(self) -> Floats:
         return self.model.layout().join(self.values, self.beside) if self.beside else self.values
@@ -89,7 +91,8 @@ def level_view(o: Ordinary, positions: Floats, sensitivity: float) -> View:
     hazard = default_hazard(n, sensitivity, seen)
     # The runs of a walk differ only in their noise, so a few stand for them all.
     budget = _budget(n, 64) if o.wanders else None
-    return View(placed(trial.track.y, steps, n), model, hazard, beside, budget=budget)
+    clear = not len(trial.cuts) or len(trial.plain_steps()) == len(trial.cuts) < tuned.SURE
+    return View(placed(trial.track.y, steps, n), model, hazard, beside, budget=budget, clear=clear)
 
 
 def spike_view(o: Ordinary, n: int, sensitivity: float) -> View | None:

@@ -30,8 +30,7 @@ def _lasting(described: Described) -> float:
     """The steps that tell as much about a mean as one independent step."""
     o, pieces = described.ordinary, described._pieces
     phi = min(pieces.phi(1 + described.lines) if o.rough else o.trial.phi, 1 - 1 / len(o.steps))
-    left = pieces.innovations(phi)
-    left = left / (o.noise * np.sqrt(pieces.variances(left, 1, o.noise))).repeat(pieces.counts)
+    left = pieces.noise(phi, o.trial.track.least * (not o.rough) + 1e-150).shocks
     return (1 + phi) / (1 - phi) * max(memory(left, len(pieces.counts)), 1)
 
 
@@ -85,7 +84,7 @@ def ordinary_band(described: Described, segments: Segments, tail: float, backend
     if o.wanders:  # it has no level: the band says how far it strays from the lines
         strays = -ndtri(tail) * np.nan_to_num(described.estimates["sd"]).repeat(lengths)
         return described.curve()[:, None] + np.outer(strays, [0, -1, 1])
-    sd, lasting = max(rms(pieces.residuals), o.noise), _lasting(described)
+    sd, lasting = max(pieces.misfit, o.noise), _lasting(described)
     view = _view(described, sd, lasting)
     bands = band(view.model, view.records(), segments, tail, [], backend)[:, 0]
     if o.cycles:

@@ -33,6 +33,7 @@ from .segmentation import Segmentation, segment
 
 EMPTY = "the data is empty: give at least one observation"
 _MISSING = "every value is missing: give at least one observation"
+_FEW_RUNS, _NO_DOUBT = 32, 0.05
 _COMMON = "weights", "change_prior"
 _FAMILIES: dict[str, Any] = {
     "trials": BinomialBeta,
@@ -92,11 +93,20 @@ class Unaided:
                 prior == prior, prior, beside.get("change_prior", np.nan)
             )
         records, budget = replace(view, beside=beside).records(), self.max_hypotheses
-        if budget == AUTO:
-            budget = view.budget if view.budget and view.budget < DEFAULT_BUDGET else AUTO
         hazard, labels = self.hazard or view.hazard, (self.index, self.names)
         beside.pop("elapsed", None)
-        return segment(records, view.model, hazard, budget, self.backend, *labels, beside)
+
+        def within(budget: Budget) -> Segmentation:
+            return segment(records, view.model, hazard, budget, self.backend, *labels, beside)
+
+        if budget == AUTO and view.clear and len(records) > 8 * DEFAULT_BUDGET:
+            # Merging only misplaces probability that is in doubt, so with none a few runs will do.
+            found = within(_FEW_RUNS)
+            if np.minimum(found.probability, 1 - found.probability).sum() < _NO_DOUBT:
+                return found
+        if budget == AUTO and view.budget and view.budget < DEFAULT_BUDGET:
+            budget = view.budget
+        return within(budget)
 
     def _noted(
         self, found: Segmentation, values: Floats, outliers: Indices, notes: list[str]

@@ -1,13 +1,11 @@
 /* What the defaults call, beside the engine. cffi parses this file too. */
 
-/* Order statistics: order.c. The first three use up x. */
+/* Order statistics: order.c. The first two use up x. */
 
 /* The value that would stand at place k if x were sorted. The k least go before that place. */
 double bocpd_select(double *x, int64_t n, int64_t k);
 /* The lower median of the sizes, zeros aside; 0 if all are zeros. */
 double bocpd_median_size(double *x, int64_t n);
-/* The root mean square of the values within `far` median sizes of 0. */
-double bocpd_trimmed_size(double *x, int64_t n, double far);
 double bocpd_dot(const double *a, const double *b, int64_t n);
 /* The median of the `width` values around each of n, mirrored at the ends. The width is odd, at
  * most 255 and less than 2 n. */
@@ -17,16 +15,48 @@ void bocpd_normal_scores(const double *p, int64_t n, double *out);
 
 /* Least squares in k segments of the given `counts`, none of them 0: fits.c. */
 
-/* Writes k levels, k slopes and k centres to `fit`. The regressor may be NULL. */
-void bocpd_fit_pieces(const double *y, const double *regressor, const int64_t *counts, int64_t k,
-                      double *fit, double *residuals);
+/* Writes k levels, k slopes and k centres to `fit`, and returns the residuals' sum of squares. The
+ * regressor may be NULL. */
+double bocpd_fit_pieces(const double *y, const double *regressor, const int64_t *counts, int64_t k,
+                        double *fit, double *residuals);
 /* Each segment's mean square of x / unit, with two observations' worth of `prior`. */
 void bocpd_variances(const double *x, const int64_t *counts, int64_t k, double unit, double prior,
                      double *out);
 /* The lag-one correlation within segments, each in units of its own sd; NaN if there is none. */
-double bocpd_lag_one(const double *r, const int64_t *counts, int64_t k, const double *variances);
-/* Of AR(1) noise r, which starts afresh in each segment. */
-void bocpd_innovations(const double *r, const int64_t *counts, int64_t k, double phi, double *out);
+double bocpd_lag_one(const double *r, const int64_t *counts, int64_t k, double prior);
+
+/* What the segments leave: noise.c. */
+
+/* The root mean square of the values within `far` median sizes of 0, zeros aside. */
+double bocpd_trimmed_size(const double *x, int64_t n, double far);
+/* As bocpd.answers.defaults.robust.memory. It uses up r. */
+double bocpd_memory(double *r, int64_t n, double fitted);
+
+/* bocpd.answers.defaults.fits.Innovations explains the parts. */
+typedef struct {
+    double sd, varied, tails, skew;
+} bocpd_noise;
+
+/* Of AR(1) residuals r. Writes the n shocks. */
+bocpd_noise bocpd_fit_noise(const double *r, const int64_t *counts, int64_t k, double phi,
+                            double least, double far, double *shocks);
+
+/* The likeliest cuts of n > 0 values: cuts.c. */
+
+typedef struct {
+    const double *y, *positions;
+    const double *regressor; /* NULL, or the positions for lines, or a covariate */
+    int64_t n;
+    double centre, kappa, alpha, beta, phi, slope_kappa; /* as CorrelatedNIG has them */
+    double length;                                       /* one over the hazard */
+    const int64_t *pinned;                               /* ascending cuts that are certain */
+    int64_t n_pinned;
+    int stride;      /* the most steps between the places that it tries */
+    double evidence; /* it writes the log evidence here */
+} bocpd_search;
+
+/* Leaves them at the end of `cuts`, which has room for n, and returns how many there are. */
+int64_t bocpd_find_cuts(bocpd_search *s, int64_t *cuts);
 
 /* Cycles of `size` evenly spaced phases, with phase 0 at position 0: cycles.c. */
 

@@ -1,16 +1,20 @@
-#include "order.h"
+#include "fits.h"
 
 /* Writes x less its mean, and returns that. Sums from the first value keep a constant exact. */
 static double centred(const double *x, int64_t n, double *out) {
-    double sum = 0;
-    for (int64_t i = 0; i < n; i++) sum += x[i] - x[0];
-    const double mean = x[0] + sum / n;
+    double sum[4] = {0};
+    int64_t j = 0;
+    for (; j + 4 <= n; j += 4)
+        for (int lane = 0; lane < 4; lane++) sum[lane] += x[j + lane] - x[0];
+    for (; j < n; j++) sum[0] += x[j] - x[0];
+    const double mean = x[0] + ((sum[0] + sum[1]) + (sum[2] + sum[3])) / n;
     for (int64_t i = 0; i < n; i++) out[i] = x[i] - mean;
     return mean;
 }
 
-void bocpd_fit_pieces(const double *y, const double *regressor, const int64_t *counts, int64_t k,
-                      double *fit, double *r) {
+double bocpd_fit_pieces(const double *y, const double *regressor, const int64_t *counts, int64_t k,
+                        double *fit, double *r) {
+    double left = 0;
     for (int64_t j = 0, first = 0; j < k; first += counts[j], r += counts[j], j++) {
         const int64_t n = counts[j];
         const double *t = regressor ? regressor + first : NULL, centre = t ? centred(t, n, r) : 0;
@@ -24,27 +28,24 @@ void bocpd_fit_pieces(const double *y, const double *regressor, const int64_t *c
         for (int64_t i = 0; t && i < n; i++) r[i] -= slope * (t[i] - centre);
         fit[k + j] = slope;
         fit[2 * k + j] = centre;
+        left += bocpd_dot(r, r, n);
     }
+    return left;
 }
 
 void bocpd_variances(const double *x, const int64_t *counts, int64_t k, double unit, double prior,
                      double *out) {
     for (int64_t j = 0; j < k; x += counts[j++])
-        out[j] = (bocpd_dot(x, x, counts[j]) / unit / unit + 2 * prior) / (counts[j] + 2);
+        out[j] = variance_of(bocpd_dot(x, x, counts[j]) / unit / unit, counts[j], prior);
 }
 
-double bocpd_lag_one(const double *r, const int64_t *counts, int64_t k, const double *variances) {
+double bocpd_lag_one(const double *r, const int64_t *counts, int64_t k, double prior) {
     double products = 0, squares = 0;
     for (int64_t j = 0; j < k; r += counts[j++]) {
-        products += bocpd_dot(r, r + 1, counts[j] - 1) / variances[j];
-        squares += bocpd_dot(r, r, counts[j] - 1) / variances[j];
+        const int64_t last = counts[j] - 1;
+        const double own = bocpd_dot(r, r, last), variance = variance_of(own + r[last] * r[last], counts[j], prior);
+        products += bocpd_dot(r, r + 1, last) / variance;
+        squares += own / variance;
     }
     return squares ? products / squares : NAN;
-}
-
-void bocpd_innovations(const double *r, const int64_t *counts, int64_t k, double phi, double *out) {
-    for (int64_t j = 0; j < k; r += counts[j], out += counts[j], j++) {
-        out[0] = r[0] * sqrt(1 - phi * phi);
-        for (int64_t i = 1; i < counts[j]; i++) out[i] = r[i] - phi * r[i - 1];
-    }
 }

@@ -46,19 +46,6 @@ static double median_size(double *x, int64_t *n) {
 
 double bocpd_median_size(double *x, int64_t n) { return median_size(x, &n); }
 
-double bocpd_trimmed_size(double *x, int64_t n, double far) {
-    int64_t m = n;
-    const double unit = median_size(x, &m);
-    if (!unit) return 0;
-    const double scale = 1 / greater(unit, 1e-300); /* so that no square overflows */
-    for (int64_t i = 0; i < m; i++) {
-        const bool out = x[i] > far * unit;
-        x[i] *= !out * scale;
-        n -= out;
-    }
-    return sqrt(bocpd_dot(x, x, m) / n) / scale;
-}
-
 double bocpd_dot(const double *a, const double *b, int64_t n) {
     double s[4] = {0};
     int64_t i = 0;

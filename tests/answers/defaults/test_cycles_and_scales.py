@@ -90,10 +90,9 @@ def test_pieces_are_least_squares_lines():
         line = np.polyfit(t[part], y[part], 1)
         assert pieces.slopes[j] == pytest.approx(line[0])
         assert_allclose(pieces.residuals[part], y[part] - np.polyval(line, t[part]))
-    r = pieces.residuals
-    assert_allclose(
-        pieces.innovations(0.6)[10:13], [r[10] - 0.6 * r[9], 0.8 * r[11], r[12] - 0.6 * r[11]]
-    )
+    assert pieces.misfit == pytest.approx(np.sqrt(np.mean(pieces.residuals**2)))
+    r, shocks = pieces.residuals, pieces.noise(0.6, 1e-9).shocks
+    assert shocks[11] / shocks[12] == pytest.approx(0.8 * r[11] / (r[12] - 0.6 * r[11]))
 
 
 @pytest.mark.parametrize(("median", "first"), [(False, 4), (True, 2.5)])

@@ -260,17 +260,9 @@ def test_sensitivity_trades_misses_for_false_alarms(walk):
     assert counts[0] < counts[-1]
 
 
-def test_the_reference_makes_the_same_choices_and_gives_the_same_answer(monkeypatch):
-    x, tried = np.random.default_rng(0).normal(halves(0, 3, 80)), []
-
-    def exact_path(y, beside, model, hazard):
-        tried.append(bocpd.detect(y, model, hazard, **exact, **beside))
-        return tried[-1].changepoints, tried[-1].log_evidence
-
-    c, exact = bocpd.detect(x), {"backend": "reference", "max_hypotheses": None}
-    monkeypatch.setattr("bocpd.answers.defaults.trials.best_path", exact_path)
-    reference = bocpd.detect(x, **exact)
-    assert len(tried) > 1
+def test_the_reference_gives_the_same_answer():
+    x = np.random.default_rng(0).normal(halves(0, 3, 80))
+    c, reference = bocpd.detect(x), bocpd.detect(x, backend="reference", max_hypotheses=None)
     assert reference.model == c.model
     assert_allclose(c.probability, reference.probability, rtol=0, atol=1e-9)
 

@@ -119,6 +119,13 @@ def test_short_segments_and_memory_are_told_apart():
         assert np.mean(scores) >= 0.75
 
 
+def test_stairs_that_go_far_up_and_down_are_no_swell():
+    for r in generators():
+        lengths = r.integers(100, 200, 30)
+        x = r.normal(r.choice([-3, 3], 30).cumsum().repeat(lengths))
+        assert accuracy(offline(x), lengths.cumsum()[:-1]).f1 >= 0.9
+
+
 def test_a_long_series_keeps_its_many_changes():
     regime = regimes.mean_shift(200_000)
     assert accuracy(detect(regime.data).changepoints, regime.changepoints).f1 >= 0.95
