@@ -268,5 +268,6 @@ def learn(
     if o.cycles and rms(y - total(cycles, positions) - o.level) * shown < o.noise / 2:
         return o
     again = segmented(cycles)
-    explains = again.noise < 1.05 * o.noise and len(again.trial.cuts) < 0.75 * changes
+    fewer = len(again.trial.cuts) < 0.75 * changes
+    explains = again.noise < (1.05 if fewer else 0.9) * o.noise
     return again if o.cycles or explains else o

@@ -60,8 +60,13 @@ def _as_swell(trial: Trial) -> Trial | None:
     if trial.kind != LEVELS or not doubtful or len(y) < 8 * tuned.LASTING:
         return None
     cuts, evidence, lasting = fit_swell(y, pinned, trial.cuts)
-    # The prior's freedom in each segment costs true steps about half a nat apiece.
-    if len(cuts) == len(trial.cuts) or evidence < trial.evidence + len(trial.cuts) / 2:
+    if len(cuts) == len(trial.cuts):
+        return None
+    # The prior's freedom in each segment costs true steps about 0.7 nats apiece.
+    evidence, steps = evidence - 0.7 * len(trial.cuts), trial.evidence
+    if abs(evidence - steps) < len(trial.cuts) + 2:  # a quick search may be that far out
+        steps = trial.again(stride=2).evidence
+    if evidence < steps:
         return None
     plain = Trial(trial.track, LEVELS, cuts, 0.0).with_memory()
     allowed = min(max(lasting * (1 - plain.phi) / (1 + plain.phi), 1.5), 2 * tuned.LASTING)

@@ -25,7 +25,6 @@ from .robust import dot, median, memory, moves_of, ranked, read, rms
 LEVELS, LINES, SWINGS = "levels", "straight lines", "levels and sizes of the cycle"
 
 _SHORTEST = 30  # a shorter series gets this one's hazard
-_STRIDE = 16  # the most steps between the places that a search tries
 _SEARCH = ffi.typeof("bocpd_search *")
 
 
@@ -244,17 +243,17 @@ class Trial:
         return LinearTrendNIG(*prior, slope) if slope else GaussianNIG(*prior)
 
     def again(
-        self, expected: int = 0, inflation: float = 1.0, pinned: Indices = NO_CUTS
+        self, expected: int = 0, inflation: float = 1.0, pinned: Indices = NO_CUTS, stride: int = 16
     ) -> "Trial":
         """Segment with what this trial found, and measure the memory afresh.
 
         For the likeliest path, raising the odds against a change to the power `inflation` does
-        much as a weight would, at a third of the cost.
+        much as a weight would. The places tried are at most `stride` apart, on average.
         """
         track, n = self.track, len(self.track.y)
         *prior, slope = self._prior(expected)
         length = _typical_length(n, expected or len(self.cuts))
-        stride = int(min(max(min(n / 8, length) / 8, 1), _STRIDE))
+        stride = int(min(max(min(n / 8, length) / 8, 1), stride))
         length = math.exp(min(inflation * math.log(length) + (inflation - 1) * tuned.SURE, 400))
         y, positions, certain = read(track.y), read(track.positions), integers(pinned)
         regressor = positions if self.kind == LINES else ffi.NULL

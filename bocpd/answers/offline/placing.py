@@ -5,9 +5,10 @@ import numpy as np
 from ...engine.models.scales import typical_size
 from ...plumbing.checks import Floats, Indices
 from ..defaults import constants as tuned
+from ..defaults.excursions import SPIKE, runs_of
 from ..defaults.fits import Pieces
 from ..defaults.learner import Ordinary
-from ..defaults.robust import middle
+from ..defaults.robust import middle, moves_of
 
 
 def _best_kink(y: Floats, at: Floats) -> tuple[int, float]:
@@ -48,6 +49,20 @@ def at_kinks(values: Floats, positions: Floats, changepoints: Indices, lasting: 
                 edges[j] = edges[j - 1] + best
                 moved[j - 1] = steps[best]
     return moved
+
+
+def once_each(values: Floats, changepoints: Indices, probability: Floats) -> Indices:
+    """Less those that only cut off a spike at the edge of a step. The surest there stands."""
+    if len(changepoints) < 2 or moves_of(changepoints).min() > SPIKE:
+        return changepoints
+    kept, bounds = np.ones(len(changepoints), bool), [0, *changepoints.tolist(), len(values)]
+    for first, last in zip(*runs_of(moves_of(changepoints) <= SPIKE), strict=True):
+        old, new = (values[bounds[j] : bounds[j + 1]] for j in (first, last + 1))
+        old, new = old[old == old], new[new == new]
+        if min(len(old), len(new)) > SPIKE and abs(new.mean() - old.mean()) > old.std() + new.std():
+            kept[first : last + 1] = False
+            kept[first + probability[changepoints[first : last + 1]].argmax()] = True
+    return changepoints[kept]
 
 
 def at_steps(o: Ordinary, changepoints: Indices) -> Indices:

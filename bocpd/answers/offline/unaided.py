@@ -28,7 +28,7 @@ from ..defaults.trials import LINES, best_path, default_hazard
 from ..defaults.views import View, level_view, spike_view, turn_view
 from ..defaults.words import conditional_words, ordinary_words
 from .combined import Answer, Combined, Cyclic, combine
-from .placing import at_kinks, at_steps
+from .placing import at_kinks, at_steps, once_each
 from .segmentation import Segmentation, segment
 
 EMPTY = "the data is empty: give at least one observation"
@@ -200,7 +200,8 @@ class Unaided:
         for view, column in self._views(table, learnt, positions):
             found = self._answer(view)
             if view.finds == "change" and column is not None:
-                o, at = learnt[column], found.changepoints
+                o = learnt[column]
+                at = once_each(view.values, found.changepoints, found.probability)
                 if o.trial.kind == LINES and not o.wanders:
                     at = at_kinks(view.values, positions, at, o.trial.lasting)
                 found = replace(found, changepoints=at_steps(o, at), records=found._records)

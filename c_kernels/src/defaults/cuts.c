@@ -84,7 +84,8 @@ INLINE int64_t next_place(const bocpd_search *s, int64_t last, double *worth) {
         sharpest = better ? sharp : sharpest;
         size = better ? step : size;
     }
-    *worth = rough_log(1 + (s->stride - 1) * (1 - size * size / wide));
+    const double faint = 1 - size * size / wide;
+    *worth = rough_log(1 + (s->stride - 1) * faint * faint);
     return best;
 }
 

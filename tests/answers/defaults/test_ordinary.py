@@ -126,6 +126,14 @@ def test_stairs_that_go_far_up_and_down_are_no_swell():
         assert accuracy(offline(x), lengths.cumsum()[:-1]).f1 >= 0.9
 
 
+def test_a_stray_value_at_the_edge_of_a_step_makes_no_segment():
+    for r in generators():
+        x = r.normal(r.choice([-4, 4], 30).cumsum().repeat(30))
+        x[150::150] += 3.4 * np.sign(x[160::150] - x[140:-150:150])
+        found = np.array(offline(x, period=False))
+        assert all(np.sum(abs(found - at) <= 2) == 1 for at in range(150, 900, 150))
+
+
 def test_a_long_series_keeps_its_many_changes():
     regime = regimes.mean_shift(200_000)
     assert accuracy(detect(regime.data).changepoints, regime.changepoints).f1 >= 0.95

@@ -35,7 +35,8 @@ def test_faint_steps_between_the_places_tried_keep_their_evidence(length):
     y = rng.normal(np.repeat([0, 9 / length**0.5] * 20, length))
     start = Trial(Track(y, np.arange(float(n)), 1e-9), LEVELS, np.arange(length, n, length), 0)
     exact = detect(y, start.model(), default_hazard(n, changes=39))
-    assert start.again().evidence == pytest.approx(exact.log_evidence, abs=10)
+    assert start.again().evidence == pytest.approx(exact.log_evidence, abs=39)  # a nat a change
+    assert start.again(stride=2).evidence == pytest.approx(exact.log_evidence, abs=8)
     assert len(start.again().cuts) == pytest.approx(len(exact.changepoints), abs=2)
 
 
