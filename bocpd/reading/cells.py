@@ -82,6 +82,7 @@ class Column:
     lines: np.ndarray
     counts: str = "line"
     zone: Any = None
+    unit: str = ""  # from a row of units under the header
 
     def take(self, at: slice | np.ndarray) -> "Column":
         return replace(self, cells=self.cells[at], lines=self.lines[at])

@@ -1,6 +1,7 @@
 """Which columns hold the values, the time and, in a long table, the name of each row's series."""
 
 import re
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 from unicodedata import normalize
@@ -89,6 +90,14 @@ def fold(name: str) -> str:
 def likeness(name: str) -> str:
     """The same for names that differ only as one name's spellings do."""
     return fold(name).rstrip(".")
+
+
+def fitting(pattern: str, regex: Callable[[str], str], names: Iterable[str]) -> Any:
+    """A test of names by `regex(pattern)`. If none of `names` passes, their other spellings do."""
+    if any(map(exact := re.compile(regex(pattern), re.S).fullmatch, names)):
+        return exact
+    loose = re.compile(regex(likeness(pattern)), re.S).fullmatch
+    return lambda name: loose(likeness(name))
 
 
 def listing(columns: list[Column]) -> str:

@@ -10,6 +10,7 @@ from .cells import HASH, SAMPLE, TYPED, Column, Kind, column_kind, kind_of, name
 from .options import Options
 from .rows import Rows, find_delimiter, split_rows
 from .source import check_width
+from .units import scale_of
 
 _TOTAL = r"(grand |sub)?(totals?|sum|mean|average|avg|median|count|min|max|summe|gesamt|totaa?le?)"
 _PROSE = re.compile(r"^[#*`]|: |(\S+ +){2}")
@@ -32,6 +33,8 @@ class TextTable:
         if words := options.labelled and len(sample) < len(top) / 2:
             sample = top
         if not (sample := sample or [row for row in top if kind_of(row[-1] or "x") == "missing"]):
+            if len(top) == 1 and rows.delimiter not in " \0":
+                raise ValueError(f"the input has no data rows after {rows.describe(0)}")
             remedy = "cut the values out of the text, or check --delimiter and --skip-rows"
             raise ValueError(f"found no numbers from {rows.describe(0)} on: {remedy}")
         widths = Counter(map(len, reversed(sample)))
@@ -40,7 +43,7 @@ class TextTable:
         self.kinds: list[Kind] = [column_kind(cells) for cells in zip(*sample, strict=True)]
         if not (TYPED & set(self.kinds) or words):  # a stream may open with missing steps
             self.kinds[-1] = "number"
-        self.firsts = Counter(row[0] for row in sample)
+        self.firsts, self.units = Counter(row[0] for row in sample), dict[int, str]()
         if words and not TYPED & set(self.kinds):
             names, start = self._header_of_words(rows, sample)
         else:
@@ -68,6 +71,8 @@ class TextTable:
             return False
         under = any(names_time(a or "-") and not b for a, b in zip(rows[i - 1], row, strict=True))
         under |= self.kinds[0] != "text" and names_time(rows[i - 1][0] or "-")
+        plain = (re.fullmatch(r"[(\[].+[)\]]", c) or any(map(scale_of, c.split("/"))) for c in row)
+        under |= not row[0] and all(rows[i - 1]) and bool(self.typed(row)) and any(plain)
         return under and set(self.typed(row)) <= {"text"} and not names_time(row[0] or "-")
 
     def _header_of_words(self, rows: Rows, sample: list[list[str]]) -> tuple[list[str], int]:
@@ -110,6 +115,7 @@ class TextTable:
             options.warn(f"left out {place}", "above the table: --skip-rows settles it")
         if units := bool(names) and options.skip_rows is None and self._is_units(rows, start + 1):
             options.warn(f"left out {rows.describe(start + 1)}", "as units: --skip-rows 0 keeps it")
+            self.units = {j: cell.strip("()[] -") for j, cell in enumerate(rows[start + 1])}
         return names, start + bool(names) + units
 
     def _find_start(self, rows: Rows) -> tuple[int, bool]:
@@ -118,6 +124,9 @@ class TextTable:
         if header is not None and self.options.skip_rows is not None:
             return next(i for i in range(len(rows)) if rows[i] != [""] or not header), header
         start = next((i for i in range(len(rows)) if self._is_data(rows[i])), len(rows) - 1)
+        if start > 2 and all("text" in self.typed(rows[start - k]) for k in range(3)):
+            remedy = "write each value like 1.5 or 15 ms, or check --delimiter"
+            raise ValueError(f"found no numbers in rows such as {rows.describe(start)}: {remedy}")
         for i in range(start - 1, -1, -1):
             if self._is_title(row := rows[i]):
                 break
@@ -179,7 +188,10 @@ class TextTable:
                 raise ValueError(f"{rows.describe(i)} {fault}, or check --delimiter")
         cells, now = [rows.column(j) for j in range(width)], self.found
         now[:] = [column_kind(cells[j]) if k == "missing" else k for j, k in enumerate(now)]
-        return [Column(j + 1, self.names[j], now[j], cells[j], rows.lines) for j in range(width)]
+        return [
+            Column(j + 1, name, now[j], cells[j], rows.lines, unit=self.units.get(j, ""))
+            for j, name in enumerate(self.names)
+        ]
 
     def _without_blanks(self, rows: Rows) -> Rows:
         """Leave out a repeated header, and blank rows unless they may be missing steps."""

@@ -10,7 +10,8 @@ from .cells import CLOCK, Column, kind_of
 from .choosing import choose, group_names, is_compact, refuse_long, split
 from .options import Options
 from .times import parse_dates, time_order
-from .values import SCALES, Categories, Numbers, decimal_shown
+from .units import scale_of
+from .values import Categories, Numbers, decimal_shown
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,7 @@ def _stack(columns: dict[int, np.ndarray], at: list[int]) -> np.ndarray:
 def _with_unit(column: Column, after: Column | None = None) -> Column:
     """The column, joined to a column of units right after it, as spaces part 5 from ms."""
     unnamed = after and (after.name.lower() in ("unit", "units") or after.name == str(after))
-    if not (after and unnamed and any(str(after.cells[0]).strip() in s for s in SCALES)):
+    if not (after and unnamed and scale_of(str(after.cells[0]).strip())):
         return column
     pairs = zip(map(str, column.cells.tolist()), after.cells, strict=True)
     cells = [f"{x.strip()} {unit.strip()}" if kind_of(x) == "number" else x for x, unit in pairs]

@@ -26,6 +26,7 @@ _TIMED = re.compile(
     rf"{_OFFSET}(?:(?<=[-+]\d{{4}}) [A-Z]{{3,5}})?( \d{{4}}|){_OFFSET} *$"
 )
 _CLOCKS = "ISO8601", "%Y-%m-%d %I:%M:%S %p", "%Y-%m-%d %I:%M %p", "mixed"
+_NAMED = re.compile(r" [A-Z]{3,4}$|(?<=:\d\d| [AP]M) [A-Z]{3,4}(?= \d{4}$)")  # a zone
 _PERIOD = r"(?i)^(\d{4})\W?[QWM](\d+)$|^Q(\d)\W(\d{4})$"  # in the order of a year's days
 _EPOCH = np.datetime64(0, "s")
 
@@ -135,7 +136,7 @@ def _parse_each(column: Column, options: Options) -> tuple[Any, Any]:
 def _guess(cells: Any, spelling: str, day_first: bool) -> np.ndarray:
     import pandas as pd
 
-    cells = [re.sub(_PERIOD, r"\1\4-\2\3", re.sub(" [A-Z]{3,4}$", "", c.strip())) for c in cells]
+    cells = [re.sub(_PERIOD, r"\1\4-\2\3", _NAMED.sub("", c.strip())) for c in cells]
     dates = pd.to_datetime(cells, "coerce", day_first, utc=True, format=spelling)
     return dates.tz_localize(None).to_numpy()
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from .cells import CURRENCIES, GROUPING, MISSING, SAMPLE, TRUTH, UNIT, Column
 from .options import Options, show
+from .units import scale_of
 
 _GROUPED = r"[1-9]\d{0,2}(?:G\d{3})+|[1-9]\d?(?:G\d\d)+G\d{3}"  # by thousands, or by lakhs
 _FORM = rf"[-+]?(?:(?:\d+|{_GROUPED})(?:D\d*)?|D\d+)(?:[eE][-+]?\d+)?|nan"
@@ -21,10 +22,6 @@ _NO_CATEGORY = MISSING - {"none", "nil"}
 MOST_LABELS = 1024
 _SIGN = f"[%{CURRENCIES}]"
 _UNIT = re.compile(rf"(?<![\d.,]){_SIGN}\s*|(?<=[\d.,])(?:\s*{_SIGN}|{UNIT})(?=\)?$)")
-SCALES: list[dict[str, float]] = [
-    {"ns": 1, "us": 1e3, "µs": 1e3, "μs": 1e3, "ms": 1e6, "s": 1e9, "min": 6e10, "h": 36e11},
-    {"B": 1, "kB": 1e3, "MB": 1e6, "GB": 1e9, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30},
-]
 
 
 def _fits(cell: str) -> list[str]:
@@ -120,8 +117,8 @@ class Numbers:
         for i, (x, unit, group) in enumerate(rows):
             if x != x or not (x or unit) or unit == (usual := self.units.setdefault(group, unit)):
                 continue
-            if scale := next((s for s in SCALES if unit in s and usual in s), None):
-                values[i] = x * scale[unit] / scale[usual]
+            if (own := scale_of(unit)) and (first := scale_of(usual)) and own[0] == first[0]:
+                values[i] = x * own[1] / first[1]
                 self.options.warn(column.describe(i), f"and its like are converted to {usual}")
             elif unit + usual in tuple(CURRENCIES):
                 self.units[group] = unit + usual

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cache
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pandas as pd
 
 from ..answers.defaults.excursions import SPIKE, Flags
 from ..reading.cells import HASH
+from ..reading.choosing import fitting
 from .history import History
 from .readers import git, row_since
 
@@ -57,10 +59,9 @@ def match_accepted(
         except ValueError:
             problems.append(f"{where} was ignored: {commit!r} is not one commit of the history")
             continue
-        fits = re.compile(
-            ".*".join(map(re.escape, pattern.split("*"))) + r"( \[.*\])?", re.S
-        ).fullmatch
-        found = [k for k in np.flatnonzero((first <= row) & (row <= last)) if fits(names[k])]
+        near = np.flatnonzero((first <= row) & (row <= last))
+        fits = fitting(pattern, _regex, chain(names[near], history.names))
+        found = [k for k in near if fits(names[k])]
         covered[found] = True
         # A change that is too new to be listed still makes the next runs suspect.
         if row >= rows - (run is history) or (row >= rows - SPIKE and not found):
@@ -68,6 +69,11 @@ def match_accepted(
         if not (found or any(map(fits, history.names)) or any(map(fits, names))):
             problems.append(f"{where} was ignored: {pattern!r} matches no benchmark")
     return covered, excused, problems
+
+
+def _regex(pattern: str) -> str:
+    """A name may go on with its machine, in brackets."""
+    return ".*".join(map(re.escape, pattern.split("*"))) + r"( \[.*\])?"
 
 
 def _is_in(candidate: str, commit: str, history: History) -> bool:

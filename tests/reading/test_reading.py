@@ -164,7 +164,9 @@ def test_doubts_are_reported(text, message, values):
     ("text", "options", "message"),
     [
         ("", {}, "no data rows"),
-        ("date,v\n", {}, "no numbers"),
+        ("date,v\n", {}, "no data rows after line 1"),
+        ("sha,v\n" + "abc1234,9 ± 1\n" * 5, {}, "no numbers in rows such as line 6"),
+        ("v\n5 mW\n6 MW\n", {}, "line 3.*one unit"),
         (b"PK\x03\x04\x00\x00\x01", {}, "cannot read zip"),
         (b"1\x002\x00\n\x00\x00", {}, "not text"),
         ("1,5\n7,25\n", {}, "line 1: '1,5'.*--decimal.*--delimiter"),
@@ -257,6 +259,11 @@ def test_the_times_of_logs_keep_their_zone(spelling):
     zone = "UTC" if "UTC" in spelling else "Europe/Berlin"
     times = pd.date_range("2024-10-25", periods=40, freq="173min", tz=zone)
     assert list(read("d;v\n" + "".join(f"{t:{spelling}};7\n" for t in times)).index) == list(times)
+
+
+def test_units_convert_in_any_spelling():
+    with pytest.warns(ReadingWarning, match="converted to MS"):
+        assert read("v\n900 MS\n1.5 sec\n2 ms\n3000 µs\n").tolist() == [900, 1500, 2, 3]
 
 
 def test_minutes_and_seconds_do_not_pass_for_a_time_of_day():

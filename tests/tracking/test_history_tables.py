@@ -319,3 +319,53 @@ def test_an_error_takes_the_unit_of_its_value(read, heading, cell):
     history = read(f"commit,name,Mean(MS),StdDev(MS),{heading}\na,x,7,2,{cell}\n")
     assert (history.names, history.values.tolist()) == (("x",), [[7]])
     assert_allclose(history.errors, [[0.5]])
+
+
+@pytest.mark.parametrize("first", ["commit", "date"])
+@pytest.mark.parametrize("units", [",(MS),(ops/s)", ",MS,ops/s"])
+def test_a_row_of_units_gives_units_and_no_names(read, first, units):
+    history = read(f"{first},parse,serve\n{units}\n2024-01-01,1,2\n2024-01-02,3,4\n")
+    assert (history.names, history.units) == (("parse", "serve"), ("MS", "ops/s"))
+    assert history.higher_is_better.tolist() == [False, True]
+
+
+def test_a_heading_that_changes_its_unit_continues_its_series(read):
+    history = read("commit,parse (ms),parse (s)\na,900,\nb,,1.5\n")
+    assert history.values.T.tolist() == [[0.9, 1.5]]
+    assert read_run({"Parse (us)": 2e6}, history).values.tolist() == [[2]]
+
+
+def test_dates_with_a_zone_s_name_still_order_the_commits(read):
+    rows = "b,Tue Feb 13 15:00:00 CET 2024,2\na,Mon Feb 12 15:00:00 CET 2024,1\n"
+    assert read("commit,date,parse\n" + rows).commits == ("a", "b")
+
+
+@pytest.mark.parametrize(
+    "commits",
+    [[f"{digit}abc123" for digit in "7e19c35"], ["v1.9.0", "v1.10.0", "v1.11.0"], ["c9", "c10"]],
+)
+def test_commits_in_alphabetical_order_are_pointed_out(commits):
+    frame = pd.DataFrame({"parse": 1.5}, commits)
+    assert not read_history(frame).problems
+    assert "alphabetical order" in read_history(frame.sort_index()).problems[0]
+
+
+@pytest.mark.parametrize(("heading", "files"), [("command", ("1", "2")), ("what", (A, C))])
+def test_the_first_column_of_one_run_s_file_names_benchmarks(tmp_path, heading, files):
+    for k, name in enumerate(files):
+        (tmp_path / f"{name}.csv").write_text(f"{heading},mean,stdev\nx,{k},0.1\ny,5,0.2\n")
+    history = read_history(tmp_path)
+    assert (history.commits, history.names) == (files, ("x", "y"))
+    assert history.values.tolist() == [[0, 5], [1, 5]]
+
+
+@pytest.mark.parametrize("cell", ["9.5 ± 0.2", "1m5.2s", "1:05.20", "0:01:05"])
+def test_a_column_of_measurements_that_cannot_be_read_is_pointed_out(read, cell):
+    history = read(f"commit,link,parse\na,{cell},1\nb,{cell},2\n")
+    assert f"{cell!r} in column 'link' is left out" in history.problems[0]
+
+
+def test_a_pattern_takes_another_spelling_only_if_its_own_is_missing(read):
+    text = "commit,Serve,sort,Sort\na,1,2,3\n"
+    history = read(text, higher_is_better=["serve*", "sort"])
+    assert history.higher_is_better.tolist() == [True, True, False]

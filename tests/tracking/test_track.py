@@ -369,3 +369,10 @@ def test_any_table_gives_a_sound_report(values):
     report = bocpd.track(pd.DataFrame(values))
     assert report.changes.eval("0 < earliest <= index <= latest and 0.5 <= probability <= 1").all()
     assert all((repr(report), report.to_json(), report.to_markdown(), report.to_html()))
+
+
+def test_an_accepted_regression_stays_so_when_its_name_is_spelt_anew():
+    history = pd.DataFrame({"Parse_JSON": [1.0] * 20 + [2.0] * 20}, [f"c{k}" for k in range(40)])
+    assert bocpd.track(history, accepted=["c20 parse json"]).changes["status"].tolist() == [
+        "accepted"
+    ]

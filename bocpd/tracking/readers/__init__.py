@@ -12,7 +12,7 @@ from ..history import History
 from . import files, frames
 from .align import align
 from .assemble import assemble
-from .order import find_repository
+from .order import find_repository, sorted_by_name
 from .runs import Reading
 from .since import row_since
 from .units import Patterns, directions
@@ -39,7 +39,9 @@ def read_history(
         **options: `commit`, which is a table's column of commits, and those of `read_series`.
     """
     given = None if repository is None else Path(repository)
-    history = source if isinstance(source, History) else _read(source, given, options, True)
+    history = source
+    if not isinstance(source, History):
+        history = _with_doubt_of_order(_read(source, given, options, True))
     if higher_is_better or lower_is_better:
         patterns = higher_is_better, lower_is_better
         higher = directions(history.benchmarks, history.higher_is_better, *patterns)
@@ -56,6 +58,16 @@ def read_run(source: Any, history: History, **options: Any) -> History:
         source = pd.DataFrame([dict(source)], index=["run"])
     run = source if isinstance(source, History) else _read(source, None, options, False)
     return align(run, history)
+
+
+def _with_doubt_of_order(history: History) -> History:
+    if history.repository or not np.isnat(history.dates).all():
+        return history
+    doubt = (
+        "the commits are in alphabetical order, so the changes may be false:"
+        " put the oldest first, add a column of dates, or give --repository"
+    )
+    return replace(history, problems=history.problems + (doubt,) * sorted_by_name(history.commits))
 
 
 def _read(source: Any, repository: Path | None, options: dict[str, Any], search: bool) -> History:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...reading.choosing import likeness
 from ..history import History
-from .units import measure
+from .units import measure, stem
 
 
 def align(run: History, history: History) -> History:
@@ -21,14 +21,14 @@ def align(run: History, history: History) -> History:
         live[history.benchmarks[j]].append(j)
     spellings: dict[str, list[int]] = defaultdict(list)  # of those the run does not name
     for name in live.keys() - {*run.benchmarks}:
-        spellings[likeness(name)] += live[name]
+        spellings[stem(name)] += live[name]
     values, errors = np.full((2, 1, len(history.benchmarks)), np.nan)
     present, places = np.flatnonzero(np.isfinite(run.values[i])).tolist(), {*history.environments}
     own_places = {run.environments[k] for k in present}
     homes = {place: _homes(place, places, own_places) for place in own_places}
     for k in present:
         name, place = run.benchmarks[k], run.environments[k]
-        named = live[name] or spellings[likeness(name)]
+        named = live[name] or spellings[stem(name)]
         found = [j for j in named if history.environments[j] in homes[place]]
         if len(found) != 1:
             notes["measured in several other places" if found else "new"].append(name)

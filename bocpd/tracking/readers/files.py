@@ -5,11 +5,11 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePath
-from typing import Any
 
 from ...reading.series import read_columns
 from ...reading.source import read_bytes
 from . import action, asv, google, pytest_benchmark, tables
+from .order import natural
 from .runs import Reading, Run
 
 _SUFFIX = re.compile(
@@ -80,12 +80,7 @@ def _below(folder: Path) -> list[Path]:
         for parent, folders, names in os.walk(top):
             folders[:] = [name for name in folders if not name.startswith(".")]
             files += (Path(parent, n) for n in names if _SUFFIX.search(n) and n[0] not in ".~")
-    return sorted(files, key=_natural)
-
-
-def _natural(file: Path) -> list[Any]:
-    """Puts run9 before run10."""
-    return [int(s) if k % 2 else s for k, s in enumerate(re.split(r"([0-9]+)", str(file)))]
+    return sorted(files, key=natural)
 
 
 def _read_file(file: Path, reading: Reading) -> list[Run]:
@@ -104,5 +99,6 @@ def _read_file(file: Path, reading: Reading) -> list[Run]:
         if asv.is_index(document, file):
             return []
         if "\n" in text[start.end() : end]:  # and so it is not JSON lines
-            raise ValueError("it is no result of asv, pytest-benchmark or Google Benchmark")
+            fault = "it is no result of asv, pytest-benchmark or Google Benchmark"
+            raise ValueError(f"{fault}: save it as a table of names and values")
     return tables.read(*read_columns(data, form, reading), reading)

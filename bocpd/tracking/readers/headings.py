@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ...plumbing.checks import Indices
-from ...reading.cells import HASH, NUMERIC, Column
+from ...reading.cells import HASH, NUMERIC, Column, names_time
 from ...reading.choosing import find_column, fold, is_counter, listing
 from .runs import Reading
 from .units import unit_in
@@ -35,10 +35,13 @@ _HEADINGS = {
     "error": "std ?err(or)?|standard error|sem?",
     "repeat": "repeats?|rep|repetitions?|samples?|iter(ations?)?|rounds?|runs?|trial|attempt|seed",
     "parameter": "n|size|threads|workers|procs|batch( size)?|param(eter)?s?|args?",
-    "spread": "std|std ?dev|sd|deviation|variance|mad|iqr|cv|range|error|q[13]|ci( .*)?",
+    "spread": "std|st(d ?)?dev|sd|(standard )?deviation|variance|mad|iqr|cv|range|(score )?error"
+    "|q[13]|ci( .*)?",
     "middle": "value|result|median|mean|average|avg",
     "extreme": "min|max",
 }
+_MEASURED = re.compile("command|method|func(tion)?|op(eration)?|query|task|algorithm|endpoint")
+_COMPOUND = re.compile(r"[\d.,]+ ?(±|\+/?-|[hm] ?\d|:\d\d)")  # 9 ± 1, 1m5s, 1:05.2
 _UNIX = re.compile(r"1\d{9}(\d{3})*(\.\d+)?")
 _HEADING = re.compile("|".join(f"(?P<{role}>{words})" for role, words in _HEADINGS.items()))
 
@@ -100,7 +103,10 @@ def assign(table: list[Column], reading: Reading) -> Roles:
         names = by_role.get("name", [])
     free = by_role.get("", [])
     if reading.commit is None:
-        commits = by_role.get("commit") or by_role.get("release") or _unnamed(table, free, names)
+        commits = by_role.get("commit") or by_role.get("release") or []
+        if not (commits or names) and table[0] in free and _names_benchmarks(table[0], reading):
+            names = [free.pop(0)]
+        commits = commits or _unnamed(table, free, names)
         counters = [c for c in by_role.get("repeat", []) if c.number <= 2]
         commits = commits or ([] if dates else counters)
     roles = Roles(next(iter(commits), None), next(iter(dates), None), names, values, by_role)
@@ -110,7 +116,8 @@ def assign(table: list[Column], reading: Reading) -> Roles:
         roles.names = names + _parameters(roles, spare, len(table[0].cells))
     roles.values = values or _values(roles, [c for c in spare if c not in roles.names])
     if not roles.values:
-        raise ValueError(f"no column holds values: choose with --column: {listing(table)}")
+        remedy = "write them like 1.5 or 15 ms, or choose with --column"
+        raise ValueError(f"no column holds values: {remedy}: {listing(table)}")
     seen: dict[str, Column] = {}
     for column in roles.values:
         if (first := seen.setdefault(column.name, column)) is not column:
@@ -124,7 +131,18 @@ def assign(table: list[Column], reading: Reading) -> Roles:
         left = [c for role in doubtful for c in by_role.get(role, [])]
         if named := ", ".join(str(c) for c in left if c not in (roles.commit, *roles.values)):
             reading.warn(f"left out {named}", "as no benchmark: --column chooses them")
+    for column in (c for c in spare + by_role.get("date", []) if c.kind in ("text", "date")):
+        used = column in (roles.commit, *roles.names, *roles.values) or names_time(column.name)
+        if not used and all(_COMPOUND.match(text(cell)) for cell in column.cells[:20].tolist()):
+            reading.warn(column.describe(0), "is left out: write each value like 1.5 or 15 ms")
     return roles
+
+
+def _names_benchmarks(first: Column, reading: Reading) -> bool:
+    """Whether a first column of labels holds no commits, as when the file's name has the one."""
+    if first.kind != "text" or _are_hashes([text(x) for x in first.cells[:20].tolist()]):
+        return False
+    return bool(_MEASURED.fullmatch(fold(first.name)) or HASH.fullmatch(reading.named()[0]))
 
 
 def _role(column: Column, table: list[Column]) -> str:

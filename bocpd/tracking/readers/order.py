@@ -1,10 +1,12 @@
 """The rows of a history: its commits, in git's order or else by date."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +14,8 @@ from ...reading.cells import HASH
 from ...reading.options import show
 from . import git
 from .runs import Reading, Run
+
+_NO_ACCIDENT = 6  # so many hashes are in order by chance once in 720 times
 
 
 @dataclass
@@ -82,6 +86,21 @@ def rows_of(
         else:
             between.append(commit)
     return ordered
+
+
+def natural(name: object) -> list[Any]:
+    """Puts run9 before run10."""
+    return [int(s) if k % 2 else s for k, s in enumerate(re.split(r"([0-9]+)", str(name)))]
+
+
+def sorted_by_name(commits: Sequence[str]) -> bool:
+    """Whether the order is only that of the names, as a folder's listing or a pivot leaves it."""
+    spelt = all(a <= b for a, b in pairwise(commits))
+    counted = all(a <= b for a, b in pairwise(map(natural, commits)))
+    if all(map(HASH.fullmatch, commits)):
+        varied = len({commit[0] for commit in commits if not commit.isdecimal()})
+        return (spelt or counted) and varied >= _NO_ACCIDENT
+    return spelt and not counted
 
 
 def _longest(names: Sequence[str]) -> dict[str, str]:

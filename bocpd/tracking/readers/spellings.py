@@ -6,11 +6,10 @@ from itertools import chain
 
 import numpy as np
 
-from ...reading.choosing import likeness
 from ...reading.options import show
 from .order import Commit
 from .runs import Reading, Run, Series
-from .units import measure
+from .units import measure, stem
 
 
 def respelt(
@@ -42,7 +41,7 @@ def _names(
     """Names that look alike are one benchmark, unless a commit has two of them in one place."""
     alike: dict[str, dict[str, set[tuple[int, str]]]] = defaultdict(dict)  # where each is measured
     for s in known:
-        alike[likeness(s.name)][s.name] = set()
+        alike[stem(s.name)][s.name] = set()
     rivals = [group for group in alike.values() if len(group) > 1]
     measured = dict(chain.from_iterable(group.items() for group in rivals))
     doubtful = np.array([s.name in measured for s in known], bool)

@@ -11,7 +11,7 @@ import pandas as pd
 from ...plumbing.checks import Floats, Indices
 from ...reading.cells import HASH, TRUTH, Column
 from ...reading.choosing import is_compact
-from ...reading.times import parse_dates
+from ...reading.times import parse_dates, time_order
 from ...reading.values import Numbers, decimal_shown
 from .headings import FAILED, Roles, assign, codes, role_of, text
 from .runs import Reading, Run, Series
@@ -43,7 +43,7 @@ def read(table: list[Column], hint: Any, reading: Reading) -> list[Run]:
     errors = np.full(values.shape, np.nan)
     if (error := roles.one("error")) and not roles.values[1:]:
         errors[:, 0], units = _numbers(error, None, hint, reading)
-        base, size = measure(units.get("") or unit_in(error.name))
+        base, size = measure(units.get("") or error.unit or unit_in(error.name))
         theirs = (measure(series.unit) for series in own)
         errors[:, 0] *= np.array([size / x if unit == base else 1 for unit, x in theirs])[kind]
     if status := roles.one("status"):
@@ -57,7 +57,7 @@ def read(table: list[Column], hint: Any, reading: Reading) -> list[Run]:
         if roles.names and len(firsts) < rows and not HASH.fullmatch(reading.named()[0]):
             reading.warn("has no commits,", "so it is read as one run: --commit names their column")
     place = codes(places[0] + places[1], rows)
-    rank = _ranks(when, commit, kind * (place.max() + 1) + place, dates, reading)
+    rank = _ranks(roles, commit, kind * (place.max() + 1) + place, dates, reading)
     name, variant = reading.named() if not when else ("", "")
     alone = bool(roles.names) or rows == 1
     run = rank[commit] * (place.max() + 1) + place
@@ -98,9 +98,8 @@ def _series(roles: Roles, column: Column, i: int, written: str | None) -> Series
     stated, version, higher = (text(c.cells[i]) if c else "" for c in map(roles.one, _ABOUT))
     stated *= main or not roles.names or column is roles.values[0]
     headed = column.name.lower() in ("time", "duration")  # whatever the benchmark is called
-    unit = (
-        written or stated or unit_in(column.name) or ("" if headed else unit_in([name, *parts][-1]))
-    )
+    unit = written or stated or column.unit or unit_in(column.name)
+    unit = unit or ("" if headed else unit_in([name, *parts][-1]))
     return Series(name, unit, version, _TRUTH.get(higher.lower()))
 
 
@@ -153,16 +152,18 @@ def _dates(column: Column | None, reading: Reading) -> Any:
     return ((dates - np.datetime64(0, "s")) / np.timedelta64(1, "s"))[own]
 
 
-def _ranks(
-    when: Column | None, commit: Indices, series: Indices, dates: Any, reading: Reading
-) -> Indices:
+def _ranks(roles: Roles, commit: Indices, series: Indices, dates: Any, reading: Reading) -> Indices:
     """The place of each commit in the table's own order, which later breaks ties between dates."""
-    firsts = np.unique(commit, return_index=True)[1]
+    firsts, when = np.unique(commit, return_index=True)[1], roles.commit or roles.date
     names = [text(cell) for cell in when.cells[firsts].tolist()] if when else []
     if names and all(map(str.isdecimal, names)) and not all(map(HASH.fullmatch, names)):
         return np.argsort(np.argsort(np.array(names, float)))
     if (steps := np.diff(dates[firsts])).size and (steps <= 0).all() and steps.any():
         return np.arange(len(firsts))[::-1]
+    if roles.date and np.isnan(dates).all():  # a date with no sure time may still show the order
+        dated = time_order(roles.date.take(firsts), None, [slice(None)], reading)
+        if (np.diff(dated) < 0).any():
+            return np.argsort(dated)
     # Each series lists its own commits in order, but the first need not have them all.
     at = np.sort(np.unique(series * len(firsts) + commit, return_index=True)[1])
     at = at[np.argsort(series[at], kind="stable")]

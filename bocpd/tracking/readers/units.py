@@ -9,26 +9,11 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import NDArray
 
-from ...reading.values import SCALES
+from ...reading.choosing import fitting, likeness
+from ...reading.units import scale_of
 
 Patterns = str | Sequence[str]
 
-_SPELLINGS = {
-    "ns": "ns|nsecs?|nanos|nanoseconds?",
-    "us": "[uμ](?:s|secs?)|micros|microseconds?",
-    "ms": "ms|msecs?|millis|milliseconds?",
-    "s": "s|secs?|seconds?",
-    "min": "mins?|minutes?",
-    "h": "h|hrs?|hours?",
-    "B": "bytes?",
-    "kB": "kb",
-    "MB": "mb",
-    "GB": "gb",
-    "KiB": "kib",
-    "MiB": "mib",
-    "GiB": "gib",
-}
-_SPELT = re.compile("|".join(f"(?P<{unit}>{ways})" for unit, ways in _SPELLINGS.items()), re.I)
 _PER = re.compile(r" ?/ ?|[ _-]per[ _-]", re.I)
 _WORDS = re.compile(r"[^\W_]+")
 _RATES = re.compile(r"[kmgt]?(?:bps|flops|hz)|iops|[fqrt]ps|mips|throughput|bandwidth|speedup")
@@ -38,12 +23,7 @@ _BRACKETS = re.compile(r" [(\[]([^()\[\]]+)[)\]]$")
 
 
 def _simple(word: str) -> tuple[str, float]:
-    if (spelt := _SPELT.fullmatch(word)) and not re.fullmatch("[kKMG]b", word):  # those are bits
-        word = str(spelt.lastgroup)
-    for base, scale in zip(("s", "B"), SCALES, strict=True):
-        if word in scale:
-            return base, scale[word] / scale[base]
-    return word.lower(), 1.0
+    return (scale[0], scale[1] / scale[2]) if (scale := scale_of(word)) else (word.lower(), 1.0)
 
 
 @lru_cache(maxsize=4096)
@@ -80,6 +60,11 @@ def unit_in(heading: str) -> str:
     return rate if len(rate) > 1 and _is_cost(rate) and rate.lower() != "min" else ""
 
 
+def stem(name: str) -> str:
+    """The same for the spellings of a name, and for 'parse (ms)' and 'parse (s)'."""
+    return likeness(_BRACKETS.sub(lambda found: f" ({measure(found[1])[0]})", name))
+
+
 def _is_cost(unit: str) -> bool:
     return measure(unit)[0].partition("/")[0] in ("s", "B")
 
@@ -91,7 +76,7 @@ def directions(
     rates = rates.copy()
     for better, patterns in ("higher", higher), ("lower", lower):
         for pattern in [patterns] if isinstance(patterns, str) else patterns:
-            fits = re.compile(translate(pattern.replace("[", "[[]"))).match  # as in test_sum[10]
+            fits = fitting(pattern, lambda p: translate(p.replace("[", "[[]")), names)  # sum[10]
             if not (at := [j for j, name in enumerate(names) if fits(name)]):
                 remedy = f"give a whole name, such as {names[0]!r}, with * for any text"
                 raise ValueError(f"{better}-is-better {pattern!r} matches no benchmark: {remedy}")
