@@ -49,6 +49,8 @@ def choose(table: list[Column], options: Options) -> dict[str, list[int]]:
         blank = [c for c in rest if (c.kind == "missing" and c.name) or not table[1:]]
         found["column"] = choices or spare or blank
         if len(found["column"]) != 1 and not (options.each and choices):
+            if len(table[0].cells) == 1 and len(choices) == len(table) > 9:
+                raise ValueError(f"one row has all {len(table):,} values: put each on its own line")
             fault = "several columns hold numbers; give --each" if choices else _NO_VALUES
             raise ValueError(f"{fault}, or choose with --column: {listing(choices or table)}")
     if len(values := found["column"]) > len({c.name for c in values}) and options.each:

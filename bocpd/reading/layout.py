@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import islice
+from itertools import islice, takewhile
 
 import numpy as np
 
@@ -15,6 +15,14 @@ from .units import scale_of
 _TOTAL = r"(grand |sub)?(totals?|sum|mean|average|avg|median|count|min|max|summe|gesamt|totaa?le?)"
 _PROSE = re.compile(r"^[#*`]|: |(\S+ +){2}")
 _GARBLED = re.compile(r"[-+<>~=.' ]*\d(?!.*[^\W\d_]{3})|#[A-Z/0]+[!?]")  # 1.2.3, <5, #DIV/0!
+_RULE = re.compile(r"[-+|: ]*---[-+|: ]*")
+
+
+def _without_rules(rows: Rows) -> Rows:
+    """Leave out the lines that Markdown and database shells draw around a header."""
+    top = takewhile(lambda i: TYPED.isdisjoint(map(kind_of, rows[i])), range(min(len(rows), 9)))
+    rules = [i for i in top if _RULE.fullmatch("".join(rows[i]))]
+    return rows.take(np.delete(np.arange(len(rows)), rules)) if 0 < len(rules) < len(rows) else rows
 
 
 class TextTable:
@@ -27,7 +35,7 @@ class TextTable:
             mark, text, line = mark or hint[1], text[hint.end() :], line + 1
         if not text or text.isspace():
             raise ValueError("the input has no data rows")
-        rows = split_rows(text, line, mark or find_delimiter(text, line, options))
+        rows = _without_rules(split_rows(text, line, mark or find_delimiter(text, line, options)))
         top = list(islice(filter(any, map(rows.__getitem__, range(len(rows)))), SAMPLE))
         sample = [r for r in top if not TYPED.isdisjoint(map(kind_of, r)) or HASH.fullmatch(r[0])]
         if words := options.labelled and len(sample) < len(top) / 2:
@@ -167,8 +175,10 @@ class TextTable:
         return end
 
     def _is_footer(self, rows: Rows, i: int) -> bool:
-        if kind_of((row := rows[i])[0]) != "text" or self.options.skip_footer is not None:
+        if self.options.skip_footer is not None:
             return False
+        if kind_of((row := rows[i])[0]) != "text":
+            return bool(re.fullmatch(r"\(\d+ rows?\)", row[0]))  # from psql
         if re.fullmatch(_TOTAL + r"\W*", row[0], re.I):  # unless it names a series of a long table
             return "date" not in self.typed(row) and self.firsts[row[0]] < 2
         if self._is_title(row) or re.match(r"[#*] |(source|note)s?:", row[0], re.I):

@@ -44,6 +44,9 @@ def assert_clean(series):
         CLEAN.replace(",\n", ",NA\n").replace(",", "   "),
         CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace(",", ";").replace(".", ",").replace("1250", "1.250"),
+        "".join(f"|{x}|\n" for x in CLEAN.replace("\n", "\n---,--:\n", 1).split()).replace(
+            ",", "|"
+        ),
         "sep=;\n" + CLEAN.replace(",", ";"),
         *(CLEAN.replace("-1250.25", v) for v in ('"-1,250.25"', "(1250.25)", "\u22121 250.25")),
         CLEAN.replace("1.5", "$1.5").replace("-1250", "-$1250"),
@@ -166,6 +169,7 @@ def test_doubts_are_reported(text, message, values):
         ("", {}, "no data rows"),
         ("date,v\n", {}, "no data rows after line 1"),
         ("sha,v\n" + "abc1234,9 ± 1\n" * 5, {}, "no numbers in rows such as line 6"),
+        ("5,3,8,1,9,2,7,4,6,0\n", {}, "one row has all 10 values"),
         ("v\n5 mW\n6 MW\n", {}, "line 3.*one unit"),
         (b"PK\x03\x04\x00\x00\x01", {}, "cannot read zip"),
         (b"1\x002\x00\n\x00\x00", {}, "not text"),
@@ -264,6 +268,13 @@ def test_the_times_of_logs_keep_their_zone(spelling):
 def test_units_convert_in_any_spelling():
     with pytest.warns(ReadingWarning, match="converted to MS"):
         assert read("v\n900 MS\n1.5 sec\n2 ms\n3000 µs\n").tolist() == [900, 1500, 2, 3]
+
+
+@pytest.mark.parametrize("text", [" t | v\n---+---\n 1 | 5\n 2 | 7\n", " v\n---\n 5\n 7\n"])
+def test_the_output_of_psql(text):
+    with pytest.warns(ReadingWarning, match="2 rows.*footnote"):
+        series = read(text + "(2 rows)\n\n")
+    assert (series.name, series.tolist()) == ("v", [5, 7])
 
 
 def test_minutes_and_seconds_do_not_pass_for_a_time_of_day():
