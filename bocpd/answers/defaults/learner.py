@@ -24,7 +24,8 @@ from .robust import (
 )
 from .scale import Scale, choose_scale
 from .search import best_levels, enriched, sobered
-from .seasons import find_cycles, refit, total
+from .seasons import find_cycles, refit, total, try_cycles
+from .shifts import NO_SHIFTS, Shifts, find_shifts
 from .timeline import Periods
 from .trials import LEVELS, LINES, Track, Trial
 
@@ -47,6 +48,7 @@ class Ordinary:
         wanders: Whether it has no level to return to.
         curve: The smooth path that it then follows, at the trial's steps, if it has one.
         sawtooth: The same for a climb that is reset again and again.
+        shifts: Of its cycles' phase.
     """
 
     scale: Scale
@@ -61,6 +63,7 @@ class Ordinary:
     wanders: bool = False
     curve: Floats | None = None
     sawtooth: Floats | None = None
+    shifts: Shifts = NO_SHIFTS
 
     @property
     def segmented(self) -> Indices:
@@ -74,8 +77,17 @@ class Ordinary:
             return self.trial.noise
         return max(trimmed_size(moves_of(self.level)) / math.sqrt(2), _least_noise(self.level))
 
+    @property
+    def residuals(self) -> Floats:
+        """What the trial's levels leave, at each of the `steps`."""
+        return self.level - _fitted(self.level, self.aside, self.trial, self.rough)
+
     def cycle(self, positions: Floats) -> Floats:
-        return total(self.cycles, positions)
+        return total(self.cycles, self.shifts(positions))
+
+    def sizes(self, positions: Floats) -> Floats:
+        """The `spread` at each."""
+        return self.spread(self.shifts(positions)) if self.spread else np.ones(len(positions))
 
 
 def _fresh_readings(x: Floats) -> tuple[Indices, int]:
@@ -188,17 +200,17 @@ def _wanders(trial: Trial) -> bool:
 
 def _scaled(
     x: Floats, positions: Floats, periods: Periods, plain: bool
-) -> tuple[Scale, list[Cycle]]:
-    """The scale, and the cycles on it. A cycle passes for noise, and spikes can hide a cycle."""
+) -> tuple[Scale, list[Cycle], Cycle | None]:
+    """The scale, and `try_cycles` on it. A cycle passes for noise, and spikes can hide a cycle."""
     if plain:
-        return Scale(), find_cycles(x, positions, periods)
+        return Scale(), *try_cycles(x, positions, periods)
     scale = first = choose_scale(x, 1)
-    cycles = find_cycles(first(x), positions, periods)
+    cycles, tried = try_cycles(first(x), positions, periods)
     if cycles and positions[-1] - positions[0] + 1 == len(x):
         scale = choose_scale(x, round(cycles[-1].period))
     if scale.power == first.power:
-        return first, cycles
-    return scale, find_cycles(scale(x), positions, periods)
+        return first, cycles, tried
+    return scale, *try_cycles(scale(x), positions, periods)
 
 
 def learn(
@@ -215,19 +227,23 @@ def learn(
             f"the data varies by about {np.ptp(x):.0e}, under the limit of {LEAST_NOISE:g}: "
             "multiply it by a constant"
         )
-    scale, cycles = _scaled(x, positions, periods, plain)
+    scale, cycles, tried = _scaled(x, positions, periods, plain)
+    shifts = NO_SHIFTS
+    if tried and not (latest or plain):
+        shifts, cycles = find_shifts(scale(x), positions, tried, cycles, periods)
     fresh, hold = _fresh_readings(x)
     steps, y, positions = steps[fresh], scale(x[fresh]), positions[fresh]
     del x, fresh  # each is as long as the series
-    swing, spread = total(cycles, positions) if cycles else None, None
-    if swing is not None and hold == 1 and len(y) > tuned.LASTING:
-        moves = np.abs(moves_of(y - swing))
-        spread = fit_spread(np.minimum(moves[1:], moves[:-1]), positions[1:-1], cycles[0].period)
-    steps, y, positions = steps[-latest:], y[-latest:], positions[-latest:]
-    rounding, sizes = _least_noise(y), spread(positions) if spread else 1.0
+    clock, spread = shifts(positions), None
+    if cycles and hold == 1 and len(y) > tuned.LASTING:
+        moves = np.abs(moves_of(y - total(cycles, clock)))
+        spread = fit_spread(np.minimum(moves[1:], moves[:-1]), clock[1:-1], cycles[0].period)
+        del moves
+    steps, y, positions, clock = steps[-latest:], y[-latest:], positions[-latest:], clock[-latest:]
+    rounding, sizes = _least_noise(y), spread(clock) if spread else 1.0
 
     def segmented(cycles: Sequence[Cycle]) -> Ordinary:
-        swing = total(cycles, positions) if cycles else None
+        swing = total(cycles, clock) if cycles else None
         level = y if swing is None else y - swing
         least = rounding if swing is None else max(rounding, tuned.MISFIT * rms(swing))
         reach = _FARTHEST * max(trimmed_size(moves_of(level)), least)
@@ -239,7 +255,8 @@ def learn(
             swing,
             cycles[0].period if cycles else 0,
         )
-        o = Ordinary(scale, tuple(cycles), spread, hold, steps, level, *_segmented(track, sizes))
+        parts = _segmented(track, sizes)
+        o = Ordinary(scale, tuple(cycles), spread, hold, steps, level, *parts, shifts=shifts)
         bends = not o.rough and o.trial.kind == LINES and len(o.trial.cuts) >= 2
         # Lines can follow a sawtooth, which a stream knows from its record.
         teeth = sawtooth_of(o.trial.track.y) if (bends or o.wanders) and not latest else None
@@ -258,14 +275,14 @@ def learn(
     surest = o.trial.again(0, tuned.ROUGH**2) if changes > 2 else o.trial
     rest = y - _fitted(o.level, o.aside, surest, o.rough)
     if cycles:
-        cycles = refit(cycles, rest, positions, periods)
+        cycles = refit(cycles, rest, clock, periods)
     elif 0 < len(surest.cuts) < changes / 2:
         cycles = find_cycles(rest, positions, periods)
     if not cycles:
         return o
     # A move that half a turn's mean would not show makes no change, and hides none.
     shown = math.sqrt(cycles[-1].period / 2 / o.trial.lasting)
-    if o.cycles and rms(y - total(cycles, positions) - o.level) * shown < o.noise / 2:
+    if o.cycles and rms(y - total(cycles, clock) - o.level) * shown < o.noise / 2:
         return o
     again = segmented(cycles)
     fewer = len(again.trial.cuts) < 0.75 * changes

@@ -24,12 +24,15 @@ def total(cycles: Sequence[Cycle], positions: Floats) -> Floats:
     return sum((cycle(positions) for cycle in cycles), np.zeros(len(positions)))
 
 
-def _first_fit(y: Floats, positions: Floats, period: float, periods: Periods) -> Cycle:
-    """About the mean over a turn, before there are segments."""
+def about_level(y: Floats, positions: Floats, period: float) -> Floats:
+    """Less the mean over a turn, which stands for the level before there are segments."""
     low, high = ranked(y, len(y) // 200), upper(y, 200)
     steps = max(period * len(y) / (positions[-1] - positions[0] + 1), 2)
-    about = turn_mean(clipped(y, low, high) - low, steps) + low
-    return fit_cycle(y - about, positions, period, periods.exact(period))
+    return y - (turn_mean(clipped(y, low, high) - low, steps) + low)
+
+
+def _first_fit(y: Floats, positions: Floats, period: float, periods: Periods) -> Cycle:
+    return fit_cycle(about_level(y, positions, period), positions, period, periods.exact(period))
 
 
 def refit(cycles: Sequence[Cycle], r: Floats, positions: Floats, periods: Periods) -> list[Cycle]:
@@ -71,18 +74,24 @@ def _is_harmonic(period: float, known: float, span: float) -> bool:
 
 def find_cycles(y: Floats, positions: Floats, periods: Periods) -> list[Cycle]:
     """A day and a week are two cycles: the second is how the days differ."""
+    return try_cycles(y, positions, periods)[0]
+
+
+def try_cycles(y: Floats, positions: Floats, periods: Periods) -> tuple[list[Cycle], Cycle | None]:
+    """Those found, and the first that was tried."""
     span, cycles = positions[-1] - positions[0] + 1, list[Cycle]()
     if periods.given is not None:
         for period in sorted(p for p in periods.given if 2 * p <= span):
             cycles.append(_first_fit(y - total(cycles, positions), positions, period, periods))
-        return cycles
+        return cycles, cycles[0] if cycles else None
     if len(y) < 2 * tuned.LASTING or not 2 * tuned.LASTING <= span < 8 * len(y):
-        return cycles
-    spectrum, known = Spectrum(y, positions), 0.0
+        return cycles, None
+    spectrum, known, first = Spectrum(y, positions), 0.0, None
     while len(cycles) < _ROUNDS and (period := spectrum.likeliest(periods.suggested, known)):
         if any(_is_harmonic(period, cycle.period, span) for cycle in cycles):
             break
         cycle = _first_fit(y, positions, period, periods)
+        first = first or cycle
         left = Spectrum(rest := y - cycle(positions), positions, spectrum.phi)
         if not spectrum.confirms(cycle.period, known, left, periods.suggested):
             break
@@ -96,7 +105,7 @@ def find_cycles(y: Floats, positions: Floats, periods: Periods) -> list[Cycle]:
         cycles.append(cycle)
         if rms(moves_of(rest)) < tuned.MISFIT * rms(cycle.profile):
             break
-    return cycles
+    return cycles, first
 
 
 def shows_longer_cycle(

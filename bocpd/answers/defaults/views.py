@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ...engine.hazard import ConstantHazard
-from ...engine.models import BernoulliBeta, KernelModel, LinearTrendNIG, Model
+from ...engine.models import BernoulliBeta, KernelModel, LinearTrendNIG, Model, RegressionNIG
 from ...engine.models.scales import typical_size
 from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
 from .fits import Pieces
 from .learner import Ordinary
-from .robust import dot, median
+from .robust import dot, median, moves_of, rms, tamed
 from .search import best_levels
 from .trials import LEVELS, SWINGS, Trial, best_path, default_hazard, gaps_of, pins, variance
 
@@ -23,7 +23,7 @@ class View:
 
     Attributes:
         beside: The other columns of its records, by name.
-        finds: What its changepoints are: `"change"`, `"spikes"` or `"turn"`.
+        finds: What its changepoints are: `"change"`, `"spikes"`, `"phase"` or `"turn"`.
         budget: The most run lengths that are worth holding, if there is such a limit.
         clear: Whether it seems to have only plain steps, which a few run lengths find.
     """
@@ -81,7 +81,7 @@ def level_view(o: Ordinary, positions: Floats, sensitivity: float) -> View:
     if trial.kind == SWINGS:
         beside["covariates"] = o.cycle(positions)
     if o.spread and not o.rough:
-        beside["weights"] = weight / o.spread(positions) ** 2
+        beside["weights"] = weight / o.sizes(positions) ** 2
     elif weight < 0.75:
         beside["weights"] = np.full(n, weight)
     if len(trial.pinned):
@@ -117,6 +117,25 @@ def spike_view(o: Ordinary, n: int, sensitivity: float) -> View | None:
     weight = min((dot(r, r)) / max(dot(blocks, blocks), 1e-300), 1)
     beside = {"weights": np.full(n, weight)} if weight < 0.75 else {}
     return View(placed(outcomes, o.steps[free], n), model, hazard, beside, "spikes")
+
+
+def phase_view(o: Ordinary, positions: Floats) -> View | None:
+    """Shifts of the cycles. About the mean of its two sides, each is a slope that changes sign."""
+    if not len(shifts := o.shifts.at):
+        return None
+    n, at = len(positions), positions[o.steps]
+    nearest = (shifts[1:] - moves_of(shifts) / 2).searchsorted(at)
+    old, new = o.shifts.sides(o.cycles, at, nearest)
+    left = tamed(np.where(o.aside, 0, o.residuals) / o.sizes(at), tuned.FAR)
+    sd = max(rms(left), o.noise) * math.sqrt(o.trial.lasting)
+    half = (new - old) / 2 / o.sizes(at) / sd
+    values = np.where(o.aside, np.nan, left / sd + np.where(at < shifts[nearest], -half, half))
+    near = np.abs(at - shifts[nearest]) < max(2 * o.cycles[0].period, n / 100)
+    prior = np.zeros(n)
+    prior[o.steps[near]] = min(len(shifts) / (np.count_nonzero(near) + 1), 0.5)
+    beside = {"covariates": placed(half * (-1) ** nearest, o.steps, n), "change_prior": prior}
+    model = RegressionNIG(0, n, n, n, 0, 1)  # only the slope is free
+    return View(placed(values, o.steps, n), model, default_hazard(n), beside, "phase")
 
 
 def turn_view(x: Floats, o: Ordinary, positions: Floats, sensitivity: float) -> View:

@@ -138,11 +138,12 @@ class Combined(Segmentation):
         own = (whose == column) | (whose < 0)
         jumps = (finds == "change") & described.ordinary.wanders
         kinds = [
-            (described.contrasts, own & (finds != "spikes") & ~jumps),
+            (described.contrasts, own & ((finds == "change") | (finds == "turn")) & ~jumps),
             (described.spikes, own & (finds == "spikes")),
+            (described.phases, own & (finds == "phase")),
         ]
         found = {
-            name: np.full((3, len(finds)), np.nan) for name in ("mean", "sd", "slope", "spikes")
+            name: np.full((3, len(finds)), np.nan) for name in ("mean", "sd", "slope", "spikes", "phase")
         }
         found["mean"][0] = described.estimates["mean"][:-1]
         for contrasts, where in (*kinds, (described.jumps, jumps & (whose == column))):
@@ -160,8 +161,8 @@ class Combined(Segmentation):
         each = [self._contrasts(column, whose) for column in range(len(self.learnt))]
         found: Any = {name: np.stack([own[name] for own in each], axis=-1) for name in each[0]}
         most = largest(found, np.diff(self.positions[self.bounds.clip(max=len(self.data) - 1)]))
-        if not (most.quantity == "spikes").any():
-            return most
+        for j in np.flatnonzero(most.quantity == "phase"):
+            most.gap[j] = self._described[most.column[j]].displaced(j)
         if "spikes" not in most.quantity:
             return most
         # More spikes move the data by their share times their height.

@@ -39,7 +39,7 @@ def _view(described: Described, sd: float, lasting: float) -> View:
     o, y, positions = described.ordinary, described._y, described.positions
     centre, n = float(np.median(y)), len(positions)
     prior = centre, _precision(sd, np.abs(y - centre).max()), 1 / lasting, variance(sd**2 / lasting)
-    weights = np.full(n, 1 / lasting) / (o.spread(positions) ** 2 if o.spread else 1)
+    weights = np.full(n, 1 / lasting) / o.sizes(positions) ** 2
     beside = {"weights": weights} if (weights != 1).any() else {}
     model: KernelModel = GaussianNIG(*prior)
     if described.lines:
@@ -88,7 +88,7 @@ def ordinary_band(described: Described, segments: Segments, tail: float, backend
     view = _view(described, sd, lasting)
     bands = band(view.model, view.records(), segments, tail, [], backend)[:, 0]
     if o.cycles:
-        noise = sd * o.spread(positions) / rms(o.spread(positions)) if o.spread else sd
+        noise = sd * (sizes := o.sizes(positions)) / rms(sizes)
         doubt = noise**2 * lasting * _numbers(o.cycles) / len(o.steps)
         bands = _added(bands, o.cycle(positions), doubt, tail)
     return _unscaled(bands, described) if o.scale.power else bands

@@ -10,6 +10,7 @@ from ...plumbing.checks import Floats, Indices
 from ..defaults import constants as tuned
 from ..defaults.fits import Pieces
 from ..defaults.learner import Ordinary
+from ..defaults.robust import rms
 from ..defaults.trials import LINES, SWINGS
 from .estimates import contrasts_of
 
@@ -125,6 +126,20 @@ class Described:
             "mean": (values[last], values[first], jumped * 1.0),
             "sd": (shown[:-1], shown[1:], ~jumped * 1.0),
         }
+
+    def phases(self) -> Contrasts:
+        """The steps by which the cycles come later than they did."""
+        shifts, at = self.ordinary.shifts, self.positions[self.bounds[:-1]]
+        later = np.diff(shifts.lags(shifts.at.searchsorted(at, "right")))
+        return {"phase": (np.zeros(len(later)), later, np.ones(len(later)))}
+
+    def displaced(self, change: int) -> float:
+        """How far that change of phase typically moves a value, in the data's units."""
+        o, (first, end) = self.ordinary, self.bounds[change + 1 : change + 3]
+        at, level = self.positions[first:end], np.nanmean(self._pieces.levels)
+        which = np.full(len(at), o.shifts.at.searchsorted(at[0]))
+        old, new = (o.scale.inverse(level + side) for side in o.shifts.sides(o.cycles, at, which))
+        return rms(new - old)
 
     def spikes(self) -> Contrasts:
         """The share of steps that are spikes or in bursts."""

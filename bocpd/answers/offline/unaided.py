@@ -25,7 +25,7 @@ from ..defaults.conditional import Conditional, as_counts, learn_rate, learn_reg
 from ..defaults.learner import Ordinary, learn
 from ..defaults.timeline import Period, Timeline, place
 from ..defaults.trials import LINES, best_path, default_hazard
-from ..defaults.views import View, level_view, spike_view, turn_view
+from ..defaults.views import View, level_view, phase_view, spike_view, turn_view
 from ..defaults.words import conditional_words, ordinary_words
 from .combined import Answer, Combined, Cyclic, combine
 from .placing import at_kinks, at_steps, once_each
@@ -187,7 +187,7 @@ class Unaided:
         for j, o in enumerate(learnt):
             if j not in pooled or len(o.trial.cuts):
                 views.append((level_view(o, positions, each), j))
-            views.append((spike_view(o, n, each), j))
+            views += (spike_view(o, n, each), j), (phase_view(o, positions), j)
         if all(o.wanders for o in learnt):
             views += [
                 (turn_view(x, o, positions, each), j)
@@ -205,6 +205,9 @@ class Unaided:
                 if o.trial.kind == LINES and not o.wanders:
                     at = at_kinks(view.values, positions, at, o.trial.lasting)
                 found = replace(found, changepoints=at_steps(o, at), records=found._records)
+            elif view.finds == "phase" and column is not None:
+                at = positions.searchsorted(learnt[column].shifts.at)
+                found = replace(found, changepoints=at, records=found._records)
             elif view.finds == "turn":
                 at = at_kinks(view.values, positions, found.changepoints, 0)
                 found = replace(found, changepoints=at, records=found._records)

@@ -1,0 +1,154 @@
+"""Cycles that shift in phase and stay shifted, as when the clocks change."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ...plumbing.checks import Floats, Indices
+from . import constants as tuned
+from .cycles import Cycle, turn_mean
+from .fits import NO_CUTS, Pieces
+from .robust import dot, fast_size, memory, middle, moves_of, rms, tamed, typical_size
+from .seasons import about_level, find_cycles, refit, total
+from .timeline import Periods
+
+_MOST_ROWS = 256
+_FEWEST_ROWS = 3  # on either side of a shift
+
+
+@dataclass(frozen=True)
+class Shifts:
+    """From each of the positions `at`, the cycles come later by one more of the `sizes`."""
+
+    at: Floats = field(default_factory=lambda: np.empty(0))
+    sizes: Floats = field(default_factory=lambda: np.empty(0))
+
+    def lags(self, passed: Indices) -> Floats:
+        return np.append(0, self.sizes.cumsum())[passed]
+
+    def __call__(self, positions: Floats) -> Floats:
+        """As the cycles' own clock has them."""
+        if not len(self.at):
+            return positions
+        return positions - self.lags(self.at.searchsorted(positions, "right"))
+
+    def sides(self, cycles: Sequence[Cycle], positions: Floats, which: Indices) -> list[Floats]:
+        """The cycles as they are before each position's shift `which`, and after it."""
+        return [total(cycles, positions - self.lags(which + side)) for side in (0, 1)]
+
+
+NO_SHIFTS = Shifts()
+
+
+def _shortest(cycle: Cycle) -> tuple[float, int]:
+    """The shortest period in which most of it repeats, and the harmonics of that which matter."""
+    power = np.abs(np.fft.rfft(cycle.profile)) ** 2
+    top, most = max(int(power.argmax()), 1), 0.7 * power.sum()
+    parts = next(k for k in range(top, 0, -1) if top % k == 0 and power[::k].sum() >= most)
+    below = power[::parts].cumsum()
+    return cycle.period / parts, max(int(below.searchsorted(0.99 * below[-1])), 1)
+
+
+def _lags(r: Floats, positions: Floats, period: float, harmonics: int) -> tuple[Floats, Floats]:
+    """The middle of each row of whole turns that shows the cycle, and how late it comes there."""
+    size, kept = max(math.ceil(period), 2 * harmonics), harmonics + 1
+    turns = int((positions[-1] - positions[0] + 1) / period)
+    rows = turns // (each := -(-turns // _MOST_ROWS))
+    grid = positions[0] + np.arange(rows * each * size) * (period / size)
+    waves = np.fft.rfft(np.interp(grid, positions, r).reshape(rows, each, size).sum(1))[:, :kept]
+    waves[:, 0], fine, every = 0, fast_size(8 * kept), np.arange(rows)
+    # A mean of all the turns would have a peak for each lag, so begin with a few in a row.
+    shape = waves[rows // 8 : rows // 4 + 2].sum(0)
+    for last in False, True:
+        match = np.fft.irfft(waves * shape.conj(), fine)
+        best = match.argmax(1)
+        a, b, c = (match[every, (best + side) % fine] for side in (-1, 0, 1))
+        lags = (best + (c - a) / np.maximum(2 * (2 * b - a - c), 1e-300)) / fine
+        if not last:
+            shape = (waves * np.exp(2j * np.pi * np.outer(lags, np.arange(kept)))).sum(0)
+    shown = np.flatnonzero(b >= middle(b) / 2)
+    moves = moves_of(lags[shown])
+    lags = np.append(0, (moves - np.rint(moves)).cumsum()) * period
+    return positions[0] + (shown + 0.5) * each * period, lags
+
+
+def _stairs(lags: Floats, at: Floats, cuts: Indices) -> tuple[Floats, Floats, Floats]:
+    """Steps at the cuts, on a line for any error in the period: their sizes, the residuals, and
+    what the levels leave of `at`."""
+    own, time = Pieces.of(lags, cuts), Pieces.of(at, cuts)
+    slope = dot(own.residuals, time.residuals) / dot(time.residuals, time.residuals)
+    sizes = moves_of(own.levels - slope * time.levels)
+    return sizes, own.residuals - slope * time.residuals, time.residuals
+
+
+def _jumps(lags: Floats, at: Floats) -> tuple[Indices, Floats]:
+    """Where the lags step and by how much, unless they wander. A step is whole if it may be."""
+    n, cuts = len(lags), NO_CUTS
+    moves, places = moves_of(lags), np.arange(1, n)
+    noise = max(typical_size(moves - middle(moves)) / math.sqrt(2), 0.02)
+    price = 2 * (math.log(n) + tuned.SURE)
+    while True:
+        sizes, left, time = _stairs(lags, at, cuts)
+        edges, own = np.concatenate([[0], cuts, [n]]), cuts.searchsorted(places)
+        before, after = places - edges[own], edges[own + 1] - places
+        free = before * after / (before + after) - time.cumsum()[:-1] ** 2 / dot(time, time)
+        gain = left.cumsum()[:-1] ** 2 / np.maximum(free, 1e-9)
+        gain *= np.minimum(before, after) >= _FEWEST_ROWS
+        if gain.max() < price * noise**2 or len(cuts) > n / tuned.SETTLED:
+            break
+        cuts = np.sort(np.append(cuts, places[gain.argmax()]))
+    while len(cuts):
+        counts, sd = np.diff(cuts, prepend=0, append=n), max(rms(left), noise)
+        lasting = memory(left, len(counts))
+        error = sd * np.sqrt((1 / counts[1:] + 1 / counts[:-1]) * 4 * lasting)
+        least = np.maximum(error * price**0.5, max(tuned.FAR * sd * (len(cuts) > 2), 0.7))
+        if lasting > 1:  # lags that wander take many rows over a move, and a shift takes two
+            across = np.abs([lags[cuts + 1] - lags[cuts - 1], lags[cuts] - lags[cuts - 2]]).max(0)
+            least[across < 0.8 * np.abs(sizes)] = math.inf
+        if (np.abs(sizes) > least).all():
+            split = cuts - (np.abs(left[cuts - 1]) > np.abs(left[cuts]))  # the rows that hold them
+            rest = np.delete(lags, split), np.delete(at, split), cuts - split.searchsorted(cuts)
+            whole = np.rint(sizes := _stairs(*rest)[0])
+            return cuts, np.where(np.abs(sizes - whole) < 3 * error + 0.15, whole, sizes)
+        cuts = np.delete(cuts, (np.abs(sizes) / least).argmin())
+        sizes, left, _ = _stairs(lags, at, cuts)
+    return cuts, sizes
+
+
+def _left(y: Floats, swing: Floats, period: float) -> Floats:
+    rest = y - swing
+    return rest - turn_mean(rest, period)
+
+
+def find_shifts(
+    y: Floats, positions: Floats, tried: Cycle, cycles: list[Cycle], periods: Periods
+) -> tuple[Shifts, list[Cycle]]:
+    """With the cycles, which are found afresh on their own clock if there are any shifts.
+
+    A shift blurs the cycle that was `tried`, which may therefore not be among the `cycles`.
+    """
+    period, harmonics = _shortest(tried)
+    if not 2 * _FEWEST_ROWS * period <= positions[-1] - positions[0] + 1 < 8 * len(y):
+        return NO_SHIFTS, cycles
+    r = about_level(y, positions, period)
+    at, lags = _lags(tamed(r, 50), positions, period, harmonics)
+    if len(at) < 2 * _FEWEST_ROWS:
+        return NO_SHIFTS, cycles
+    cuts, sizes = _jumps(lags, at)
+    shifts = Shifts((at[cuts - 1] + at[cuts]) / 2, sizes)
+    if not len(cuts) or not (found := find_cycles(y, shifts(positions), periods)):
+        return NO_SHIFTS, cycles
+    left = _left(y, total(found, shifts(positions)), period)
+    r, reach = left + total(found, shifts(positions)), tuned.FAR * typical_size(left)
+    for j, (first, end) in enumerate(positions.searchsorted(np.c_[at[cuts - 3], at[cuts + 2]])):
+        sides = shifts.sides(found, positions[first:end], np.full(end - first, j))
+        old, new = (np.minimum(np.abs(r[first:end] - side), reach) ** 2 for side in sides)
+        cost = (old - new).cumsum()[:-1] / max(2 * (reach / tuned.FAR) ** 2, 1e-12 * old.max(), 1e-300)
+        below = np.exp(cost.min() - cost).cumsum()  # between two edges, any step is as likely
+        shifts.at[j] = positions[first + 1 + below.searchsorted(below[-1] / 2)]
+    found = refit(found, r, clock := shifts(positions), periods)
+    old, new = (_left(y, s, period) for s in (total(cycles, positions), total(found, clock)))
+    better = (moves_of(shifts.at) > 0).all() and np.abs(new).sum() < np.abs(old).sum()
+    return (shifts, found) if better else (NO_SHIFTS, cycles)
