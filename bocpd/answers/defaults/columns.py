@@ -54,7 +54,7 @@ def is_plain(o: Ordinary) -> bool:
     """Whether its view is of levels in independent Normal noise, which can be pooled."""
     return (
         o.trial.kind == LEVELS
-        and not (o.trial.phi or o.spread or o.hold > 1)
+        and not (o.trial.phi or o.spread or o.hold > 1 or o.binned)
         and o.trial.inflation < 1.5
     )
 

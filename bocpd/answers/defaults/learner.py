@@ -8,6 +8,7 @@ import numpy as np
 
 from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
+from .bins import Binned, in_bins
 from .cycles import Cycle, fit_spread
 from .excursions import SPIKE, Flags, brief, find_excursions, missed, runs_of
 from .fits import NO_CUTS
@@ -49,6 +50,7 @@ class Ordinary:
         curve: The smooth path that it then follows, at the trial's steps, if it has one.
         sawtooth: The same for a climb that is reset again and again.
         shifts: Of its cycles' phase.
+        binned: What the engine is to see in place of the ranks, if anything.
     """
 
     scale: Scale
@@ -64,6 +66,7 @@ class Ordinary:
     curve: Floats | None = None
     sawtooth: Floats | None = None
     shifts: Shifts = NO_SHIFTS
+    binned: Binned | None = None
 
     @property
     def segmented(self) -> Indices:
@@ -138,6 +141,10 @@ def _roams(y: Floats) -> bool:
     return onward and typical_size(near) > 3 * typical_size(moves_of(y))
 
 
+def _ranks(y: Floats, positions: Floats) -> Track:
+    return Track(normal_scores(y), positions, 1e-3)
+
+
 def _segmented(track: Track, spread: Floats | float) -> tuple[Flags, Trial, bool, bool]:
     """The spikes and bursts, the best trial, whether that is of ranks, and whether it wanders."""
     y, positions = track.y, track.positions
@@ -152,7 +159,7 @@ def _segmented(track: Track, spread: Floats | float) -> tuple[Flags, Trial, bool
         hops = trial.pieces.counts[brief(trial.pieces.counts)].sum() + np.count_nonzero(aside)
         steady = hops < 0.1 * len(y) and trial.unevenness < 0.5  # hops within a segment widen it
         pinned = np.flatnonzero(~aside)[trial.plain_steps()] if steady else NO_CUTS
-        ranks = sobered(best_levels(Track(normal_scores(y), positions, 1e-3)), pinned, spiky=True)
+        ranks = sobered(best_levels(_ranks(y, positions)), pinned, spiky=True)
         if len(ranks.cuts) <= most and not _wanders(ranks):
             return aside, ranks, True, False
     counts = trial.pieces.counts
@@ -241,6 +248,8 @@ def learn(
         del moves
     steps, y, positions, clock = steps[-latest:], y[-latest:], positions[-latest:], clock[-latest:]
     rounding, sizes = _least_noise(y), spread(clock) if spread else 1.0
+    if scale.power and min(np.count_nonzero(y == v) for v in scale(np.arange(2.0))) > SPIKE:
+        rounding = max(rounding, float(scale(np.ones(1))[0]) / 3)  # of counts near 0
 
     def segmented(cycles: Sequence[Cycle]) -> Ordinary:
         swing = total(cycles, clock) if cycles else None
@@ -257,17 +266,20 @@ def learn(
         )
         parts = _segmented(track, sizes)
         o = Ordinary(scale, tuple(cycles), spread, hold, steps, level, *parts, shifts=shifts)
-        bends = not o.rough and o.trial.kind == LINES and len(o.trial.cuts) >= 2
+        if not (latest or plain or o.wanders) and (binned := in_bins(level, o.trial, o.rough)):
+            ranks = Trial(_ranks(level, positions), LEVELS, binned.cuts, 0.0)
+            return replace(o, trial=ranks, rough=True, binned=binned)
+        bends = len(o.trial.cuts) * (not o.rough and o.trial.kind == LINES)
         # Lines can follow a sawtooth, which a stream knows from its record.
-        teeth = sawtooth_of(o.trial.track.y) if (bends or o.wanders) and not latest else None
-        curve = curve_of(o.trial) if bends and teeth is None else None
+        teeth = sawtooth_of(o.trial.track.y) if (bends > 1 or o.wanders) and not latest else None
+        curve = curve_of(o.trial, bool(scale.power)) if bends and teeth is None else None
         if teeth is None and curve is None:
             return o
         return replace(o, wanders=True, curve=curve, sawtooth=teeth)
 
     o = segmented(cycles)
     changes = len(o.trial.cuts)
-    if latest or hold > 1 or o.wanders or changes < (1 if cycles else tuned.TURNS):
+    if latest or hold > 1 or o.wanders or o.binned or changes < (1 if cycles else tuned.TURNS):
         return o
     if not cycles and 2 * len(o.trial.plain_steps()) > changes:
         return o

@@ -209,7 +209,7 @@ class Trial:
         jumps = np.abs(fitted[self.cuts] - fitted[self.cuts - 1]) / np.maximum(sd[:-1], sd[1:])
         return self.cuts[(jumps > tuned.FAR - 1) & lasting[:-1] & lasting[1:]]
 
-    def _prior(self, expected: int) -> tuple[float, float, float, float, float]:
+    def _prior(self, expected: int, even: bool = False) -> tuple[float, float, float, float, float]:
         """At the sizes that this trial found, or for so many changes `expected`.
 
         It is `mu0`, `kappa0`, `alpha0` and `beta0`, and the slope's own `kappa0`, or 0.
@@ -222,7 +222,7 @@ class Trial:
         seen = max((pieces.misfit / sd) ** 2 - 1, seen) if expected else seen
         kappa = max((k + 1) / (widest**2 + k * seen), PSEUDOCOUNT[0])
         alpha = max((k + 1) / (2 + self.left.varied * (not expected)), 1.0)
-        alpha = max(alpha, len(track.y) * self.noiseless)  # or the engine would learn the rounding
+        alpha = max(alpha, len(track.y) * (even or self.noiseless))  # rounding is no noise to learn
         slope = variance(sd**2) if self.kind == SWINGS else 0.0
         if self.kind == LINES:  # as steep as the lines so far, or as one across the whole range
             span = track.positions[-1] - track.positions[0] + 1
@@ -233,8 +233,9 @@ class Trial:
             slope = min(max(1 / steep, PSEUDOCOUNT[0]), PSEUDOCOUNT[1])
         return track.centre, kappa, alpha, variance(alpha * sd**2), slope
 
-    def model(self) -> KernelModel:
-        own = self._prior(0)
+    def model(self, even: bool = False) -> KernelModel:
+        """If `even`, every segment has the same noise."""
+        own = self._prior(0, even)
         prior, slope = own[:4], own[4]
         if self.kind == SWINGS:
             return RegressionNIG(*prior, 0.0, slope)
@@ -254,6 +255,9 @@ class Trial:
         *prior, slope = self._prior(expected)
         length = _typical_length(n, expected or len(self.cuts))
         stride = int(min(max(min(n / 8, length) / 8, 1), stride))
+        # A new variance shows no step to try, and loses much if it is a few places out.
+        if stride > 3 and not self.phi and (self.unevenness > 0.5 or self._memories[1] > 1):
+            stride = 3
         length = math.exp(min(inflation * math.log(length) + (inflation - 1) * tuned.SURE, 400))
         y, positions, certain = read(track.y), read(track.positions), integers(pinned)
         regressor = positions if self.kind == LINES else ffi.NULL

@@ -10,6 +10,7 @@ from ...engine.models import BernoulliBeta, KernelModel, LinearTrendNIG, Model, 
 from ...engine.models.scales import typical_size
 from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
+from .bins import BINS
 from .fits import Pieces
 from .learner import Ordinary
 from .robust import dot, median, moves_of, rms, tamed
@@ -60,6 +61,9 @@ def level_view(o: Ordinary, positions: Floats, sensitivity: float) -> View:
     """Changes of level, slope and noise."""
     n, trial = len(positions), o.trial
     steps = o.segmented
+    if o.binned:
+        hazard = default_hazard(n, sensitivity, len(trial.cuts))
+        return View(placed(o.binned.codes, steps, n), o.binned.model, hazard)
     if o.curve is not None:
         trial = best_levels(replace(trial.track, y=trial.track.y - o.curve))
     elif o.wanders:  # its drift is ordinary, and its turns are no changes
@@ -76,7 +80,9 @@ def level_view(o: Ordinary, positions: Floats, sensitivity: float) -> View:
         if o.wanders
         else min(trial.inflation, tuned.ROUGH**2)
     )
-    model, inflation = trial.model(), max(left, trial.allowed)
+    # No scale evens out the noise of counts as they near 0.
+    even = bool(o.curve is not None and o.scale.power and o.level.min() <= 0)
+    model, inflation = trial.model(even), max(left, trial.allowed)
     beside, weight = _timing(model, positions), 1 / inflation
     if trial.kind == SWINGS:
         beside["covariates"] = o.cycle(positions)
@@ -91,7 +97,8 @@ def level_view(o: Ordinary, positions: Floats, sensitivity: float) -> View:
     hazard = default_hazard(n, sensitivity, seen)
     # The runs of a walk differ only in their noise, so a few stand for them all.
     budget = _budget(n, 64) if o.wanders else None
-    clear = not len(trial.cuts) or len(trial.plain_steps()) == len(trial.cuts) < tuned.SURE
+    k = len(trial.cuts)
+    clear = inflation < 1.5 and (not k or len(trial.plain_steps()) == k < tuned.SURE)
     return View(placed(trial.track.y, steps, n), model, hazard, beside, budget=budget, clear=clear)
 
 
@@ -102,6 +109,8 @@ def spike_view(o: Ordinary, n: int, sensitivity: float) -> View | None:
         cuts = o.trial.cuts
         parts = [part - np.median(part) for part in np.split(o.level, cuts)]
         far = np.concatenate([np.abs(part) > tuned.FAR * typical_size(part) for part in parts])
+    if o.binned and far.mean() > 1 / BINS:
+        return None
     begins = far & ~np.concatenate([[False], far[:-1]])
     if np.count_nonzero(begins) < tuned.LASTING / 2 or (o.rough and o.aside.mean() > 0.1):
         return None

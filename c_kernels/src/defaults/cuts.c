@@ -62,6 +62,13 @@ INLINE fit row(const bocpd_search *s, int64_t i, memory m, double *stretch, bool
     return (fit){m.w, sloped ? t[i] + m.ahead * (t[i] - t[i - 1]) : 0, y[i] + m.ahead * (y[i] - y[i - 1]), 0, 0, 0};
 }
 
+/* The prior, with a segment's first value, which has no memory. */
+INLINE fit opened(const bocpd_search *s, int64_t at, bool sloped) {
+    const double t = sloped ? s->regressor[at] : 0, origin = s->regressor == s->positions ? t : 0;
+    const fit prior = {s->kappa, origin, s->centre, sloped ? s->slope_kappa : 1, 0, 2 * s->beta};
+    return joined(prior, (fit){1, t, s->y[at], 0, 0, 0}, sloped);
+}
+
 /* The next place to try, after `last`: the first plain step, or else the best in the next cell of
  * `stride` places. Steps are by generalised least squares, from SIDE values on either side or from
  * one. A faint step stands for the rest of its cell too, and `worth` is the log of their number. */
@@ -138,10 +145,8 @@ INLINE double search(const bocpd_search *s, int64_t *parents, bool sloped) {
         end = next_place(s, at, &worth);
         if (pin < s->n_pinned && s->pinned[pin] < end) end = s->pinned[pin];
 
-        /* A segment's first value has no memory. */
-        const double t = sloped ? s->regressor[at] : 0, earlier = stretch;
-        const fit prior = {s->kappa, s->regressor == s->positions ? t : 0, s->centre, scatter, 0, 2 * s->beta};
-        fit fresh = joined(prior, (fit){1, t, s->y[at], 0, 0, 0}, sloped), rest = {0};
+        const double earlier = stretch;
+        fit fresh = opened(s, at, sloped), rest = {0};
         fit block = at ? row(s, at, usual, &stretch, sloped) : fresh;
         const double offset = price - before - (stretch - earlier);
         if (at + 1 < end) {
@@ -171,9 +176,57 @@ INLINE double search(const bocpd_search *s, int64_t *parents, bool sloped) {
     return all + stretch + (s->n - 1) * log1p(-1 / s->length) - 0.5 * s->n * log(2 * M_PI);
 }
 
-int64_t bocpd_find_cuts(bocpd_search *s, int64_t *cuts) {
-    s->evidence = s->regressor ? search(s, cuts, true) : search(s, cuts, false);
+/* The noise of the values from `first` to before `end`, as a segment: `left` is its variance. */
+INLINE fit described(const bocpd_search *s, int64_t first, int64_t end, memory usual, bool sloped) {
+    double stretch = 0;
+    fit f = opened(s, first, sloped);
+    for (int64_t i = first + 1; i < end; i++) f = joined(f, row(s, i, usual, &stretch, sloped), sloped);
+    f.left /= 2 * s->alpha + (end - first);
+    return f;
+}
+
+INLINE double misfit(fit f, fit one) {
+    const double miss = one.y - f.y - f.slope * (one.t - f.t);
+    return 0.5 * one.w * miss * miss / f.left;
+}
+
+/* Moves each cut to its best place within a stride, which a new variance needs. Returns the gain
+ * in log evidence. */
+INLINE double polish(const bocpd_search *s, int64_t *cuts, int64_t count, bool sloped) {
+    const memory usual = memory_of(s->phi);
+    const int64_t reach = 8 * s->stride;
+    double gain = 0, stretch = 0;
+    for (int64_t j = 0, pin = 0; j < count; j++) {
+        const int64_t at = cuts[j], before = j ? cuts[j - 1] : 0, after = j + 1 < count ? cuts[j + 1] : s->n;
+        if (pin < s->n_pinned && s->pinned[pin] == at) {
+            pin++;
+            continue;
+        }
+        const fit old = described(s, at - before > reach ? at - reach : before, at, usual, sloped);
+        const fit new = described(s, at, after - at > reach ? at + reach : after, usual, sloped);
+        const double wider = 0.5 * log(new.left / old.left);
+        double passed = 0, best = -INFINITY, here = 0;
+        for (int64_t i = at - before > s->stride ? at - s->stride : before + 1; i < after && i <= at + s->stride; i++) {
+            const fit one = row(s, i, usual, &stretch, sloped), alone = {1, sloped ? s->regressor[i] : 0, s->y[i], 0, 0, 0};
+            const double score = passed + misfit(new, one) - misfit(new, alone);
+            if (i == at) here = score;
+            if (score > best) best = score, cuts[j] = i;
+            passed += wider + misfit(new, one) - misfit(old, one);
+        }
+        if (best - here > 1) gain += best - here - 1; /* `worth` has allowed for that much */
+        else cuts[j] = at;
+    }
+    return gain;
+}
+
+INLINE int64_t find(bocpd_search *s, int64_t *cuts, bool sloped) {
+    s->evidence = search(s, cuts, sloped);
     int64_t count = 0; /* each cut lands where the parents have been read */
     for (int64_t at = cuts[s->n - 1]; at; at = cuts[at - 1]) cuts[s->n - ++count] = at;
+    if (s->stride > 1) s->evidence += polish(s, cuts + s->n - count, count, sloped);
     return count;
+}
+
+int64_t bocpd_find_cuts(bocpd_search *s, int64_t *cuts) {
+    return s->regressor ? find(s, cuts, true) : find(s, cuts, false);
 }
