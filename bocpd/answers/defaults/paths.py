@@ -14,37 +14,45 @@ _MOST_KNOTS = 12
 _FEWEST_RESETS = 5
 
 
-def _jumps(trial: Trial) -> Flags:
-    """The cuts at which the lines surely fail to meet. Lines along a curve nearly do."""
-    counts, cuts = trial.pieces.counts, trial.cuts
-    fitted = trial.track.y - trial.pieces.residuals
-    doubt = 4 * trial.lasting * trial.pieces.misfit**2 * (1 / counts[1:] + 1 / counts[:-1])
-    jumps = (fitted[cuts] - fitted[cuts - 1]) ** 2 > tuned.FAR**2 * doubt
-    jumps[-1] |= brief(counts)[-1]  # it may be a step that has only just come
-    return jumps | np.isin(cuts, trial.plain_steps())
-
-
-def curve_of(trial: Trial, bent: bool) -> Floats | None:
-    """The cubic spline that, with the steps, fits as well as the lines do, if any.
-
-    One bend is more likely a new slope, unless a `bent` scale has curved a steady growth or decay.
-    """
-    y, at, jumps = trial.track.y, trial.track.positions, _jumps(trial)
-    steps, bends = trial.cuts[jumps], trial.cuts[~jumps]
-    if not len(bends) or at[0] == at[-1]:
-        return None
-    t = (at - at[0]) / (at[-1] - at[0])
-    knots = t[bends[:: -(-len(bends) // _MOST_KNOTS)]][: len(bends) * (len(bends) > 1)]
+def _spline(trial: Trial, jumps: Flags) -> tuple[Floats, float]:
+    """A cubic spline that steps at the `jumps`, and its squared error in noise variances."""
+    y, at = trial.track.y, trial.track.positions
+    t, cuts, steps = (at - at[0]) / (at[-1] - at[0]), trial.cuts, trial.cuts[jumps]
+    knots = t[cuts[:: -(-len(cuts) // _MOST_KNOTS)]] if len(cuts) > len(steps) + 1 else ()
     cubes = [np.maximum(t - knot, 0) ** 3 for knot in (0, *knots)]
     hinges = [np.maximum(t - t[step], 0) for step in steps[:_MOST_KNOTS]]  # a step may scale it
     powers = np.array([t, t * t, *cubes, *hinges])
     own, *columns = (Pieces.of(v, steps).residuals for v in (y, *powers))
-    shares = np.linalg.lstsq(np.transpose(columns), own)[0]
-    curve = np.einsum("i,ik", shares, powers)
+    curve = np.einsum("i,ik", np.linalg.lstsq(np.transpose(columns), own)[0], powers)
+    misfit = Pieces.of(y - curve, steps).misfit / max(trial.pieces.misfit, 1e-300)
+    return curve, len(y) * min(misfit, 1e100) ** 2 / trial.lasting
+
+
+def curve_of(trial: Trial, bent: bool) -> Floats | None:
+    """The smooth curve that, with the steps, fits as well as the lines do, if any.
+
+    One bend is more likely a new slope, unless a `bent` scale has curved a steady growth or decay.
+    """
+    pieces, cuts, at = trial.pieces, trial.cuts, trial.track.positions
+    jumps = np.isin(cuts, trial.plain_steps())
+    jumps[-1] |= brief(pieces.counts)[-1]  # it may be a step that has only just come
+    if jumps.all() or at[0] == at[-1]:
+        return None
+    curve, error = _spline(trial, jumps)
+    fitted = trial.track.y - pieces.residuals  # lines along a curve nearly meet
+    doubt = 4 * trial.lasting * pieces.misfit**2 * (1 / pieces.counts[1:] + 1 / pieces.counts[:-1])
+    more = ((fitted[cuts] - fitted[cuts - 1]) ** 2 > tuned.FAR**2 * doubt) & ~jumps
+    if more.any():
+        stepped = _spline(trial, jumps | more)
+        if stepped[1] < error - tuned.FAR**2 * np.count_nonzero(more):
+            (curve, error), jumps = stepped, jumps | more
+    if not (bends := np.count_nonzero(~jumps)):
+        return None
     # Each bend has fitted a place, a level and a slope to the noise, and chosen the best place.
-    chance = trial.lasting * 1.5 * tuned.SURE * len(bends) * (bent or len(bends) > 1)
-    left = Pieces.of(y - curve, steps).misfit
-    return curve if left**2 < (1 + chance / len(y)) * trial.pieces.misfit**2 else None
+    # That is allowed for in full only if all go one way, as a ramp's do not.
+    one_way = abs(np.sign(moves_of(pieces.slopes))[~jumps].sum()) == bends
+    chance = 1.5 * tuned.SURE * bends if one_way and (bent or bends > 1) else 2 * (bends - 1)
+    return curve if error < len(at) / trial.lasting + chance else None
 
 
 def sawtooth_of(y: Floats) -> Floats | None:

@@ -98,6 +98,9 @@ class Spectrum:
             return 0.0
         # A multiple of a period also gathers what leaks from its harmonics, and is tried next.
         parts = [p for p in scores if abs(best / p - round(best / p)) < 1e-9]
+        times = round(best / peak)
+        if peak in scores and times > tuned.LASTING and best == round(peak * times):
+            parts.append(peak)  # some multiple that high is nearly whole by chance
         return min(p for p in parts if scores[p] >= min(scores[best], 0.7 * scores[best]))
 
     def confirms(

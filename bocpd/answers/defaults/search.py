@@ -115,6 +115,7 @@ def enriched(best: Trial) -> Trial:
             return best  # no line can do without those steps, and none slopes between them
     lines = _best_of_kind(track, LINES, cuts)
     simpler = len(lines.cuts) <= max(len(cuts) / 2, 2) or 1 - lines.phi > 5 * (1 - best.phi)
+    simpler |= len(lines.cuts) < len(cuts) and lines.evidence > bar + tuned.SURE * len(lines.cuts)
     if best.kind == LEVELS and lines.pieces.counts.min() > SPIKE:  # a line fits any two values
         if lines.noiseless and not best.noiseless:
             return lines

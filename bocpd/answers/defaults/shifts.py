@@ -140,14 +140,17 @@ def find_shifts(
     shifts = Shifts((at[cuts - 1] + at[cuts]) / 2, sizes)
     if not len(cuts) or not (found := find_cycles(y, shifts(positions), periods)):
         return NO_SHIFTS, cycles
-    left = _left(y, total(found, shifts(positions)), period)
-    r, reach = left + total(found, shifts(positions)), tuned.FAR * typical_size(left)
-    for j, (first, end) in enumerate(positions.searchsorted(np.c_[at[cuts - 3], at[cuts + 2]])):
-        sides = shifts.sides(found, positions[first:end], np.full(end - first, j))
-        old, new = (np.minimum(np.abs(r[first:end] - side), reach) ** 2 for side in sides)
-        cost = (old - new).cumsum()[:-1] / max(2 * (reach / tuned.FAR) ** 2, 1e-12 * old.max(), 1e-300)
+    left = _left(y, swing := total(found, shifts(positions)), period)
+    r, sd = left + swing, max(typical_size(left), tuned.MISFIT * rms(swing))
+    for j, cut in enumerate(cuts):
+        near = slice(*positions.searchsorted(at[[cut - _FEWEST_ROWS, cut + _FEWEST_ROWS - 1]]))
+        sides = shifts.sides(found, positions[near], np.array([j]))
+        old, new = (np.minimum(np.abs(r[near] - side) / sd, tuned.FAR) ** 2 for side in sides)
+        cost = np.append(0, (old - new).cumsum()) / 2
+        if np.ptp(cost) < 1:  # it is a whole turn
+            return NO_SHIFTS, cycles
         below = np.exp(cost.min() - cost).cumsum()  # between two edges, any step is as likely
-        shifts.at[j] = positions[first + 1 + below.searchsorted(below[-1] / 2)]
+        shifts.at[j] = positions[min(near.start + below.searchsorted(below[-1] / 2), len(y) - 1)]
     found = refit(found, r, clock := shifts(positions), periods)
     old, new = (_left(y, s, period) for s in (total(cycles, positions), total(found, clock)))
     better = (moves_of(shifts.at) > 0).all() and np.abs(new).sum() < np.abs(old).sum()

@@ -19,6 +19,7 @@ from .posterior import Counted
 from .segmentation import Segmentation
 
 _APART = 5  # steps within which two views have found the same thing
+_QUANTITIES = "mean", "sd", "slope", "spikes", "phase"
 
 
 @dataclass(frozen=True)
@@ -142,9 +143,7 @@ class Combined(Segmentation):
             (described.spikes, own & (finds == "spikes")),
             (described.phases, own & (finds == "phase")),
         ]
-        found = {
-            name: np.full((3, len(finds)), np.nan) for name in ("mean", "sd", "slope", "spikes", "phase")
-        }
+        found = {name: np.full((3, len(finds)), np.nan) for name in _QUANTITIES}
         found["mean"][0] = described.estimates["mean"][:-1]
         for contrasts, where in (*kinds, (described.jumps, jumps & (whose == column))):
             for name, values in contrasts().items() if where.any() else ():

@@ -37,6 +37,11 @@ class Located:
         return cleared
 
 
+def onward(at: Indices, stops: Indices) -> Indices:
+    """Each moved to the first of the ascending `stops` from there on, if there is one."""
+    return np.maximum(stops.take(stops.searchsorted(at), mode="clip"), at) if len(stops) else at
+
+
 def locate(probability: Floats, changepoints: Indices) -> Located:
     """Give each changepoint a neighbourhood, and take the central 95% of the mass in it.
 

@@ -9,6 +9,7 @@ from ..defaults.excursions import SPIKE, runs_of
 from ..defaults.fits import Pieces
 from ..defaults.learner import Ordinary
 from ..defaults.robust import middle, moves_of
+from .intervals import onward
 
 
 def _best_kink(y: Floats, at: Floats) -> tuple[int, float]:
@@ -67,8 +68,7 @@ def once_each(values: Floats, changepoints: Indices, probability: Floats) -> Ind
 
 def at_steps(o: Ordinary, changepoints: Indices) -> Indices:
     """Each changepoint, moved to a plain step nearby that ranks or outliers hid from the engine."""
-    fresh = o.steps.take(np.searchsorted(o.steps, changepoints), mode="clip")
-    changepoints = np.maximum(fresh, changepoints)  # a change shows with a fresh reading
+    changepoints = onward(changepoints, o.steps)  # a change shows with a fresh reading
     if o.wanders or not (o.rough or o.aside.any()):
         return changepoints
     moved, reach = changepoints.copy(), 2 * tuned.LASTING

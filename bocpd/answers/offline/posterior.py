@@ -11,7 +11,7 @@ from ...engine.backends.band import EXACT_STEPS, Segments, band
 from ...engine.backends.base import Backend
 from ...engine.forecast.table import by_column
 from ...engine.models import GaussianNIG, IndependentNIG, Model
-from ...plumbing.checks import Floats, Indices
+from ...plumbing.checks import Floats, Indices, distinct
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,7 +34,7 @@ def sample(views: Sequence[Counted], n: int, rng: np.random.Generator) -> list[I
         [at[view.steps[at]] for at in view.engine.hindsight(view.records).sample(n, rng)]
         for view in views
     ]
-    return [reduce(np.union1d, parts) for parts in zip(*each, strict=True)]
+    return [distinct(*parts) for parts in zip(*each, strict=True)]
 
 
 def change_counts(views: Sequence[Counted]) -> Floats:
@@ -57,8 +57,8 @@ def weighed_segments(view: Counted) -> Segments:
 def segments_of(samples: Sequence[Indices], steps: int) -> Segments:
     """With the share of the samples that hold each."""
     keys = [np.append(0, at) * (steps + 1) + np.append(at, steps) for at in samples]
-    distinct, counts = np.unique(np.concatenate(keys), return_counts=True)
-    first, end = np.divmod(distinct, steps + 1)
+    different, counts = np.unique(np.concatenate(keys), return_counts=True)
+    first, end = np.divmod(different, steps + 1)
     return first, end, counts / len(samples)
 
 

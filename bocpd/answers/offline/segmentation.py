@@ -14,11 +14,11 @@ from ...engine.hazard import Hazard
 from ...engine.models import Model, Stats
 from ...engine.models.intake import whole_series
 from ...engine.steps import Layout
-from ...plumbing.checks import Floats, Indices, check_integer, check_number
+from ...plumbing.checks import Floats, Indices, check_integer, check_number, distinct
 from ..defaults.sizes import MinSize
 from . import posterior, tables
 from .estimates import Differences, by_column, differences, estimate, fitted
-from .intervals import Located, confirm, locate
+from .intervals import Located, confirm, locate, onward
 from .posterior import Counted
 
 if TYPE_CHECKING:
@@ -250,10 +250,9 @@ def _past_gaps(at: Indices, records: Floats, layout: Layout, partial: bool) -> I
     """Each moved to the next observed step, unless a change prior has a say on the way."""
     if layout.informs(records[at], partial).all():
         return at
-    free = np.append(np.isnan(layout.column(records, "change_prior")[:, 0]), False)
-    stops = np.flatnonzero(np.append(layout.informs(records, partial), True) | ~free)
-    later = stops[np.searchsorted(stops, at)]
-    return np.unique(np.where(free[later], later, at))
+    free = np.isnan(layout.column(records, "change_prior")[:, 0])
+    later = onward(at, np.flatnonzero(layout.informs(records, partial) | ~free))
+    return distinct(np.where(free[later], later, at))
 
 
 def segment(

@@ -306,7 +306,8 @@ def test_any_split_and_any_saved_copy_give_the_same_alarms(draw):
 
 
 def test_a_long_stream_resumes_exactly_after_its_windows_have_moved():
-    x = regimes.mean_shift(12_000, segment_length=700).data + 5 * np.sin(np.arange(12_000) / 4)
+    x = regimes.mean_shift(12_000, segment_length=700, seed=2).data
+    x = x + 5 * np.sin(np.arange(12_000) / 4)
     detector = OnlineChangeDetector()
     found = detector.batch_update(x[:9000])
     found += filter(None, map(pickle.loads(pickle.dumps(detector)).update, x[9000:]))
