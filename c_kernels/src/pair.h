@@ -92,13 +92,11 @@ INLINE vec take_gain(gains *squares, int v, vec growth) {
     return log2_1p(before, squares->extra[v], growth);
 }
 
-/* The second pass of a Student-t density: factor = sqrt(factor) and power = -order log2(1 +
- * growth). The growths come in `power`. Short passes keep the pipelines fuller than one long chain
- * does. */
-INLINE void finish_with_root(int vectors, const vec *order, gains *squares, vec *factor,
-                             vec *power) {
-    for (int v = 0; v < vectors; v++) {
-        factor[v] = vsqrt(factor[v]);
-        power[v] = -order[v] * take_gain(squares, v, power[v]);
-    }
+/* The last pass of a density sqrt(factor) 2^power, where the roots hide behind the exponentials.
+ * `widest` is the largest of the powers' sizes. Returns what an observer does. */
+INLINE bool finish_with_root(int vectors, vec widest, vec *factor, const vec *power) {
+    const bool wild = ANY(widest > 400);
+    for (int v = 0; wild && v < vectors; v++) factor[v] = vsqrt(factor[v]);
+    for (int v = 0; !wild && v < vectors; v++) factor[v] = times_exp2(vsqrt(factor[v]), power[v]);
+    return wild;
 }

@@ -66,11 +66,6 @@ static __attribute__((noinline)) void rebase(bocpd_filter *f) {
     f->offset += top;
 }
 
-/* Whether a lane is outside [2^-DRIFT, 2^DRIFT), or is NaN. */
-INLINE bool strays(vec m) {
-    return share_bits((bits)m - ((1023ull - DRIFT) << 52), (bits){0} - (2ull * DRIFT << 52));
-}
-
 /* weight *= factor 2^(power - shift) for one block. Returns the lanes' sums of the new weights.
  * The mantissa and the plain weight take the same product, and the exponent is seldom touched. */
 INLINE vec reweigh(bocpd_filter *f, int first, int n, const vec *factor, const vec *power,
@@ -84,7 +79,7 @@ INLINE vec reweigh(bocpd_filter *f, int first, int n, const vec *factor, const v
     }
     for (int v = 0; v < n; v++) {
         const vec gain = power ? gains[v] : factor[v] * unit, product = m[v] * gain;
-        if (__builtin_expect(strays(product), 0)) {
+        if (__builtin_expect(beyond(product, DRIFT), 0)) {
             const wide w =
                 wide_scale(widen(m[v], e[v] - shift), factor[v], power ? power[v] : splat(0));
             m[v] = w.m;

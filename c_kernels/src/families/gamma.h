@@ -63,6 +63,22 @@ INLINE void gamma_count(double count, double exposure, block runs) {
     }
 }
 
+/* Takes a Normal observation into alpha and g = half_step_squared(alpha). If the sum of squares grew
+ * by a share `growth`, its density is sqrt(factor g / pi) (1 + growth)^-(alpha + 1/2). The growths
+ * come in `power`. Leaves the arguments of finish_with_root, and returns its `widest`.
+ * Short passes keep the pipelines fuller than one long chain does. */
+INLINE vec take_normal(int vectors, vec *alpha, vec *g, gains *squares, vec *factor, vec *power) {
+    vec least = {0};
+    for (int v = 0; v < vectors; v++) {
+        const vec a = alpha[v], old = g[v], growth = take_gain(squares, v, power[v]);
+        least = vmin(least, power[v] = -LOG2_PI / 2 - (a + 0.5) * growth);
+        factor[v] *= old;
+        g[v] = a * a / old;
+        alpha[v] = a + 0.5;
+    }
+    return -least;
+}
+
 /* Takes a Normal observation of weight w into alpha and g = half_step_squared(alpha), and completes
  * its density. With area = pi times the sum of squares, which grew by a share `growth`, that is
  *   sqrt(factor) Gamma(alpha + w/2) / Gamma(alpha) area^(-w/2) (1 + growth)^-(alpha + w/2)

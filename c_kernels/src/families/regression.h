@@ -20,17 +20,14 @@ typedef struct {
 INLINE void regression_take(int side, block runs, int v, vec *z, vec precision, vec variance,
                             double weight, residuals *left, vec *factor, vec *power) {
     const int last = pivot_column(side, side - 1);
-    vec *alpha = column(runs, 0), *g = column(runs, last + 1), w = precision * weight;
+    vec w = precision * weight;
 #pragma GCC unroll 4
     for (int i = 0; i < side - 1; i++) w = rotate_in(runs, v, side, i, z, w, DOWN);
     const vec squares = column(runs, last)[v], extra = w * z[side - 1] * z[side - 1];
     left->squares.extra[v] = extra;
     if (weight == 1) {
-        const vec a = alpha[v], old = g[v], both = 1 / (squares * old);
-        factor[v] = old * w * (2 / TWO_PI) * (both * old);
-        g[v] = a * a * (both * squares);
-        power[v] = extra * (both * old);
-        alpha[v] = a + 0.5;
+        factor[v] = w / squares;
+        power[v] = factor[v] * (z[side - 1] * z[side - 1]);
     } else {
         factor[v] = w * variance * (1 / weight);
         left->area[v] = TWO_PI / 2 * squares * variance;
@@ -43,8 +40,11 @@ INLINE bool regression_finish(int side, block runs, residuals *left, double weig
     const int last = pivot_column(side, side - 1);
     vec *alpha = column(runs, 0), *g = column(runs, last + 1);
     left->squares.sum = column(runs, last);
-    if (weight == 1) finish_with_root(runs.vectors, alpha, &left->squares, factor, power);
-    else finish_weighted(runs.vectors, alpha, g, &left->squares, left->area, weight, factor, power);
+    if (weight == 1) {
+        const vec widest = take_normal(runs.vectors, alpha, g, &left->squares, factor, power);
+        return finish_with_root(runs.vectors, widest, factor, power);
+    }
+    finish_weighted(runs.vectors, alpha, g, &left->squares, left->area, weight, factor, power);
     return true;
 }
 

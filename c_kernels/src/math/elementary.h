@@ -4,6 +4,7 @@
 #include "simd.h"
 
 #define LOG2_E 1.4426950408889634
+#define LOG2_PI 1.6514961294723187
 #define TWO_PI 6.283185307179586
 
 /* The top 12 bits of a word, as a double, plus 2^52. */
@@ -12,6 +13,11 @@ INLINE vec top_bits(bits word) { return (vec)((word >> 52) | (bits)splat(0x1p52)
 /* x = mantissa(x) 2^exponent(x) for a positive normal x, with the mantissa in [1, 2). */
 INLINE vec mantissa(vec x) { return (vec)(((bits)x & ((1ull << 52) - 1)) | (bits)splat(1)); }
 INLINE vec exponent(vec x) { return top_bits((bits)x) - (0x1p52 + 1023); }
+
+/* Whether a lane is outside [2^-reach, 2^reach), or is NaN. The reach is a power of two. */
+INLINE bool beyond(vec x, uint64_t reach) {
+    return share_bits((bits)x - ((1023 - reach) << 52), (bits){0} - (2 * reach << 52));
+}
 
 /* 2^min(k, most) for a whole k, or 0 below 2^-1022. */
 INLINE vec power_up_to(vec k, double most) {
@@ -43,6 +49,12 @@ INLINE vec exp2_reduced(vec r) {
 INLINE vec vexp2(vec x) {
     vec k = vround(x);
     return exp2_reduced(x - k) * power_of_two(k);
+}
+
+/* x 2^power with no guard: x and 2^power must each lie within 2^-500 and 2^500. */
+INLINE vec times_exp2(vec x, vec power) {
+    const vec whole = power + 0x1.8p52; /* its low bits hold the nearest integer */
+    return exp2_reduced(power - (whole - 0x1.8p52)) * (vec)((bits)x + ((bits)whole << 52));
 }
 
 /* A quotient written as 2^k (1 + s) / (1 - s), with |s| <= 0.2. */

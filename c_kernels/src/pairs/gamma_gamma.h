@@ -14,14 +14,16 @@ static bool gamma_gamma_observe(const bocpd_model *model, const record *step, bl
         vec *alpha = column(runs, 0), *beta = column(runs, 1), value = splat(x);
         reduced growth[BLOCK];
         for (int v = 0; v < runs.vectors; v++) {
-            vec a = alpha[v], b = beta[v];
+            const vec b = beta[v];
             growth[v] = reduce_growth(b, value);
-            factor[v] = a / (b + value);
-            power[v] = a;
-            alpha[v] = a + 1;
             beta[v] = b + value;
         }
-        finish_power(runs.vectors, growth, power);
+        for (int v = 0; v < runs.vectors; v++) {
+            const vec a = alpha[v];
+            factor[v] = a / beta[v];
+            power[v] = -a * log2_reduced(growth[v]);
+            alpha[v] = a + 1;
+        }
         return true;
     }
     /* Far below beta only x^(k - 1) still varies, and x / beta could underflow. */

@@ -27,30 +27,31 @@ static void gaussian_weigh(double x, double weight, block runs, vec *factor, vec
                     weight, factor, power);
 }
 
-static bool gaussian_observe(const bocpd_model *model, const record *step, block runs, vec *factor,
-                             vec *power) {
-    if (step->weight != 1) {
-        gaussian_weigh(*step->x, step->weight, runs, factor, power);
-        return true;
-    }
-    vec *alpha = column(runs, NG_ALPHA), *beta = column(runs, NG_BETA), *mu = column(runs, NG_MU);
-    vec *kappa = column(runs, NG_KAPPA), *g = column(runs, NG_STATS), value = splat(*step->x);
+/* As take_normal, from the start. */
+INLINE vec gaussian_take(double x, block runs, vec *factor, vec *power) {
+    vec *beta = column(runs, NG_BETA), *mu = column(runs, NG_MU), *kappa = column(runs, NG_KAPPA);
     gains squares;
     squares.sum = beta;
     for (int v = 0; v < runs.vectors; v++) {
-        vec a = alpha[v], b = beta[v], k = kappa[v], gv = g[v], d = value - mu[v];
-        /* One division serves 1 / g, 1 / beta and 1 / (kappa + 1). */
-        vec spread = (k + 1) * b, all = 1 / (spread * gv), inverse = all * gv, shrink = inverse * b;
-        vec half = 0.5 * k, square = half * d * d;
-        power[v] = square * inverse;
-        squares.extra[v] = square * shrink;
-        factor[v] = gv * half * (2 / TWO_PI) * inverse;
-        g[v] = a * a * (all * spread);
-        mu[v] += d * shrink;
+        const vec b = beta[v], k = kappa[v], m = mu[v], d = x - m, half = 0.5 * k;
+        /* One division serves 1 / beta and 1 / (kappa + 1). */
+        const vec both = 1 / ((k + 1) * b), move = d * (b * both), spread = half * both;
+        power[v] = d * d * spread;
+        squares.extra[v] = half * d * move;
+        factor[v] = spread;
+        mu[v] = m + move;
         kappa[v] = k + 1;
-        alpha[v] = a + 0.5;
     }
-    finish_with_root(runs.vectors, alpha, &squares, factor, power);
+    return take_normal(runs.vectors, column(runs, NG_ALPHA), column(runs, NG_STATS), &squares,
+                       factor, power);
+}
+
+static bool gaussian_observe(const bocpd_model *model, const record *step, block runs, vec *factor,
+                             vec *power) {
+    if (step->weight == 1)
+        return finish_with_root(runs.vectors, gaussian_take(*step->x, runs, factor, power), factor,
+                                power);
+    gaussian_weigh(*step->x, step->weight, runs, factor, power);
     return true;
 }
 

@@ -9,23 +9,28 @@ static void independent_prior(bocpd_model *model) {
     for (int j = 0; j < model->dim; j++, one.prior += COLUMN_STATS) gaussian_prior(&one);
 }
 
+/* Under a weight of 1 the factors are squares, and one root serves all columns. */
 static bool independent_observe(const bocpd_model *model, const record *step, block runs,
                                 vec *factor, vec *power) {
+    const bool squared = step->weight == 1;
     for (int v = 0; v < runs.vectors; v++) {
         factor[v] = splat(1);
         power[v] = splat(0);
     }
     for (int j = 0; j < model->dim; j++) {
-        const record one = {step->x + j, NULL, step->weight};
-        if (*one.x != *one.x) continue;
+        const double x = step->x[j];
+        if (x != x) continue;
+        const block own = from_column(runs, j * COLUMN_STATS);
         vec own_factor[BLOCK], own_power[BLOCK];
-        gaussian_observe(model, &one, from_column(runs, j * COLUMN_STATS), own_factor, own_power);
+        if (squared) gaussian_take(x, own, own_factor, own_power);
+        else gaussian_weigh(x, step->weight, own, own_factor, own_power);
         for (int v = 0; v < runs.vectors; v++) {
             vec product = factor[v] * own_factor[v];
             factor[v] = mantissa(product);
-            power[v] += own_power[v] + exponent(product);
+            power[v] += own_power[v] + exponent(product) * (squared ? 0.5 : 1);
         }
     }
+    for (int v = 0; squared && v < runs.vectors; v++) factor[v] = vsqrt(factor[v]);
     return true;
 }
 

@@ -2,7 +2,7 @@
  * probability, as a wide number. */
 #include "student_t_ng.h"
 
-enum { GRID_M = NG_STATS, GRID_E, GRID_STATS };
+enum { GRID_M = NG_STATS, GRID_E, GRID_STATS, GRID_DRIFT = 32 };
 
 INLINE block grid_part(block runs, int j) { return from_column(runs, j * GRID_STATS); }
 
@@ -15,37 +15,51 @@ INLINE void grid_put(block part, int v, wide w) {
     column(part, GRID_E)[v] = w.e;
 }
 
+/* Takes the largest power of two out of each run's weights, and sums what is left. */
+INLINE void grid_rebase(int size, block runs, vec *sum, vec *power) {
+    for (int v = 0; v < runs.vectors; v++) {
+        vec top = splat(-INFINITY), all = {0};
+        for (int j = 0; j < size; j++) {
+            const wide w = grid_weight(grid_part(runs, j), v);
+            top = vmax(top, w.e + exponent(w.m));
+        }
+        for (int j = 0; j < size; j++) {
+            column(grid_part(runs, j), GRID_E)[v] -= top;
+            all += narrow(grid_weight(grid_part(runs, j), v), splat(0));
+        }
+        sum[v] = all, power[v] = top;
+    }
+}
+
+/* As with the runs' own weights, a mantissa drifts, and its exponent is seldom touched. */
 static bool grid_observe(const bocpd_model *model, const record *step, block runs, vec *factor,
                          vec *power) {
     const int size = model->n_constants / 2;
-    vec top[BLOCK], extreme = {0};
-    for (int v = 0; v < runs.vectors; v++) top[v] = splat(-INFINITY);
+    bool any_scaled = false;
+    vec own[BLOCK];
+    for (int v = 0; v < runs.vectors; v++) factor[v] = splat(0);
     for (int j = 0; j < size; j++) {
-        block part = grid_part(runs, j);
-        bool scaled = student_step(model->constants + 2 * j, step, part, factor, power);
+        const block part = grid_part(runs, j);
+        const bool scaled = student_step(model->constants + 2 * j, step, part, own, power);
+        for (int v = 0; scaled && v < runs.vectors; v++)
+            grid_put(part, v, wide_scale(grid_weight(part, v), own[v], power[v]));
+        for (int v = 0; !scaled && v < runs.vectors; v++) {
+            column(part, GRID_M)[v] *= own[v];
+            factor[v] += narrow(grid_weight(part, v), splat(0));
+        }
+        any_scaled |= scaled;
+    }
+    if (any_scaled) grid_rebase(size, runs, factor, power);
+    for (int v = 0; v < runs.vectors; v++) own[v] = 1 / factor[v];
+    for (int j = 0; j < size; j++) {
+        const block part = grid_part(runs, j);
         for (int v = 0; v < runs.vectors; v++) {
-            wide w = grid_weight(part, v);
-            w = scaled ? wide_scale(w, factor[v], power[v]) : widen(w.m * factor[v], w.e);
-            grid_put(part, v, w);
-            top[v] = vmax(top[v], w.e);
+            const vec m = column(part, GRID_M)[v] *= own[v];
+            if (__builtin_expect(beyond(m, GRID_DRIFT), 0))
+                grid_put(part, v, widen(m, column(part, GRID_E)[v]));
         }
     }
-    for (int v = 0; v < runs.vectors; v++) {
-        vec sum = {0};
-        for (int j = 0; j < size; j++) {
-            const block part = grid_part(runs, j);
-            sum += column(part, GRID_M)[v] * power_of_two(column(part, GRID_E)[v] -= top[v]);
-        }
-        factor[v] = sum;
-        power[v] = top[v];
-        extreme = vmax(extreme, top[v] * top[v]);
-    }
-    for (int v = 0; v < runs.vectors; v++) top[v] = 1 / factor[v];
-    for (int j = 0; j < size; j++)
-        for (int v = 0; v < runs.vectors; v++) column(grid_part(runs, j), GRID_M)[v] *= top[v];
-    if (ANY(extreme > 500 * 500)) return true;
-    for (int v = 0; v < runs.vectors; v++) factor[v] *= power_of_two(power[v]);
-    return false;
+    return any_scaled;
 }
 
 /* The largest over nu, since an improbable nu can revive too. */
