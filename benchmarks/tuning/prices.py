@@ -14,12 +14,15 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
+from bocpd_kernels import lib
 
 from bocpd.engine.backends import AUTO, open_backend
 from bocpd.engine.backends.base import Settings
+from bocpd.engine.backends.foresight import PASSES, Passes
 from bocpd.engine.backends.kernel import KernelBackend
 from bocpd.engine.backends.merging import OWN_PRICES, Prices, merging, prices
 from bocpd.engine.backends.prices import CONSTANTS
+from bocpd.engine.backends.replay import Replay
 from bocpd.engine.hazard import Hazard
 from bocpd.models import PAIRS, KernelModel
 from bocpd.plumbing.checks import Floats
@@ -50,16 +53,8 @@ WORTH = {(WORKLOAD, 0): 4, (NEAR_PRIOR, 0): 2, (NEAR_PRIOR, 4): 1, (DURATION_HAZ
 # The value at which each term does nothing.
 OFF = {"rounding": 0, "birth": 0, "occam": 0, "far": 1e9, "care": 0, "lasting": 0, "light": 1e9}
 OFF |= {"lightest": 1e9, "plausible": 0, "repaid": 0, "ease": 0, "young": 1e9, "roughness": 0}
-OFF |= {"far_gap": 0, "offline_far": 1e9, "offline_light": 1e9}
-OWN_OFF = {
-    "distance": 1e-9,
-    "gap": 1e-9,
-    "lost": 1e9,
-    "doubt": 1,
-    "sunk": 1e9,
-    "wariness": 1,
-    "offline": 1,
-}
+OFF |= {"stake": 0, "rough": 1, "careful": 1, "reach": 0, "surprise": 1e9}
+OWN_OFF = {"distance": 1e-9, "gap": 1e-9, "lost": 1e9, "doubt": 1, "sunk": 1e9, "wariness": 1}
 
 Constants = dict[str, float]
 
@@ -79,37 +74,39 @@ class Problem:
     def offline(self) -> bool:
         return not isinstance(self.true, Course)
 
-    def _rule(self, constants: Constants) -> Prices:
-        return prices(self.model, self.hazard, self.offline, constants)
-
-    def _open(self, own: Prices) -> KernelBackend:
-        rule = merging(self.model, self.hazard, AUTO, self.offline)
-        settings = Settings(self.model, self.hazard, rule and rule._replace(prices=own))
-        return KernelBackend(settings, self.model)
+    def _rule(self, constants: Constants) -> tuple[Prices, Passes | None]:
+        passes = Passes(*map(constants.__getitem__, Passes._fields)) if self.offline else None
+        return prices(self.model, self.hazard, constants), passes
 
     def error(self, constants: Constants) -> float:
         """The largest share of a tolerance."""
-        return _error(self, self._rule(constants))
+        return _outcome(self, *self._rule(constants))[0]
 
     def runs(self, constants: Constants) -> float:
-        """Held on average, after the exact opening."""
-        return _runs(self, self._rule(constants))
+        """Held on average, after the exact opening, or offline over all the passes together."""
+        return _outcome(self, *self._rule(constants))[1]
+
+
+class _Counting(KernelBackend):
+    cells = 0
+
+    def look_back(self, xs: Floats, settings: Settings) -> Replay:
+        result = super().look_back(xs, settings)
+        self.cells += lib.bocpd_traced(result.opening.handle)
+        return result
 
 
 @cache
-def _error(p: Problem, own: Prices) -> float:
-    if not isinstance(p.true, Course):
-        return (
-            smoothing_error(p._open(own).hindsight(p.records).smoothed().probability, p.true)
-            / SMOOTHED_SUMS
-        )
-    errors = Course.of(p._open(own), p.records).errors(p.true)
-    return max(errors[name] / most for name, most in TOLERANCES[p.kind[0]].items())
-
-
-@cache
-def _runs(p: Problem, own: Prices) -> float:
-    return float(Course.of(p._open(own), p.records).held[400:].mean())
+def _outcome(p: Problem, own: Prices, passes: Passes | None) -> tuple[float, float]:
+    rule = merging(p.model, p.hazard, AUTO)
+    engine = _Counting(Settings(p.model, p.hazard, rule and rule._replace(prices=own)), p.model)
+    if isinstance(p.true, Course):
+        course = Course.of(engine, p.records)
+        errors = course.errors(p.true)
+        shares = (errors[name] / most for name, most in TOLERANCES[p.kind[0]].items())
+        return max(shares), float(course.held[400:].mean())
+    found = engine.hindsight(p.records, passes or PASSES).smoothed().probability
+    return smoothing_error(found, p.true) / SMOOTHED_SUMS, engine.cells / len(found)
 
 
 def _solved(pair: str, seed: int, whole: bool) -> Iterator[Problem]:
@@ -253,7 +250,7 @@ def check(seeds: int = OTHERS, constants: Constants = CONSTANTS) -> Table:
     for pair in PAIRS:
         for problem in problems(pair, range(FIRST_OTHER, FIRST_OTHER + seeds)):
             errors[problem.offline].append(problem.error(constants))
-        _error.cache_clear()
+        _outcome.cache_clear()
     rows = [
         [
             name,

@@ -71,8 +71,9 @@ typedef struct {
 
 /* bocpd_reference.Prices and Merge say what these mean. */
 typedef struct {
-    double distance, gap, far_gap, rounding, birth, occam, far, care, lasting;
-    double light, lightest, doubt, sunk, ease, young, plausible, repaid, lost, roughness[BOCPD_OCTAVES];
+    double distance, gap, rounding, birth, occam, far, care, lasting;
+    double light, lightest, doubt, sunk, ease, young, plausible, repaid, lost;
+    double stake, roughness[BOCPD_OCTAVES];
 } bocpd_prices;
 
 typedef struct {
@@ -163,6 +164,8 @@ bocpd_alarm *bocpd_arm(bocpd_filter *f, double threshold);
 /* Offline. Later steps write parents[t], the best previous start given a start at t, unless it is
  * NULL, and keep a trace for posterior/api.h if asked. */
 void bocpd_record(bocpd_filter *f, int64_t *parents, bool trace);
+/* From an earlier pass: entry t is the expected number of changes before step t. It is borrowed. */
+void bocpd_foresee(bocpd_filter *f, const double *changes);
 int64_t bocpd_best_last_start(const bocpd_filter *f);
 double bocpd_no_change_probability(const bocpd_filter *f);
 int64_t bocpd_traced(const bocpd_filter *f); /* numbers in the trace */

@@ -164,6 +164,8 @@ void bocpd_record(bocpd_filter *f, int64_t *parents, bool trace) {
     f->traced = 0;
 }
 
+void bocpd_foresee(bocpd_filter *f, const double *changes) { f->foreseen = changes; }
+
 int64_t bocpd_best_last_start(const bocpd_filter *f) {
     return (int64_t)field(f, ORIGIN)[bocpd_likeliest(f, 0)];
 }

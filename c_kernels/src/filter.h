@@ -78,6 +78,7 @@ struct bocpd_filter {
     /* If set, it sees each step's runs as they stand just before the observation. */
     void (*witness)(bocpd_filter *f, const record *step);
     void *notes; /* its own */
+    const double *foreseen; /* see bocpd_foresee */
     int64_t *parents;
     bool tracing;
     double *trace; /* a stack: see engine/trace.h */

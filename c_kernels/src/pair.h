@@ -97,6 +97,7 @@ INLINE vec take_gain(gains *squares, int v, vec growth) {
 INLINE bool finish_with_root(int vectors, vec widest, vec *factor, const vec *power) {
     const bool wild = ANY(widest > 400);
     for (int v = 0; wild && v < vectors; v++) factor[v] = vsqrt(factor[v]);
-    for (int v = 0; !wild && v < vectors; v++) factor[v] = times_exp2(vsqrt(factor[v]), power[v]);
+    for (int v = 0; !wild && v < vectors; v++)
+        factor[v] = times_exp2(vsqrt(factor[v] + 0x1p-1022), power[v]); /* never 0 */
     return wild;
 }

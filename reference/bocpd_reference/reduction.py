@@ -94,8 +94,6 @@ class Prices(NamedTuple):
     """For each unit of distance between the two posteriors."""
     gap: float
     """For the squared gap in age, over the product of the ages."""
-    far_gap: float
-    """More for that under a far prior."""
     rounding: float
     """Over the product of the ages: a merged start is reported to half a step."""
     birth: float
@@ -126,6 +124,8 @@ class Prices(NamedTuple):
     """The share of the toll that a lost run may get back, when a rival has to pay it."""
     lost: float
     """The rest of its deficit that halves the cost."""
+    stake: float
+    """Offline, for the squared probability of a change from one start to the other."""
     roughness: tuple[float, ...]
     """For the squared gap in age, by `log2` of the age. Empty under a constant hazard."""
 
@@ -141,6 +141,8 @@ class Merge:
     prices: Prices
     hazard: Callable[[Array], tuple[Array, Array]] | None = None
     """The filter's own, unless it is constant."""
+    foreseen: Array | None = None
+    """Offline, the number of changes that an earlier pass expects before each step."""
     barrier: float = -1.0
     """Runs that began before this merge with later ones only as a last resort."""
 
@@ -168,8 +170,7 @@ class Merge:
         with np.errstate(all="ignore"):
             distance = np.fmin(pair.distance(a.stats, b.stats), 1e60)
         apart, ages = np.diff(age) ** 2, age[:-1] * age[1:]
-        gap_price = p.gap + (1 - trust) * p.far_gap
-        cost = care * (p.distance * distance + gap_price * apart / ages) + p.rounding / ages
+        cost = care * (p.distance * distance + p.gap * apart / ages) + p.rounding / ages
 
         lighter = np.maximum(deficit[:-1], deficit[1:])
         is_lost = np.minimum.accumulate(deficit)[:-1] > max(p.plausible, deficit[leader])
@@ -183,6 +184,9 @@ class Merge:
         cost /= 1 + light + (1 - trust) / care * sunk / (1 + ages / p.young**2)
         if p.roughness:  # which may end the leader, and leave the light runs
             cost += apart * np.take(p.roughness, np.log2(age[1:]).astype(int), mode="clip")
+        if self.foreseen is not None:
+            step = (runs.start + 0.499).astype(int)
+            cost += p.stake * (self.foreseen[step[1:] + 1] - self.foreseen[step[:-1]]) ** 2
         cost /= 1 + (lost / p.lost) ** 3
         return np.where((a.start < self.barrier) & (b.start >= self.barrier), 1e300, cost)
 

@@ -75,7 +75,7 @@ def test_the_curve_is_the_mixture_of_conjugate_posteriors(backend):
 def test_across_merges_c_is_the_twin(hazard, level):
     data, counted = drawn(GAUSSIAN, hazard, 100).data, np.arange(100) % 7 > 0
     c, twin = (
-        open_backend(GAUSSIAN, hazard, 16, backend, offline=True).hindsight(data)
+        open_backend(GAUSSIAN, hazard, 16, backend).hindsight(data)
         for backend in ("c", "reference")
     )
     true, rng = twin.smoothed(), np.random.default_rng(0)

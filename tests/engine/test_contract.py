@@ -62,6 +62,27 @@ def test_runs_that_revive_after_a_thousand_steps(assert_passed):
     assert smoothing_error(found, true) < SMOOTHED_SUMS
 
 
+@pytest.mark.parametrize(
+    ("row", "pair", "seed", "number"),
+    [
+        (FAR_FROM_PRIOR, "multivariate_niw", 107_060, 3),
+        (FAR_FROM_PRIOR, "independent_nig", 87_080, 3),
+        (FAR_FROM_PRIOR, "regression_nig", 137_088, 2),
+        (NEAR_PRIOR, "gaussian_nig", 77_020, 1),  # the rough pass misses a change
+    ],
+)
+def test_later_data_can_still_move_a_change(row, pair, seed, number):
+    case = list(contract_cases(row, pair, 3000, seed))[number]
+    found, true = (
+        bocpd.detect(
+            case.data, model=case.model, hazard=case.hazard, max_hypotheses=n, **case.inputs
+        )
+        for n in ("auto", None)
+    )
+    assert smoothing_error(found.probability, true.probability) < SMOOTHED_SUMS / 3
+    assert found.changepoints.tolist() == true.changepoints.tolist()
+
+
 @pytest.mark.parametrize("seed", [53, 160])
 def test_an_old_run_revives_when_the_data_leaves_the_prior(seed, assert_passed):
     """While the data was near the prior, nothing said that the next change would be costly."""
@@ -78,13 +99,12 @@ def test_hazards_that_the_data_contradicts_or_that_end_at_an_edge(assert_passed)
     assert_passed(against_exact(DURATION_HAZARD, "", cases, LEVELS[-1:]))
 
 
-@pytest.mark.parametrize("offline", [False, True])
-def test_the_default_holds_the_runs_that_the_data_needs_and_a_number_is_a_ceiling(offline):
+def test_the_default_holds_the_runs_that_the_data_needs_and_a_number_is_a_ceiling():
     def most(data, budget):
-        engine = open_backend(GAUSSIAN, bocpd.ConstantHazard(20), budget, "c", offline=offline)
+        engine = open_backend(GAUSSIAN, bocpd.ConstantHazard(20), budget, "c")
         return Course.of(engine, data).held[400:].max()
 
-    assert most(_stream("stationary", "real", 5000), "auto") < (256 if offline else 128)
+    assert most(_stream("stationary", "real", 5000), "auto") < 128
     assert most(FAR, 256) <= 256 < most(np.tile(FAR, 8), "auto") <= 1024
 
 

@@ -131,7 +131,7 @@ def test_merging_under_any_hazard_matches_the_reference(lengths, budget, level):
 def test_smoothing_noise_matches_the_reference(level_of_data, hazard):
     model, data = bocpd.GaussianNIG(0, 1, 1, 1), np.random.default_rng(0).normal(size=150)
     found, true = (
-        open_backend(model, hazard, 16, backend, offline=True).smooth(data + level_of_data)
+        open_backend(model, hazard, 16, backend).smooth(data + level_of_data)
         for backend in ("c", "reference")
     )
     assert_allclose(found.probability, true.probability, rtol=1e-8, atol=1e-100)
@@ -172,11 +172,11 @@ def test_merges_at_the_limits_match_the_reference(hazard, data):
         assert_allclose(c.belief().stats[name], twin.belief().stats[name], rtol=1e-9)
 
 
-@pytest.mark.parametrize("offline", [False, True])
-def test_merging_under_a_far_prior_matches_the_reference(offline):
+def test_merging_under_a_far_prior_matches_the_reference():
     model, hazard = bocpd.GaussianNIG(0, 1, 1, 1), bocpd.ConstantHazard(20)
     data = bocpd.regimes.stream("far_drifting", "real", 400, 1000).data
-    c, twin = (open_backend(model, hazard, "auto", b, offline=offline) for b in ("c", "reference"))
+    c, twin = (open_backend(model, hazard, "auto", b) for b in ("c", "reference"))
+    assert_allclose(c.smooth(data).probability, twin.smooth(data).probability, rtol=0, atol=1e-9)
     assert_allclose(c.run(data), twin.run(data), rtol=0, atol=1e-9)
     assert_array_equal(c.belief().starts, twin.belief().starts)
 

@@ -47,7 +47,7 @@ FAULTS = {
     ),
     # Kernels
     "gaussian: a rounded constant": Fault(
-        C + "pairs/gaussian_nig.h", "(2 / TWO_PI)", "0.31830988", "merge"
+        C + "math/elementary.h", "1.6514961294723187", "1.6514961", "merge"
     ),
     "gaussian: stale g after a merge": Fault(
         C + "pairs/gaussian_nig.h", "column(a, NG_ALPHA)[v]", "column(b, NG_ALPHA)[v]", "merge"
@@ -119,7 +119,7 @@ FAULTS = {
         C + "engine/runs.h", "[last]), splat(DEAD))", "[last]), splat(-30))", "merge"
     ),
     "step: a mantissa strays too far": Fault(
-        C + "engine/runs.h", "__builtin_expect(strays(product), 0)", "false", "numerics"
+        C + "engine/runs.h", "__builtin_expect(beyond(product, DRIFT), 0)", "false", "numerics"
     ),
     "hazard: a certain change spares the weights": Fault(
         C + "engine/hazard.h", "weight[v] = splat(0);", "", "step_inputs"
@@ -137,8 +137,8 @@ FAULTS = {
     "price: the second block of 256": Fault(
         C + "engine/price.h", "younger, cost + first", "younger, cost", "merge"
     ),
-    "price: offline is no stricter": Fault(
-        C + "engine/price.h", "(1 - trust) * p.far_gap", "0 * p.far_gap", "merge"
+    "price: the younger start is not at stake": Fault(
+        C + "engine/price.h", "gather(f->foreseen + 1,", "gather(f->foreseen,", "merge"
     ),
     "price: old runs count as light": Fault(
         C + "engine/price.h", "place < leader", "place < leader - 1e9", "contract"

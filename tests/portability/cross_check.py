@@ -49,7 +49,7 @@ def job(case, budget):
     model, hazard, steps = case.model, case.hazard, len(case.data)
     kernel, intake = model.kernel(), Intake.of(model)
     layout, (records, _) = intake.layout, intake.read(case.data, case.inputs, 0)
-    m = merging(model, hazard, AUTO, False)
+    m = merging(model, hazard, AUTO)
     table = np.empty(0) if hazard.constant_rate else hazard_table(hazard, steps)
     header = [layout.dim, model.lags, len(kernel.prior), len(kernel.constants)]
     header += [model.partial, layout.width, width_of(records), hazard.constant_rate]

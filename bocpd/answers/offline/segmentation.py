@@ -198,9 +198,7 @@ class Segmentation:
         return tables.segments(self.bounds, self.estimates, self.index, self.columns)
 
     def _engine(self) -> Backend:
-        return open_backend(
-            self.model, self.hazard, self.max_hypotheses, self.backend, offline=True
-        )
+        return open_backend(self.model, self.hazard, self.max_hypotheses, self.backend)
 
     def _views(self) -> list[Counted]:
         return [Counted(self._engine(), self._records, self.probability > 0)]
@@ -266,7 +264,7 @@ def segment(
     inputs: dict[str, Any],
 ) -> Segmentation:
     """Smooth and segment one or more checked records, which came with `inputs`."""
-    engine = open_backend(model, hazard, max_hypotheses, backend, offline=True)
+    engine = open_backend(model, hazard, max_hypotheses, backend)
     engine.check_room(len(records))
     found = engine.smooth(records)
     probability = np.clip(found.probability, 0, 1, out=found.probability)

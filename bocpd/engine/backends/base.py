@@ -16,6 +16,7 @@ from ..models.intake import Intake
 from ..saving import COPYING
 from ..saving.migrations import VERSION
 from ..steps import Clock, Inputs
+from .foresight import PASSES, Passes, settled
 from .merging import AUTO, Budget, Merging
 from .outlook import Ahead, outlook
 from .results import Alarm, Belief, Hindsight, Smoothed
@@ -46,6 +47,8 @@ class Settings(NamedTuple):
     model: Model
     hazard: Hazard
     merging: Merging | None
+    foreseen: Floats | None = None
+    """Offline, the number of changes that an earlier pass expects before each step."""
 
     @property
     def budget(self) -> int | None:
@@ -218,8 +221,20 @@ class Backend(Stepper):
         """Begin the alarm rule. From then on call `watch`, not `run`."""
 
     @abstractmethod
-    def hindsight(self, xs: Floats) -> Hindsight:
-        """Offline inference on one or more steps, by a fresh backend."""
+    def look_back(self, xs: Floats, settings: Settings) -> Hindsight:
+        """One pass over one or more steps, by a fresh filter of this kind."""
+
+    def hindsight(self, xs: Floats, how: Passes = PASSES) -> Hindsight:
+        """Offline inference, in as many passes as merging needs."""
+        model, hazard, rule, _ = self.settings
+        if rule is None or len(xs) <= rule.opening:
+            return self.look_back(xs, self.settings)
+        return settled(
+            lambda own, foreseen: self.look_back(xs, Settings(model, hazard, own, foreseen)),
+            rule,
+            len(xs),
+            how,
+        )
 
     def smooth(self, xs: Floats) -> Smoothed:
         return self.hindsight(xs).smoothed()

@@ -63,6 +63,8 @@ class KernelBackend(Backend):
         if not raw:
             raise _out_of_memory()
         self.handle = ffi.gc(raw, lib.bocpd_free)
+        if settings.foreseen is not None:
+            lib.bocpd_foresee(self.handle, doubles(settings.foreseen))
         self.address = int(ffi.cast(_ADDRESS, raw))
         self.lock = _Lock(self.handle)
         self.table: Any = ()
@@ -179,9 +181,9 @@ class KernelBackend(Backend):
         self.advance(xs, out)
         return out
 
-    def twin(self) -> "KernelBackend":
+    def twin(self, settings: Settings | None = None) -> "KernelBackend":
         """A fresh filter of the same kind."""
-        twin = type(self)(self.settings, self.native.model)
+        twin = type(self)(settings or self.settings, self.native.model)
         if len(self.table):
             twin._use_table(self.table)
         return twin
@@ -272,5 +274,5 @@ class KernelBackend(Backend):
         """That it may ever hold."""
         return self.settings.budget or int(lib.BOCPD_MAX_RUNS)
 
-    def hindsight(self, xs: Floats) -> Replay:
-        return Replay(self, xs)
+    def look_back(self, xs: Floats, settings: Settings) -> Replay:
+        return Replay(self if settings is self.settings else self.twin(settings), xs)

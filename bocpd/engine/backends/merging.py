@@ -22,9 +22,11 @@ EVIDENCE_ERROR = 2e-4
 """The stated bound, for each step, on what its merges do to the log evidence."""
 CEILING = 1024
 """The most runs that the default holds. A hazard that depends on age may need twice as many."""
+ROUGH_OPENING = 16
+"""The exact steps of a filter whose answers at each step nobody reads."""
 TERMS = tuple(name for name, _ in ffi.typeof("bocpd_prices").fields)
 """Of the cost of a merge, in C's order. The reference's `Prices` says what they mean."""
-OWN_PRICES = "distance", "gap", "lost", "doubt", "sunk", "wariness", "offline"
+OWN_PRICES = "distance", "gap", "lost", "doubt", "sunk", "wariness"
 """The constants that each pair has for itself."""
 _SHORT = 5  # log2 of the age from which more parameters begin to cost a run more
 
@@ -43,23 +45,14 @@ class Merging(NamedTuple):
     prices: Prices
 
 
-def _terms(
-    constants: Mapping[str, float], pair: str, unknowns: int, offline: bool
-) -> dict[str, Any]:
+def _terms(constants: Mapping[str, float], pair: str, unknowns: int) -> dict[str, Any]:
     """The prices before the hazard has its say. A pair with none listed pays the highest."""
     own = {
         term: constants.get(f"{pair}.{term}")
         or max(v for name, v in constants.items() if name.endswith(f".{term}"))
         for term in OWN_PRICES
     }
-    # Later data cannot move probability between the starts of a merged run.
-    strictness = own["offline"] if offline else 1
-    own["distance"] *= strictness
-    own["rounding"] = constants["rounding"] * strictness
-    own |= {term: constants["offline_" * offline + term] for term in ("far", "light")}
-    own["far"] /= 1 if offline else own["wariness"]
-    own["far_gap"] = constants["far_gap"] * offline
-    own["ease"] = constants["ease"] * (not offline)
+    own["far"] = constants["far"] / own["wariness"]
     # Older runs pool more starts, which makes up for what two parameters cost them.
     own["occam"] = constants["occam"] * max(unknowns - 2, 0)
     return {name: own[name] if name in own else constants[name] for name in TERMS}
@@ -68,11 +61,9 @@ def _terms(
 _usual_terms = cache(partial(_terms, CONSTANTS))
 
 
-def prices(
-    model: Model, hazard: Hazard, offline: bool, constants: Mapping[str, float] | None = None
-) -> Prices:
+def prices(model: Model, hazard: Hazard, constants: Mapping[str, float] | None = None) -> Prices:
     """What a merge costs, by default under `CONSTANTS`."""
-    kind = model.kernel_name if isinstance(model, KernelModel) else "", model.unknowns, offline
+    kind = model.kernel_name if isinstance(model, KernelModel) else "", model.unknowns
     own = _terms(constants, *kind) if constants else _usual_terms(*kind).copy()
     own["birth"] = own["birth"] * math.log2(hazard.typical_length) - own["occam"] * _SHORT
     own["roughness"] = (
@@ -81,7 +72,7 @@ def prices(
     return tuple(own.values())
 
 
-def merging(model: Model, hazard: Hazard, max_hypotheses: Budget, offline: bool) -> Merging | None:
+def merging(model: Model, hazard: Hazard, max_hypotheses: Budget) -> Merging | None:
     """The rule for a user's `max_hypotheses`."""
     if max_hypotheses is None:
         return None
@@ -95,11 +86,11 @@ def merging(model: Model, hazard: Hazard, max_hypotheses: Budget, offline: bool)
         budget = opening = check_integer("max_hypotheses", max_hypotheses, 2, lib.BOCPD_MAX_RUNS)
     if not isinstance(model, KernelModel):
         # Merging under budget needs a distance that sees every difference between two runs.
-        return Merging(opening, opening, -1.0, prices(model, hazard, offline))
+        return Merging(opening, opening, -1.0, prices(model, hazard))
     tolerance = min(DEFAULT_BUDGET / opening, 1) ** 2
-    return Merging(budget, opening, tolerance, prices(model, hazard, offline))
+    return Merging(budget, opening, tolerance, prices(model, hazard))
 
 
 def rough_merging(model: KernelModel, hazard: ConstantHazard) -> Merging:
     """For a filter that is asked only for its likeliest path and its rough evidence."""
-    return Merging(128, 16, 15.0, prices(model, hazard, False))
+    return Merging(128, ROUGH_OPENING, 15.0, prices(model, hazard))

@@ -25,7 +25,7 @@ def _merge(settings: Settings) -> Merge | None:
         return None
     prices = Prices(**dict(zip(TERMS, rule.prices, strict=True)))
     rates = None if hazard.constant_rate else hazard.log_rates
-    return Merge(rule.budget, rule.opening, rule.tolerance, prices, rates)
+    return Merge(rule.budget, rule.opening, rule.tolerance, prices, rates, settings.foreseen)
 
 
 class _Hindsight(Hindsight):
@@ -125,13 +125,13 @@ class ReferenceBackend(Backend):
             rule.last, rule.pending = int(state["last"]), unpack(self.layout, state["pending"])
             rule.settled = section(state, "settled.")
 
-    def hindsight(self, xs: Floats) -> _Hindsight:
+    def look_back(self, xs: Floats, settings: Settings) -> _Hindsight:
         if len(xs) * min(len(xs), self.settings.budget or len(xs)) > _MOST_CELLS:
             raise ValueError(
                 f"the reference backend would need over 4 GiB for {len(xs):,} steps at "
                 f"max_hypotheses={self.settings.budget}: use fewer of either, or backend='c'"
             )
-        rates, merging = self.settings.hazard.log_rates, _merge(self.settings)
+        rates, merging = settings.hazard.log_rates, _merge(settings)
         return _Hindsight(self.pair, rates, unpack(self.layout, xs), merging)
 
     def fold(self, xs: Floats, first: Indices, last: Indices) -> Stats:

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -99,6 +100,10 @@ class Replay:
         yield self.opening.handle, self.opening.steps
 
     def smoothed(self) -> Smoothed:
+        return self._smoothed
+
+    @cached_property
+    def _smoothed(self) -> Smoothed:
         n, changes = len(self.xs), len(self.changepoints)
         mass, probability, begun = np.zeros((3, self.room)), np.empty(n), np.zeros(n)
         mass[:, : len(self.last)] = self.last

@@ -19,9 +19,6 @@ INLINE vec between(vec low, vec high, vec fraction) {
     return CHOOSE(low + high > DEAD / 2, mix(low, high, fraction), nearer);
 }
 
-/* 2^x, with a mantissa from 2^-1/2 to 2^1/2. */
-INLINE wide split_power(vec x) { return (wide){exp2_reduced(x - vround(x)), vround(x)}; }
-
 /* A peaked hazard leaves most runs unmerged, at consecutive ages. So f->young holds h and 1 - h for
  * the first YOUNG ages, oldest first as the runs are, in four columns that need no gather. */
 enum { YOUNG = 1024, YOUNG_STRIDE = YOUNG + PAD };
@@ -39,7 +36,7 @@ static __attribute__((noinline)) bool tabulate_young(bocpd_filter *f) {
     if (f->rows < YOUNG || !(f->young = malloc(4 * YOUNG_STRIDE * sizeof(double)))) return false;
     for (int place = 0; place < YOUNG_STRIDE; place += LANES) {
         const vec row = vmax((YOUNG - 1.0 - place) - lane_numbers(), splat(0));
-        const whole_numbers at = __builtin_convertvector(row + row, whole_numbers);
+        const whole_numbers at = truncated(row + row);
         for (int k = 0; k < 2; k++) {
             const wide rate = split_power(gather(f->table + k, (const int *)&at));
             *young_at(f->young, 2 * k, place) = rate.m;
@@ -77,7 +74,7 @@ static __attribute__((noinline)) turnover end_by_table(bocpd_filter *f) {
     for (int v = 0; v < merged; v++) {
         const vec position = vmin(vmax(t - start[v], splat(0)), last);
         const vec row = vmin(vround(position - 0.499999), last - 1);
-        rows[v] = __builtin_convertvector(row + row, whole_numbers);
+        rows[v] = truncated(row + row);
         survival[v] = position - row;
     }
     vec most = splat(DEAD), sum = {0};

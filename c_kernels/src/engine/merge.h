@@ -33,6 +33,7 @@ static void merge_pairs(bocpd_filter *f, const int *older, int n) {
     /* a is the heavier of each pair, and `flipped` says where that is the younger. */
     block a = {f->pairs, GATHERED, count}, b = {f->pairs + columns * GATHERED, GATHERED, count};
     bits flipped[GATHERED / LANES];
+    vec share[GATHERED / LANES];
     for (int v = 0; v < count; v++) {
         int at[LANES];
         memcpy(at, older + v * LANES, sizeof at);
@@ -41,22 +42,20 @@ static void merge_pairs(bocpd_filter *f, const int *older, int n) {
         gather_two(field(f, EXPONENT), at, &e_first, &e_second);
         const wide elder = widen(first, e_first), next = widen(second, e_second);
         const bits flip = flipped[v] = (bits)((next.e - elder.e) + (next.m - elder.m) > 0);
-        const double *from = f->columns;
-        for (int c = 0; c < columns; c++, from += stride) {
+        const wide sum = wide_add(either(flip, next, elder), either(flip, elder, next), &share[v]);
+        column(a, MANTISSA)[v] = sum.m;
+        column(a, EXPONENT)[v] = sum.e;
+        column(a, WEIGHT)[v] = plain_weight(sum);
+        const double *from = field(f, START);
+        for (int c = START; c < columns; c++, from += stride) {
             gather_two(from, at, &first, &second);
             column(a, c)[v] = CHOOSE(flip, second, first);
             column(b, c)[v] = CHOOSE(flip, first, second);
         }
     }
 
-    vec share[GATHERED / LANES];
     for (int v = 0; v < count; v++) {
-        wide sum = wide_add(widen(column(a, MANTISSA)[v], column(a, EXPONENT)[v]),
-                            widen(column(b, MANTISSA)[v], column(b, EXPONENT)[v]), &share[v]);
         vec peak_a = (1 - share[v]) * column(a, PEAK)[v], peak_b = share[v] * column(b, PEAK)[v];
-        column(a, MANTISSA)[v] = sum.m;
-        column(a, EXPONENT)[v] = sum.e;
-        column(a, WEIGHT)[v] = plain_weight(sum);
         column(a, START)[v] = mix(column(a, START)[v], column(b, START)[v], share[v]);
         column(a, PEAK)[v] = vmax(peak_a, peak_b);
         column(a, ORIGIN)[v] = CHOOSE(peak_b > peak_a, column(b, ORIGIN)[v], column(a, ORIGIN)[v]);

@@ -38,7 +38,7 @@ INLINE double measure_toll(const bocpd_filter *f, const vec *deficit, int leader
 /* Under a hazard that depends on age, two ages have different futures. */
 INLINE vec roughness_at(const bocpd_filter *f, vec age) {
     const vec octave = vmin(exponent(vmax(age, splat(1))), splat(BOCPD_OCTAVES - 1));
-    const whole_numbers at = __builtin_convertvector(octave, whole_numbers);
+    const whole_numbers at = truncated(octave);
     return gather(f->merging.prices.roughness, (const int *)&at);
 }
 
@@ -46,6 +46,14 @@ INLINE vec roughness_at(const bocpd_filter *f, vec age) {
 INLINE double bits_to_end(const bocpd_filter *f, double age) {
     const int64_t row = nearest(age - 1);
     return fmin(-f->table[2 * (row < f->rows ? row : f->rows - 1)], 1e30);
+}
+
+/* What an earlier pass gave for the probability of a change from start a to start b. */
+INLINE vec at_stake(const bocpd_filter *f, vec a, vec b) {
+    const vec last = splat(f->t - 1.0);
+    const whole_numbers from = truncated(vmin(vmax(a + 0.499, splat(0)), last)),
+                        to = truncated(vmin(vmax(b + 0.499, splat(0)), last));
+    return gather(f->foreseen + 1, (const int *)&to) - gather(f->foreseen, (const int *)&from);
 }
 
 static void price_pairs(bocpd_filter *f, vec *cost) {
@@ -66,7 +74,7 @@ static void price_pairs(bocpd_filter *f, vec *cost) {
         pair_of(f)->distance(f->model, older, younger, cost + first);
     }
 
-    const double gap_price = care * (p.gap + (1 - trust) * p.far_gap);
+    const double gap_price = care * p.gap;
     const double owed = p.repaid * toll + (f->odds ? 0 : bits_to_end(f, lead));
     const double light_scale = trust / p.light, lost_scale = 1 / p.lost;
     const double fade = (1 - trust) / care, leader = runs.leader - runs.oldest;
@@ -90,6 +98,10 @@ static void price_pairs(bocpd_filter *f, vec *cost) {
         vec price = aged * (vmin(cost[v], splat(1e60)) * (care * p.distance) * ages +
                             (gap_price * apart + p.rounding));
         if (!f->odds) price += apart * roughness_at(f, t - b) * eased;
+        if (f->foreseen) {
+            const vec stake = at_stake(f, a, b);
+            price += p.stake * stake * stake * eased;
+        }
         price /= eased * (1 + lost * lost * lost);
         /* Never infinite or NaN, so some pair can merge. */
         cost[v] = CHOOSE((a < barrier) & (b >= barrier), splat(1e300), vmin(price, splat(1e299)));

@@ -38,31 +38,28 @@ INLINE void clear_spare(bocpd_filter *f) {
     put_last(field(f, WEIGHT), last, splat(field(f, WEIGHT)[last]), splat(0));
 }
 
-/* Sums wide numbers, relative to their largest exponent. Writes the terms as plain numbers. */
-INLINE double wide_sum(int n, const vec *m, const vec *e, vec *terms, double *top) {
-    vec most = splat(DEAD), sum = {0};
-    for (int v = 0; v < n; v++) most = vmax(e[v], most);
-    *top = max_lanes(most);
-    for (int v = 0; v < n; v++) sum += terms[v] = narrow((wide){m[v], e[v]}, splat(*top));
-    return sum_lanes(sum);
-}
-
 /* A weight as a plain number. It is 0 if a drift could make it subnormal, which is slow. */
 INLINE vec plain_weight(wide w) {
     return CHOOSE(w.e > DRIFT - 1022, times_power(w.m, w.e), splat(0));
 }
 
+/* Writes the weights over 2^top as plain numbers, the largest near 1. Returns their sum. */
+INLINE double sum_weights(const bocpd_filter *f, vec *terms, double *top) {
+    const int n = vectors_for(f->count);
+    const vec *m = vectors(f, MANTISSA), *e = vectors(f, EXPONENT);
+    vec most = splat(DEAD), sum = {0};
+    for (int v = 0; v < n; v++) most = vmax(e[v] + exponent(m[v]), most);
+    *top = max_lanes(most);
+    for (int v = 0; v < n; v++) sum += terms[v] = plain_weight((wide){m[v], e[v] - *top});
+    return sum_lanes(sum);
+}
+
 /* Rare: the observation was so surprising that the plain weights left their range. */
 static __attribute__((noinline)) void rebase(bocpd_filter *f) {
-    const int n = vectors_for(f->count);
-    vec *m = vectors(f, MANTISSA), *e = vectors(f, EXPONENT), most = splat(DEAD), sum = {0};
-    for (int v = 0; v < n; v++) most = vmax(e[v] + exponent(m[v]), most);
-    const double top = max_lanes(most);
-    for (int v = 0; v < n; v++) {
-        e[v] = vmax(e[v] - top, splat(DEAD));
-        sum += vectors(f, WEIGHT)[v] = plain_weight((wide){m[v], e[v]});
-    }
-    f->total = sum_lanes(sum);
+    double top;
+    vec *e = vectors(f, EXPONENT);
+    f->total = sum_weights(f, vectors(f, WEIGHT), &top);
+    for (int v = 0; v < vectors_for(f->count); v++) e[v] = vmax(e[v] - top, splat(DEAD));
     f->offset += top;
 }
 
@@ -74,8 +71,8 @@ INLINE vec reweigh(bocpd_filter *f, int first, int n, const vec *factor, const v
     vec *weight = vectors(f, WEIGHT) + first, sum = {0}, gains[BLOCK];
     const vec unit = power_of_two(-shift);
     for (int v = 0; power && v < n; v++) {
-        const vec k = vround(power[v]);
-        gains[v] = times_power(factor[v] * exp2_reduced(power[v] - k), k - shift);
+        const wide by = split_power(power[v]);
+        gains[v] = times_power(factor[v] * by.m, by.e - shift);
     }
     for (int v = 0; v < n; v++) {
         const vec gain = power ? gains[v] : factor[v] * unit, product = m[v] * gain;

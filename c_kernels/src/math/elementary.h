@@ -45,13 +45,21 @@ INLINE vec exp2_reduced(vec r) {
     return (even * r + odd) * r + 1;
 }
 
+/* m 2^e, for a whole e. See wide.h. */
+typedef struct {
+    vec m, e;
+} wide;
+
+/* 2^x, with m from 2^-1/2 to 2^1/2. */
+INLINE wide split_power(vec x) { return (wide){exp2_reduced(x - vround(x)), vround(x)}; }
+
 /* 2^x for x up to 600. */
 INLINE vec vexp2(vec x) {
-    vec k = vround(x);
-    return exp2_reduced(x - k) * power_of_two(k);
+    const wide w = split_power(x);
+    return w.m * power_of_two(w.e);
 }
 
-/* x 2^power with no guard: x and 2^power must each lie within 2^-500 and 2^500. */
+/* x 2^power with no guard: x and the result must be normal numbers. */
 INLINE vec times_exp2(vec x, vec power) {
     const vec whole = power + 0x1.8p52; /* its low bits hold the nearest integer */
     return exp2_reduced(power - (whole - 0x1.8p52)) * (vec)((bits)x + ((bits)whole << 52));

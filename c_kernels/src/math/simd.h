@@ -10,6 +10,8 @@ typedef int whole_numbers __attribute__((vector_size(4 * LANES)));
 INLINE vec splat(double x) { return x - (vec){0}; }
 INLINE int vectors_for(int n) { return (int)(((unsigned)n + LANES - 1) / LANES); }
 
+INLINE whole_numbers truncated(vec x) { return __builtin_convertvector(x, whole_numbers); }
+
 INLINE vec lane_numbers(void) {
     static const double numbers[8] = {0, 1, 2, 3, 4, 5, 6, 7};
     return *(const vec *)numbers;

@@ -3,16 +3,17 @@
 #pragma once
 #include "elementary.h"
 
-typedef struct {
-    vec m, e; /* m in [1, 2); e whole */
-} wide;
-
+/* With m in [1, 2). Between calls of this it may drift. */
 INLINE wide widen(vec m, vec e) { return (wide){mantissa(m), e + exponent(m)}; }
+
+INLINE wide either(bits mask, wide yes, wide no) {
+    return (wide){CHOOSE(mask, yes.m, no.m), CHOOSE(mask, yes.e, no.e)};
+}
 
 /* w factor 2^power. */
 INLINE wide wide_scale(wide w, vec factor, vec power) {
-    vec k = vround(power);
-    return widen(w.m * factor * exp2_reduced(power - k), w.e + k);
+    const wide by = split_power(power);
+    return widen(w.m * factor * by.m, w.e + by.e);
 }
 
 /* w / 2^e as a plain number. */

@@ -8,8 +8,6 @@ INLINE vec rising_excess(vec a, vec k) {
            stirling_error(a);
 }
 
-INLINE wide wide_exp2(vec power) { return wide_scale((wide){splat(1), splat(0)}, splat(1), power); }
-
 /* The mean of (1 - p)^n under Beta(a, b): a product if n is small and whole. The closed form is
  * symmetric in a and n. */
 INLINE wide none_of(vec a, vec b, double n) {
@@ -20,8 +18,8 @@ INLINE wide none_of(vec a, vec b, double n) {
         return product;
     }
     const vec few = vmin(a, splat(n)), many = vmax(a, splat(n));
-    return wide_exp2(rising_excess(b, few) - rising_excess(b + many, few) -
-                     few * log2_growth(b, many));
+    return split_power(rising_excess(b, few) - rising_excess(b + many, few) -
+                       few * log2_growth(b, many));
 }
 
 /* Fills sums up to entry k, by the ratio of each probability to the last:
@@ -39,7 +37,7 @@ static void fill_sums(mixture *m, int k, bool mirrored) {
             const vec rest = failures ? a + b : b;
             wide term = {p->term, p->exponent};
             if (!m->summed)
-                term = poisson ? wide_exp2(-a * log2_growth(b, p->scale)) : none_of(a, b, scale);
+                term = poisson ? split_power(-a * log2_growth(b, p->scale)) : none_of(a, b, scale);
             for (int i = 0; i < PAD; i++) {
                 const double j = m->summed + i;
                 if (turn < 0 && j >= scale) break;

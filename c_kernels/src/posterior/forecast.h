@@ -34,7 +34,7 @@ static void foresee(bocpd_filter *f, const record *step) {
     vec *shares = (vec *)scratch(f, COST);
     const int count = vectors_for(f->count);
     double top;
-    const double sum = wide_sum(count, vectors(f, MANTISSA), vectors(f, EXPONENT), shares, &top);
+    const double sum = sum_weights(f, shares, &top);
     for (int v = 0; v < count; v++) shares[v] *= 1 / sum;
     n->present = informs(model, step, n->width);
     const bool known = n->mixture->law && !count_missing(step->x, model->lags) &&
