@@ -63,14 +63,23 @@ INLINE vec rising_eight(vec a) {
     return ends * (ends + 6) * ((ends + 10) * (ends + 12));
 }
 
-/* A short rise climbs to a + 8, where the series is within 2e-14, and takes one division. */
+/* The series' sum, given 1 / u. It is within 2e-14 for a >= 8. */
+INLINE vec rise_rest(vec inverse, const rise_series *s) {
+    const double *c = s->terms;
+    const vec z = inverse * inverse;
+    return ((((c[5] * z + c[4]) * z + c[3]) * z + c[2]) * (z * z) + (c[1] * z + c[0])) * z;
+}
+
+/* A short rise takes one division. Below 8 it first climbs to a + 8. */
 INLINE gamma_rise rise(vec a, const rise_series *s) {
     if (s->k > SHORT_RISE) return (gamma_rise){splat(1), a, log2_rising_excess(a, s->k)};
+    if (!ANY(a < 8)) {
+        const vec u = a + (s->k - 1) / 2;
+        return (gamma_rise){splat(1), u, rise_rest(1 / u, s)};
+    }
     const vec low = vmin(a, splat(1e30)), bottom = rising_eight(low + s->k);
-    const vec u = a + (7.5 + s->k / 2), both = 1 / (u * bottom), r = both * bottom, z = r * r;
-    const double *c = s->terms;
-    const vec sum = (((c[5] * z + c[4]) * z + c[3]) * z + c[2]) * (z * z) + (c[1] * z + c[0]);
-    return (gamma_rise){rising_eight(low) * (u * both), u, sum * z};
+    const vec u = a + (7.5 + s->k / 2), both = 1 / (u * bottom);
+    return (gamma_rise){rising_eight(low) * (u * both), u, rise_rest(both * bottom, s)};
 }
 
 /* (Gamma(a + 1/2) / Gamma(a))^2. Kernels carry it forward by g(a + 1/2) = a^2 / g(a). */
