@@ -152,3 +152,14 @@ def test_a_long_series_gives_the_same_bits_with_and_without_threads():
     chosen = {"model": bocpd.PoissonGamma(1, 1), "hazard": bocpd.DurationHazard(stats.poisson(150))}
     (serial,) = bocpd.detect_many([data], workers=1, **chosen)
     assert np.array_equal(bocpd.detect(data, **chosen).probability, serial.probability)
+
+
+@pytest.mark.parametrize("step", [0, 9])
+def test_tables_are_ordinary_and_share_nothing(step):
+    x = np.random.default_rng(0).normal(np.repeat([0, step, 0], 30))
+    one, other = (result.changes for result in bocpd.detect_many([x, x], workers=1))
+    plain = pd.DataFrame({name: np.array(one[name].tolist()) for name in one})
+    pd.testing.assert_frame_equal(one, plain, check_dtype=bool(step))
+    one.loc[:, ["kind", "size"]], one.columns.name = ["mine", 0.0], "mine"
+    pd.testing.assert_frame_equal(other, plain, check_dtype=bool(step))
+    pd.testing.assert_frame_equal(bocpd.detect(x).changes, plain, check_dtype=bool(step))

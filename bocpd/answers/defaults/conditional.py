@@ -10,7 +10,7 @@ from ...engine.models.native import NativeModel
 from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
 from .cycles import Cycle
-from .excursions import SPIKE, Flags, find_excursions, missed, runs_of
+from .excursions import SPIKE, Flags, find_excursions, flickers, missed
 from .fits import trusted
 from .learner import Ordinary, learn
 from .rates import Dispersion, fit_dispersion, segment_rates
@@ -165,7 +165,7 @@ def learn_regression(
             y = y - total(cycles, positions)
             found = replace(found, values=y, aside=np.zeros(len(y), bool), cycles=tuple(cycles))
             continue
-        far, aside = find_excursions(left, positions[kept], least, 1.0), found.aside.copy()
+        far, aside = find_excursions(left, positions[kept], least), found.aside.copy()
         aside[kept] = far
         cuts = np.unique((~far).cumsum()[cuts - 1].clip(1, max(int((~far).sum()) - 1, 1)))
         trial = Trial(Track(left, positions[kept], least)[~far], LEVELS, cuts, 0.0)
@@ -187,12 +187,11 @@ def learn_regression(
 
 def as_counts(x: Floats, o: Ordinary, positions: Floats) -> Conditional | None:
     """For plain outcomes of 0 or 1, and plain counts whose variance is near their mean."""
-    seen, trial = x[o.steps], o.trial
-    plain = trial.kind == LEVELS and not (o.cycles or o.wanders or o.hold > 1)
-    if not plain or seen[0] % 1 or seen.min() < 0 or seen.max() > 1e15 or (seen % 1).any():
+    if o.trial.kind != LEVELS or o.cycles or o.wanders or o.hold > 1 or x[o.steps[0]] % 1:
         return None
-    first, end = runs_of(np.diff(seen) != 0)
-    if np.count_nonzero(end - first > 1) <= SPIKE:  # every value lasts, so there is no chance in it
+    if (seen := x[o.steps]).min() < 0 or seen.max() > 1e15 or (seen % 1).any():
+        return None
+    if not flickers(np.diff(seen) != 0):  # every value lasts, so there is no chance in it
         return None
     if not (binary := seen.max() == 1):
         noise = np.mean(np.diff(seen) ** 2 / (seen[1:] + seen[:-1] + 1e-9)) / np.mean(

@@ -1,25 +1,30 @@
 """Spikes and bursts: values that leave their neighbours, and are soon back."""
 
-import math
-
 import numpy as np
+from bocpd_kernels import doubles, ffi, lib
 from numpy.typing import NDArray
 
 from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
-from .robust import clipped, middle, moves_of, running_median
+from .robust import moves_of, read
 
 Flags = NDArray[np.bool_]
 SPIKE = 2
 """The most values in a row that are never a segment."""
-_UNIT = 0.84  # in Normal noise, the median of the larger of a value's deviation and its lesser move
 
 
 def runs_of(flags: Flags) -> tuple[Indices, Indices]:
     """Where each run of true flags starts, and where it has ended."""
-    padded = np.concatenate([[False], flags, [False]])
+    padded = np.zeros(len(flags) + 2, bool)
+    padded[1:-1] = flags
     edges = (padded[1:] != padded[:-1]).nonzero()[0]
     return edges[::2], edges[1::2]
+
+
+def flickers(moved: Flags) -> bool:
+    """Whether more than a few values are left as soon as they are reached."""
+    first, end = runs_of(moved)
+    return bool(np.count_nonzero(end - first > 1) > SPIKE)
 
 
 def brief(counts: Indices) -> Flags:
@@ -54,34 +59,22 @@ def missed(counts: Indices, levels: Floats, aside: Flags, height: float = 0.0) -
     return found & (counts.sum() > 4 * SPIKE) & (4 * counts[found].sum() < counts.sum())
 
 
-def _scores(y: Floats, positions: Floats, least: float, spread: Floats | float) -> Floats:
-    """Each value's distance from the median around it, in sds of the noise on its noisier side."""
-    n, reach = len(y), 2 * tuned.LASTING
-    slopes = (y[1:] - y[:-1]) / np.maximum(positions[1:] - positions[:-1], 1)
-    # A slope that chance explains would only tilt a short series.
-    slope = middle(slopes) if abs(np.sign(slopes).sum()) > 2 * math.sqrt(n) else 0.0
-    level = y - slope * (positions - positions[0])
-    away = (level - running_median(level, min(tuned.LASTING, n // 4))) / spread
-    moves = np.abs(level[1:] - level[:-1])
-    lesser = np.concatenate([moves[:1], np.minimum(moves[1:], moves[:-1]), moves[-1:]]) / spread
-    del slopes, level, moves  # each is as long as the series
-    noise, at = running_median(np.maximum(np.abs(away), lesser), reach), np.arange(n)
-    noise = np.maximum(noise.take(at - reach, mode="clip"), noise.take(at + reach, mode="clip"))
-    sd = np.maximum(noise * ((1 + tuned.LASTING / n) / _UNIT), least)  # a few measure it poorly
-    return clipped(away, -1e100 * sd, 1e100 * sd) / sd
-
-
-def find_excursions(y: Floats, positions: Floats, least: float, spread: Floats | float) -> Flags:
+def find_excursions(
+    y: Floats, positions: Floats, least: float, spread: Floats | None = None
+) -> Flags:
     """Which values to set aside. The noise sd is at least `least`, and varies as `spread`.
 
     A burst is set aside only if the series has others like it. A lone one is a segment.
     """
     n = len(y)
-    score = _scores(y, positions, least, spread) if n > 4 * SPIKE else np.zeros(n)
+    score, sizes = np.zeros(n), ffi.NULL if spread is None else read(spread)
+    if n > 4 * SPIKE:
+        given = read(y), read(positions), sizes, n, tuned.LASTING, least
+        lib.bocpd_spike_scores(*given, doubles(np.empty(2 * n)), doubles(score))
     size = np.abs(score)
-    first, end = runs_of(far := size > tuned.FAR)
-    if not len(first):
+    if not np.count_nonzero(far := size > tuned.FAR):
         return far
+    first, end = runs_of(far)
     lengths, peaks = end - first, np.maximum.reduceat(size * far, first)
     # At a sharp turn, ordinary moves reach as far as the run is long.
     aside = (lengths <= SPIKE) | (_familiar(lengths, peaks, 2) & (peaks > lengths))

@@ -53,17 +53,15 @@ class Pieces(NamedTuple):
     @classmethod
     def of(cls, y: Floats, cuts: Indices = NO_CUTS, regressor: Floats | None = None) -> "Pieces":
         """`cuts` are ascending, and leave no segment empty."""
-        counts = np.empty(len(cuts) + 1, np.int64)
-        counts[:-1], counts[-1] = cuts, len(y)
-        counts[1:] -= cuts
-        if counts[counts.argmin()] < 1 or (regressor is not None and len(regressor) != len(y)):
-            raise ValueError(f"cuts at {cuts} do not divide {len(y)} values")
-        fit, residuals = np.empty((3, len(counts))), np.empty(len(y))
-        given = read(y), ffi.NULL if regressor is None else read(regressor)
-        left = lib.bocpd_fit_pieces(
-            *given, integers(counts), len(counts), doubles(fit), doubles(residuals)
-        )
-        return cls(counts, fit[0], fit[1], fit[2], residuals, math.sqrt(left / len(y)))
+        n, k, left = len(y), len(cuts) + 1, -1.0
+        counts, fit, residuals = np.empty(k, np.int64), np.empty((3, k)), np.empty(n)
+        if regressor is None or len(regressor) == n:
+            given = read(y), ffi.NULL if regressor is None else read(regressor), n
+            places = integers(np.ascontiguousarray(cuts, np.int64)), k, integers(counts)
+            left = lib.bocpd_fit_pieces(*given, *places, doubles(fit), doubles(residuals))
+        if left < 0:
+            raise ValueError(f"cuts at {cuts} do not divide {n} values")
+        return cls(counts, fit[0], fit[1], fit[2], residuals, math.sqrt(left / n))
 
     def variances(self, values: Floats, prior: float, unit: float = 1.0) -> Floats:
         """Each segment's mean square in that `unit`, with two observations' worth of `prior`."""

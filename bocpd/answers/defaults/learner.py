@@ -10,7 +10,7 @@ from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
 from .bins import Binned, in_bins
 from .cycles import Cycle, fit_spread
-from .excursions import SPIKE, Flags, brief, find_excursions, missed, runs_of
+from .excursions import SPIKE, Flags, brief, find_excursions, flickers, missed, runs_of
 from .fits import NO_CUTS
 from .paths import curve_of, sawtooth_of
 from .robust import (
@@ -93,18 +93,20 @@ class Ordinary:
         return self.spread(self.shifts(positions)) if self.spread else np.ones(len(positions))
 
 
-def _fresh_readings(x: Floats) -> tuple[Indices, int]:
+def _fresh_readings(x: Floats) -> tuple[Indices | slice, int]:
     """The steps that do not repeat a reading, and how long one is held for.
 
     Counts and rounded values repeat by chance. Unlike a held reading, they also come back.
     """
-    edges = np.concatenate([[True], x[1:] != x[:-1], [True]]).nonzero()[0]
+    if 3 * np.count_nonzero(moved := x[1:] != x[:-1]) > 2 * len(x):
+        return slice(None), 1
+    edges = np.concatenate([[True], moved, [True]]).nonzero()[0]
     firsts, holds = edges[:-1], moves_of(edges)
     hold = int(middle(holds))
     if not 1 < hold <= tuned.LASTING < len(holds) or (
         2 * len(np.unique(x[firsts])) < len(firsts) and np.gcd.reduce(holds[1:-1]) == 1
     ):
-        return np.arange(len(x)), 1
+        return slice(None), 1
     age = np.arange(len(x)) - firsts.repeat(holds)
     return np.flatnonzero((age == 0) | ((age % hold == 0) & (age > tuned.LASTING))), hold
 
@@ -117,11 +119,8 @@ def _least_noise(y: Floats) -> float:
         return max(least, 1e-9 * abs(y[0]), LEAST_NOISE)
     if moved == len(moves):
         return least
-    first, end = runs_of(moves > 0)
-    unit = float(moves[moves > 0].min())
     # A flicker by the least move is noise. If every value lasts, there is none.
-    flickers = np.count_nonzero(end - first > 1) > SPIKE
-    return max(least, unit / 3 if flickers else unit / 100)
+    return max(least, float(moves[moves > 0].min()) / (3 if flickers(moves > 0) else 100))
 
 
 def _lesser_spikes(trial: Trial) -> Flags:
@@ -141,17 +140,28 @@ def _roams(y: Floats) -> bool:
     return onward and typical_size(near) > 3 * typical_size(moves_of(y))
 
 
+def _set_aside(far: Flags, aside: Flags, trial: Trial) -> Trial:
+    """Adds those of the trial's values to `aside`, and segments the rest."""
+    if not np.count_nonzero(far):
+        return trial
+    aside[np.flatnonzero(~aside)[far]] = True
+    return trial.without(far).again()
+
+
+def _heights(y: Floats, aside: Flags, trial: Trial) -> Floats:
+    return (y - _fitted(y, aside, trial, False))[aside]
+
+
 def _ranks(y: Floats, positions: Floats) -> Track:
     return Track(normal_scores(y), positions, 1e-3)
 
 
-def _segmented(track: Track, spread: Floats | float) -> tuple[Flags, Trial, bool, bool]:
+def _segmented(track: Track, spread: Floats | None) -> tuple[Flags, Trial, bool, bool]:
     """The spikes and bursts, the best trial, whether that is of ranks, and whether it wanders."""
     y, positions = track.y, track.positions
     aside = find_excursions(y, positions, track.least, spread)
-    trial = enriched(best_levels(track[~aside]))
-    if (far := _lesser_spikes(trial)).any():
-        aside[np.flatnonzero(~aside)[far]], trial = True, trial.without(far).again()
+    trial = enriched(best_levels(track[~aside] if np.count_nonzero(aside) else track))
+    trial = _set_aside(_lesser_spikes(trial), aside, trial)
     roams = len(y) > 4 * tuned.LASTING and len(trial.cuts) > 2 and _roams(y)
     shaped = len(y) >= 4 * tuned.LASTING and not (roams or trial.noiseless or _wanders(trial))
     if shaped and (most := _doubted(y, aside, trial)) >= 0:
@@ -162,13 +172,12 @@ def _segmented(track: Track, spread: Floats | float) -> tuple[Flags, Trial, bool
         ranks = sobered(best_levels(_ranks(y, positions)), pinned, spiky=True)
         if len(ranks.cuts) <= most and not _wanders(ranks):
             return aside, ranks, True, False
-    counts = trial.pieces.counts
-    height = middle((y - _fitted(y, aside, trial, False))[aside]) if aside.any() else 0.0
-    if (
-        short := missed(counts, trial.pieces.levels, aside & (not roams), height).repeat(counts)
-    ).any():
-        aside[np.flatnonzero(~aside)[short]], trial = True, trial.without(short).again()
-    sober = sobered(trial, trial.plain_steps(), len(runs_of(aside)[0]) > tuned.LASTING / 2)
+    if len(trial.cuts) and (counts := trial.pieces.counts).min() < 2 * tuned.LASTING:
+        height = middle(_heights(y, aside, trial)) if np.count_nonzero(aside) else 0.0
+        short = missed(counts, trial.pieces.levels, aside & (not roams), height)
+        trial = _set_aside(short.repeat(counts), aside, trial)
+    spiky = len(trial.cuts) > 1 and len(runs_of(aside)[0]) > tuned.LASTING / 2
+    sober = sobered(trial, trial.plain_steps(), spiky)
     return aside, sober, False, _wanders(sober) and not (sober.pinned.size and trial.phi < 0.75)
 
 
@@ -184,20 +193,20 @@ def _doubted(y: Floats, aside: Flags, trial: Trial) -> float:
 
     A Normal model takes the shape of other noise for changes, or else must distrust everything.
     """
-    moves, changes = moves_of(y) != 0, len(trial.cuts)
-    hops = np.count_nonzero(brief(trial.pieces.counts)) > 2
+    n, changes, spikes = len(y), len(trial.cuts), np.count_nonzero(aside)
+    hops = changes > 1 and np.count_nonzero(brief(trial.pieces.counts)) > 2
     if trial.kind == LEVELS and not hops:
-        first, end = runs_of(moves)
-        ties = moves.mean() < 0.9 and np.count_nonzero(end - first > 1) > SPIKE
+        moved = y[1:] != y[:-1]
+        ties = np.count_nonzero(moved) < 0.9 * len(moved) and flickers(moved)
         # A second mode was taken for spikes wherever it happened to be rare.
-        away = np.abs(y - _fitted(y, aside, trial, False))[aside]
-        two_modes = len(away) > SPIKE and middle(away) < (tuned.FAR - 2) * trial.noise
-        skewed = changes and abs(trial.left.skew) > 0.8 + 6 / len(y) ** 0.5
-        if ties or two_modes or skewed or aside.mean() > 0.15 or trial.tails > tuned.ROUGH:
+        near = (tuned.FAR - 2) * trial.noise
+        two_modes = spikes > SPIKE and middle(np.abs(_heights(y, aside, trial))) < near
+        skewed = changes and abs(trial.left.skew) > 0.8 + 6 / n**0.5
+        if ties or two_modes or skewed or spikes > 0.15 * n or trial.tails > tuned.ROUGH:
             return 2 * changes + 2 + trial.tails
     if trial.tails > tuned.ROUGH**3:
         return math.inf
-    return changes / 3 if hops or (changes > 2 and aside.mean() > 0.03) else -1
+    return changes / 3 if hops or (changes > 2 and spikes > 0.03 * n) else -1
 
 
 def _wanders(trial: Trial) -> bool:
@@ -227,8 +236,8 @@ def learn(
 
     If `plain`, it is on the right scale already. With `latest`, only so many values are segmented.
     """
-    steps = np.flatnonzero(x == x)
-    x, positions = x[steps], positions[steps]
+    if len(steps := (x == x).nonzero()[0]) < len(x):
+        x, positions = x[steps], positions[steps]
     if 0 < x.max() - x.min() < LEAST_NOISE:
         raise ValueError(
             f"the data varies by about {np.ptp(x):.0e}, under the limit of {LEAST_NOISE:g}: "
@@ -240,14 +249,13 @@ def learn(
         shifts, cycles = find_shifts(scale(x), positions, tried, cycles, periods)
     fresh, hold = _fresh_readings(x)
     steps, y, positions = steps[fresh], scale(x[fresh]), positions[fresh]
-    del x, fresh  # each is as long as the series
     clock, spread = shifts(positions), None
     if cycles and hold == 1 and len(y) > tuned.LASTING:
         moves = np.abs(moves_of(y - total(cycles, clock)))
         spread = fit_spread(np.minimum(moves[1:], moves[:-1]), clock[1:-1], cycles[0].period)
         del moves
     steps, y, positions, clock = steps[-latest:], y[-latest:], positions[-latest:], clock[-latest:]
-    rounding, sizes = _least_noise(y), spread(clock) if spread else 1.0
+    rounding, sizes = _least_noise(y), spread(clock) if spread else None
     if scale.power and min(np.count_nonzero(y == v) for v in scale(np.arange(2.0))) > SPIKE:
         rounding = max(rounding, float(scale(np.ones(1))[0]) / 3)  # of counts near 0
 

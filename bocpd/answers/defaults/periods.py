@@ -2,55 +2,43 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
-from bocpd_kernels import doubles, lib
+from bocpd_kernels import doubles, ffi, lib
 
+from ...engine.models.scales import MEDIAN_SIZE
 from ...plumbing.checks import Floats
 from . import constants as tuned
-from .robust import dot, fast_size, middle, read, running_median, tamed, upper
+from .robust import fast_size, read, running_median
 
 _MULTIPLES = 32  # a cycle's strongest harmonic is among its first so many
-_LONG = 2**23  # a longer transform is in single precision, as it would set the peak of memory
 _BACKGROUND = 48  # bins on either side
+_singles = partial(ffi.from_buffer, ffi.typeof("float[]"))
 
 
 class Spectrum:
     """The periodogram of `y`, less `phi` times each earlier value, with its spikes tamed."""
 
-    def __init__(self, y: Floats, positions: Floats, phi: float | None = None) -> None:
-        y = y - middle(y)
-        if phi is None:
-            calm = tamed(y, tuned.FAR)
-            phi = min(max(dot(calm[1:], calm[:-1]) / max(dot(calm, calm), 1e-300), 0), 1)
-            del calm
-        moves, self.phi = y[1:] - phi * y[:-1], phi
+    def __init__(self, y: Floats, positions: Floats, phi: float = math.nan) -> None:
         self.span = round(positions[-1] - positions[1]) + 2
         self.size = 2 * fast_size(3 * self.span // 2)
-        even, most = np.zeros(self.size), upper(np.abs(moves), 200)
-        given = doubles(moves), read(positions[1:]), len(moves)
-        lib.bocpd_spread_evenly(*given, most, doubles(even), self.span - 1)
-        del y, moves, given
-        unit = 1.0
-        if self.size > _LONG:  # NumPy stays in single precision only if it normalises
-            even = np.divide(even, most or 1.0, out=even).astype(np.float32)
-            waves, unit = np.fft.rfft(even, norm="ortho"), most * math.sqrt(self.size)
-        else:
-            waves = np.fft.rfft(even)
+        even, far = np.zeros(self.size, np.float32), tuned.FAR / MEDIAN_SIZE
+        given = read(y), read(positions), len(y), phi, far
+        own = lib.bocpd_whiten(*given, doubles(np.empty(len(y))), _singles(even), self.span - 1)
+        waves = np.fft.rfft(even, norm="ortho")  # it stays in single precision only if it scales
         del even
-        self.power = np.square(waves.real, dtype=float)
-        self.power += np.square(waves.imag)
-        self.power *= unit**2
-        self.power += 1e-10 * self.power.max() + 1e-300
+        self.phi, self.power = own.phi, np.empty(len(waves))
+        lib.bocpd_powers(_singles(waves), len(waves), own.unit, doubles(self.power))
 
     @cached_property
     def ratio(self) -> Floats:
         """The power over its background, which for noise is exponential with mean 1."""
-        stride = self.size // self.span + 1
-        bins = self.power[stride::stride]
-        background = running_median(bins, _BACKGROUND) / math.log(2)
-        return self.power / background.repeat(stride).take(np.arange(len(self.power)), mode="clip")
+        stride, out = self.size // self.span + 1, np.empty(len(self.power))
+        medians = running_median(self.power[stride::stride], _BACKGROUND)
+        own = doubles(self.power), len(out), doubles(medians), len(medians)
+        lib.bocpd_ratios(*own, stride, doubles(out))
+        return out
 
     def _combs(self, periods: Sequence[float], known: float) -> list[float]:
         """The log Bayes factor of each, from its harmonics."""
@@ -61,18 +49,16 @@ class Spectrum:
 
     def _peak(self, longest: float) -> float:
         """The period that stands out most."""
-        first = math.ceil(self.size / longest)
-        power = self.power[first - 1 :]
-        crest = (power[1:-1] >= power[:-2]) & (power[1:-1] >= power[2:])
-        at = first + int(np.argmax(self.ratio[first:-1] * crest))
-        a, b, c = np.log(self.power[at - 1 : at + 2]).tolist()
-        return self.size / (at + min(max((c - a) / max(2 * (2 * b - a - c), 1e-9), -1), 1))
+        own = doubles(self.power), doubles(self.ratio)
+        return self.size / lib.bocpd_crest(*own, math.ceil(self.size / longest), len(self.power))
 
-    def _echo(self, longest: float) -> int:
+    def _echoes(self, longest: int) -> Sequence[int]:
         """The whole lag with the most autocorrelation, which finds a cycle of short spikes."""
-        kind = np.complex64 if self.size > _LONG else np.complex128
-        rho = np.fft.irfft(np.minimum(self.ratio, _BACKGROUND).astype(kind), self.size)
-        return 2 + int((rho[2 : int(longest) + 1] + rho[4 : 2 * int(longest) + 1 : 2]).argmax())
+        if longest <= tuned.LASTING:  # it is quicker to try them all
+            return range(2, longest + 1)
+        calm = np.minimum(self.ratio[::2], _BACKGROUND).astype(np.complex64)
+        rho = np.fft.irfft(calm, self.size // 2)
+        return [2 + int((rho[2 : longest + 1] + rho[4 : 2 * longest + 1 : 2]).argmax())]
 
     def _bar(self, period: float, suggested: Sequence[float]) -> float:
         """Every other period was tried too, unless this one was suggested."""
@@ -83,7 +69,8 @@ class Spectrum:
     def likeliest(self, suggested: Sequence[float], known: float) -> float:
         """The period to try next, beside a `known` one, or 0."""
         longest = (self.span + 1) / tuned.TURNS
-        periods = {float(self._echo(longest)), *(known * m for m in range(2, tuned.LASTING + 1))}
+        periods = {*map(float, self._echoes(int(longest)))}
+        periods.update(known * m for m in range(2, tuned.LASTING + 1) if known)
         peak = self._peak(1.05 * longest)
         if self.ratio[min(round(self.size / peak), len(self.ratio) - 1)] > math.log(self.span) + 2:
             exact = peak * np.arange(1, _MULTIPLES + 1)

@@ -29,7 +29,9 @@ def middle(values: Floats | Indices) -> float:
 
 
 def median(values: Floats | Indices) -> float:
-    return (middle(values) + ranked(values, len(values) // 2)) / 2
+    room, half = doubles(values.astype(float)), len(values) // 2
+    high = lib.bocpd_select(room, len(values), half) if half else middle(values)
+    return high if len(values) % 2 else (high + lib.bocpd_select(room, half, half - 1)) / 2
 
 
 def upper(values: Floats, share: int) -> float:

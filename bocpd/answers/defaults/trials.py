@@ -203,6 +203,10 @@ class Trial:
 
     def plain_steps(self) -> Indices:
         """The cuts between lasting segments at which the level jumps far: no noise does that."""
+        return self._plain_steps if len(self.cuts) else self.cuts
+
+    @cached_property
+    def _plain_steps(self) -> Indices:
         pieces, y = self.pieces, self.track.y
         fitted, lasting = y - pieces.residuals, ~brief(pieces.counts)
         sd = np.sqrt(pieces.variances(pieces.residuals, self.least**2))
@@ -218,7 +222,7 @@ class Trial:
         sd = self.noise / math.sqrt(1 - self.phi**2)
         # Until there are many levels, the next may lie as far out as any value, or three sds.
         widest = max(track.reach, 3 * sd) / sd
-        seen = rms(np.minimum(np.abs(pieces.levels - track.centre) / sd, widest)) ** 2
+        seen = rms(np.minimum(np.abs(pieces.levels - track.centre) / sd, widest)) ** 2 if k else 0
         seen = max((pieces.misfit / sd) ** 2 - 1, seen) if expected else seen
         kappa = max((k + 1) / (widest**2 + k * seen), PSEUDOCOUNT[0])
         alpha = max((k + 1) / (2 + self.left.varied * (not expected)), 1.0)
@@ -268,12 +272,17 @@ class Trial:
         room = np.empty(n, np.int64)
         cuts = room[n - lib.bocpd_find_cuts(search, integers(room)) :].copy()
         found = Trial(track, self.kind, cuts, 0.0, search.evidence)
+        if cuts.tolist() == self.cuts.tolist():  # then much is known already
+            same = ["pieces", *("left", "_memories", "_plain_steps") * (not self.phi)]
+            vars(found).update({name: vars(self)[name] for name in vars(self).keys() & same})
         return found.with_memory() if self.kind != SWINGS else found
 
     def with_memory(self, phi: float | None = None) -> "Trial":
         """By default, that of its residuals."""
         if phi is None:  # rounding has patterns of its own
             phi = self.pieces.phi(self.numbers) * (self.pieces.misfit > self.least / 4)
+        if phi == self.phi:
+            return self
         trial = Trial(self.track, self.kind, self.cuts, phi, self.evidence)
         vars(trial)["pieces"] = self.pieces
         return trial

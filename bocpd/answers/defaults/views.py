@@ -43,6 +43,8 @@ class View:
 
 def placed(values: Floats, steps: Indices, n: int) -> Floats:
     """Among `n` steps, of which the rest are missing."""
+    if len(steps) == n:
+        return values
     out = np.full((n, *values.shape[1:]), np.nan)
     out[steps] = values
     return out
@@ -106,16 +108,17 @@ def spike_view(o: Ordinary, n: int, sensitivity: float) -> View | None:
     """Changes in how often a spike or a burst begins."""
     far = o.aside
     if o.rough:
-        cuts = o.trial.cuts
-        parts = [part - np.median(part) for part in np.split(o.level, cuts)]
+        if o.aside.mean() > 0.1:
+            return None
+        parts = [part - median(part) for part in np.split(o.level, o.trial.cuts)]
         far = np.concatenate([np.abs(part) > tuned.FAR * typical_size(part) for part in parts])
     if o.binned and far.mean() > 1 / BINS:
         return None
-    begins = far & ~np.concatenate([[False], far[:-1]])
-    if np.count_nonzero(begins) < tuned.LASTING / 2 or (o.rough and o.aside.mean() > 0.1):
+    if np.count_nonzero(far) < tuned.LASTING / 2:
         return None
     free = ~np.concatenate([[False], far[:-1]])
-    outcomes = begins[free].astype(float)
+    if np.count_nonzero(outcomes := far[free].astype(float)) < tuned.LASTING / 2:
+        return None
     model, hazard = BernoulliBeta(0.5, 2), default_hazard(n, sensitivity)
     cuts, _ = best_path(outcomes, {}, model, hazard)
     if not len(cuts):

@@ -1,8 +1,10 @@
 """The result of `detect` with no model: the engine's answers to several views, as one."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, fields, replace
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from ...engine.models.model import Contrasts, Stats
 from ...plumbing.checks import Floats, Indices
 from ..defaults.conditional import Conditional
 from ..defaults.learner import Ordinary
+from ..defaults.robust import moves_of
 from ..defaults.seasons import total
 from .describing import Described
 from .estimates import Differences, by_column, largest
@@ -36,6 +39,10 @@ def combine(answers: Sequence[Answer], n: int) -> tuple[dict[int, tuple[int, int
 
     Of two that may be the same change, the one with the narrower interval stands. Turns come last.
     """
+    if len(answers) == 1 and answers[0].finds != "turn":
+        found = answers[0].found
+        places = {at: (0, j) for j, at in enumerate(found.changepoints.tolist())}
+        return places, found.probability, found.any_change
     entries = [
         (answer.finds == "turn", last - first, k, j, first, last)
         for k, answer in enumerate(answers)
@@ -69,36 +76,37 @@ class Combined(Segmentation):
     learnt: Sequence[Ordinary] = ()
     positions: Any = None
 
-    def _gathered(self, of: Any) -> Any:
-        """For each changepoint, its entry in `of(answer)`."""
-        places = [self.sources[at] for at in self.changepoints.tolist()]
-        each = {k: of(self.answers[k]) for k in {k for k, _ in places}}
-        return np.array([each[k][j] for k, j in places])
+    @cached_property
+    def _places(self) -> Indices:
+        """Of each changepoint, among those of all the answers in turn."""
+        firsts = [0, *accumulate(len(answer.found.changepoints) for answer in self.answers)]
+        places = map(self.sources.__getitem__, self.changepoints.tolist())
+        return np.array([firsts[k] + j for k, j in places], np.int64)
 
     @cached_property
-    def _finds(self) -> np.ndarray:
-        return self._gathered(lambda a: [a.finds] * len(a.found.changepoints)).astype(str)
+    def _origins(self) -> list[Answer]:
+        return [self.answers[self.sources[at][0]] for at in self.changepoints.tolist()]
 
     @property
     def kinds(self) -> np.ndarray:
-        return np.where(self._finds == "turn", "turn", "change")
+        return np.array(["turn" if a.finds == "turn" else "change" for a in self._origins], str)
 
     @cached_property
     def _located(self) -> Located:
-        parts = {
-            f.name: self._gathered(lambda a, f=f: getattr(a.found._located, f.name))
-            for f in fields(Located)
-        }
-        whole = {name: v.astype(np.int64) for name, v in parts.items() if name != "mass"}
-        whole["intervals"] = whole["intervals"].reshape(-1, 2)
-        whole["end"] = np.where(self._finds == "turn", whole["first"], whole["end"])
-        return Located(**whole, mass=parts["mass"])
+        each = [answer.found._located for answer in self.answers]
+        if len(each) == 1 and not self.thinned:
+            return each[0]
+        parts = (np.concatenate(part)[self._places] for part in zip(*each, strict=True))
+        whole = Located(*parts)
+        return whole._replace(end=np.where(self.kinds == "turn", whole.first, whole.end))
 
     @cached_property
     def _sure(self) -> Floats:
-        return self._gathered(
-            lambda a: np.nan * a.found.changepoints if a.finds == "turn" else a.found._sure
-        )
+        each: list[Any] = [
+            np.nan * a.found.changepoints if a.finds == "turn" else a.found._sure
+            for a in self.answers
+        ]
+        return np.concatenate(each)[self._places]
 
     @cached_property
     def _described(self) -> list[Described]:
@@ -133,36 +141,42 @@ class Combined(Segmentation):
         drawn = self._drawn_segments()
         return np.stack([ordinary_band(d, drawn, tail, self.backend) for d in self._described], 1)
 
-    def _contrasts(self, column: int, whose: Indices) -> Contrasts:
+    def _contrasts(self, column: int) -> Contrasts:
         """With an effect of NaN wherever a view did not find the change in this column."""
-        described, finds = self._described[column], self._finds
-        own = (whose == column) | (whose < 0)
-        jumps = (finds == "change") & described.ordinary.wanders
-        kinds = [
-            (described.contrasts, own & ((finds == "change") | (finds == "turn")) & ~jumps),
-            (described.spikes, own & (finds == "spikes")),
-            (described.phases, own & (finds == "phase")),
-        ]
-        found = {name: np.full((3, len(finds)), np.nan) for name in _QUANTITIES}
+        described, k = self._described[column], len(self.changepoints)
+        ways = {"spikes": described.spikes, "phase": described.phases}
+        judged: dict[Callable[[], Contrasts], list[int]] = {}
+        for j, answer in enumerate(self._origins):
+            jump = answer.finds == "change" and described.ordinary.wanders
+            if answer.column == column or (answer.column is None and not jump):
+                way = described.jumps if jump else ways.get(answer.finds, described.contrasts)
+                judged.setdefault(way, []).append(j)
+        if len(judged.get(described.contrasts, ())) == k:
+            return described.contrasts()
+        found: Any = defaultdict(lambda: np.full((3, k), np.nan))
         found["mean"][0] = described.estimates["mean"][:-1]
-        for contrasts, where in (*kinds, (described.jumps, jumps & (whose == column))):
-            for name, values in contrasts().items() if where.any() else ():
+        for way, where in judged.items():
+            for name, values in way().items():
                 found[name][:, where] = np.array(values)[:, where]
-        return found  # type: ignore[return-value]
+        return found
 
     @cached_property
     def _most(self) -> Differences:
         if not len(at := self.changepoints):
-            return Differences(at.astype(str), at, *np.empty((4, 0)))
-        whose = self._gathered(
-            lambda a: [-1 if a.column is None else a.column] * len(a.found.changepoints)
-        )
-        each = [self._contrasts(column, whose) for column in range(len(self.learnt))]
-        found: Any = {name: np.stack([own[name] for own in each], axis=-1) for name in each[0]}
-        most = largest(found, np.diff(self.positions[self.bounds.clip(max=len(self.data) - 1)]))
-        for j in np.flatnonzero(most.quantity == "phase"):
-            most.gap[j] = self._described[most.column[j]].displaced(j)
-        if "spikes" not in most.quantity:
+            return Differences(np.empty(0, str), at, *[np.empty(0)] * 4)
+        found, *others = each = [*map(self._contrasts, range(len(self.learnt)))]
+        if others:
+            none = np.full((3, len(at)), np.nan)
+            stacks: Any = {
+                name: np.stack([own.get(name, none) for own in each], axis=-1)
+                for name in _QUANTITIES
+            }
+            found = stacks
+        most = largest(found, moves_of(self.positions.take(self.bounds, mode="clip")))
+        for j, name in enumerate(names := most.quantity.tolist()):
+            if name == "phase":
+                most.gap[j] = self._described[most.column[j]].displaced(j)
+        if "spikes" not in names:
             return most
         # More spikes move the data by their share times their height.
         whole = by_column(self.data).copy()

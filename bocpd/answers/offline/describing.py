@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from ...plumbing.checks import Floats, Indices
 from ..defaults import constants as tuned
 from ..defaults.fits import Pieces
 from ..defaults.learner import Ordinary
-from ..defaults.robust import rms
+from ..defaults.robust import moves_of, rms
 from ..defaults.trials import LINES, SWINGS
 from .estimates import contrasts_of
 
@@ -29,12 +30,19 @@ class Described:
 
     @cached_property
     def _edges(self) -> Indices:
-        return np.searchsorted(self.ordinary.segmented, self.bounds)
+        return self.ordinary.segmented.searchsorted(self.bounds)
 
-    def _each(self, values: Floats | Indices) -> Floats:
-        """From one value for each segment that is not empty."""
+    @cached_property
+    def _filled(self) -> Indices:
+        """The segments that are not empty."""
+        return moves_of(self._edges).nonzero()[0]
+
+    def _each(self, values: Floats | Indices) -> Any:
+        """From one value for each of those."""
+        if len(values) == len(self.bounds) - 1:
+            return values
         out = np.full(len(self.bounds) - 1, np.nan)
-        out[np.diff(self._edges) > 0] = values
+        out[self._filled] = values
         return out
 
     @cached_property
@@ -47,11 +55,13 @@ class Described:
         o = self.ordinary
         at = self.positions[o.segmented]
         regressor = at if self.lines else o.cycle(at) if o.trial.kind == SWINGS else None
-        return Pieces.of(self._y, np.unique(self._edges)[1:-1], regressor)
+        return Pieces.of(self._y, self._edges[self._filled[1:]], regressor)
 
     def _level(self, which: Indices, steps: Indices) -> Floats:
         """On the ordinary scale, with no cycle: of those segments, at those steps."""
         p = self._pieces
+        if not (self.lines or self.ordinary.trial.kind == SWINGS):
+            return self._each(p.levels)[which]
         level, slope, centre = (self._each(v)[which] for v in (p.levels, p.slopes, p.centres))
         return level + slope * ((self.positions[steps] if self.lines else 0) - centre)
 
@@ -66,9 +76,9 @@ class Described:
         )
 
     def _sd(self, residuals: Floats) -> Floats:
-        p = self._pieces
-        squares = np.add.reduceat(residuals**2, p.counts.cumsum() - p.counts)
-        return self._each(np.sqrt(squares / np.maximum(p.counts - 1 - self.lines, 1)))
+        squares = np.add.reduceat(residuals * residuals, self._edges[self._filled])
+        free = np.maximum(self._pieces.counts - (1 + self.lines), 1)
+        return self._each(np.sqrt(squares / free))
 
     @cached_property
     def estimates(self) -> Stats:
@@ -80,7 +90,7 @@ class Described:
         )
         if not self.lines:
             own = p
-            if self.ordinary.scale.power or p.slopes.any():
+            if self.ordinary.scale.power or self.ordinary.trial.kind == SWINGS:
                 flat = (p.levels - p.slopes * p.centres).repeat(p.counts) + p.residuals
                 own = Pieces.of(inverse(flat), p.counts.cumsum()[:-1])
             return {"mean": self._each(own.levels), "sd": self._sd(own.residuals)}

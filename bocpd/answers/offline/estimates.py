@@ -32,8 +32,10 @@ def by_column(values: Floats) -> Floats:
 
 def _level(estimates: Stats, which: Indices, after_last: Floats) -> Floats:
     """Those segments' means, some time after their last steps, by column. Only a trend's moves."""
-    drift = estimates["slope"][which] * after_last if "slope" in estimates else 0
-    return by_column(estimates["mean"][which] + drift)
+    mean = estimates["mean"][which]
+    return by_column(
+        mean + estimates["slope"][which] * after_last if "slope" in estimates else mean
+    )
 
 
 def fitted(
@@ -75,15 +77,17 @@ def contrasts_of(estimates: Stats, firsts: Floats, lasts: Floats, worth: Any) ->
         return {"mean": (before, after, after - before)}
 
     sd = by_column(estimates[name])
-    noise = np.hypot(sd[:-1], sd[1:]) / np.sqrt(2)
+    noise = np.hypot(sd[:-1], sd[1:]) / 2**0.5
     lags = {k: by_column(v) for k, v in estimates.items() if k.startswith("phi")}
-    pull = np.abs(1 - sum(lags.values(), np.zeros_like(sd)))  # a shift's share in the innovations
-    shift = (after - before) * np.maximum(pull[:-1], pull[1:])
+    shift = after - before
+    if lags:
+        pull = np.abs(1 - sum(lags.values(), np.zeros_like(sd)))  # its share in the innovations
+        shift = shift * np.maximum(pull[:-1], pull[1:])
     doubt = sd**2 / by_column(worth) * (4 if "slope" in estimates else 1)  # at the end of a line
     moved = shift**2 > _SURELY**2 * (doubt[:-1] + doubt[1:])
     found = {
         "mean": (before, after, shift / noise),
-        name: (sd[:-1], sd[1:], np.sqrt(2) * (sd[1:] - sd[:-1]) / noise * ~moved),
+        name: (sd[:-1], sd[1:], 2**0.5 * (sd[1:] - sd[:-1]) / noise * ~moved),
     } | {k: (phi[:-1], phi[1:], phi[1:] - phi[:-1]) for k, phi in lags.items()}
     if "slope" in estimates:
         # The root mean square gap that the slopes open over the shorter segment.
@@ -95,12 +99,13 @@ def contrasts_of(estimates: Stats, firsts: Floats, lasts: Floats, worth: Any) ->
 
 def largest(found: Contrasts, spans: Floats) -> Differences:
     """Of the contrasts between each segment and the next, which last for `spans`."""
-    before, after, effect = (np.column_stack(parts) for parts in zip(*found.values(), strict=True))
-    rows, best = np.arange(len(effect)), np.nan_to_num(np.abs(effect), nan=-1).argmax(axis=1)
+    sides = zip(*found.values(), strict=True)
+    before, after, effect = (np.concatenate([*map(by_column, side)], axis=1) for side in sides)
+    rows, best = np.arange(len(effect)), np.fmax(np.abs(effect), -1).argmax(axis=1)
     places, column = np.divmod(best, effect.shape[1] // len(found))
     quantity, old, new = np.array([*found])[places], before[rows, best], after[rows, best]
     level = by_column(found["mean"][0])[rows, column] if "mean" in found else old
-    own = np.char.startswith(quantity, "phi")
+    own = np.array([name.startswith("phi") for name in found])[places]
     gap = (new - old) * np.where(quantity == "slope", spans[1:], 1)
     return Differences(quantity, column, old, new, gap, np.where(own, old, level))
 

@@ -1,23 +1,18 @@
 """Where each changepoint may lie, and whether it is real, from the smoothed probabilities."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from bocpd_kernels import doubles, lib
 
+from ...engine.models.native import integers
 from ...plumbing.checks import Floats, Indices
-from ..defaults.robust import clipped
+from ..defaults.robust import clipped, read
 
 LEVEL = 0.95
-_REACH = 10.0
-"""A change whose step has probability p is sought within this many times 1 / p steps. For a shift
-of d sd, p is about d^2 / 2, and 99% of location errors are under 20 / d^2."""
-_SLACK = 0.2
-"""A vague change shares its neighbourhood with diffuse mass, which would crowd out its tails."""
 
 
-@dataclass(frozen=True)
-class Located:
+class Located(NamedTuple):
     """One row for each changepoint."""
 
     intervals: Indices
@@ -48,32 +43,13 @@ def locate(probability: Floats, changepoints: Indices) -> Located:
     A neighbourhood grows both ways until it holds one whole change. It stops sooner at its reach,
     which keeps out diffuse mass, and halfway to the next changepoint.
     """
-    at, n = changepoints, len(probability)
-    if not len(at):
-        return Located(np.empty((0, 2), np.int64), at, at, np.empty(0))
-    below = np.zeros(n + 1)  # below[t] is the mass of the steps before t
-    np.cumsum(probability, out=below[1:])
-    borders = np.concatenate([[1], (at[:-1] + at[1:]) // 2 + 1, [n]])
-
-    def window(radius: Indices) -> tuple[Indices, Indices]:
-        return np.maximum(at - radius, borders[:-1]), np.minimum(at + radius + 1, borders[1:])
-
-    enough = 1 + _SLACK * (1 - probability[at]) ** 2
-    short = np.full(len(at), -1)
-    radius = np.ceil(_REACH / np.maximum(probability[at], 1 / n)).astype(np.int64)
-    while np.count_nonzero(radius - short > 1):
-        middle = (short + radius + 1) // 2
-        first, end = window(middle)
-        whole = below[end] - below[first] >= enough
-        short, radius = np.where(whole, short, middle), np.where(whole, middle, radius)
-
-    first, end = window(radius)
-    mass = below[end] - below[first]
-    tail = mass * (1 - LEVEL) / 2
-    earliest = np.searchsorted(below, below[first] + tail, side="right") - 1
-    latest = np.searchsorted(below, below[end] - tail, side="left") - 1
-    intervals = np.stack([clipped(earliest, first, at), clipped(latest, at, end - 1)], axis=1)
-    return Located(intervals, first, end, mass)
+    n, k = len(probability), len(changepoints)
+    out, mass = np.empty((4, k), np.int64), np.empty(k)
+    if k:
+        at = integers(np.ascontiguousarray(changepoints, np.int64))
+        given = read(probability), n, at, k, LEVEL
+        lib.bocpd_locate(*given, doubles(np.empty(n + 1)), integers(out), doubles(mass))
+    return Located(out[:2].T, out[2], out[3], mass)
 
 
 def confirm(located: Located, probability: Floats, changepoints: Indices, begun: Floats) -> Floats:
@@ -83,6 +59,7 @@ def confirm(located: Located, probability: Floats, changepoints: Indices, begun:
     smoother's `begun`: that the segment before the next changepoint began with the neighbourhood,
     or later. A changepoint that has been moved may reach into its neighbour's part of that array.
     """
-    spans = np.stack([located.first, changepoints], axis=1).ravel()
+    spans = changepoints.repeat(2)
+    spans[::2] = located.first
     since = np.maximum(np.maximum.reduceat(begun, spans)[::2], begun[changepoints])
-    return np.minimum(located.mass, since).clip(probability[changepoints], 1)
+    return clipped(np.minimum(located.mass, since), probability[changepoints], 1)

@@ -88,7 +88,7 @@ class Segmentation:
     @property
     def bounds(self) -> Indices:
         """0, the changepoints and the length: segment `j` is `data[bounds[j]:bounds[j + 1]]`."""
-        return np.concatenate([[0], self.changepoints, [len(self.data)]])
+        return np.array([0, *self.changepoints.tolist(), len(self.data)], np.int64)
 
     @cached_property
     def _records(self) -> Floats:
@@ -246,7 +246,7 @@ class Segmentation:
 
 def _past_gaps(at: Indices, records: Floats, layout: Layout, partial: bool) -> Indices:
     """Each moved to the next observed step, unless a change prior has a say on the way."""
-    if layout.informs(records[at], partial).all():
+    if not len(at) or layout.informs(records[at], partial).all():
         return at
     free = np.isnan(layout.column(records, "change_prior")[:, 0])
     later = onward(at, np.flatnonzero(layout.informs(records, partial) | ~free))
@@ -267,7 +267,7 @@ def segment(
     engine = open_backend(model, hazard, max_hypotheses, backend)
     engine.check_room(len(records))
     found = engine.smooth(records)
-    probability = np.clip(found.probability, 0, 1, out=found.probability)
+    probability = found.probability.clip(0, 1, out=found.probability)
     any_change = max(1 - found.no_change, 0.0)
     layout, at = engine.intake.layout, found.changepoints
     # Then one change in a gap is as likely at any of its steps, but for the error of merging.

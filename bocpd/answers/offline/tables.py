@@ -1,5 +1,8 @@
 """A segmentation as pandas tables."""
 
+from contextlib import suppress
+from functools import cache, lru_cache
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,6 +13,44 @@ from .estimates import Differences
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_FEW = 64  # rows
+_DIRECTIONS = np.array(["none", "up", "down"])
+
+
+@cache
+def _from_blocks() -> Any:
+    """The quick constructor of pandas 3, or `None`."""
+    with suppress(ImportError):
+        return import_module("pandas.api.internals").create_dataframe_from_blocks
+    return None
+
+
+@lru_cache(256)
+def _text(*words: str) -> Any:
+    import pandas as pd
+
+    return pd.Index(words, dtype=pd.StringDtype(na_value=np.nan))
+
+
+def _frame(table: dict[str, Any]) -> "pd.DataFrame":
+    """The usual constructor would take as long as `detect` does on a short series."""
+    import pandas as pd
+
+    rows = len(table["index"])
+    if rows > _FEW or not _from_blocks() or {*map(type, table.values())} != {np.ndarray}:
+        return pd.DataFrame(table)
+    columns = [*table.values()]
+    kinds = [column.dtype.kind for column in columns]
+    blocks = [
+        (_text(*column.tolist()).array.copy(), np.array([j]))
+        for j, column in enumerate(columns)
+        if kinds[j] == "U"
+    ]
+    for kind in {*kinds} - {"U"}:
+        places = [j for j, own in enumerate(kinds) if own == kind]
+        blocks.append((np.array([columns[j] for j in places]), np.array(places)))
+    return _from_blocks()(blocks, pd.RangeIndex(rows), _text(*table).view())
 
 
 def _labels(index: Any, positions: Indices) -> Any:
@@ -44,11 +85,11 @@ def changes(
         "before": most.before,
         "after": most.after,
         "size": size,
-        "direction": np.where(size > 0, "up", np.where(size < 0, "down", "none")),
+        "direction": _DIRECTIONS[(size > 0) + 2 * (size < 0)],
         "percent": 100 * size / np.where(most.before, np.abs(most.before), np.nan),
         "kind": kinds,
     }
-    return pd.DataFrame(table)
+    return _frame(table)
 
 
 def segments(bounds: Indices, estimates: Stats, index: Any, columns: Any) -> "pd.DataFrame":

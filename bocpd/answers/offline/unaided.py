@@ -19,7 +19,7 @@ from ...engine.models import (
 from ...engine.models.intake import whole_series
 from ...engine.observations import REAL, as_floats
 from ...engine.steps import Inputs
-from ...plumbing.checks import Floats, Indices
+from ...plumbing.checks import Floats, Indices, distinct
 from ..defaults.columns import is_plain, pooled_view, useful_columns
 from ..defaults.conditional import Conditional, as_counts, learn_rate, learn_regression
 from ..defaults.learner import Ordinary, learn
@@ -34,6 +34,7 @@ from .segmentation import Segmentation, segment
 EMPTY = "the data is empty: give at least one observation"
 _MISSING = "every value is missing: give at least one observation"
 _FEW_RUNS, _NO_DOUBT = 32, 0.05
+_FIELDS = [field.name for field in fields(Segmentation)]
 _COMMON = "weights", "change_prior"
 _FAMILIES: dict[str, Any] = {
     "trials": BinomialBeta,
@@ -57,7 +58,36 @@ def _checked(data: Any) -> Floats:
 
 
 def _fields(found: Segmentation) -> dict[str, Any]:
-    return {field.name: getattr(found, field.name) for field in fields(found)}
+    return {name: getattr(found, name) for name in _FIELDS}
+
+
+def _noted(values: Floats, outliers: Indices, notes: list[str]) -> dict[str, Any]:
+    """The fields for the data as it was given, less its outliers."""
+    aside = values[outliers]
+    if count := len(outliers):
+        values = values.copy()  # the learner may hold the same array
+        values[outliers] = np.nan
+        notes.append(f"{count:,} outlier{'s' * (count != 1)} set aside")
+        if np.isnan(values[outliers[-1] :]).all():
+            notes.append("the last value is an outlier, and may yet prove to be a change")
+    reason = "; ".join(notes)
+    return {"data": values, "reason": reason, "outliers": outliers, "outlier_values": aside}
+
+
+def _placed(view: View, found: Segmentation, o: Ordinary, positions: Floats) -> Segmentation:
+    """With its changepoints placed by what the engine did not see."""
+    at = found.changepoints
+    if view.finds == "phase":
+        at = positions.searchsorted(o.shifts.at)
+    elif view.finds == "turn":
+        at = at_kinks(view.values, positions, at, 0)
+    elif view.finds == "change" and len(at):
+        at = once_each(view.values, at, found.probability)
+        if o.trial.kind == LINES and not o.wanders:
+            at = at_kinks(view.values, positions, at, o.trial.lasting)
+        at = at_steps(o, at)
+    same = at.tolist() == found.changepoints.tolist()
+    return found if same else replace(found, changepoints=at, records=found._records)
 
 
 def is_categorical(data: Any) -> bool:
@@ -81,6 +111,8 @@ class Unaided:
 
     def _common(self, n: int) -> dict[str, Floats]:
         """The user's own weights and change priors, checked."""
+        if not self.inputs.keys() & _COMMON:
+            return {}
         taken = GaussianNIG(0, 1, 1, 1).layout().taken
         return {k: taken[k].column(self.inputs[k], n)[:, 0] for k in _COMMON if k in self.inputs}
 
@@ -92,7 +124,10 @@ class Unaided:
             beside["change_prior"] = np.where(
                 prior == prior, prior, beside.get("change_prior", np.nan)
             )
-        records, budget = replace(view, beside=beside).records(), self.max_hypotheses
+        records, budget = (
+            (replace(view, beside=beside) if common else view).records(),
+            self.max_hypotheses,
+        )
         hazard, labels = self.hazard or view.hazard, (self.index, self.names)
         beside.pop("elapsed", None)
 
@@ -108,31 +143,10 @@ class Unaided:
             budget = view.budget
         return within(budget)
 
-    def _noted(
-        self, found: Segmentation, values: Floats, outliers: Indices, notes: list[str]
-    ) -> Any:
-        """With the data as it was given, less its outliers."""
-        aside = values[outliers]
-        values[outliers] = np.nan
-        if count := len(outliers):
-            notes.append(f"{count:,} outlier{'s' * (count != 1)} set aside")
-            if np.isnan(values[outliers[-1] :]).all():
-                notes.append("the last value is an outlier, and may yet prove to be a change")
-        reason = "; ".join(notes)
-        return replace(
-            found,
-            data=values,
-            reason=reason,
-            outliers=outliers,
-            outlier_values=aside,
-            records=found._records,
-        )
-
     def _conditional(self, learnt: Conditional, values: Floats, timeline: Timeline) -> Segmentation:
         found = self._answer(learnt.view(len(values), self.sensitivity))
-        return self._noted(
-            found, values, learnt.steps[learnt.aside], [conditional_words(learnt, timeline)]
-        )
+        noted = _noted(values, learnt.steps[learnt.aside], [conditional_words(learnt, timeline)])
+        return replace(found, **noted, records=found._records)
 
     def _categories(self, data: Any) -> Segmentation:
         def evidence(view: View) -> float:
@@ -195,40 +209,33 @@ class Unaided:
             ]
         return [(view, column) for view, column in views if view]
 
-    def _combined(self, table: Floats, learnt: Sequence[Ordinary], positions: Floats) -> Combined:
+    def _combined(
+        self, table: Floats, learnt: Sequence[Ordinary], positions: Floats
+    ) -> dict[str, Any]:
+        """The fields that do not depend on the data as it was given."""
         answers = []
         for view, column in self._views(table, learnt, positions):
             found = self._answer(view)
-            if view.finds == "change" and column is not None:
-                o = learnt[column]
-                at = once_each(view.values, found.changepoints, found.probability)
-                if o.trial.kind == LINES and not o.wanders:
-                    at = at_kinks(view.values, positions, at, o.trial.lasting)
-                found = replace(found, changepoints=at_steps(o, at), records=found._records)
-            elif view.finds == "phase" and column is not None:
-                at = positions.searchsorted(learnt[column].shifts.at)
-                found = replace(found, changepoints=at, records=found._records)
-            elif view.finds == "turn":
-                at = at_kinks(view.values, positions, found.changepoints, 0)
-                found = replace(found, changepoints=at, records=found._records)
+            if column is not None:
+                found = _placed(view, found, learnt[column], positions)
             answers.append(Answer(found, view.finds, column))
         sources, probability, any_change = combine(answers, len(table))
-        changes: dict[str, Any] = {
+        return _fields(answers[0].found) | {
             "changepoints": np.array(sorted(sources), np.int64),
             "probability": probability,
             "any_change": any_change,
+            "records": answers[0].found._records,
+            "answers": answers,
+            "sources": sources,
         }
-        first = _fields(answers[0].found)
-        return Combined(
-            **first | changes, answers=answers, sources=sources, learnt=learnt, positions=positions
-        )
 
     def __call__(self, data: Any) -> Segmentation:
         if is_categorical(data):
             return self._categories(data)
         values = _checked(data)
-        values[self._common(len(values)).get("weights", np.ones(len(values))) == 0] = np.nan
-        if np.isnan(values).all():
+        if "weights" in self.inputs:
+            values[self._common(len(values))["weights"] == 0] = np.nan
+        if not np.count_nonzero(values == values):
             raise ValueError(_MISSING)
         positions, timeline = place(self.inputs.get("times"), len(values))
         if self.inputs.keys() - {*_COMMON, "times"}:
@@ -250,10 +257,9 @@ class Unaided:
         words = [ordinary_words(o, timeline) for o in learnt]
         if len(set(words)) > 1:
             words = [f"column {label}: {own}" for label, own in zip(labels, words, strict=True)]
-        outliers = np.unique(np.concatenate([o.steps[o.aside & (not o.rough)] for o in learnt]))
-        return this._noted(
-            this._combined(table, learnt, positions),
-            values,
-            outliers,
-            [*dict.fromkeys(words), *notes],
+        spikes = [o.steps[o.aside & (not o.rough)] for o in learnt]
+        found_by = this._combined(table, learnt, positions)
+        found_by |= _noted(
+            values, distinct(*spikes) if spikes[1:] else spikes[0], [*dict.fromkeys(words), *notes]
         )
+        return Combined(**found_by, learnt=learnt, positions=positions)

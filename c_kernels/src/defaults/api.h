@@ -15,10 +15,11 @@ void bocpd_normal_scores(const double *p, int64_t n, double *out);
 
 /* Least squares in k segments of the given `counts`, none of them 0: fits.c. */
 
-/* Writes k levels, k slopes and k centres to `fit`, and returns the residuals' sum of squares. The
- * regressor may be NULL. */
-double bocpd_fit_pieces(const double *y, const double *regressor, const int64_t *counts, int64_t k,
-                        double *fit, double *residuals);
+/* From k - 1 `cuts` of n values, it writes the k counts, and k levels, k slopes and k centres to
+ * `fit`. It returns the residuals' sum of squares, or -1 if a segment is empty. The regressor may be
+ * NULL. */
+double bocpd_fit_pieces(const double *y, const double *regressor, int64_t n, const int64_t *cuts,
+                        int64_t k, int64_t *counts, double *fit, double *residuals);
 /* Each segment's mean square of x / unit, with two observations' worth of `prior`. */
 void bocpd_variances(const double *x, const int64_t *counts, int64_t k, double unit, double prior,
                      double *out);
@@ -40,6 +41,18 @@ typedef struct {
 /* Of AR(1) residuals r. Writes the n shocks. */
 bocpd_noise bocpd_fit_noise(const double *r, const int64_t *counts, int64_t k, double phi,
                             double least, double far, double *shocks);
+
+/* Each of n > 8 values' distance from the median within `reach` steps, in sds of the noise on its
+ * noisier side: excursions.c. That is at least `least`, and varies as `spread` unless that is NULL.
+ * `room` holds 2 n numbers. */
+void bocpd_spike_scores(const double *y, const double *positions, const double *spread, int64_t n,
+                        int reach, double least, double *room, double *out);
+
+/* For each of k changepoints, its neighbourhood and the central `level` of the mass there:
+ * intervals.c. `below` is for n + 1 numbers. `out` gets k earliest steps, then the latest, the
+ * neighbourhoods' first steps and their ends. */
+void bocpd_locate(const double *probability, int64_t n, const int64_t *at, int64_t k, double level,
+                  double *below, int64_t *out, double *mass);
 
 /* The likeliest cuts of n > 0 values: cuts.c. */
 
@@ -71,10 +84,22 @@ void bocpd_by_phase(const double *x, const double *positions, int64_t n, int siz
 /* The evidence for a period, from the periodogram of `size` points: periods.c. Harmonics of a
  * `known` period that divides it do not count. */
 
-/* Adds each move, clipped to `most` and less their mean, to the nearest of m evenly spaced places
- * from the first position, and tapers those. */
-void bocpd_spread_evenly(const double *moves, const double *positions, int64_t n, double most,
-                         double *even, int64_t m);
+typedef struct {
+    double phi, unit;
+} bocpd_whitened;
+
+/* Takes `phi` times the last value from each, and clips the largest moves. It adds the moves, less
+ * their mean, tapered and in that `unit`, to the nearest of m evenly spaced places. A `phi` of NaN
+ * is measured from the values within `far` median sizes. `room` holds n numbers. */
+bocpd_whitened bocpd_whiten(const double *y, const double *positions, int64_t n, double phi,
+                            double far, double *room, float *even, int64_t m);
+/* Of complex `waves` in that `unit`, with a floor for their rounding. */
+void bocpd_powers(const float *waves, int64_t bins, double unit, double *power);
+/* The power over its mean, from k `medians` for `stride` bins each. */
+void bocpd_ratios(const double *power, int64_t bins, const double *medians, int64_t k, int stride,
+                  double *ratio);
+/* The peak of the power with the highest ratio, from the bin `first` on, to a fraction of a bin. */
+double bocpd_crest(const double *power, const double *ratio, int64_t first, int64_t bins);
 /* The log Bayes factor for each of k periods, from the power over a background that is `worth` so
  * many bins. A harmonic is strong if that `ratio` passes `strong`. */
 void bocpd_combs(const double *ratio, int64_t size, double worth, double strong, double known,

@@ -12,11 +12,12 @@ static double centred(const double *x, int64_t n, double *out) {
     return mean;
 }
 
-double bocpd_fit_pieces(const double *y, const double *regressor, const int64_t *counts, int64_t k,
-                        double *fit, double *r) {
+double bocpd_fit_pieces(const double *y, const double *regressor, int64_t length, const int64_t *cuts,
+                        int64_t k, int64_t *counts, double *fit, double *r) {
     double left = 0;
     for (int64_t j = 0, first = 0; j < k; first += counts[j], r += counts[j], j++) {
-        const int64_t n = counts[j];
+        const int64_t end = j + 1 < k ? cuts[j] : length, n = counts[j] = end - first;
+        if (n < 1 || end > length) return -1;
         const double *t = regressor ? regressor + first : NULL, centre = t ? centred(t, n, r) : 0;
         double squares = 0, products = 0;
         fit[j] = centred(y + first, n, r);

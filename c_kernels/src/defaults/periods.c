@@ -2,18 +2,57 @@
 
 #define HOPELESS 20.0 /* nats lost since the best last harmonic, after which no more are tried */
 
-void bocpd_spread_evenly(const double *moves, const double *positions, int64_t n, double most,
-                         double *even, int64_t m) {
+/* The lag-one correlation, from 0 to 1, of the values that are tamed to `far` median sizes. */
+static double calm_phi(const double *y, int64_t n, double centre, double far, double *room) {
+    for (int64_t i = 0; i < n; i++) room[i] = y[i] - centre;
+    const double reach = far * bocpd_median_size(room, n);
+    for (int64_t i = 0; i < n; i++) room[i] = within(y[i] - centre, reach);
+    return lesser(greater(bocpd_dot(room, room + 1, n - 1) / greater(bocpd_dot(room, room, n), 1e-300), 0), 1);
+}
+
+bocpd_whitened bocpd_whiten(const double *y, const double *positions, int64_t n, double phi,
+                            double far, double *room, float *even, int64_t m) {
+    const double centre = bocpd_select(memcpy(room, y, n * sizeof *y), n, (n - 1) / 2);
+    if (phi != phi) phi = calm_phi(y, n, centre, far, room);
+    n--, positions++;
+    for (int64_t i = 0; i < n; i++) room[i] = fabs((y[i + 1] - centre) - phi * (y[i] - centre));
+    const double most = bocpd_select(room, n, n - 1 - n / 200), scale = 1 / greater(most, 1e-300);
     double mean = 0;
-    for (int64_t i = 0; i < n; i++) mean += within(moves[i], most);
+    for (int64_t i = 0; i < n; i++) mean += room[i] = within((y[i + 1] - centre) - phi * (y[i] - centre), most) * scale;
     mean /= n;
-    for (int64_t i = 0; i < n; i++)
-        even[(int64_t)greater(lesser(positions[i] - positions[0] + 0.5, m - 1), 0)] += within(moves[i], most) - mean;
     const double step = 2 / greater(m - 1, 1);
-    for (int64_t j = 0; j < m; j++) {
+    for (int64_t i = 0; i < n; i++) {
+        const int64_t j = (int64_t)greater(lesser(positions[i] - positions[0] + 0.5, m - 1), 0);
         const double left = greater(1 - (j * step - 1) * (j * step - 1), 0);
-        even[j] *= left * sqrt(left);
+        even[j] += (float)((room[i] - mean) * left * sqrt(left));
     }
+    return (bocpd_whitened){phi, most};
+}
+
+void bocpd_powers(const float *waves, int64_t bins, double unit, double *power) {
+    double most = 0;
+    for (int64_t j = 0; j < bins; j++) {
+        const double real = waves[2 * j] * unit, imaginary = waves[2 * j + 1] * unit;
+        most = greater(power[j] = real * real + imaginary * imaginary, most);
+    }
+    for (int64_t j = 0; j < bins; j++) power[j] += 1e-10 * most + 1e-300;
+}
+
+void bocpd_ratios(const double *power, int64_t bins, const double *medians, int64_t k, int stride,
+                  double *ratio) {
+    for (int64_t group = 0, j = 0; j < bins; group++) {
+        const double scale = M_LN2 / medians[group < k ? group : k - 1];
+        for (int i = 0; i < stride && j < bins; i++, j++) ratio[j] = power[j] * scale;
+    }
+}
+
+double bocpd_crest(const double *power, const double *ratio, int64_t first, int64_t bins) {
+    int64_t at = first;
+    double most = 0;
+    for (int64_t j = first; j + 1 < bins; j++)
+        if (ratio[j] > most && power[j] >= power[j - 1] && power[j] >= power[j + 1]) most = ratio[j], at = j;
+    const double a = log(power[at - 1]), b = log(power[at]), c = log(power[at + 1]);
+    return at + within((c - a) / greater(2 * (2 * b - a - c), 1e-9), 1);
 }
 
 /* Walks through the harmonics of a period, and sums their evidence. */

@@ -102,12 +102,9 @@ def test_a_phase_with_no_value_takes_a_line_between_its_neighbours(median, first
     assert_allclose(by_phase(x, positions, 6, median), expected)
 
 
-def test_a_long_series_spectrum_in_single_precision_finds_the_same_period(monkeypatch):
-    steps = np.arange(5000.0)
-    y = 1e90 * (30 * np.sin(2 * np.pi * steps / 37.3) + np.random.default_rng(0).normal(size=5000))
-    double = periods.Spectrum(y, steps)
-    expected = double.likeliest((), 0)
-    monkeypatch.setattr(periods, "_LONG", 0)
-    single = periods.Spectrum(y, steps)
-    assert np.median(np.abs(single.power / double.power - 1)) < 1e-4
-    assert single.likeliest((), 0) == pytest.approx(expected, rel=1e-6)
+@pytest.mark.parametrize("unit", [1e-90, 1, 1e90])
+def test_the_spectrum_has_its_peak_at_the_period_in_any_unit(unit):
+    steps, noise = np.arange(5000.0), np.random.default_rng(0).normal(size=5000)
+    spectrum = periods.Spectrum(unit * (3 * np.sin(2 * np.pi * steps / 37.3) + noise), steps)
+    assert spectrum.likeliest((), 0) == pytest.approx(37.3, rel=1e-3)
+    assert np.median(spectrum.ratio) == pytest.approx(np.log(2), rel=0.05)
