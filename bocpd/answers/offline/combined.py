@@ -96,9 +96,9 @@ class Combined(Segmentation):
         each = [answer.found._located for answer in self.answers]
         if len(each) == 1 and not self.thinned:
             return each[0]
-        parts = (np.concatenate(part)[self._places] for part in zip(*each, strict=True))
-        whole = Located(*parts)
-        return whole._replace(end=np.where(self.kinds == "turn", whole.first, whole.end))
+        parts = zip(*(vars(own).values() for own in each), strict=True)
+        whole = Located(*(np.concatenate(part)[self._places] for part in parts))
+        return replace(whole, end=np.where(self.kinds == "turn", whole.first, whole.end))
 
     @cached_property
     def _sure(self) -> Floats:

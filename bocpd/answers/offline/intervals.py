@@ -1,6 +1,7 @@
 """Where each changepoint may lie, and whether it is real, from the smoothed probabilities."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from bocpd_kernels import doubles, lib
@@ -12,7 +13,8 @@ from ..defaults.robust import clipped, read
 LEVEL = 0.95
 
 
-class Located(NamedTuple):
+@dataclass(frozen=True)
+class Located:
     """One row for each changepoint."""
 
     intervals: Indices
