@@ -68,16 +68,16 @@ static void beta_large(double x, double y, double share, double weight, block ru
 INLINE void beta_moment(int vectors, const vec *count, const vec *total, double weight, vec *factor,
                         vec *power) {
     const rise_series series = series_for_rise(weight);
-    vec above[BLOCK], below[BLOCK];
+    vec above[BLOCK], below[BLOCK], apart[BLOCK];
     for (int v = 0; v < vectors; v++) {
         const gamma_rise own = rise(count[v], &series), all = rise(total[v], &series);
         factor[v] = own.ratio / all.ratio;
         power[v] = own.rest - all.rest;
         above[v] = own.base;
         below[v] = all.base;
+        apart[v] = (count[v] - total[v]) + (own.climb - all.climb);
     }
-    for (int v = 0; v < vectors; v++)
-        power[v] += weight * log2_ratio(above[v], below[v], count[v] - total[v]);
+    for (int v = 0; v < vectors; v++) power[v] += weight * log2_ratio(above[v], below[v], apart[v]);
 }
 
 INLINE void beta_count(double x, double y, block runs) {

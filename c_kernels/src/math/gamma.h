@@ -36,6 +36,7 @@ INLINE vec log2_rising_excess(vec a, double k) {
 /* Gamma(a + k) / Gamma(a) = ratio base^k 2^rest. */
 typedef struct {
     vec ratio, base, rest;
+    double climb; /* how much further base is from a than it need be */
 } gamma_rise;
 
 #define SHORT_RISE 2.0 /* the largest k that the series below serves */
@@ -72,14 +73,14 @@ INLINE vec rise_rest(vec inverse, const rise_series *s) {
 
 /* A short rise takes one division. Below 8 it first climbs to a + 8. */
 INLINE gamma_rise rise(vec a, const rise_series *s) {
-    if (s->k > SHORT_RISE) return (gamma_rise){splat(1), a, log2_rising_excess(a, s->k)};
+    if (s->k > SHORT_RISE) return (gamma_rise){splat(1), a, log2_rising_excess(a, s->k), 0};
     if (!ANY(a < 8)) {
         const vec u = a + (s->k - 1) / 2;
-        return (gamma_rise){splat(1), u, rise_rest(1 / u, s)};
+        return (gamma_rise){splat(1), u, rise_rest(1 / u, s), 0};
     }
     const vec low = vmin(a, splat(1e30)), bottom = rising_eight(low + s->k);
     const vec u = a + (7.5 + s->k / 2), both = 1 / (u * bottom);
-    return (gamma_rise){rising_eight(low) * (u * both), u, rise_rest(both * bottom, s)};
+    return (gamma_rise){rising_eight(low) * (u * both), u, rise_rest(both * bottom, s), 8};
 }
 
 /* (Gamma(a + 1/2) / Gamma(a))^2. Kernels carry it forward by g(a + 1/2) = a^2 / g(a). */
