@@ -97,7 +97,8 @@ class Spectrum:
 
         That says how much the turns differ, which few turns measure poorly: it is an F test.
         """
-        step, below = self.size / self.span, np.concatenate([[0], left.power.cumsum()])
+        step, below = self.size / self.span, np.zeros(len(left.power) + 1)
+        left.power.cumsum(out=below[1:])
         reach = int(step * min(max(self.span / period / 2, 3), _BACKGROUND / 2))
         own = doubles(self.power), doubles(below), self.size, step, reach
         evidence = lib.bocpd_comb_against(*own, known, period)

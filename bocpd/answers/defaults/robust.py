@@ -77,10 +77,16 @@ def running_median(x: Floats, reach: int) -> Floats:
 
 def normal_scores(x: Floats) -> Floats:
     """Values of a unit Normal in the same order. Ties are ordered at random, with a fixed seed."""
-    shuffle = np.random.default_rng(0).permutation(len(x))
-    ranks, out = np.empty(len(x)), np.empty(len(x))
-    ranks[shuffle[np.argsort(x[shuffle], kind="stable")]] = (np.arange(len(x)) + 0.5) / len(x)
-    lib.bocpd_normal_scores(doubles(ranks), len(x), doubles(out))
+    n = len(x)
+    shuffle, low = np.random.default_rng(0).permutation(n), (1 << n.bit_length()) - 1
+    # A sort is quicker than an argsort, so each value's last bits give way to its place.
+    keys = (x[shuffle] - middle(x) + 0.0).view(np.int64)
+    keys ^= (keys >> 63) & (2**63 - 1)
+    keys = (keys & ~low) | np.arange(n)
+    keys.sort()
+    scores, out = (np.arange(n) + 0.5) / n, np.empty(n)
+    lib.bocpd_normal_scores(doubles(scores), n, doubles(scores))
+    out[shuffle[keys & low]] = scores
     return out
 
 

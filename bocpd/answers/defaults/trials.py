@@ -138,7 +138,7 @@ class Trial:
             pieces = pieces._replace(residuals=np.zeros(len(pieces.residuals)))
         return pieces.noise(self.phi, self.least)
 
-    @property
+    @cached_property
     def noise(self) -> float:
         return self.left.sd
 
@@ -166,10 +166,17 @@ class Trial:
         """The factor by which the model overstates the log evidence for a change."""
         return max(self._memories[0], self.tails * self._memories[1], 1.0)
 
-    @property
+    @cached_property
     def lasting(self) -> float:
         """The steps that are worth one independent Normal step."""
         return (1 + self.phi) / (1 - self.phi) * min(self.inflation, tuned.ROUGH**2)
+
+    def spent(self) -> "Trial":
+        """With its `noise` and `lasting` and none of its values, for a result to keep."""
+        none = np.empty(0)
+        trial = Trial(Track(none, none, self.track.least), self.kind, self.cuts, self.phi)
+        vars(trial).update(noise=self.noise, lasting=self.lasting)
+        return trial
 
     def without(self, dropped: NDArray[np.bool_]) -> "Trial":
         """With the same cuts among the values that are left."""

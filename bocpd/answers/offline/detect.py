@@ -1,6 +1,7 @@
 """The offline entry point."""
 
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 from ...engine.backends import AUTO, Budget
@@ -65,6 +66,5 @@ def detect(
     if not len(records):
         raise ValueError(EMPTY)
     hazard = default_hazard(len(records), sensitivity) if hazard is None else hazard
-    return segment(records, model, hazard, max_hypotheses, backend, index, names, given).at_least(
-        least
-    )
+    found = segment(records, model, hazard, max_hypotheses, backend, index, names, given)
+    return replace(found, data=found.data.copy()).at_least(least)

@@ -1,6 +1,7 @@
 """Places a change by what the engine did not see."""
 
 import numpy as np
+from bocpd_kernels import doubles, lib
 
 from ...engine.models.scales import typical_size
 from ...plumbing.checks import Floats, Indices
@@ -8,22 +9,17 @@ from ..defaults import constants as tuned
 from ..defaults.excursions import SPIKE, runs_of
 from ..defaults.fits import Pieces
 from ..defaults.learner import Ordinary
-from ..defaults.robust import middle, moves_of
+from ..defaults.robust import middle, moves_of, read
 from .intervals import onward
 
 
 def _best_kink(y: Floats, at: Floats) -> tuple[int, float]:
     """Where two lines that meet fit best, and their sum of squares."""
-    t, n = (at - at.mean()) / (at[-1] - at[0]), len(y)
-    r = Pieces.of(y, regressor=t).residuals
-    count, st, stt, sr, str_ = (v[::-1].cumsum()[::-1] for v in (np.ones(n), t, t * t, r, t * r))
-    # The hinge h = max(t - t_k, 0), less what a line explains of it.
-    size = (
-        stt - 2 * t * st + t * t * count - (st - t * count) ** 2 / n - (stt - t * st) ** 2 / stt[0]
+    line, gain = Pieces.of(y, regressor=at), np.empty(1)
+    best = lib.bocpd_best_kink(
+        doubles(line.residuals), read(at), len(y), line.centres[0], doubles(gain)
     )
-    gain = (str_ - t * sr) ** 2 / np.maximum(size, 1e-12 * n)
-    best = 2 + int(gain[2:-2].argmax())
-    return best, float(np.sum(r * r) - gain[best])
+    return best, len(y) * line.misfit**2 - gain[0]
 
 
 def at_kinks(values: Floats, positions: Floats, changepoints: Indices, lasting: float) -> Indices:
@@ -41,10 +37,10 @@ def at_kinks(values: Floats, positions: Floats, changepoints: Indices, lasting: 
             and positions[steps[-1]] > positions[steps[0]]
         ):
             y, at = values[steps], positions[steps]
+            best, joined = _best_kink(y, at)
             apart = Pieces.of(y, np.array([cut]), at)
             sd = np.sqrt(apart.variances(apart.residuals, 0.0))
-            best, joined = _best_kink(y, at)
-            free = float(np.sum(apart.residuals**2))
+            free = len(y) * apart.misfit**2
             allowed = 3 * tuned.SURE * lasting * free / len(y)
             if joined - free < allowed and (not lasting or sd.max() < 1.5 * sd.min()):
                 edges[j] = edges[j - 1] + best

@@ -263,7 +263,7 @@ def segment(
     columns: Any,
     inputs: dict[str, Any],
 ) -> Segmentation:
-    """Smooth and segment one or more checked records, which came with `inputs`."""
+    """Smooth and segment one or more checked records, which came with `inputs`. It keeps them."""
     engine = open_backend(model, hazard, max_hypotheses, backend)
     engine.check_room(len(records))
     found = engine.smooth(records)
@@ -280,7 +280,7 @@ def segment(
         found.log_evidence,
         model,
         hazard,
-        layout.values(records).copy(),
+        layout.values(records),
         index,
         columns,
         inputs=inputs,

@@ -65,7 +65,6 @@ def _noted(values: Floats, outliers: Indices, notes: list[str]) -> dict[str, Any
     """The fields for the data as it was given, less its outliers."""
     aside = values[outliers]
     if count := len(outliers):
-        values = values.copy()  # the learner may hold the same array
         values[outliers] = np.nan
         notes.append(f"{count:,} outlier{'s' * (count != 1)} set aside")
         if np.isnan(values[outliers[-1] :]).all():
@@ -210,16 +209,16 @@ class Unaided:
         return [(view, column) for view, column in views if view]
 
     def _combined(
-        self, table: Floats, learnt: Sequence[Ordinary], positions: Floats
+        self, views: list[tuple[View, int | None]], learnt: Sequence[Ordinary], positions: Floats
     ) -> dict[str, Any]:
         """The fields that do not depend on the data as it was given."""
         answers = []
-        for view, column in self._views(table, learnt, positions):
+        for view, column in views:
             found = self._answer(view)
             if column is not None:
                 found = _placed(view, found, learnt[column], positions)
             answers.append(Answer(found, view.finds, column))
-        sources, probability, any_change = combine(answers, len(table))
+        sources, probability, any_change = combine(answers, len(positions))
         return _fields(answers[0].found) | {
             "changepoints": np.array(sorted(sources), np.int64),
             "probability": probability,
@@ -258,7 +257,9 @@ class Unaided:
         if len(set(words)) > 1:
             words = [f"column {label}: {own}" for label, own in zip(labels, words, strict=True)]
         spikes = [o.steps[o.aside & (not o.rough)] for o in learnt]
-        found_by = this._combined(table, learnt, positions)
+        views = this._views(table, learnt, positions)
+        learnt = [replace(o, trial=o.trial.spent(), curve=None, sawtooth=None) for o in learnt]
+        found_by = this._combined(views, learnt, positions)
         found_by |= _noted(
             values, distinct(*spikes) if spikes[1:] else spikes[0], [*dict.fromkeys(words), *notes]
         )

@@ -25,6 +25,9 @@ void bocpd_variances(const double *x, const int64_t *counts, int64_t k, double u
                      double *out);
 /* The lag-one correlation within segments, each in units of its own sd; NaN if there is none. */
 double bocpd_lag_one(const double *r, const int64_t *counts, int64_t k, double prior);
+/* Where a hinge best fits the residuals r of a line through n > 4 values, and what it gains in
+ * their sum of squares. `centre` is the mean of the times `at`. */
+int64_t bocpd_best_kink(const double *r, const double *at, int64_t n, double centre, double *gain);
 
 /* What the segments leave: noise.c. */
 

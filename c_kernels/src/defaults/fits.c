@@ -50,3 +50,21 @@ double bocpd_lag_one(const double *r, const int64_t *counts, int64_t k, double p
     }
     return squares ? products / squares : NAN;
 }
+
+int64_t bocpd_best_kink(const double *r, const double *at, int64_t n, double centre, double *gain) {
+    const double scale = 1 / (at[n - 1] - at[0]);
+    double scatter = 0, count = 0, st = 0, stt = 0, sr = 0, str = 0;
+    for (int64_t i = 0; i < n; i++) scatter += (at[i] - centre) * scale * (at[i] - centre) * scale;
+    int64_t best = 2;
+    *gain = 0;
+    for (int64_t i = n - 1; i >= 2; i--) {
+        const double t = (at[i] - centre) * scale;
+        count++, st += t, stt += t * t, sr += r[i], str += t * r[i];
+        /* The hinge max(time - t, 0), less what a line explains of it. */
+        const double sum = st - t * count, along = stt - t * st;
+        const double size = along - t * sum - sum * sum / n - along * along / scatter;
+        const double own = (str - t * sr) * (str - t * sr) / greater(size, 1e-12 * n);
+        if (i < n - 2 && own >= *gain) *gain = own, best = i;
+    }
+    return best;
+}
