@@ -47,24 +47,24 @@ def _smoothed(profile: Floats, noise: float) -> Floats:
     return np.fft.irfft(harmonics * keep, len(profile))
 
 
-def _shaped(r: Floats, positions: Floats, period: float) -> tuple[Cycle, Floats]:
-    """The cycle of that period, and its tamed residuals."""
+def _shaped(r: Floats, positions: Floats, period: float) -> Cycle:
+    """The cycle of that period."""
     cycle = Cycle(period, by_phase(r, positions, period, median=True))
     for _ in range(1 + bool(period % 1)):
         left = tamed(r - cycle(positions), 3)
         cycle = Cycle(period, cycle.profile + by_phase(left, positions, period))
     size = len(cycle.profile)
     noise = trimmed_size(moves_of(left)) * math.sqrt(size / max(len(r) - size, 1) / 2)
-    cycle = Cycle(period, _smoothed(cycle.profile, noise))
-    return cycle, tamed(r - cycle(positions), 3)
+    return Cycle(period, _smoothed(cycle.profile, noise))
 
 
-def _drift(cycle: Cycle, left: Floats, positions: Floats) -> tuple[float, float]:
+def _drift(cycle: Cycle, r: Floats, positions: Floats) -> tuple[float, float]:
     """One Gauss-Newton step on the period, and its standard error, from the turns' own scatter."""
     effect = cycle(positions + 0.5) - cycle(positions - 0.5)
     effect *= positions - (positions[0] + positions[-1]) / 2
     if not (size := dot(effect, effect)):
         return 0.0, math.inf
+    left = tamed(r - cycle(positions), 3)
     share = dot(effect, left) / size
     turns = ((positions - positions[0]) / cycle.period).astype(np.int64)
     scatter = np.bincount(turns, effect * (left - share * effect))
@@ -76,15 +76,15 @@ def fit_cycle(r: Floats, positions: Floats, period: float, exact: bool) -> Cycle
 
     Unless the period is `exact` it is refined, and is whole if it may be.
     """
-    cycle, left = _shaped(r, positions, period)
+    cycle = _shaped(r, positions, period)
     for _ in range(0 if exact else _REFINEMENTS):
-        step, doubt = _drift(cycle, left, positions)
+        step, doubt = _drift(cycle, r, positions)
         period = max(cycle.period + min(max(step, -0.1 * period), 0.1 * period), 2.0)
         slack = max(tuned.FAR * doubt, period / (positions[-1] - positions[0]) / 2)  # half a step
         period = float(round(period)) if abs(period - round(period)) < slack else period
         if abs(period - cycle.period) < 1e-9 + doubt * bool(period % 1):
             break
-        cycle, left = _shaped(r, positions, period)
+        cycle = _shaped(r, positions, period)
     return cycle
 
 

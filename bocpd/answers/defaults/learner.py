@@ -8,23 +8,19 @@ import numpy as np
 
 from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
+from .accounts import account_of, fitted_by, ranks_of
 from .bins import Binned, in_bins
 from .cycles import Cycle, fit_spread
-from .excursions import SPIKE, Flags, brief, find_excursions, flickers, missed, runs_of
-from .fits import NO_CUTS
+from .excursions import SPIKE, Flags, flickers
 from .paths import curve_of, sawtooth_of
 from .robust import (
     clipped,
     middle,
     moves_of,
-    normal_scores,
     rms,
     trimmed_size,
-    typical_size,
-    upper,
 )
 from .scale import Scale, choose_scale
-from .search import best_levels, enriched, sobered
 from .seasons import find_cycles, refit, total, try_cycles
 from .shifts import NO_SHIFTS, Shifts, find_shifts
 from .timeline import Periods
@@ -83,7 +79,7 @@ class Ordinary:
     @property
     def residuals(self) -> Floats:
         """What the trial's levels leave, at each of the `steps`."""
-        return self.level - _fitted(self.level, self.aside, self.trial, self.rough)
+        return self.level - fitted_by(self.level, self.aside, self.trial, self.rough)
 
     def cycle(self, positions: Floats) -> Floats:
         return total(self.cycles, self.shifts(positions))
@@ -121,97 +117,6 @@ def _least_noise(y: Floats) -> float:
         return least
     # A flicker by the least move is noise. If every value lasts, there is none.
     return max(least, float(moves[moves > 0].min()) / (3 if flickers(moves > 0) else 100))
-
-
-def _lesser_spikes(trial: Trial) -> Flags:
-    """Segments measure the noise better than neighbours did."""
-    n = len(trial.track.y)
-    heavy = trial.phi < 0.5 and n > 4 * tuned.LASTING and trial.tails > 1 + 3 * math.sqrt(6 / n)
-    if heavy and not brief(trial.pieces.counts).any():
-        return np.abs(trial.shocks) > tuned.FAR - 1.5
-    return np.zeros(n, bool)
-
-
-def _roams(y: Floats) -> bool:
-    """Whether it keeps moving on to new levels, where noise would come back to the old ones."""
-    near, far = (np.abs(moves_of(y, lag)) for lag in (tuned.LASTING, 4 * tuned.LASTING))
-    # The upper quartile: the median of hopping lies between two modes, and one step moves a mean.
-    onward = upper(far, 4) > 1.5 * upper(near, 4)
-    return onward and typical_size(near) > 3 * typical_size(moves_of(y))
-
-
-def _set_aside(far: Flags, aside: Flags, trial: Trial) -> Trial:
-    """Adds those of the trial's values to `aside`, and segments the rest."""
-    if not np.count_nonzero(far):
-        return trial
-    aside[np.flatnonzero(~aside)[far]] = True
-    return trial.without(far).again()
-
-
-def _heights(y: Floats, aside: Flags, trial: Trial) -> Floats:
-    return (y - _fitted(y, aside, trial, False))[aside]
-
-
-def _ranks(y: Floats, positions: Floats) -> Track:
-    return Track(normal_scores(y), positions, 1e-3)
-
-
-def _segmented(track: Track, spread: Floats | None) -> tuple[Flags, Trial, bool, bool]:
-    """The spikes and bursts, the best trial, whether that is of ranks, and whether it wanders."""
-    y, positions = track.y, track.positions
-    aside = find_excursions(y, positions, track.least, spread)
-    trial = enriched(best_levels(track[~aside] if np.count_nonzero(aside) else track))
-    trial = _set_aside(_lesser_spikes(trial), aside, trial)
-    roams = len(y) > 4 * tuned.LASTING and len(trial.cuts) > 2 and _roams(y)
-    shaped = len(y) >= 4 * tuned.LASTING and not (roams or trial.noiseless or _wanders(trial))
-    if shaped and (most := _doubted(y, aside, trial)) >= 0:
-        # No shape of noise explains a plain step between lasting levels, unless hopping does.
-        hops = trial.pieces.counts[brief(trial.pieces.counts)].sum() + np.count_nonzero(aside)
-        steady = hops < 0.1 * len(y) and trial.unevenness < 0.5  # hops within a segment widen it
-        pinned = np.flatnonzero(~aside)[trial.plain_steps()] if steady else NO_CUTS
-        ranks = sobered(best_levels(_ranks(y, positions)), pinned, spiky=True)
-        if len(ranks.cuts) <= most and not _wanders(ranks):
-            return aside, ranks, True, False
-    if len(trial.cuts) and (counts := trial.pieces.counts).min() < 2 * tuned.LASTING:
-        height = middle(_heights(y, aside, trial)) if np.count_nonzero(aside) else 0.0
-        short = missed(counts, trial.pieces.levels, aside & (not roams), height)
-        trial = _set_aside(short.repeat(counts), aside, trial)
-    spiky = len(trial.cuts) > 1 and len(runs_of(aside)[0]) > tuned.LASTING / 2
-    sober = sobered(trial, trial.plain_steps(), spiky)
-    return aside, sober, False, _wanders(sober) and not (sober.pinned.size and trial.phi < 0.75)
-
-
-def _fitted(y: Floats, aside: Flags, trial: Trial, rough: bool) -> Floats:
-    """The trial's level at every step. A spike takes that of the step before."""
-    if rough:
-        return np.array([*map(middle, np.split(y, trial.cuts))]).repeat(trial.pieces.counts)
-    return (trial.track.y - trial.pieces.residuals).take((~aside).cumsum() - 1, mode="clip")
-
-
-def _doubted(y: Floats, aside: Flags, trial: Trial) -> float:
-    """The most changes with which ranks would be the better account; below 0 if they need no try.
-
-    A Normal model takes the shape of other noise for changes, or else must distrust everything.
-    """
-    n, changes, spikes = len(y), len(trial.cuts), np.count_nonzero(aside)
-    hops = changes > 1 and np.count_nonzero(brief(trial.pieces.counts)) > 2
-    if trial.kind == LEVELS and not hops:
-        moved = y[1:] != y[:-1]
-        ties = np.count_nonzero(moved) < 0.9 * len(moved) and flickers(moved)
-        # A second mode was taken for spikes wherever it happened to be rare.
-        near = (tuned.FAR - 2) * trial.noise
-        two_modes = spikes > SPIKE and middle(np.abs(_heights(y, aside, trial))) < near
-        skewed = changes and abs(trial.left.skew) > 0.8 + 6 / n**0.5
-        if ties or two_modes or skewed or spikes > 0.15 * n or trial.tails > tuned.ROUGH:
-            return 2 * changes + 2 + trial.tails
-    if trial.tails > tuned.ROUGH**3:
-        return math.inf
-    return changes / 3 if hops or (changes > 2 and spikes > 0.03 * n) else -1
-
-
-def _wanders(trial: Trial) -> bool:
-    n = len(trial.track.y) / len(trial.pieces.counts) ** 0.5
-    return trial.phi > 0.75 and n * (1 - trial.phi) < tuned.REVERTS * trial.numbers**0.5
 
 
 def _scaled(
@@ -272,10 +177,10 @@ def learn(
             swing,
             cycles[0].period if cycles else 0,
         )
-        parts = _segmented(track, sizes)
+        parts = account_of(track, sizes)
         o = Ordinary(scale, tuple(cycles), spread, hold, steps, level, *parts, shifts=shifts)
         if not (latest or plain or o.wanders) and (binned := in_bins(level, o.trial, o.rough)):
-            ranks = Trial(_ranks(level, positions), LEVELS, binned.cuts, 0.0)
+            ranks = Trial(ranks_of(level, positions), LEVELS, binned.cuts, 0.0)
             return replace(o, trial=ranks, rough=True, binned=binned)
         bends = len(o.trial.cuts) * (not o.rough and o.trial.kind == LINES)
         # Lines can follow a sawtooth, which a stream knows from its record.
@@ -293,7 +198,7 @@ def learn(
         return o
     # Changes bend a cycle's first fit, or hide it. The least of them may be the cycle's own.
     surest = o.trial.again(0, tuned.ROUGH**2) if changes > 2 else o.trial
-    rest = y - _fitted(o.level, o.aside, surest, o.rough)
+    rest = y - fitted_by(o.level, o.aside, surest, o.rough)
     if cycles:
         cycles = refit(cycles, rest, clock, periods)
     elif 0 < len(surest.cuts) < changes / 2:

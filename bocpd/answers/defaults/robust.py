@@ -65,7 +65,8 @@ def clipped(values: Any, low: Any, high: Any) -> Any:
 def tamed(values: Floats, reach: float) -> Floats:
     """Clipped to `reach` typical sizes."""
     most = reach * typical_size(values)
-    return clipped(values, -most, most)
+    out = np.maximum(values, -most)
+    return np.minimum(out, most, out=out)
 
 
 def running_median(x: Floats, reach: int) -> Floats:

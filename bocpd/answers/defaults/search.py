@@ -59,7 +59,7 @@ def _as_swell(trial: Trial) -> Trial | None:
     doubtful = len(trial.cuts) > (len(pinned) if trial.phi else 2 * len(pinned) + 2)
     if trial.kind != LEVELS or not doubtful or len(y) < 8 * tuned.LASTING:
         return None
-    cuts, evidence, lasting = fit_swell(y, pinned, trial.cuts)
+    cuts, evidence, lasting = fit_swell(y, pinned, trial.cuts, trial.evidence)
     if len(cuts) == len(trial.cuts):
         return None
     # The prior's freedom in each segment costs true steps about 0.7 nats apiece.

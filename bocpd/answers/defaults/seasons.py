@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -21,7 +22,7 @@ _COARSE = 512  # values, which are enough to show a cycle of a few turns
 
 
 def total(cycles: Sequence[Cycle], positions: Floats) -> Floats:
-    return sum((cycle(positions) for cycle in cycles), np.zeros(len(positions)))
+    return reduce(np.add, [cycle(positions) for cycle in cycles] or [np.zeros(len(positions))])
 
 
 def about_level(y: Floats, positions: Floats, period: float) -> Floats:

@@ -89,6 +89,7 @@ def _jumps(lags: Floats, at: Floats) -> tuple[Indices, Floats]:
     moves, places = moves_of(lags), np.arange(1, n)
     noise = max(typical_size(moves - middle(moves)) / math.sqrt(2), 0.02)
     price = 2 * (math.log(n) + tuned.SURE)
+    sharp = int((np.abs(moves - middle(moves)) > tuned.FAR * noise).sum())
     while True:
         sizes, left, time = _stairs(lags, at, cuts)
         edges, own = np.concatenate([[0], cuts, [n]]), cuts.searchsorted(places)
@@ -96,7 +97,7 @@ def _jumps(lags: Floats, at: Floats) -> tuple[Indices, Floats]:
         free = before * after / (before + after) - time.cumsum()[:-1] ** 2 / dot(time, time)
         gain = left.cumsum()[:-1] ** 2 / np.maximum(free, 1e-9)
         gain *= np.minimum(before, after) >= _FEWEST_ROWS
-        if gain.max() < price * noise**2 or len(cuts) > n / tuned.SETTLED:
+        if gain.max() < price * noise**2 or len(cuts) > min(sharp + 1, n / tuned.SETTLED):
             break
         cuts = np.sort(np.append(cuts, places[gain.argmax()]))
     while len(cuts):

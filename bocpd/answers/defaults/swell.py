@@ -1,6 +1,7 @@
 """A slow swell under quick noise: the rival of a segmentation with many small steps."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from .fits import Pieces
 from .robust import fast_size, moves_of
 
 _BANDS, _MEMORIES = np.linspace(0, 1, 48), np.linspace(0, 1, 10)[:, None]
-_MORE_STEPS = 3
+_MORE_STEPS, _MOST_GAIN = 3, 50  # in nats, by a step that is not plain
 _SHARES = np.geomspace(1e-4, 100, 20)[:, None, None]
 
 
@@ -19,7 +20,7 @@ class _Whittle:
     periodogram, on a grid of the first one's memory and share."""
 
     def __init__(self, n: int) -> None:
-        self.size = n = fast_size(n)
+        self.size = n
         edges = np.append(((n // 2) ** _BANDS).astype(np.int64) - 1, n // 2)
         widths = moves_of(edges)
         self.firsts, widths = edges[:-1][widths > 0], widths[widths > 0]
@@ -40,12 +41,22 @@ class _Whittle:
         return float(evidence), float(white[best] / self.inverse[best, 0] / (power.mean() + 1e-300))
 
 
-def fit_swell(y: Floats, cuts: Indices, candidates: Indices) -> tuple[Indices, float, float]:
-    """These cuts and the `candidates` that it needs; its log evidence; and its memory in steps."""
+_whittle = lru_cache(8)(_Whittle)
+
+
+def fit_swell(
+    y: Floats, cuts: Indices, candidates: Indices, rival: float
+) -> tuple[Indices, float, float]:
+    """These cuts and the `candidates` that it needs; its log evidence; and its memory in steps.
+
+    It gives up if the log evidence of its `rival` is out of reach.
+    """
     price = math.log(len(y)) + tuned.SURE / 2
-    whittle = _Whittle(len(y))
+    whittle = _whittle(fast_size(len(y)))
     evidence, lasting = whittle(r := Pieces.of(y, cuts).residuals)
-    for _ in range(_MORE_STEPS):
+    for left in range(_MORE_STEPS, 0, -1):
+        if evidence - price * len(cuts) + left * _MOST_GAIN < rival:
+            break
         if not len(candidates := np.setdiff1d(candidates, cuts, assume_unique=True)):
             break
         edges, at = np.concatenate([[0], cuts, [len(y)]]), np.searchsorted(cuts, candidates)
