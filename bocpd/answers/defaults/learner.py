@@ -149,10 +149,9 @@ def learn(
             "multiply it by a constant"
         )
     scale, cycles, tried = _scaled(x, positions, periods, plain)
-    shifts = NO_SHIFTS
-    if tried and not (latest or plain):
+    shifts, (fresh, hold) = NO_SHIFTS, _fresh_readings(x)
+    if tried and hold == 1 and not (latest or plain):
         shifts, cycles = find_shifts(scale(x), positions, tried, cycles, periods)
-    fresh, hold = _fresh_readings(x)
     steps, y, positions = steps[fresh], scale(x[fresh]), positions[fresh]
     clock, spread = shifts(positions), None
     if cycles and hold == 1 and len(y) > tuned.LASTING:

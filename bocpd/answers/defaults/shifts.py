@@ -34,6 +34,9 @@ class Shifts:
             return positions
         return positions - self.lags(self.at.searchsorted(positions, "right"))
 
+    def nearest(self, positions: Floats) -> Indices:
+        return (self.at[1:] - moves_of(self.at) / 2).searchsorted(positions)
+
     def sides(self, cycles: Sequence[Cycle], positions: Floats, which: Indices) -> list[Floats]:
         """The cycles as they are before each position's shift `which`, and after it."""
         return [total(cycles, positions - self.lags(which + side)) for side in (0, 1)]
@@ -83,7 +86,7 @@ def _stairs(lags: Floats, at: Floats, cuts: Indices) -> tuple[Floats, Floats, Fl
     return sizes, own.residuals - slope * time.residuals, time.residuals
 
 
-def _jumps(lags: Floats, at: Floats) -> tuple[Indices, Floats]:
+def _jumps(lags: Floats, at: Floats, period: float) -> tuple[Indices, Floats]:
     """Where the lags step and by how much, unless they wander. A step is whole if it may be."""
     n, cuts = len(lags), NO_CUTS
     moves, places = moves_of(lags), np.arange(1, n)
@@ -111,7 +114,8 @@ def _jumps(lags: Floats, at: Floats) -> tuple[Indices, Floats]:
         if (np.abs(sizes) > least).all():
             split = cuts - (np.abs(left[cuts - 1]) > np.abs(left[cuts]))  # the rows that hold them
             rest = np.delete(lags, split), np.delete(at, split), cuts - split.searchsorted(cuts)
-            whole = np.rint(sizes := _stairs(*rest)[0])
+            sizes = _stairs(*rest)[0]
+            whole = np.rint(sizes := sizes - period * np.rint(sizes / period))
             return cuts, np.where(np.abs(sizes - whole) < 3 * error + 0.15, whole, sizes)
         cuts = np.delete(cuts, (np.abs(sizes) / least).argmin())
         sizes, left, _ = _stairs(lags, at, cuts)
@@ -137,7 +141,7 @@ def find_shifts(
     at, lags = _lags(tamed(r, 50), positions, period, harmonics)
     if len(at) < 2 * _FEWEST_ROWS:
         return NO_SHIFTS, cycles
-    cuts, sizes = _jumps(lags, at)
+    cuts, sizes = _jumps(lags, at, period)
     shifts = Shifts((at[cuts - 1] + at[cuts]) / 2, sizes)
     if not len(cuts) or not (found := find_cycles(y, shifts(positions), periods)):
         return NO_SHIFTS, cycles

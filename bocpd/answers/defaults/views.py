@@ -13,7 +13,7 @@ from . import constants as tuned
 from .bins import BINS
 from .fits import Pieces
 from .learner import Ordinary
-from .robust import dot, median, moves_of, rms, tamed
+from .robust import dot, median, memory, rms, tamed
 from .search import best_levels
 from .trials import LEVELS, SWINGS, Trial, best_path, default_hazard, gaps_of, pins, variance
 
@@ -136,12 +136,15 @@ def phase_view(o: Ordinary, positions: Floats) -> View | None:
     if not len(shifts := o.shifts.at):
         return None
     n, at = len(positions), positions[o.steps]
-    nearest = (shifts[1:] - moves_of(shifts) / 2).searchsorted(at)
+    nearest = o.shifts.nearest(at)
     old, new = o.shifts.sides(o.cycles, at, nearest)
-    left = tamed(np.where(o.aside, 0, o.residuals) / o.sizes(at), tuned.FAR)
-    sd = max(rms(left), o.noise) * math.sqrt(o.trial.lasting)
-    half = (new - old) / 2 / o.sizes(at) / sd
-    values = np.where(o.aside, np.nan, left / sd + np.where(at < shifts[nearest], -half, half))
+    left, half = (v / o.sizes(at) for v in (np.where(o.aside, 0, o.residuals), (new - old) / 2))
+    phi = Pieces.of(left).phi(1)
+    left, half = (v - phi * np.append(v[0], v[:-1]) for v in (left, half))
+    left = tamed(left, tuned.FAR)
+    sd = max(rms(left) * math.sqrt(memory(left - left.mean())), tuned.MISFIT * rms(half), 1e-150)
+    left, half = left / sd, half / sd
+    values = np.where(o.aside, np.nan, left + np.where(at < shifts[nearest], -half, half))
     near = np.abs(at - shifts[nearest]) < max(2 * o.cycles[0].period, n / 100)
     prior = np.zeros(n)
     prior[o.steps[near]] = min(len(shifts) / (np.count_nonzero(near) + 1), 0.5)

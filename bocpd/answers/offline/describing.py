@@ -139,8 +139,8 @@ class Described:
 
     def phases(self) -> Contrasts:
         """The steps by which the cycles come later than they did."""
-        shifts, at = self.ordinary.shifts, self.positions[self.bounds[:-1]]
-        later = np.diff(shifts.lags(shifts.at.searchsorted(at, "right")))
+        shifts, at = self.ordinary.shifts, self.positions[self.bounds[1:-1]]
+        later = shifts.sizes.take(shifts.at.searchsorted(at), mode="clip")
         return {"phase": (np.zeros(len(later)), later, np.ones(len(later)))}
 
     def displaced(self, change: int) -> float:

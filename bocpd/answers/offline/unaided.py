@@ -77,7 +77,7 @@ def _placed(view: View, found: Segmentation, o: Ordinary, positions: Floats) -> 
     """With its changepoints placed by what the engine did not see."""
     at = found.changepoints
     if view.finds == "phase":
-        at = positions.searchsorted(o.shifts.at)
+        at = positions.searchsorted(o.shifts.at[distinct(o.shifts.nearest(positions[at]))])
     elif view.finds == "turn":
         at = at_kinks(view.values, positions, at, 0)
     elif view.finds == "change" and len(at):

@@ -45,6 +45,13 @@ def test_a_shift_of_phase_is_one_change(kind, later):
     assert np.mean([*map(right, generators())]) >= 0.9
 
 
+def test_a_shift_on_a_random_walk_is_sure():
+    for r in generators():
+        found = changes(r.normal(size=N).cumsum() + 30 * wave(T - 2 * (T >= AT), 12))
+        assert found["quantity"].tolist() == ["phase"]
+        assert found["probability"].item() > 0.95
+
+
 def test_the_clocks_change_twice_a_year_beside_a_step():
     hours = pd.date_range("2025", periods=8760, freq="h", tz="Europe/Paris")
     level = 10 * wave(hours.hour.to_numpy(), 24) + 4 * (hours.month >= 7)
