@@ -17,6 +17,8 @@ from .robust import dot, median, memory, rms, tamed
 from .search import best_levels
 from .trials import LEVELS, SWINGS, Trial, best_path, default_hazard, gaps_of, pins, variance
 
+_PLOTTED = 4096  # means of blocks, which are enough to show the turns of any series
+
 
 @dataclass(frozen=True)
 class View:
@@ -24,7 +26,7 @@ class View:
 
     Attributes:
         beside: The other columns of its records, by name.
-        finds: What its changepoints are: `"change"`, `"spikes"`, `"phase"` or `"turn"`.
+        finds: What its changepoints are: `"change"`, `"spikes"` or `"phase"`.
         budget: The most run lengths that are worth holding, if there is such a limit.
         clear: Whether it seems to have only plain steps, which a few run lengths find.
     """
@@ -48,11 +50,6 @@ def placed(values: Floats, steps: Indices, n: int) -> Floats:
     out = np.full((n, *values.shape[1:]), np.nan)
     out[steps] = values
     return out
-
-
-def _budget(n: int, fewest: int) -> int:
-    """Run lengths for `n` steps, so that the work hardly grows until only the `fewest` are left."""
-    return max(2**19 // n, fewest)
 
 
 def _timing(model: Model, positions: Floats) -> dict[str, Floats]:
@@ -98,7 +95,7 @@ def level_view(o: Ordinary, positions: Floats, sensitivity: float) -> View:
     seen = len(trial.cuts) * (1 - trial.phi**2) * (trial.allowed == 1)
     hazard = default_hazard(n, sensitivity, seen)
     # The runs of a walk differ only in their noise, so a few stand for them all.
-    budget = _budget(n, 64) if o.wanders else None
+    budget = max(2**19 // n, 64) if o.wanders else None
     k = len(trial.cuts)
     clear = inflation < 1.5 and (not k or len(trial.plain_steps()) == k < tuned.SURE)
     return View(placed(trial.track.y, steps, n), model, hazard, beside, budget=budget, clear=clear)
@@ -153,11 +150,11 @@ def phase_view(o: Ordinary, positions: Floats) -> View | None:
     return View(placed(values, o.steps, n), model, default_hazard(n), beside, "phase")
 
 
-def turn_view(x: Floats, o: Ordinary, positions: Floats, sensitivity: float) -> View:
-    """Straight lines with a floor on their noise, so that a turn shows on a plot of it all."""
-    x = placed(seen := x[o.segmented], o.segmented, len(x))
-    floor = tuned.FLOOR / math.sqrt(sensitivity) * len(seen) * float(seen.var())
-    model = LinearTrendNIG(float(seen.mean()), 0.01, 1, variance(floor), 1.0)
-    budget = _budget(len(x), 32)  # a long series' turns need no placing to the step
-    hazard = default_hazard(len(x), sensitivity)
-    return View(x, model, hazard, _timing(model, positions), "turn", budget)
+def turns_of(x: Floats, o: Ordinary, positions: Floats, sensitivity: float) -> Indices:
+    """Of straight lines with a floor on their noise, so that a turn shows on a plot of it all."""
+    steps, each = o.segmented, len(o.steps) // _PLOTTED + 1
+    y, at = (Pieces.of(v[steps], np.arange(each, len(steps), each)).levels for v in (x, positions))
+    floor = tuned.FLOOR / math.sqrt(sensitivity) * len(y) * float(y.var())
+    model = LinearTrendNIG(float(y.mean()), 0.01, 1, variance(floor), 1.0)
+    beside, hazard = _timing(model, at / each), default_hazard(len(y), sensitivity)
+    return steps[each * best_path(y, beside, model, hazard)[0]]

@@ -25,7 +25,7 @@ from ..defaults.conditional import Conditional, as_counts, learn_rate, learn_reg
 from ..defaults.learner import Ordinary, learn
 from ..defaults.timeline import Period, Timeline, place
 from ..defaults.trials import LINES, best_path, default_hazard
-from ..defaults.views import View, level_view, phase_view, spike_view, turn_view
+from ..defaults.views import View, level_view, phase_view, placed, spike_view, turns_of
 from ..defaults.words import conditional_words, ordinary_words
 from .combined import Answer, Combined, Cyclic, combine
 from .placing import at_kinks, at_steps, once_each
@@ -78,8 +78,6 @@ def _placed(view: View, found: Segmentation, o: Ordinary, positions: Floats) -> 
     at = found.changepoints
     if view.finds == "phase":
         at = positions.searchsorted(o.shifts.at[distinct(o.shifts.nearest(positions[at]))])
-    elif view.finds == "turn":
-        at = at_kinks(view.values, positions, at, 0)
     elif view.finds == "change" and len(at):
         at = once_each(view.values, at, found.probability)
         if o.trial.kind == LINES and not o.wanders:
@@ -186,10 +184,10 @@ class Unaided:
         return found
 
     def _views(
-        self, table: Floats, learnt: Sequence[Ordinary], positions: Floats
+        self, learnt: Sequence[Ordinary], positions: Floats
     ) -> list[tuple[View, int | None]]:
         """With each one's column. Every column may raise a false alarm, so they share the odds."""
-        n, each = len(table), self.sensitivity / len(learnt)
+        n, each = len(positions), self.sensitivity / len(learnt)
         plain = [j for j, o in enumerate(learnt) if is_plain(o)]
         pooled = plain if len(plain) > 1 else []
         views: list[Any] = (
@@ -201,15 +199,14 @@ class Unaided:
             if j not in pooled or len(o.trial.cuts):
                 views.append((level_view(o, positions, each), j))
             views += (spike_view(o, n, each), j), (phase_view(o, positions), j)
-        if all(o.wanders for o in learnt):
-            views += [
-                (turn_view(x, o, positions, each), j)
-                for j, (x, o) in enumerate(zip(table.T, learnt, strict=True))
-            ]
         return [(view, column) for view, column in views if view]
 
     def _combined(
-        self, views: list[tuple[View, int | None]], learnt: Sequence[Ordinary], positions: Floats
+        self,
+        table: Floats,
+        views: list[tuple[View, int | None]],
+        learnt: Sequence[Ordinary],
+        positions: Floats,
     ) -> dict[str, Any]:
         """The fields that do not depend on the data as it was given."""
         answers = []
@@ -218,6 +215,16 @@ class Unaided:
             if column is not None:
                 found = _placed(view, found, learnt[column], positions)
             answers.append(Answer(found, view.finds, column))
+        for j, o in enumerate(learnt if all(o.wanders for o in learnt) else ()):
+            x = placed(table[o.segmented, j], o.segmented, len(table))
+            at = at_kinks(
+                x, positions, turns_of(x, o, positions, self.sensitivity / len(learnt)), 0
+            )
+            sure = np.zeros(len(x))
+            sure[at] = 1
+            answers.append(
+                Answer(replace(answers[0].found, changepoints=at, probability=sure), "turn", j)
+            )
         sources, probability, any_change = combine(answers, len(positions))
         return _fields(answers[0].found) | {
             "changepoints": np.array(sorted(sources), np.int64),
@@ -257,9 +264,9 @@ class Unaided:
         if len(set(words)) > 1:
             words = [f"column {label}: {own}" for label, own in zip(labels, words, strict=True)]
         spikes = [o.steps[o.aside & (not o.rough)] for o in learnt]
-        views = this._views(table, learnt, positions)
+        views = this._views(learnt, positions)
         learnt = [replace(o, trial=o.trial.spent(), curve=None, sawtooth=None) for o in learnt]
-        found_by = this._combined(views, learnt, positions)
+        found_by = this._combined(table, views, learnt, positions)
         found_by |= _noted(
             values, distinct(*spikes) if spikes[1:] else spikes[0], [*dict.fromkeys(words), *notes]
         )
