@@ -21,6 +21,7 @@ from .robust import (
     trimmed_size,
 )
 from .scale import Scale, choose_scale
+from .search import only_alternates
 from .seasons import find_cycles, refit, total, try_cycles
 from .shifts import NO_SHIFTS, Shifts, find_shifts
 from .timeline import Periods
@@ -190,6 +191,9 @@ def learn(
         return replace(o, wanders=True, curve=curve, sawtooth=teeth)
 
     o = segmented(cycles)
+    if not (latest or o.rough or periods.given) and only_alternates(o.trial):
+        shifts, spread, sizes = NO_SHIFTS, None, None
+        return segmented([])
     changes = len(o.trial.cuts)
     if latest or hold > 1 or o.wanders or o.binned or changes < (1 if cycles else tuned.TURNS):
         return o

@@ -49,9 +49,11 @@ def curve_of(trial: Trial, bent: bool) -> Floats | None:
     if not (bends := np.count_nonzero(~jumps)):
         return None
     # Each bend has fitted a place, a level and a slope to the noise, and chosen the best place.
-    # That is allowed for in full only if all go one way, as a ramp's do not.
-    one_way = abs(np.sign(moves_of(pieces.slopes))[~jumps].sum()) == bends
-    chance = 1.5 * tuned.SURE * bends if one_way and (bent or bends > 1) else 2 * (bends - 1)
+    # That is allowed for in full only if most go one way, as a ramp's do not.
+    one_way = abs(np.sign(moves_of(pieces.slopes))[~jumps].sum()) >= bends / 2
+    if bends == 1 and not bent:  # then the slope must change that way at the steps too
+        one_way = abs(np.sign(moves_of(pieces.slopes)).sum()) == len(cuts) > 1
+    chance = 1.5 * tuned.SURE * bends if one_way else 2 * (bends - 1)
     return curve if error < len(at) / trial.lasting + chance else None
 
 

@@ -9,7 +9,7 @@ from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
 from .excursions import SPIKE
 from .fits import NO_CUTS, Pieces
-from .robust import middle, trimmed_size
+from .robust import dot, middle, moves_of, trimmed_size
 from .swell import fit_swell
 from .trials import LEVELS, LINES, SWINGS, Track, Trial
 
@@ -94,6 +94,35 @@ def best_levels(track: Track) -> Trial:
     return _best_of_kind(track, LEVELS, NO_CUTS)
 
 
+def only_alternates(trial: Trial) -> bool:
+    """Whether its cycle is better told as levels, which take turns on no strict schedule."""
+    track, n = trial.track, len(trial.track.y)
+    if track.swing is None or track.period < 2 * tuned.LASTING:
+        return False
+    if not trial.phi and len(trial.cuts) < n / track.period / tuned.TURNS:
+        return False
+    if _variogram(y := track.y + track.swing, 2) > 1.4 * _variogram(y, 1):  # the noise has memory
+        return False
+    plain = Trial(Track(y, track.positions, track.least), LEVELS, NO_CUTS, 0.0)
+    plain = _climb(plain, int(2 * n / track.period))
+    price = 3 * math.log(n)  # of the cycle's period, shape and any shift
+    return plain.settled and not plain.phi and plain.evidence > trial.again().evidence - price
+
+
+def _tilted(trial: Trial) -> bool:
+    """Whether its segments surely share a slope."""
+    r, time = trial.pieces.residuals, Pieces.of(trial.track.positions, trial.cuts).residuals
+    noise = trial.pieces.misfit * math.sqrt(trial.lasting * dot(time, time))
+    return abs(dot(r, time)) > tuned.FAR * noise
+
+
+def _sloping(lines: Trial) -> bool:
+    """Whether their slopes explain more than chance would."""
+    sloped, flat, least = lines.pieces, Pieces.of(lines.track.y, lines.cuts), lines.least**2
+    ratios = flat.variances(flat.residuals, least) / sloped.variances(sloped.residuals, least)
+    return dot(np.log(ratios), flat.counts) > len(ratios) + tuned.SURE
+
+
 def enriched(best: Trial) -> Trial:
     """These levels, unless a richer kind of segment is surely better."""
     track = best.track
@@ -106,8 +135,8 @@ def enriched(best: Trial) -> Trial:
         most = max(min(len(cuts) / 2, len(track.y) / track.period / tuned.SETTLED), 4)
         if swings.evidence > bar and swings.settled and len(swings.cuts) <= most:
             best, bar = swings, swings.evidence
-    jumps = np.diff(Pieces.of(track.y, cuts).levels)
-    if len(cuts) > tuned.SURE and np.mean(jumps[1:] * jumps[:-1] > 0) < 0.5:
+    jumps, tilted = moves_of(Pieces.of(track.y, cuts).levels), len(cuts) > 2 and _tilted(best)
+    if len(cuts) > tuned.SURE and np.mean(jumps[1:] * jumps[:-1] > 0) < 0.5 and not tilted:
         return best  # levels follow a line as a staircase
     if not best.phi and 10 * len(best.plain_steps()) > 9 * len(cuts):
         sloped = Pieces.of(track.y, cuts, track.positions).misfit
@@ -115,7 +144,9 @@ def enriched(best: Trial) -> Trial:
             return best  # no line can do without those steps, and none slopes between them
     lines = _best_of_kind(track, LINES, cuts)
     simpler = len(lines.cuts) <= max(len(cuts) / 2, 2) or 1 - lines.phi > 5 * (1 - best.phi)
-    simpler |= len(lines.cuts) < len(cuts) and lines.evidence > bar + tuned.SURE * len(lines.cuts)
+    simpler |= tilted and len(lines.cuts) < len(cuts)
+    if len(lines.cuts) >= len(cuts) > 0 and not best.phi and not _sloping(lines):
+        return best
     if best.kind == LEVELS and lines.pieces.counts.min() > SPIKE:  # a line fits any two values
         if lines.noiseless and not best.noiseless:
             return lines

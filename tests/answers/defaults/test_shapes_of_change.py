@@ -81,6 +81,28 @@ def test_a_wave_among_steps_is_not_taken_for_a_multiple_of_its_period():
     assert all("a cycle of 25.13 steps" in detect(x[:n]).reason for n in (3500, 5000, 9000))
 
 
+@pytest.mark.parametrize("length", [20, 45])
+def test_levels_that_alternate_on_a_loose_schedule_are_no_cycle(length):
+    for r in generators():
+        lengths = r.integers(0.7 * length, 1.3 * length + 1, 50)
+        found = detect(r.normal(np.resize([0, 3], 50).repeat(lengths)))
+        assert accuracy(found.changepoints, lengths.cumsum()[:-1]).f1 > 0.9
+
+
+def test_steps_on_a_line_are_not_cut_into_stairs():
+    def right(r):
+        cuts = [250, 500, 750, 1000, 1250]
+        level = T / 150 + np.repeat([0, 4, 0, 4, 0, 4], 250)
+        return changes(r.normal(level))["index"].tolist() == pytest.approx(cuts, abs=5)
+
+    assert np.mean([*map(right, generators())]) >= 0.9
+
+
+def test_a_long_series_of_outcomes_has_no_slope():
+    for r in generators(20):
+        assert "outcomes" in detect(r.random(6000) < np.repeat([0.2, 0.8], 3000)).reason
+
+
 DECAYS = {
     "from hundreds": 200 * np.exp(-T / 450),
     "from tens": 20 * np.exp(-T / 600),
