@@ -120,6 +120,14 @@ def _least_noise(y: Floats) -> float:
     return max(least, float(moves[moves > 0].min()) / (3 if flickers(moves > 0) else 100))
 
 
+def _count_noise(y: Floats, scale: Scale) -> float:
+    """The least noise of counts that flicker between 0 and 1, where a scale stretches them most."""
+    if not scale.power or np.count_nonzero(y == 0) <= SPIKE:
+        return 0.0
+    one = float(scale(np.ones(1))[0])
+    return one / 3 if np.count_nonzero(y == one) > SPIKE and y[y > 0].min() == one else 0.0
+
+
 def _scaled(
     x: Floats, positions: Floats, periods: Periods, plain: bool
 ) -> tuple[Scale, list[Cycle], Cycle | None]:
@@ -160,9 +168,10 @@ def learn(
         spread = fit_spread(np.minimum(moves[1:], moves[:-1]), clock[1:-1], cycles[0].period)
         del moves
     steps, y, positions, clock = steps[-latest:], y[-latest:], positions[-latest:], clock[-latest:]
-    rounding, sizes = _least_noise(y), spread(clock) if spread else None
-    if scale.power and min(np.count_nonzero(y == v) for v in scale(np.arange(2.0))) > SPIKE:
-        rounding = max(rounding, float(scale(np.ones(1))[0]) / 3)  # of counts near 0
+    rounding, sizes = (
+        max(_least_noise(y), _count_noise(y, scale)),
+        spread(clock) if spread else None,
+    )
 
     def segmented(cycles: Sequence[Cycle]) -> Ordinary:
         swing = total(cycles, clock) if cycles else None
@@ -190,8 +199,15 @@ def learn(
             return o
         return replace(o, wanders=True, curve=curve, sawtooth=teeth)
 
+    def alternates(o: Ordinary) -> bool:
+        period = o.cycles[0].period if o.cycles and not (latest or periods.given) else 0
+        misfits = o.trial.phi or tuned.TURNS * len(o.trial.cuts) * period > len(y)
+        if period < 2 * tuned.LASTING or not misfits:
+            return False
+        return only_alternates(Track(o.level, positions, rounding, y - o.level, period)[~o.aside])
+
     o = segmented(cycles)
-    if not (latest or o.rough or periods.given) and only_alternates(o.trial):
+    if alternates(o):
         shifts, spread, sizes = NO_SHIFTS, None, None
         return segmented([])
     changes = len(o.trial.cuts)
@@ -215,4 +231,4 @@ def learn(
     again = segmented(cycles)
     fewer = len(again.trial.cuts) < 0.75 * changes
     explains = again.noise < (1.05 if fewer else 0.9) * o.noise
-    return again if o.cycles or explains else o
+    return again if o.cycles or (explains and not alternates(again)) else o

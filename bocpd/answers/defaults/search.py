@@ -94,19 +94,16 @@ def best_levels(track: Track) -> Trial:
     return _best_of_kind(track, LEVELS, NO_CUTS)
 
 
-def only_alternates(trial: Trial) -> bool:
+def only_alternates(track: Track) -> bool:
     """Whether its cycle is better told as levels, which take turns on no strict schedule."""
-    track, n = trial.track, len(trial.track.y)
-    if track.swing is None or track.period < 2 * tuned.LASTING:
-        return False
-    if not trial.phi and len(trial.cuts) < n / track.period / tuned.TURNS:
-        return False
-    if _variogram(y := track.y + track.swing, 2) > 1.4 * _variogram(y, 1):  # the noise has memory
+    assert track.swing is not None
+    y, n = track.y + track.swing, len(track.y)
+    if _variogram(y, 2) > 1.4 * _variogram(y, 1):  # the noise has memory
         return False
     plain = Trial(Track(y, track.positions, track.least), LEVELS, NO_CUTS, 0.0)
     plain = _climb(plain, int(2 * n / track.period))
     price = 3 * math.log(n)  # of the cycle's period, shape and any shift
-    return plain.settled and not plain.phi and plain.evidence > trial.again().evidence - price
+    return plain.settled and not plain.phi and plain.evidence > best_levels(track).evidence - price
 
 
 def _tilted(trial: Trial) -> bool:
@@ -114,13 +111,6 @@ def _tilted(trial: Trial) -> bool:
     r, time = trial.pieces.residuals, Pieces.of(trial.track.positions, trial.cuts).residuals
     noise = trial.pieces.misfit * math.sqrt(trial.lasting * dot(time, time))
     return abs(dot(r, time)) > tuned.FAR * noise
-
-
-def _sloping(lines: Trial) -> bool:
-    """Whether their slopes explain more than chance would."""
-    sloped, flat, least = lines.pieces, Pieces.of(lines.track.y, lines.cuts), lines.least**2
-    ratios = flat.variances(flat.residuals, least) / sloped.variances(sloped.residuals, least)
-    return dot(np.log(ratios), flat.counts) > len(ratios) + tuned.SURE
 
 
 def enriched(best: Trial) -> Trial:
@@ -145,11 +135,13 @@ def enriched(best: Trial) -> Trial:
     lines = _best_of_kind(track, LINES, cuts)
     simpler = len(lines.cuts) <= max(len(cuts) / 2, 2) or 1 - lines.phi > 5 * (1 - best.phi)
     simpler |= tilted and len(lines.cuts) < len(cuts)
-    if len(lines.cuts) >= len(cuts) > 0 and not best.phi and not _sloping(lines):
-        return best
     if best.kind == LEVELS and lines.pieces.counts.min() > SPIKE:  # a line fits any two values
         if lines.noiseless and not best.noiseless:
             return lines
         # The lines may explain the very misfit that raised the bar.
         bar = best.evidence + tuned.SURE / 2 * min(best.inflation, lines.inflation)
-    return lines if lines.evidence > bar and lines.settled and simpler else best
+    if not (lines.evidence > bar and lines.settled and simpler):
+        return best
+    if len(lines.cuts) >= len(cuts) > 0:  # the lines began with these cuts, and so a better prior
+        bar += max(best.again().evidence - best.evidence, 0)
+    return lines if lines.evidence > bar else best

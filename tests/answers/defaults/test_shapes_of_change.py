@@ -120,6 +120,12 @@ def test_counts_that_decay_smoothly_change_only_at_a_step(kind):
         assert np.mean([each == pytest.approx(truth, abs=5) for each in found]) >= 0.9
 
 
+def test_shares_that_touch_0_and_1_are_no_counts():
+    x = np.random.default_rng(0).lognormal(np.repeat([-6, -2, -1.7], 500), 0.05)
+    x[100:104], x[300:304] = 0, 1
+    assert 1000 in detect(x).changepoints
+
+
 def test_a_new_slope_in_counts_is_no_curve():
     for r in generators():
         found = changes(r.poisson(150 - np.minimum(T, 750) / 8))
