@@ -113,6 +113,16 @@ def _tilted(trial: Trial) -> bool:
     return abs(dot(r, time)) > tuned.FAR * noise
 
 
+def _flat(trial: Trial) -> bool:
+    """Whether no line can do without its steps, and none slopes between them."""
+    y, at, cuts, left = trial.track.y, trial.track.positions, trial.cuts, trial.pieces.misfit**2
+    if left >= Pieces.of(y, cuts, at).misfit ** 2 * (1 + 2 * (len(cuts) + 1) / len(y)):
+        return False
+    if len(cuts) == 1:
+        return Pieces.of(y, NO_CUTS, at).misfit ** 2 > left * (1 + 2 * tuned.SURE / len(y))
+    return 10 * len(trial.plain_steps()) > 9 * len(cuts)
+
+
 def enriched(best: Trial) -> Trial:
     """These levels, unless a richer kind of segment is surely better."""
     track = best.track
@@ -125,13 +135,13 @@ def enriched(best: Trial) -> Trial:
         most = max(min(len(cuts) / 2, len(track.y) / track.period / tuned.SETTLED), 4)
         if swings.evidence > bar and swings.settled and len(swings.cuts) <= most:
             best, bar = swings, swings.evidence
-    jumps, tilted = moves_of(Pieces.of(track.y, cuts).levels), len(cuts) > 2 and _tilted(best)
-    if len(cuts) > tuned.SURE and np.mean(jumps[1:] * jumps[:-1] > 0) < 0.5 and not tilted:
-        return best  # levels follow a line as a staircase
-    if not best.phi and 10 * len(best.plain_steps()) > 9 * len(cuts):
-        sloped = Pieces.of(track.y, cuts, track.positions).misfit
-        if best.pieces.misfit**2 < sloped**2 * (1 + 2 * (len(cuts) + 1) / len(track.y)):
-            return best  # no line can do without those steps, and none slopes between them
+    tilted = len(cuts) > 2 and _tilted(best)
+    if len(cuts) > tuned.SURE and not tilted:
+        jumps = moves_of(Pieces.of(track.y, cuts).levels)
+        if np.mean(jumps[1:] * jumps[:-1] > 0) < 0.5:
+            return best  # levels follow a line as a staircase
+    if not best.phi and _flat(best):
+        return best
     lines = _best_of_kind(track, LINES, cuts)
     simpler = len(lines.cuts) <= max(len(cuts) / 2, 2) or 1 - lines.phi > 5 * (1 - best.phi)
     simpler |= tilted and len(lines.cuts) < len(cuts)

@@ -81,6 +81,11 @@ class Described:
         return self._each(np.sqrt(squares / free))
 
     @cached_property
+    def _noise(self) -> Floats:
+        """Each segment's sd, on the ordinary scale."""
+        return self._sd(self._pieces.residuals)
+
+    @cached_property
     def estimates(self) -> Stats:
         """For a line, `mean` is its value at the segment's last step."""
         p, inverse, every = (
@@ -89,10 +94,10 @@ class Described:
             np.arange(len(self.bounds) - 1),
         )
         if not self.lines:
-            own = p
-            if self.ordinary.scale.power or self.ordinary.trial.kind == SWINGS:
-                flat = (p.levels - p.slopes * p.centres).repeat(p.counts) + p.residuals
-                own = Pieces.of(inverse(flat), p.counts.cumsum()[:-1])
+            if not (self.ordinary.scale.power or self.ordinary.trial.kind == SWINGS):
+                return {"mean": self._each(p.levels), "sd": self._noise}
+            flat = (p.levels - p.slopes * p.centres).repeat(p.counts) + p.residuals
+            own = Pieces.of(inverse(flat), p.counts.cumsum()[:-1])
             return {"mean": self._each(own.levels), "sd": self._sd(own.residuals)}
         firsts, lasts = self.bounds[:-1], self.bounds[1:] - 1
         start, end = (inverse(self._level(every, steps)) for steps in (firsts, lasts))
@@ -107,7 +112,7 @@ class Described:
         """Their effects are judged on the ordinary scale, where the noise is even."""
         o, p, every = self.ordinary, self._pieces, np.arange(len(self.bounds) - 1)
         firsts, lasts = self.positions[self.bounds[:-1]], self.positions[self.bounds[1:] - 1]
-        sd = np.maximum(self._sd(p.residuals), o.trial.track.least * (not o.rough) + 1e-300)
+        sd = np.maximum(self._noise, o.trial.track.least * (not o.rough) + 1e-300)
         working = {"mean": self._level(every, self.bounds[1:] - 1), "sd": sd}
         working |= {"slope": self._each(p.slopes)} if self.lines else {}
         judged = contrasts_of(working, firsts, lasts, self._each(p.counts) / o.trial.lasting)
