@@ -87,6 +87,16 @@ def _placed(view: View, found: Segmentation, o: Ordinary, positions: Floats) -> 
     return found if same else replace(found, changepoints=at, records=found._records)
 
 
+def _turns(
+    x: Floats, o: Ordinary, positions: Floats, sensitivity: float, like: Segmentation
+) -> Segmentation:
+    """Each is certain where it stands, as it only describes the path."""
+    x, probability = placed(x[o.segmented], o.segmented, len(x)), np.zeros(len(x))
+    at = at_kinks(x, positions, turns_of(x, o, positions, sensitivity), 0)
+    probability[at] = 1
+    return replace(like, changepoints=at, probability=probability)
+
+
 def is_categorical(data: Any) -> bool:
     """A pandas categorical of text. Other text is more often a mistake."""
     categories = getattr(getattr(data, "dtype", None), "categories", None)
@@ -121,24 +131,21 @@ class Unaided:
             beside["change_prior"] = np.where(
                 prior == prior, prior, beside.get("change_prior", np.nan)
             )
-        records, budget = (
-            (replace(view, beside=beside) if common else view).records(),
-            self.max_hypotheses,
-        )
+        records = (replace(view, beside=beside) if common else view).records()
         hazard, labels = self.hazard or view.hazard, (self.index, self.names)
         beside.pop("elapsed", None)
 
         def within(budget: Budget) -> Segmentation:
             return segment(records, view.model, hazard, budget, self.backend, *labels, beside)
 
-        if budget == AUTO and view.clear and len(records) > 8 * DEFAULT_BUDGET:
+        if self.max_hypotheses != AUTO:
+            return within(self.max_hypotheses)
+        if view.clear and len(records) > 8 * DEFAULT_BUDGET:
             # Merging only misplaces probability that is in doubt, so with none a few runs will do.
             found = within(_FEW_RUNS)
             if np.minimum(found.probability, 1 - found.probability).sum() < _NO_DOUBT:
                 return found
-        if budget == AUTO and view.budget and view.budget < DEFAULT_BUDGET:
-            budget = view.budget
-        return within(budget)
+        return within(view.budget if view.budget and view.budget < DEFAULT_BUDGET else AUTO)
 
     def _conditional(self, learnt: Conditional, values: Floats, timeline: Timeline) -> Segmentation:
         found = self._answer(learnt.view(len(values), self.sensitivity))
@@ -215,16 +222,10 @@ class Unaided:
             if column is not None:
                 found = _placed(view, found, learnt[column], positions)
             answers.append(Answer(found, view.finds, column))
-        for j, o in enumerate(learnt if all(o.wanders for o in learnt) else ()):
-            x = placed(table[o.segmented, j], o.segmented, len(table))
-            at = at_kinks(
-                x, positions, turns_of(x, o, positions, self.sensitivity / len(learnt)), 0
-            )
-            sure = np.zeros(len(x))
-            sure[at] = 1
-            answers.append(
-                Answer(replace(answers[0].found, changepoints=at, probability=sure), "turn", j)
-            )
+        if all(o.wanders for o in learnt):
+            each, first = self.sensitivity / len(learnt), answers[0].found
+            for j, o in enumerate(learnt):
+                answers.append(Answer(_turns(table[:, j], o, positions, each, first), "turn", j))
         sources, probability, any_change = combine(answers, len(positions))
         return _fields(answers[0].found) | {
             "changepoints": np.array(sorted(sources), np.int64),
