@@ -1,13 +1,11 @@
 """What a stream keeps of its ordinary behaviour: enough to say what each step should be."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from bocpd_kernels import doubles, ffi, lib
+from bocpd_kernels import ffi
 
 from ...engine.models import RegressionNIG
 from ...engine.models.model import Model
@@ -15,33 +13,19 @@ from ...plumbing.checks import Floats, check_integer, check_number, check_number
 from . import constants as tuned
 from .conditional import learn_rate, learn_regression
 from .cycles import Cycle
-from .excursions import runs_of
-from .fits import Pieces, trusted
+from .excursions import brief, runs_of
+from .fits import trusted
 from .learner import Ordinary, learn
-from .robust import dot, middle, moves_of, read, rms, trimmed_size
+from .robust import dot, middle, moves_of, read
 from .scale import Scale
 from .schedule import LATEST
-from .seasons import total
 from .timeline import Periods
-from .trials import LINES
+from .trials import LEVELS, LINES, Trial
 from .window import Native, Stretch
 
+_LONGEST_LINE = 64  # steps between interpolated readings; longer lines are segments
 _HABIT, _CYCLES, _DOUBLES = map(ffi.typeof, ("bocpd_habit *", "bocpd_cycle[]", "double[]"))
-_SAME = "noise", "slope", "origin", "phi", "reach", "resolution", "normal", "tidy", "hold", "burst"
-
-
-class Segment(NamedTuple):
-    """What the segment from the step `first` has of its own.
-
-    Attributes:
-        more: How much more of the cycle it has: -1 in an outage.
-        tilt: How much steeper it is than the habit's line.
-    """
-
-    first: float
-    noise: float
-    more: float = 0.0
-    tilt: float = 0.0
+_SAME = "noise", "slope", "origin", "phi", "reach", "resolution", "straight", "hold", "burst"
 
 
 @dataclass(frozen=True)
@@ -52,13 +36,13 @@ class Habit:
         burst: The most values in a row that may be one of its ordinary bursts.
         reach: How far its ordinary spikes and bursts go, or 0.
         resolution: Innovations that differ by less are equal, on a line or cycle with no noise.
+        straight: If lines fill the `hold` steps between readings, the most that one bends.
         slope: Of the line, which is 0 at the position `origin`.
         phi: The noise's memory; 1 if the series wanders.
         noise: The sd of an innovation.
         normal: Whether the innovations are Normal.
         tidy: Whether they are independent, between changes that are plain steps.
-        changes: Where the learner saw the level step, if the noise is Normal and has the memory
-            to hide some steps from a monitor.
+        changes: Where the learner saw the level step, if it does nothing else in Normal noise.
         coefficients: Of the covariates.
         dispersion: `steady` and `wobble`, for trials or an exposure.
     """
@@ -71,6 +55,7 @@ class Habit:
     burst: int = 0
     reach: float = 0.0
     resolution: float = 0.0
+    straight: float = 0.0
     slope: float = 0.0
     origin: float = 0.0
     phi: float = 0.0
@@ -79,66 +64,9 @@ class Habit:
     changes: tuple[int, ...] = ()
     coefficients: tuple[float, ...] = ()
     dispersion: tuple[float, ...] = ()
-    segments: tuple[Segment, ...] = ()
-
-    def _tilt(self, y: Floats, positions: Floats, noise: float) -> float:
-        """The slope of a line through them, if it is plain and no step does surely better."""
-        n, line, flat = len(y), Pieces.of(y, regressor=positions), y - y.mean()
-        left, before = dot(line.residuals, line.residuals), np.arange(1.0, n)
-        gain = dot(flat, flat) - left
-        step = (flat.cumsum()[:-1] ** 2 * n / (before * (n - before))).max()
-        explained = left / n * (1 - self.phi**2) < (2 * noise) ** 2
-        surely = gain * (1 - self.phi) > 2 * tuned.SURE * max(left / n, noise**2) * (1 + self.phi)
-        straight = gain > step - tuned.SURE * noise**2  # a step has chosen its place too
-        return float(line.slopes[0]) if explained and surely and straight else 0.0
-
-    def _measured(self, rows: Stretch, column: int, own: Segment) -> Segment:
-        """With the cycle, the slope and the noise that its `rows` plainly show."""
-        y, spread = self.departures(rows, column)
-        y, positions = y[seen := y == y], rows.positions[seen]
-        if len(y) < 3 or self.dispersion:
-            return own
-        if self.cycles:
-            cycle = total(self.cycles, positions)
-            fit = Pieces.of(y, regressor=cycle)
-            left, whole = rms(fit.residuals), rms(Pieces.of(y - own.more * cycle).residuals)
-            explained = left**2 * (1 - self.phi**2) < (2 * self.noise) ** 2
-            surely = len(y) * (whole**2 - left**2) > 2 * tuned.SURE * left**2
-            if explained and surely and len(y) >= tuned.LASTING / 2:
-                own = own._replace(more=float(fit.slopes[0]))
-            y -= own.more * cycle
-        own = own._replace(tilt=self._tilt(y, positions, max(own.noise, self.noise)))
-        moves = moves_of(y - own.tilt * (positions - positions[0])) / spread[seen][1:]
-        noise = trimmed_size(moves) * math.sqrt((1 + self.phi) * self.hold / 2)
-        if len(y) < tuned.LASTING / 2 or noise <= self.resolution:
-            return own
-        other = abs(math.log(noise / own.noise)) > 0.3 + 2 / math.sqrt(len(y))
-        return own._replace(noise=noise) if other else own
-
-    def in_segments(self, rows: Stretch, column: int, starts: Sequence[int]) -> "Habit":
-        """For segments from these `starts`. It measures the last, and any that it does not know."""
-        known, segments = {own.first: own for own in self.segments}, list[Segment]()
-        for first, end in pairwise([*(starts or [0]), rows.end]):
-            own = known.get(first) or Segment(first, self._after(segments, first))
-            if first not in known or end == rows.end:
-                own = self._measured(rows.between(max(first, end - LATEST), end), column, own)
-            segments.append(own)
-        return replace(self, segments=tuple(segments))
-
-    def following(self, earlier: "Habit | None", now: int) -> "Habit":
-        """Keeps the size of the cycle in a last segment that is still short, as an outage is."""
-        last = earlier.segments[-1] if earlier and earlier.segments and self.cycles else None
-        if not last or now - last.first >= tuned.FLEETING:
-            return self
-        return replace(self, segments=(Segment(last.first, self.noise, last.more),))
-
-    def _after(self, segments: Sequence[Segment], end: int) -> float:
-        """The noise that those hand on. The quiet of an outage ends with it."""
-        last = segments[-1] if segments else Segment(0, self.noise)
-        return max(last.noise, self.noise) if end - last.first < tuned.FLEETING else last.noise
 
     def native(self, column: int, kind: str) -> Native:
-        """For a segment that has nothing of its own."""
+        """For C."""
         cycles = [
             (read(c.profile), len(c.profile), c.period) for c in (*self.cycles, self.spread) if c
         ]
@@ -146,6 +74,8 @@ class Habit:
         steady, wobble = self.dispersion or (0, 0)
         members = {name: getattr(self, name) for name in _SAME} | {
             "column": column,
+            "normal": self.normal,
+            "tidy": self.tidy,
             "power": self.scale.power,
             "floor": self.scale.floor,
             "n_cycles": len(self.cycles),
@@ -157,22 +87,17 @@ class Habit:
             "wobble": wobble,
             "bounded": kind == "trials",
             "margin": tuned.MARGIN,
+            "stepwise": len(self.changes) > 1,
             "far": tuned.FAR,
+            "sure": tuned.SURE,
         }
         return Native(ffi.new(_HABIT, members), (cycles, arrays))
-
-    def departures(self, rows: Stretch, column: int) -> tuple[Floats, Floats]:
-        """Each value on its scale, less what is expected of any segment; and its spread."""
-        habit, given, out = self.native(column, rows.kind), rows.native(), np.empty((2, len(rows)))
-        lib.bocpd_departures(habit.pointer, given.pointer, len(rows), doubles(out))
-        return out[0], out[1]
 
     def saved(self) -> dict[str, Any]:
         cycles = [vars(cycle) for cycle in self.cycles]
         return vars(self) | {
             "scale": vars(self.scale),
             "cycles": cycles,
-            "segments": [list(own) for own in self.segments],
             "spread": self.spread and vars(self.spread),
         }
 
@@ -182,31 +107,45 @@ class Habit:
             profile = check_numbers("a cycle", own["profile"].tolist(), -1e101, 1e101)
             return Cycle(check_number("a period", own["period"], 2, 1e9), np.array(profile))
 
-        segments = (check_numbers("a segment", v, -1e300, 1e300, 4) for v in saved["segments"])
         own: dict[str, Any] = {
             **{name: tuple(map(float, saved[name])) for name in ("coefficients", "dispersion")},
             "scale": Scale(**saved["scale"]),
             "cycles": tuple(map(cycle, saved["cycles"])),
             "spread": saved["spread"] and cycle(saved["spread"]),
-            "segments": tuple(map(Segment._make, segments)),
             "changes": tuple(check_integer("a change", v, 0, 2**52) for v in saved["changes"]),
         }
         habit = cls(**saved | own)
         check_numbers("a habit", [habit.noise, habit.scale.floor], 1e-300, 1e300)
         check_number("phi", habit.phi, 0, 1)
-        check_integer("hold", habit.hold, 1, tuned.LASTING)
+        check_integer("hold", habit.hold, 1, _LONGEST_LINE)
         check_integer("burst", habit.burst, 0, 2 * tuned.LASTING)
         return habit
+
+
+def _echoes(shocks: Floats) -> bool:
+    """Whether sums of four vary too much, as they do if the memory skips a step."""
+    sums = moves_of(shocks.cumsum(), 4)
+    return len(sums) > 0 and dot(sums, sums) / 4 > (1.2 + 4 / math.sqrt(len(sums))) * dot(
+        shocks, shocks
+    )
+
+
+def _only_steps(trial: Trial) -> bool:
+    """Whether it is of lasting levels in much the same noise, which differ by more than its sd."""
+    if trial.kind != LEVELS or not len(trial.cuts) or not trial.settled or trial.unevenness >= 0.1:
+        return False
+    jump = middle(np.abs(moves_of(trial.pieces.levels))) * math.sqrt(1 - trial.phi**2)
+    return bool(jump > trial.noise and brief(trial.pieces.counts[:-1]).mean() < 0.1)
 
 
 def _habit(o: Ordinary, rows: Stretch) -> Habit:
     trial = o.trial
     lines = trial.kind == LINES and not o.wanders
     slope = float(trial.pieces.slopes[trusted(trial.pieces.counts)]) if lines else 0.0
-    fits = max(trial.dependence, trial.allowed) < 1.2
+    fits = max(trial.dependence, trial.allowed) < 1.2 and not _echoes(trial.shocks)
     few_spikes = int(o.aside.sum()) <= 2 + len(o.aside) / 1000
     normal = fits and few_spikes and trial.tails < 1.5 and not o.rough
-    steps = normal and trial.only_steps and trial.lasting > 2 and not o.wanders
+    steps = normal and not o.wanders and _only_steps(trial)
     first, end = runs_of(o.aside)
     bursts = np.count_nonzero(end - first > 1) > 2
     heights = np.abs(o.level[first] - o.level[first - 1])
@@ -226,6 +165,23 @@ def _habit(o: Ordinary, rows: Stretch) -> Habit:
         tidy=normal or (fits and not trial.phi),
         changes=tuple((rows.first + o.segmented[trial.cuts]).tolist()) if steps else (),
     )
+
+
+def _without_lines(x: Floats) -> dict[str, Any]:
+    """If x is interpolated, blank all but the first value of each line, and describe those."""
+    seen = np.flatnonzero(x == x)
+    bends = np.abs(moves_of(moves_of(x[seen])))
+    straight = float(bends.mean()) / 20
+    if np.count_nonzero(bends > straight) > 0.4 * len(bends):
+        return {}
+    first, end = runs_of(bends > straight)
+    knots = first[end - first == 1]  # a step bends twice in a row, and a spike three times
+    if len(knots) < max(0.75 * len(first), tuned.LASTING / 3):
+        return {}
+    if (hold := int(middle(moves_of(knots)))) > _LONGEST_LINE:
+        return {}
+    x[seen[2:][bends <= straight]] = np.nan
+    return {"straight": straight, "hold": hold}
 
 
 def learn_habit(rows: Stretch, column: int, periods: Periods) -> tuple[Habit, Model] | None:
@@ -253,5 +209,6 @@ def learn_habit(rows: Stretch, column: int, periods: Periods) -> tuple[Habit, Mo
         o = learn(y, positions, periods, plain=True, latest=LATEST)
         habit = replace(_habit(o, rows), **own, noise=1.0, spread=None, hold=1)
         return replace(habit, normal=False), rates.model
+    lines = {} if own else _without_lines(x)
     o = learn(x, positions, periods, plain=bool(own), latest=LATEST)
-    return replace(_habit(o, rows), **own), o.trial.model()
+    return replace(_habit(o, rows), **own, **lines), o.trial.model()

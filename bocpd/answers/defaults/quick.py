@@ -12,9 +12,8 @@ from bocpd_kernels import lib
 
 from ...engine.backends.base import Stepper, holding
 from ...engine.steps import Inputs
-from .monitors import Monitors
+from .packing import Window
 from .shapes import Shape
-from .window import Stretch
 
 _MOST_FRESH = 512  # numbers that wait to join the rows
 
@@ -22,8 +21,10 @@ _MOST_FRESH = 512  # numbers that wait to join the rows
 class QuickSteps(Stepper):
     """Takes up to `room` steps. Their records, each of that `width`, wait in `fresh`."""
 
-    rows: Stretch
-    monitors: Monitors
+    window: Window
+    pointers: Any
+    """To each column's C monitor, or NULL."""
+    first_monitor: int
 
     def __init__(self) -> None:
         self.intake, self.lock, self.fresh = Shape().intake(), Lock(), array("d")
@@ -35,7 +36,7 @@ class QuickSteps(Stepper):
 
     @property
     def steps(self) -> int:
-        return self.rows.end + len(self.fresh) // self.width
+        return self.window.held.end + len(self.fresh) // self.width
 
     @property
     def _shape(self) -> Shape:
@@ -49,7 +50,8 @@ class QuickSteps(Stepper):
         """Move the steps that the quick calls took into the rows."""
         self.room = 0
         if self.fresh:
-            self.rows += self._shape.rows(np.array(self.fresh).reshape(-1, self.width), self.rows)
+            records = np.array(self.fresh).reshape(-1, self.width)
+            self.window.held += self._shape.rows(records, self.window.held)
             del self.fresh[:]
 
     def quick_step(self) -> Callable[[Any, float], float]:
@@ -63,7 +65,7 @@ class QuickSteps(Stepper):
             x, outcome = float(x), -1
             if acquire(False):
                 try:
-                    if self.room and (outcome := run(self.monitors.address, x)) >= 0:
+                    if self.room and (outcome := run(self.first_monitor, x)) >= 0:
                         keep(x)
                         self.room -= 1
                 finally:
@@ -97,9 +99,7 @@ class QuickSteps(Stepper):
             self._flush()
             self.width, self.plain = len(row), False
             return -1
-        outcome = lib.bocpd_monitors_step(
-            self.monitors.pointers, self._shape.native.pointer, row, len(row)
-        )
+        outcome = lib.bocpd_monitors_step(self.pointers, self._shape.native.pointer, row, len(row))
         if outcome >= 0:
             self.fresh.extend(row if len(row) == self.width else row + intake.layout.usual)
             self.room, self.intake = self.room - 1, intake.at(clock) if clock else intake

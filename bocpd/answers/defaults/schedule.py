@@ -1,7 +1,12 @@
 """When a stream learns again, and what it remembers."""
 
-from bisect import insort
+import math
+from bisect import bisect, insort
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
+
+from . import constants as tuned
 
 OPENING = 20
 """Observed values before the first alarm."""
@@ -9,25 +14,25 @@ SHORTEST_OPENING = 8
 """The fewest that will do when no more are coming."""
 KEPT = 6144
 """Steps from which it learns: over four days of minutes."""
-RECENT = 3072
-"""Steps that it judges an event against."""
 LATEST = 1024
 """Values from which it learns all but the scale and the cycles."""
-STRIDE = 2048
-"""Steps between the moves of those two windows."""
+STRIDE = 768
+"""Steps between the moves of its windows."""
 
 
-@dataclass
+@dataclass(slots=True)
 class Schedule:
     """In steps of the stream.
 
     Attributes:
-        starts: Of the segments that the monitors know.
+        starts: The changes that the monitors know.
         since: Where the monitors began.
         learnt: When the habits were learnt.
+        learnt_from: How many steps there were to learn from.
         due: When they will be next, at the latest.
-        search: When a cycle will next be looked for, or 0.
-        patience: The steps after `learnt` from which an alarm has them learnt again first.
+        search: When a longer cycle will next be looked for, or 0.
+        recheck: The same for a cycle that began at the `epoch`.
+        roused: When a monitor last had news, whatever came of it.
         reported: The step of the last alarm. Only a later onset is news.
         quiet_until: No alarm comes sooner.
         anchor: The levels that `min_size` counts from, if changes too small to report came since.
@@ -36,12 +41,52 @@ class Schedule:
     starts: list[int] = field(default_factory=list)
     since: int = 0
     learnt: int = 0
+    learnt_from: int = OPENING
     due: int = OPENING
     search: int = 0
-    patience: int = OPENING
+    recheck: int = 0
+    roused: int = 0
     reported: int = 0
     quiet_until: int = 0
     anchor: list[float] = field(default_factory=list)
+
+    @property
+    def firsts(self) -> list[int]:
+        """Of the segments that the monitors run through."""
+        return self.starts if self.starts and self.starts[0] <= self.since else [0, *self.starts]
+
+    @property
+    def epoch(self) -> int:
+        """The change that ended the last long calm, or 0."""
+        calms = [(end - max(first, self.since), end) for first, end in pairwise(self.firsts)]
+        longest = max(calms, default=(0, 0))[0]
+        return max((end for length, end in calms if 2 * length >= longest), default=0)
+
+    def note_learning(self, first: int, now: int, periods: Sequence[float] | None) -> None:
+        n = now - first
+        self.learnt, self.learnt_from = now, n
+        self.due = now + min(max(n * (1 + (n < 200)), now // 4), 16 * KEPT)
+        for period in periods or ():
+            if n < 2 * period:
+                self.due = min(self.due, first + math.ceil(2 * period))
+        if periods is None:
+            self.plan_search(first, now)
+
+    def plan_search(self, first: int, now: int) -> None:
+        self.search = now + (now - first) // tuned.TURNS if now - first < KEPT else 0
+
+    def rouse(self, now: int) -> None:
+        self.roused, self.recheck = now, self.recheck or now + OPENING
+
+    def plan_recheck(self, now: int) -> None:
+        """For as long as the unrest may have been the first turn of a cycle not yet believed."""
+        epoch = self.epoch
+        hope = epoch and now - epoch < (tuned.TURNS + 1) * (self.roused - epoch)
+        self.recheck = now + max((now - epoch) // tuned.TURNS, OPENING) if hope else 0
+
+    def forget_before(self, step: int) -> None:
+        self.since = max(step, self.since)
+        self.starts = self.starts[max(bisect(self.starts, self.since) - 1, 0) :]
 
     def admit(self, changes: list[int]) -> None:
         """Begin segments at those that the monitors missed, which would pass for ordinary noise.
@@ -51,5 +96,5 @@ class Schedule:
         for step in sorted(changes)[:-1]:
             if all(abs(step - start) > OPENING for start in self.starts):
                 insort(self.starts, step)
-                self.since = max(self.since, self.learnt - LATEST)
+                self.forget_before(self.learnt - LATEST)
                 self.due = min(self.due, self.learnt + LATEST // 4)  # it may miss more

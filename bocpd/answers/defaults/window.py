@@ -1,6 +1,7 @@
 """The latest steps of a stream."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,11 +57,17 @@ class Stretch:
     def positions(self) -> Floats:
         return np.arange(float(self.first), self.end) if self.times is None else self.times[1:]
 
-    def native(self) -> Native:
+    @cached_property
+    def _native(self) -> Native:
         arrays = self.values, self.times, self.weights, self.input
         views = [ffi.NULL if array is None else read(array) for array in arrays]
         sizes = self.values.shape[1], self.input.shape[1] if self.kind else 0
         return Native(ffi.new(_ROWS, (self.first, *views, *sizes)), views)
+
+    @property
+    def native(self) -> Any:
+        """For C, while this lasts."""
+        return self._native.pointer
 
     def between(self, first: int, end: int) -> "Stretch":
         """Those of the stream's steps that it has."""

@@ -9,9 +9,5 @@ void bocpd_stabilise(bool bounded, double *rates, int64_t n) {
 }
 
 void bocpd_departures(const bocpd_habit *h, const bocpd_rows *rows, int64_t n, double *out) {
-    for (int64_t i = 0; i < n; i++) {
-        const departure d = depart(h, reading_at(h, rows, i));
-        out[i] = d.y;
-        out[n + i] = d.spread;
-    }
+    for (int64_t i = 0; i < n; i++) out[i] = depart(h, &(bocpd_segment){0}, reading_at(h, rows, i)).y;
 }

@@ -8,10 +8,37 @@ typedef struct {
     const double *input;
 } reading;
 
-/* The value on its scale less what is expected beside the level, and its sd over the usual one. */
+/* From the step `first`, a segment has `more` of the cycle (-1 in an outage), which it meets at
+ * t + lag + drift (t - centre), and a polynomial in t - centre beside the habit's line. Its noise has
+ * the memory phi. */
 typedef struct {
-    double y, spread;
+    double first, noise, more, phi, lag, drift, centre, path[BOCPD_DEGREE];
+} bocpd_segment;
+
+_Static_assert(sizeof(bocpd_segment) == BOCPD_SEGMENT * sizeof(double), "Python holds it as numbers");
+
+/* y is the value on its scale, less what is expected beside the level, and `spread` is its sd over
+ * the usual one. The cycle and the `scaled` value are parts of y. */
+typedef struct {
+    double y, spread, cycle, scaled;
 } departure;
+
+enum { LONGEST_HOLD = 12 };
+
+/* The last two values, and how many in a row were only filled in. */
+typedef struct {
+    double last, before;
+    int filled;
+} readings;
+
+#define NO_READINGS (readings){NAN, NAN, 0}
+
+/* False for a value that only repeats a reading, or goes on along the line from one. */
+INLINE bool is_fresh(readings *s, const bocpd_habit *h, double x) {
+    const bool filled = h->straight ? fabs(x - 2 * s->last + s->before) <= h->straight : x == s->last;
+    *s = (readings){x, s->last, h->hold > 1 && filled ? s->filled + 1 : 0};
+    return !s->filled || (s->filled > LONGEST_HOLD && s->filled % h->hold == 0);
+}
 
 INLINE double rescaled(double power, double floor, double x) {
     return !power ? x : power == 1 ? asinh(x / floor) : copysign(sqrt(fabs(x)), x);
@@ -20,6 +47,11 @@ INLINE double rescaled(double power, double floor, double x) {
 INLINE double stabilised(bool bounded, double rate) {
     const double root = sqrt(greater(0, rate));
     return 2 * (bounded ? asin(lesser(1, root)) : root);
+}
+
+/* Innovations that differ by less are equal. A segment's own `slope` leaves rounding too. */
+INLINE double resolution_of(const bocpd_habit *h, double slope) {
+    return greater(h->resolution, 1e-9 * greater(h->noise, fabs(slope)));
 }
 
 INLINE double cycle_at(const bocpd_cycle *c, double position) {
@@ -33,15 +65,24 @@ INLINE reading reading_at(const bocpd_habit *h, const bocpd_rows *rows, int64_t 
                      rows->input ? rows->input + i * rows->width : NULL};
 }
 
-INLINE departure depart(const bocpd_habit *h, reading r) {
-    double cycle = 0, spread = h->spread.size ? cycle_at(&h->spread, r.position) : 1;
-    for (int k = 0; k < h->n_cycles; k++) cycle += cycle_at(h->cycles + k, r.position);
-    double expected = cycle * (1 + h->more) + h->slope * (r.position - h->origin);
+INLINE double cycles_at(const bocpd_habit *h, double position) {
+    double sum = 0;
+    for (int k = 0; k < h->n_cycles; k++) sum += cycle_at(h->cycles + k, position);
+    return sum;
+}
+
+INLINE departure depart(const bocpd_habit *h, const bocpd_segment *own, reading r) {
+    const double t = r.position - own->centre;
+    const double cycle = cycles_at(h, r.position + own->lag + own->drift * t);
+    double path = 0, spread = h->spread.size ? cycle_at(&h->spread, r.position) : 1;
+    for (int k = BOCPD_DEGREE; k--;) path = (path + own->path[k]) * t;
+    double expected = cycle * (1 + own->more) + h->slope * (r.position - h->origin) + path;
     for (int k = 0; k < h->n_coefficients; k++) expected += h->coefficients[k] * r.input[k];
     if (h->steady) {
         r.x = stabilised(h->bounded, r.x / *r.input);
         spread = sqrt(h->steady / *r.input + h->wobble);
     }
     if (r.weight != 1) spread /= sqrt(r.weight);
-    return (departure){rescaled(h->power, h->floor, r.x) - expected, spread};
+    const double scaled = rescaled(h->power, h->floor, r.x);
+    return (departure){scaled - expected, spread, cycle, scaled};
 }

@@ -22,20 +22,6 @@ INLINE uint64_t scrambled(uint64_t n) {
     return n ^ n >> 31;
 }
 
-/* How many of n sorted values are below x. It has no branch to mispredict. */
-static inline int count_below(const double *sorted, int n, double x) {
-    const double *at = sorted;
-    for (; n > 1; n -= n / 2) at += at[n / 2 - 1] < x ? n / 2 : 0;
-    return (int)(at - sorted) + (n && *at < x);
-}
-
-/* Takes out entry `from` of a sorted array, and puts in x, which has `below` values below it. */
-static inline void exchange_sorted(double *sorted, int from, int below, double x) {
-    if (below > from) memmove(sorted + from, sorted + from + 1, (--below - from) * sizeof x);
-    else memmove(sorted + below + 1, sorted + below, (from - below) * sizeof x);
-    sorted[below] = x;
-}
-
 /* The z with P(Z > z) = exp(-surprise), up to a half: Abramowitz and Stegun's 26.2.23. */
 static inline double upper_quantile(double surprise) {
     const double t = sqrt(2 * surprise);

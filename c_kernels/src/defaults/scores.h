@@ -1,46 +1,68 @@
 /* Turns each value of a segment into a score that is a unit Normal while nothing changes. */
 #pragma once
-#include "order.h"
+#include <stdlib.h>
+
+#include "habit.h"
 
 #define CAP 4.2          /* no one value is surer than this, so a lone spike is no change */
 #define DOUBTED 3.3      /* a value past this says nothing of the next */
 #define TAIL 3.0         /* past all that was seen, probabilities fall as this power of the size */
 #define PRIOR_WORTH 2.5  /* values that the habit's noise is worth in a new segment */
-enum { KEPT = 512, LONGEST_HOLD = 12, DELAY = 16 };
+enum { KEPT = 256, DELAY = 16 };
 
 typedef struct {
-    int64_t seen, placed;                    /* innovations in this segment, and those ranked */
-    double sorted[KEPT], ring[KEPT + DELAY]; /* the latest of those ranked, and of all */
+    int64_t seen, placed;                /* innovations in this segment, and those ranked */
+    int n;                               /* how many of those are kept */
+    double sorted[KEPT], waiting[DELAY]; /* those, and then infinities; the latest of all */
+    double noise, phi, resolution;       /* the segment's */
     double believed, mean, precision, squares; /* of all but the far ones */
     double streak; /* how many of the latest were far, with their sign */
     double last, since;          /* the last value that was believed, and the time since */
-    double reading;              /* the last one given */
-    int repeats, far;            /* how many in a row were the same, and were far */
+    readings given;
+    int far; /* how many in a row were far */
 } scorer;
 
 typedef struct {
     double z, size; /* the score, and the innovation less the usual one */
 } score;
 
-INLINE void open_segment(scorer *s) {
-    s->seen = s->placed = s->repeats = s->far = 0;
+INLINE void open_segment(scorer *s, const bocpd_habit *h, const bocpd_segment *own) {
+    s->noise = own->noise, s->phi = own->phi, s->resolution = resolution_of(h, own->path[0]);
+    s->seen = s->placed = s->n = s->far = 0;
+    for (int k = 0; k < KEPT; k++) s->sorted[k] = INFINITY;
     s->believed = s->streak = s->mean = s->precision = s->squares = s->since = 0;
-    s->last = s->reading = NAN;
+    s->last = NAN, s->given = NO_READINGS;
 }
+
+/* How many of the ranked innovations are below x. Three comparisons at once pick a quarter. */
+INLINE int count_below(const scorer *s, double x) {
+    int at = 0;
+#pragma GCC unroll 4
+    for (int width = KEPT / 4; width; width /= 4) {
+        const double *v = s->sorted + at - 1;
+        at += width * ((x > v[width]) + (x > v[2 * width]) + (x > v[3 * width]));
+    }
+    return at + (x > s->sorted[at]);
+}
+
+/* The next innovation is ranked, in place of one at random. */
+INLINE void place_next(scorer *s) {
+    const double x = s->waiting[s->placed % DELAY];
+    const int from = s->n < KEPT ? s->n++ : (int)(scrambled(s->placed) % KEPT);
+    const int below = count_below(s, x), up = below > from, low = up ? from : below;
+    memmove(s->sorted + low + !up, s->sorted + low + up, abs(below - up - from) * sizeof x);
+    s->sorted[below - up] = x;
+    s->placed++;
+}
+
+INLINE double median(const scorer *s) { return s->sorted[s->n / 2]; }
 
 /* Uniform on (0, 1). */
 INLINE double jitter(uint64_t n) { return ((double)(scrambled(n) >> 12) + 0.5) * 0x1p-52; }
 
-/* False for a reading that is only repeated. */
-INLINE bool is_fresh(scorer *s, const bocpd_habit *h, double x) {
-    s->repeats = h->hold > 1 && x == s->reading ? s->repeats + 1 : 0;
-    s->reading = x;
-    return !s->repeats || (s->repeats > LONGEST_HOLD && s->repeats % h->hold == 0);
-}
-
 /* y less what it owes to the last value, in units in which all innovations are alike. */
 INLINE double innovation(const scorer *s, const bocpd_habit *h, double y, double spread) {
-    const double phi = h->phi, steps = s->since / h->hold;
+    const double phi = s->phi, steps = s->since / h->hold;
     if (!phi && spread == 1) return y;
     if (!phi) return s->seen ? s->mean + (y - s->mean) / spread : y;
     if ((steps == 1 && spread == 1) || !s->seen) return y - phi * s->last;
@@ -51,49 +73,50 @@ INLINE double innovation(const scorer *s, const bocpd_habit *h, double y, double
 }
 
 /* Ranks would take a pattern in the rounding for a change. */
-INLINE double resolved(const scorer *s, const bocpd_habit *h, double v) {
-    const double usual = s->sorted[(s->placed < KEPT ? s->placed : KEPT) / 2];
-    return s->placed && fabs(v - usual) < h->resolution ? usual : v;
+INLINE double resolved(const scorer *s, double v) {
+    return fabs(v - median(s)) < s->resolution ? median(s) : v;
 }
 
-/* How far from their median the n ranked innovations, or ordinary ones, go on one side. */
-INLINE double farthest(const scorer *s, const bocpd_habit *h, int n, bool up) {
-    return greater(fabs(s->sorted[up ? n - 1 : 0] - s->sorted[n / 2]), greater(3 * h->noise, h->reach));
+/* How far from their median the ranked innovations, or ordinary ones, go on one side. */
+INLINE double farthest(const scorer *s, const bocpd_habit *h, bool up) {
+    return greater(fabs(s->sorted[up ? s->n - 1 : 0] - median(s)), greater(3 * s->noise, h->reach));
 }
 
-/* By its rank among the n before it, of which `below` are less. Ties are broken at random. */
-INLINE double by_rank(const scorer *s, const bocpd_habit *h, double v, int n, int below, int ties) {
+/* By its rank among those before it, of which `below` are less. Ties are broken at random. */
+INLINE double by_rank(const scorer *s, const bocpd_habit *h, double v, int below, int ties) {
+    const int n = s->n;
     const double p = (below + (ties ? jitter(s->seen * 0x9e3779b97f4a7c15) : 0.5) * (ties + 1)) / (n + 1);
     if (ties || (below && below < n)) return normal_score(p);
-    const double centre = s->sorted[n / 2], away = fabs(v - centre);
-    const double reach = farthest(s, h, n, below);
+    const double away = fabs(v - median(s)), reach = farthest(s, h, below);
     const double surprise = log(2.0 * (n + 1)) + (away > reach ? TAIL * log(away / reach) : 0);
-    return copysign(upper_quantile(surprise), v - centre);
+    return copysign(upper_quantile(surprise), v - median(s));
 }
 
 /* Counts far values. A burst of the usual length and size says no more than its first value. */
 INLINE bool continues_burst(scorer *s, const bocpd_habit *h, double v) {
-    const int n = s->placed < KEPT ? (int)s->placed : KEPT;
-    const double centre = s->sorted[n / 2], away = v - centre;
-    s->far = n >= 8 && fabs(away) > h->far * h->noise ? s->far + (s->far < KEPT) : 0;
-    return s->far > 1 && s->far <= h->burst && fabs(away) < h->margin * farthest(s, h, n, away > 0);
+    const double away = v - median(s);
+    s->far = s->n >= 8 && fabs(away) > h->far * s->noise ? s->far + (s->far < KEPT) : 0;
+    return s->far > 1 && s->far <= h->burst && fabs(away) < h->margin * farthest(s, h, away > 0);
+}
+
+INLINE double variance_of(const scorer *s) {
+    return (s->squares + PRIOR_WORTH * s->noise * s->noise) / (s->believed - 1 + PRIOR_WORTH);
 }
 
 /* The score of v, which then joins the segment. */
 INLINE score take(scorer *s, const bocpd_habit *h, double v, double spread) {
-    const int n = s->placed < KEPT ? (int)s->placed : KEPT, below = count_below(s->sorted, n, v);
-    int ties = below < n && s->sorted[below] == v;
-    if (ties) ties = count_below(s->sorted, n, nextafter(v, INFINITY)) - below;
+    const int n = s->n, below = count_below(s, v);
+    const int ties = below < n && s->sorted[below] == v ? count_below(s, nextafter(v, INFINITY)) - below : 0;
     const double freedom = s->believed - 1 + PRIOR_WORTH;
     double own = 1 / (spread * spread);
-    const double variance = (s->squares + PRIOR_WORTH * h->noise * h->noise) / freedom;
+    const double variance = variance_of(s);
     score out = {0, 0};
     double away = v - s->mean;
     if (n) {
         const double unit = variance * (1 + own / s->precision);
         /* Student's t, by Wallace's approximation. */
         out.z = h->normal && !ties ? copysign(sqrt(freedom * log1p(away * away / (unit * freedom))), away)
-                                   : by_rank(s, h, v, n, below, ties);
+                                   : by_rank(s, h, v, below, ties);
         out.z = out.z > CAP ? CAP : out.z < -CAP ? -CAP : out.z;
         out.size = away;
         const bool doubted = away * away > DOUBTED * DOUBTED * unit;
@@ -111,13 +134,7 @@ INLINE score take(scorer *s, const bocpd_habit *h, double v, double spread) {
     }
 
     /* The latest few wait, or a change's first values would make its next ones look ordinary. */
-    s->ring[s->seen++ % (KEPT + DELAY)] = v;
-    if (s->seen - s->placed >= DELAY || 4 * s->placed < 3 * s->seen) {
-        const double next = s->ring[s->placed % (KEPT + DELAY)];
-        const double old = n < KEPT ? 0 : s->ring[(s->placed - KEPT) % (KEPT + DELAY)];
-        exchange_sorted(s->sorted, n < KEPT ? n : count_below(s->sorted, n, old),
-                        count_below(s->sorted, n, next), next);
-        s->placed++;
-    }
+    s->waiting[s->seen++ % DELAY] = v;
+    if (s->seen - s->placed >= DELAY || 4 * s->placed < 3 * s->seen) place_next(s);
     return out;
 }

@@ -1,0 +1,101 @@
+/* How far from their level the last few values have all stayed. Ranks and innovations hide that: a
+ * burst ten times the highest so far scores no more than that one did. */
+#pragma once
+#include "scores.h"
+
+enum { HELD = 16 };
+
+/* of[0][k] is the least of k + 1 values in a row, and of[1][k] the same downwards. They are in the
+ * habit's noise sds. */
+typedef struct {
+    float of[2][HELD];
+} heights;
+
+/* What one segment hands to the next. */
+typedef struct {
+    heights record;
+    double level;  /* the usual departure, if it is `known` */
+    float typical; /* the root mean square of a height, with the farthest clipped */
+    int known;
+} past_heights;
+
+/* A height joins the record after two more blocks, as a stretch does. */
+typedef struct {
+    past_heights past;
+    heights now, last, current;
+    int64_t count;
+    uint32_t step[HELD];
+    double base; /* the level on the habit's scale, with all that is expected */
+} peaks;
+
+INLINE void raise_to(heights *restrict to, const heights *restrict h) {
+    for (int side = 0; side < 2; side++)
+        for (int k = 0; k < HELD; k++)
+            to->of[side][k] = h->of[side][k] > to->of[side][k] ? h->of[side][k] : to->of[side][k];
+}
+
+INLINE void pass_peaks(peaks *p) {
+    raise_to(&p->past.record, &p->last);
+    p->last = p->current;
+    p->current = (heights){0};
+}
+
+INLINE void open_peaks(peaks *p, const past_heights *past, const bocpd_habit *h, const scorer *s) {
+    const double sd = s->phi < 1 ? s->noise / sqrt(1 - s->phi * s->phi) : 0;
+    *p = (peaks){.past = *past};
+    p->past.typical = greater(past->typical, lesser(sd / h->noise, 1e30));
+}
+
+INLINE past_heights close_peaks(peaks *p) {
+    pass_peaks(p);
+    pass_peaks(p);
+    p->past.known = p->count > HELD;
+    return p->past;
+}
+
+/* A segment's first values count from the level before it, so that its own burst joins the record.
+ * The next ones wait until it has a level. Returns whether this one counted. */
+INLINE bool add_height(peaks *p, const bocpd_habit *h, const scorer *s, departure d, int64_t step) {
+    const bool settled = s->n > 3 * HELD && s->n * (1 - s->phi) > h->far;
+    if (settled) p->past.level = median(s) / (1 - s->phi);
+    else if (!p->past.known || p->count >= HELD) return false;
+    const float away = within((d.y - p->past.level) / (h->noise * d.spread), 1e30);
+    for (int side = 0; side < 2; side++) {
+        const float height = side ? -away : away;
+        float before[HELD + 1] = {INFINITY}, *now = p->now.of[side];
+        memcpy(before + 1, now, sizeof p->now.of[side]);
+        for (int k = 0; k < HELD; k++) now[k] = before[k] < height ? before[k] : height;
+    }
+    if (++p->count % (2 * HELD) == 0) pass_peaks(p);
+    raise_to(&p->current, &p->now);
+    p->step[p->count % HELD] = (uint32_t)step;
+    p->base = d.scaled - d.y + p->past.level;
+    const double typical = p->past.typical, size = lesser(fabsf(away), 8 * typical);
+    const double more = (size * size - typical * typical) / lesser(p->count + 8, 2 * KEPT);
+    if (settled) p->past.typical = sqrt(typical * typical + more);
+    return true;
+}
+
+/* A height on a log or root scale in the data's own units, up to a factor. */
+static double unscaled(const peaks *p, const bocpd_habit *h, double away) {
+    const double a = p->base, b = a + away * h->noise;
+    return fabs(h->power == 1 ? sinh(b) - sinh(a) : b * fabs(b) - a * fabs(a));
+}
+
+static bool exceeds(const peaks *p, const bocpd_habit *h, double away, double seen, double margin) {
+    return fabs(away) > margin * fabs(seen) ||
+           (h->power && unscaled(p, h, away) > margin * unscaled(p, h, seen));
+}
+
+/* The most values in a row that are all far out, beyond any as many by the margin, and beyond any
+ * half as many by half of it; or 0. One alone is a spike, and in tidy noise so are a few. */
+INLINE int record_run(const peaks *p, const bocpd_habit *h) {
+    const int side = p->now.of[0][1] < 0, sign = 1 - 2 * side;
+    const float *now = p->now.of[side], *seen = p->past.record.of[side];
+    int run = 0;
+    for (int k = 1; k < HELD && now[k] > (h->far - 1) * p->past.typical && p->count > HELD; k++)
+        if (exceeds(p, h, sign * now[k], sign * seen[k], h->margin) &&
+            exceeds(p, h, sign * now[k], sign * seen[(k - h->tidy) / 2], (1 + h->margin) / 2))
+            run = k + 1;
+    return run;
+}

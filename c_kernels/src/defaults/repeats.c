@@ -1,0 +1,34 @@
+/* A quick look for a cycle, by the cumulative mean normalised difference of de Cheveigné and
+ * Kawahara's YIN, on the means of blocks. */
+#include "habit.h"
+
+enum { BLOCKS = 256 };
+
+double bocpd_repeats(const bocpd_habit *h, const bocpd_rows *rows, int64_t length, double turns) {
+    if (!length) return 1;
+    const double first = reading_at(h, rows, 0).position;
+    const double span = reading_at(h, rows, length - 1).position - first + 1;
+    const double width = ceil(span / BLOCKS);
+    const int n = (int)lesser(span / width, BLOCKS), third = n / 3;
+    double y[BLOCKS + 1] = {0}, seen[BLOCKS + 1] = {0}, rise = 0, all = 0, least = 1;
+    for (int64_t i = 0; i < length; i++) {
+        const reading r = reading_at(h, rows, i);
+        const departure d = depart(h, &(bocpd_segment){0}, r);
+        const int at = (int)lesser((r.position + 0.5 - first) * (1 / width), BLOCKS);
+        if (d.y == d.y && d.spread < INFINITY) y[at] += d.y, seen[at]++;
+    }
+    for (int i = 0; i < n; i++) y[i] = seen[i] ? y[i] / seen[i] : i ? y[i - 1] : NAN;
+    for (int i = n - 1; i > 0; i--) y[i - 1] = y[i - 1] == y[i - 1] ? y[i - 1] : y[i];
+    for (int i = 0; i < third; i++) rise += y[n - 1 - i] - y[i];
+    for (int i = 0; third && i < n; i++) y[i] -= i * rise / (third * (n - third));
+    for (int lag = 1; lag <= n / turns; lag++) {
+        double sums[4] = {0};
+        const int m = (n - lag) & ~3;
+        for (int i = 0; i < m; i += 4)
+            for (int k = 0; k < 4; k++) sums[k] += fabs(y[n - m + i + k] - y[n - m + i + k - lag]);
+        const double difference = (sums[0] + sums[1] + sums[2] + sums[3]) / m;
+        if (lag > 1) least = lesser(difference * (lag - 1) / all + 1 / sqrt(m), least);
+        all += difference;
+    }
+    return least;
+}

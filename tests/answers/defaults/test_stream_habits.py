@@ -1,0 +1,182 @@
+"""What a stream with no filter takes for ordinary, and what it keeps."""
+
+import copy
+import gc
+import pickle
+import tracemalloc
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal, assert_equal
+from scipy.signal import lfilter
+
+from bocpd import OnlineChangeDetector, metrics, regimes
+from bocpd.answers.defaults.packing import pack, unpack
+
+pytestmark = pytest.mark.filterwarnings("error")
+N, AT = 2400, 1810
+T = np.arange(N)
+
+
+def generators(count=10):
+    return (np.random.default_rng([seed, 5]) for seed in range(count))
+
+
+def onsets(x, since=0):
+    return [a.index for a in OnlineChangeDetector().batch_update(x) if a.detected_at >= since]
+
+
+def wave(period):
+    return np.sin(2 * np.pi * T / period)
+
+
+def ar(r, *phis):
+    x = lfilter([1], [1, *-np.array(phis)], r.normal(size=N + 500))[500:]
+    return x / x.std()
+
+
+def lines(r, k):
+    return np.interp(T, T[::k], r.normal(size=len(T[::k])))
+
+
+# A series, the size of a plain step in it, and the steps that it may take to learn.
+ORDINARY = {
+    "lines between every 4th": (lambda r: lines(r, 4), 7, 200),
+    "lines between every 20th, rounded": (lambda r: lines(r, 20).round(5), 7, 400),
+    "noise that swings": (lambda r: ar(r, 1.4, -0.7), 6, 300),
+    "a warm-up": (lambda r: r.normal(25 * np.exp(-T / 40)), 6, 0),
+    "a parabola": (lambda r: r.normal((T / 30) ** 2), 15, 300),
+    "growth in steady noise": (lambda r: r.normal(20 * np.exp(T / 500)), 15, 300),
+}
+
+
+@pytest.mark.parametrize("kind", ORDINARY)
+def test_only_a_step_raises_an_alarm(kind):
+    make, size, since = ORDINARY[kind]
+    found = [onsets(make(r) + size * (T >= AT), since) for r in generators()]
+    assert sum(len(each) == 1 and abs(each[0] - AT) <= 3 for each in found) >= 8
+
+
+def test_a_clean_wave_may_drift_from_its_period():
+    for r in generators(5):
+        x = r.normal(200 * wave(50.3) + 8 * (T >= AT))
+        alarms = OnlineChangeDetector(period=50.302).batch_update(x)
+        assert [a.index for a in alarms if a.detected_at > 500] == [AT]
+
+
+def test_clustered_volatility_raises_few_alarms():
+    def garch(r):
+        x, variance = r.normal(size=N), 1.0
+        for t in T:
+            x[t] *= variance**0.5
+            variance = 0.02 + 0.1 * x[t] ** 2 + 0.88 * variance
+        return x
+
+    assert np.mean([len(onsets(garch(r), 600)) for r in generators(20)]) < 3
+
+
+CYCLES = {
+    "starts": lambda r, s: r.normal(10 * wave(60) * s),
+    "halves": lambda r, s: r.normal(20 * wave(48) * (1 - s / 2)),
+    "is the sun's, and dims": lambda r, s: r.normal(50 * wave(48).clip(0) * (1 - s / 2)),
+}
+
+
+@pytest.mark.parametrize("kind", CYCLES)
+def test_a_cycle_that_changes_raises_one_alarm_and_hides_no_later_step(kind):
+    found = [np.array(onsets(CYCLES[kind](r, T >= 900) + 5 * (T >= AT), 400)) for r in generators()]
+    assert np.mean([len(each) for each in found]) <= 2.6
+    assert all(abs(each[0] - 900) < 20 and abs(each - AT).min() <= 3 for each in found)
+
+
+def test_a_burst_far_above_the_usual_ones_raises_an_alarm():
+    def heard(r):
+        x = np.exp(0.8 * ar(r, 0.8))
+        x[AT : AT + 4] = 4 * x.max()
+        return any(abs(onset - AT) <= 4 for onset in onsets(x))
+
+    assert sum(map(heard, generators())) >= 8
+
+
+@pytest.mark.parametrize(
+    ("make", "recall"),
+    [
+        (lambda seed: regimes.mean_shift(1500, size=3, segment_length=30, seed=seed), 0.85),
+        (lambda seed: regimes.autocorrelation(4000, seed=seed), 0.42),
+    ],
+)
+def test_steps_that_keep_coming_do_not_become_ordinary(make, recall):
+    scores = [
+        metrics.accuracy(onsets(g.data), g.changepoints, margin=10) for g in map(make, range(8))
+    ]
+    assert np.mean([score.recall for score in scores]) > recall
+    assert np.mean([score.precision for score in scores]) > 0.75
+
+
+def test_a_detector_holds_little_memory_whenever_it_stops():
+    """Its C monitor takes 9 kB more."""
+    x, held = np.random.default_rng(0).normal(size=10_800), []
+    OnlineChangeDetector().batch_update(x)
+    for n in 9984, 10_300, 10_751:
+        tracemalloc.start()
+        detectors = [OnlineChangeDetector() for _ in range(3)]
+        for detector in detectors:
+            detector.batch_update(x[:n])
+        gc.collect()
+        held.append(tracemalloc.get_traced_memory()[0] / 3)
+        tracemalloc.stop()
+    assert max(held) < 21_000
+
+
+def blocks():
+    r = np.random.default_rng(0)
+    x = r.normal(size=768)
+    yield from (x, x + 1e6 * (np.arange(768) > 765), np.where(x > 1, np.nan, x), x * np.nan, 0 * x)
+    yield from (
+        np.where(x > 2.5, 1e100, x),
+        x + 1e3 * np.arange(768),
+        r.poisson(3, 768) * 0.1,
+        x[:1],
+    )
+
+
+@pytest.mark.parametrize("x", list(blocks()))
+def test_packing_moves_no_value_far_and_loses_nothing_the_second_time(x):
+    packed = pack(x, lambda a, b: abs(a - b) < 0.08)
+    assert_allclose(unpack(packed), x, rtol=0, atol=0.08)
+    assert_array_equal(unpack(pack(x)), x)
+    assert_array_equal(unpack(again := pack(unpack(packed))), unpack(packed))
+    assert len(again) <= len(packed)
+
+
+@pytest.mark.parametrize("beside", [False, True])
+def test_any_split_gives_the_same_state_through_curves_and_new_cycles(beside):
+    r, t = np.random.default_rng(0), np.arange(9000)
+    x = r.normal(30 * np.exp(-t / 90) + 8 * np.sin(t / 7) * (t > 1500) + 9 * (t // 2100 % 2))
+    x[r.random(len(t)) < 0.02] = np.nan
+    x = np.c_[x, r.lognormal(size=len(t))] if beside else x
+    inputs = {"times": t + (t % 5 == 0) * 0.25} if beside else {}
+    whole, detector, found = OnlineChangeDetector(), OnlineChangeDetector(), []
+    expected = whole.batch_update(x, **inputs)
+    for k, steps in enumerate(np.split(t, np.sort([768, 1536, *r.integers(0, len(t), 30)]))):
+        if k % 2:
+            found += detector.batch_update(x[steps], **{n: v[steps] for n, v in inputs.items()})
+        else:
+            each = (detector.update(x[i], **{n: v[i] for n, v in inputs.items()}) for i in steps)
+            found += filter(None, each)
+        detector = pickle.loads(pickle.dumps(detector)) if k % 3 else copy.copy(detector)
+    assert repr(found) == repr(expected)
+    assert len(expected) >= 3
+    assert_equal(detector.__getstate__(), whole.__getstate__())
+
+
+@pytest.mark.parametrize(
+    "damage", [np.zeros((0, 11)), np.zeros((1, 3)), np.full((1, 11), np.nan), np.full((1, 11), 1e9)]
+)
+def test_damaged_segments_are_refused(damage):
+    detector = OnlineChangeDetector()
+    detector.batch_update(np.random.default_rng(0).normal(size=100))
+    saved = detector.__getstate__()
+    saved["state"]["habits"][0]["segments"] = damage
+    with pytest.raises(ValueError, match="segments are damaged"):
+        detector.__setstate__(saved)
