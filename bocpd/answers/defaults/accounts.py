@@ -31,11 +31,9 @@ def _roams(y: Floats) -> bool:
 
 
 def _set_aside(far: Flags, aside: Flags, trial: Trial) -> Trial:
-    """Adds those of the trial's values to `aside`, and segments the rest."""
-    if not np.count_nonzero(far):
-        return trial
+    """Adds those of the trial's values to `aside`, and leaves it the rest."""
     aside[np.flatnonzero(~aside)[far]] = True
-    return trial.without(far).again()
+    return trial.without(far)
 
 
 def _heights(y: Floats, aside: Flags, trial: Trial) -> Floats:
@@ -51,7 +49,9 @@ def account_of(track: Track, spread: Floats | None) -> tuple[Flags, Trial, bool,
     y, positions = track.y, track.positions
     aside = find_excursions(y, positions, track.least, spread)
     trial = enriched(best_levels(track[~aside] if np.count_nonzero(aside) else track))
-    trial = _set_aside(_lesser_spikes(trial), aside, trial)
+    if np.count_nonzero(far := _lesser_spikes(trial)):
+        trial = _set_aside(far, aside, trial)
+        trial = trial.again()  # apart, so that the old one's arrays are free by now
     roams = len(y) > 4 * tuned.LASTING and len(trial.cuts) > 2 and _roams(y)
     shaped = len(y) >= 4 * tuned.LASTING and not (roams or trial.noiseless or _wanders(trial))
     if shaped and (most := _doubted(y, aside, trial)) >= 0:
@@ -65,7 +65,9 @@ def account_of(track: Track, spread: Floats | None) -> tuple[Flags, Trial, bool,
     if len(trial.cuts) and (counts := trial.pieces.counts).min() < 2 * tuned.LASTING:
         height = middle(_heights(y, aside, trial)) if np.count_nonzero(aside) else 0.0
         short = missed(counts, trial.pieces.levels, aside & (not roams), height)
-        trial = _set_aside(short.repeat(counts), aside, trial)
+        if short.any():
+            trial = _set_aside(short.repeat(counts), aside, trial)
+            trial = trial.again()
     spiky = len(trial.cuts) > 1 and len(runs_of(aside)[0]) > tuned.LASTING / 2
     sober = sobered(trial, trial.plain_steps(), spiky)
     return aside, sober, False, _wanders(sober) and not (sober.pinned.size and trial.phi < 0.75)

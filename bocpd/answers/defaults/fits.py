@@ -74,13 +74,14 @@ class Pieces(NamedTuple):
     def phi(self, fitted: int) -> float:
         """The residuals' lag-one correlation, less its bias from `fitted` numbers a segment.
 
-        It is 0 if chance explains it.
+        It is 0 if chance explains it, or it is too slight to matter.
         """
         r, counts, n = self.residuals, self.counts, len(self.residuals)
         prior = 1e-6 * self.misfit**2 + 1e-300
         phi = lib.bocpd_lag_one(doubles(r), integers(counts), len(counts), prior)
         phi += (1 + 2 * phi) * fitted * len(counts) / n
-        return min(phi, 1 - 1 / n) if n > tuned.LASTING and phi > 2.5 / math.sqrt(n) else 0.0
+        least = max(2.5 / math.sqrt(n), 0.025)
+        return min(phi, 1 - 1 / n) if n > tuned.LASTING and phi > least else 0.0
 
     def noise(self, phi: float, least: float) -> Innovations:
         """Of the residuals, with an sd of at `least` so much."""

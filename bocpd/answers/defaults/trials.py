@@ -16,7 +16,7 @@ from ...engine.hazard import ConstantHazard
 from ...engine.models import CorrelatedNIG, GaussianNIG, KernelModel, LinearTrendNIG, RegressionNIG
 from ...engine.models.base import PSEUDOCOUNT, VARIANCE
 from ...engine.models.native import integers
-from ...plumbing.checks import Floats, Indices
+from ...plumbing.checks import Floats, Indices, distinct
 from . import constants as tuned
 from .excursions import brief
 from .fits import NO_CUTS, Innovations, Pieces
@@ -180,9 +180,8 @@ class Trial:
 
     def without(self, dropped: NDArray[np.bool_]) -> "Trial":
         """With the same cuts among the values that are left."""
-        edges = np.unique(
-            np.concatenate([[0], (~dropped).cumsum()])[np.r_[0, self.cuts, len(dropped)]]
-        )
+        bounds = np.concatenate([[0], self.cuts, [len(dropped)]])
+        edges = distinct(bounds - np.flatnonzero(dropped).searchsorted(bounds))
         return Trial(self.track[~dropped], self.kind, edges[1:-1], self.phi)
 
     @property

@@ -139,6 +139,10 @@ def test_a_long_series_keeps_its_many_changes():
     assert accuracy(detect(regime.data).changepoints, regime.changepoints).f1 >= 0.95
 
 
+def test_a_slight_memory_in_a_long_series_is_none():
+    assert "independent" in detect(ar(np.random.default_rng(0), 0.012, 200_000)).reason
+
+
 def test_intervals_hold_a_step_in_noise_with_memory():
     held = []
     for r in generators(60):
