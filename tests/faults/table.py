@@ -215,7 +215,7 @@ FAULTS = {
         "cycles_and_scales",
     ),
     "cycle: the period is refined the wrong way": Fault(
-        DEFAULTS + "cycles.py", "-cycle.period * share,", "cycle.period * share,", PARTS
+        C + "defaults/cycles.c", "{-period * share,", "{period * share,", PARTS
     ),
     "scale: no Jacobian": Fault(DEFAULTS + "scale.py", " + power * typical", "", PARTS),
     "scale: the root loses its sign": Fault(DEFAULTS + "scale.py", "y * np.abs(y)", "y * y", PARTS),

@@ -8,7 +8,7 @@ from bocpd_kernels import doubles, lib
 
 from ...plumbing.checks import Floats
 from . import constants as tuned
-from .robust import dot, moves_of, read, tamed, trimmed_size, upper
+from .robust import moves_of, read, tamed, trimmed_size, upper
 
 _MOST_PHASES = 4096
 _REFINEMENTS = 4
@@ -26,6 +26,12 @@ class Cycle:
         out, own = np.empty(len(positions)), (read(self.profile), len(self.profile), self.period)
         lib.bocpd_cycle_at(*own, read(positions), len(out), doubles(out))
         return out
+
+    def repeats(self, share: float) -> int:
+        """The most times that this `share` of its power repeats within one period."""
+        power = np.abs(np.fft.rfft(self.profile)) ** 2
+        top, most = max(int(power.argmax()), 1), share * power.sum()
+        return next((k for k in range(top, 1, -1) if top % k == 0 and power[::k].sum() > most), 1)
 
 
 def by_phase(x: Floats, positions: Floats, period: float, median: bool = False) -> Floats:
@@ -60,15 +66,12 @@ def _shaped(r: Floats, positions: Floats, period: float) -> Cycle:
 
 def _drift(cycle: Cycle, r: Floats, positions: Floats) -> tuple[float, float]:
     """One Gauss-Newton step on the period, and its standard error, from the turns' own scatter."""
-    effect = cycle(positions + 0.5) - cycle(positions - 0.5)
-    effect *= positions - (positions[0] + positions[-1]) / 2
-    if not (size := dot(effect, effect)):
-        return 0.0, math.inf
-    left = tamed(r - cycle(positions), 3)
-    share = dot(effect, left) / size
-    turns = ((positions - positions[0]) / cycle.period).astype(np.int64)
-    scatter = np.bincount(turns, effect * (left - share * effect))
-    return -cycle.period * share, cycle.period * math.sqrt(dot(scatter, scatter)) / size
+    own, left = (
+        (read(cycle.profile), len(cycle.profile), cycle.period),
+        tamed(r - cycle(positions), 3),
+    )
+    found = lib.bocpd_cycle_drift(*own, read(positions), doubles(left), len(left))
+    return found.step, found.error
 
 
 def fit_cycle(r: Floats, positions: Floats, period: float, exact: bool) -> Cycle:

@@ -13,6 +13,7 @@ from . import constants as tuned
 from .robust import fast_size, read, running_median
 
 _MULTIPLES = 32  # a cycle's strongest harmonic is among its first so many
+_LONG = 2**20  # a longer series is padded less, as NumPy keeps a table of each transform's size
 _BACKGROUND = 48  # bins on either side
 _singles = partial(ffi.from_buffer, ffi.typeof("float[]"))
 
@@ -22,7 +23,7 @@ class Spectrum:
 
     def __init__(self, y: Floats, positions: Floats, phi: float = math.nan) -> None:
         self.span = round(positions[-1] - positions[1]) + 2
-        self.size = 2 * fast_size(3 * self.span // 2)
+        self.size = 2 * fast_size(min(3 * self.span // 2, _LONG + 3 * self.span // 4))
         even, far = np.zeros(self.size, np.float32), tuned.FAR / MEDIAN_SIZE
         given = read(y), read(positions), len(y), phi, far
         own = lib.bocpd_whiten(*given, doubles(np.empty(len(y))), _singles(even), self.span - 1)

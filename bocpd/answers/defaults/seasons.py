@@ -13,7 +13,7 @@ from . import constants as tuned
 from .cycles import Cycle, by_phase, fit_cycle, turn_mean
 from .fits import NO_CUTS
 from .periods import Spectrum
-from .robust import clipped, middle, moves_of, ranked, rms, upper
+from .robust import clipped, middle, moves_of, ranked, rms, trimmed_size, upper
 from .timeline import Periods
 from .trials import LEVELS, Track, Trial
 
@@ -34,6 +34,19 @@ def about_level(y: Floats, positions: Floats, period: float) -> Floats:
 
 def _first_fit(y: Floats, positions: Floats, period: float, periods: Periods) -> Cycle:
     return fit_cycle(about_level(y, positions, period), positions, period, periods.exact(period))
+
+
+def _divided(y: Floats, positions: Floats, cycle: Cycle, periods: Periods) -> Cycle:
+    """A multiple of a strong wave's period gathers what leaks from it, and may be tried first."""
+    if (
+        periods.exact(cycle.period)
+        or (parts := cycle.repeats(0.999)) == 1
+        or cycle.period < 2 * parts
+    ):
+        return cycle
+    part = _first_fit(y, positions, cycle.period / parts, periods)
+    whole, own = (trimmed_size(moves_of(y - each(positions))) for each in (cycle, part))
+    return part if own < 1.25 * whole else cycle
 
 
 def refit(cycles: Sequence[Cycle], r: Floats, positions: Floats, periods: Periods) -> list[Cycle]:
@@ -91,7 +104,7 @@ def try_cycles(y: Floats, positions: Floats, periods: Periods) -> tuple[list[Cyc
     while len(cycles) < _ROUNDS and (period := spectrum.likeliest(periods.suggested, known)):
         if any(_is_harmonic(period, cycle.period, span) for cycle in cycles):
             break
-        cycle = _first_fit(y, positions, period, periods)
+        cycle = _divided(y, positions, _first_fit(y, positions, period, periods), periods)
         first = first or cycle
         left = Spectrum(rest := y - cycle(positions), positions, spectrum.phi)
         if not spectrum.confirms(cycle.period, known, left, periods.suggested):

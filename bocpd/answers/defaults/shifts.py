@@ -47,10 +47,8 @@ NO_SHIFTS = Shifts()
 
 def _shortest(cycle: Cycle) -> tuple[float, int]:
     """The shortest period in which most of it repeats, and the harmonics of that which matter."""
-    power = np.abs(np.fft.rfft(cycle.profile)) ** 2
-    top, most = max(int(power.argmax()), 1), 0.7 * power.sum()
-    parts = next(k for k in range(top, 0, -1) if top % k == 0 and power[::k].sum() >= most)
-    below = power[::parts].cumsum()
+    parts = cycle.repeats(0.7)
+    below = (np.abs(np.fft.rfft(cycle.profile)[::parts]) ** 2).cumsum()
     return cycle.period / parts, max(int(below.searchsorted(0.99 * below[-1])), 1)
 
 

@@ -1,7 +1,7 @@
 """A slow swell under quick noise: the rival of a segmentation with many small steps."""
 
 import math
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from .robust import fast_size, moves_of
 
 _BANDS, _MEMORIES = np.linspace(0, 1, 48), np.linspace(0, 1, 10)[:, None]
 _MORE_STEPS, _MOST_GAIN = 3, 50  # in nats, by a step that is not plain
+_LONGEST = 2**18  # of a transform: a longer series takes the mean of several
 _SHARES = np.geomspace(1e-4, 100, 20)[:, None, None]
 
 
@@ -33,7 +34,8 @@ class _Whittle:
     def __call__(self, r: Floats) -> tuple[float, float]:
         """The log evidence at the best point, and the memory there in steps."""
         n = len(r)
-        power = np.abs(np.fft.rfft(r, self.size)[1:]) ** 2 / n
+        parts = (r[first : first + self.size] for first in range(0, n, self.size))
+        power = reduce(np.add, (np.abs(np.fft.rfft(v, self.size)[1:]) ** 2 for v in parts)) / n
         white = np.einsum("ij,j", self.inverse, np.add.reduceat(power, self.firsts)) / len(power)
         cost = np.log(white + 1e-300) + self.logs
         best = cost.argmin()
@@ -52,7 +54,7 @@ def fit_swell(
     It gives up if the log evidence of its `rival` is out of reach.
     """
     price = math.log(len(y)) + tuned.SURE / 2
-    whittle = _whittle(fast_size(len(y)))
+    whittle = _whittle(fast_size(min(len(y), _LONGEST)))
     evidence, lasting = whittle(r := Pieces.of(y, cuts).residuals)
     for left in range(_MORE_STEPS, 0, -1):
         if evidence - price * len(cuts) + left * _MOST_GAIN < rival:

@@ -25,6 +25,7 @@ from .robust import dot, median, memory, moves_of, ranked, read, rms
 LEVELS, LINES, SWINGS = "levels", "straight lines", "levels and sizes of the cycle"
 
 _SHORTEST = 30  # a shorter series gets this one's hazard
+_LONG = 2**21
 _SEARCH = ffi.typeof("bocpd_search *")
 
 
@@ -273,6 +274,9 @@ class Trial:
         regressor = positions if self.kind == LINES else ffi.NULL
         if self.kind == SWINGS and track.swing is not None:
             regressor = read(track.swing)
+        if n > _LONG:  # these can be worked out again, and several trials are alive at once
+            for name in "pieces", "left":
+                vars(self).pop(name, None)
         given = y, positions, regressor, n, *prior, self.phi, slope, length
         search = ffi.new(_SEARCH, (*given, certain, len(pinned), stride))
         room = np.empty(n, np.int64)

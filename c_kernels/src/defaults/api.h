@@ -79,6 +79,14 @@ int64_t bocpd_find_cuts(bocpd_search *s, int64_t *cuts);
 /* The profile at each position, by straight lines between its phases. */
 void bocpd_cycle_at(const double *profile, int size, double period, const double *positions,
                     int64_t n, double *out);
+typedef struct {
+    double step, error;
+} bocpd_drift;
+
+/* One Gauss-Newton step on the period, from what the cycle has `left` of n > 0 values, and its
+ * standard error, from the turns' own scatter. */
+bocpd_drift bocpd_cycle_drift(const double *profile, int size, double period, const double *positions,
+                              const double *left, int64_t n);
 /* The mean or the median of the n > 0 values nearest each phase. A phase with none takes a line
  * between its neighbours. `room` holds size + n numbers. */
 void bocpd_by_phase(const double *x, const double *positions, int64_t n, int size, double period,

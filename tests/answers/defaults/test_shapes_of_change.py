@@ -103,6 +103,12 @@ def test_a_long_series_of_outcomes_has_no_slope():
         assert "outcomes" in detect(r.random(6000) < np.repeat([0.2, 0.8], 3000)).reason
 
 
+@pytest.mark.parametrize("n", [570, 1327, 1812])
+def test_a_strong_wave_keeps_its_own_period(n):
+    x = np.random.default_rng([0, 5]).normal(300 * wave(np.arange(n), 61.7))
+    assert " of 61.7 steps" in detect(x).reason
+
+
 DECAYS = {
     "from hundreds": 200 * np.exp(-T / 450),
     "from tens": 20 * np.exp(-T / 600),
