@@ -201,13 +201,6 @@ class Trial:
         """The mean squared log of the segments' variances, beyond chance."""
         return self.left.varied / len(self.pieces.counts)
 
-    @property
-    def only_steps(self) -> bool:
-        """Whether it is of lasting levels, all in much the same noise."""
-        alike = self.unevenness < 0.1
-        lasting = median(self.pieces.counts) >= 2 * tuned.LASTING
-        return bool(self.kind == LEVELS and self.settled and alike and lasting)
-
     def plain_steps(self) -> Indices:
         """The cuts between lasting segments at which the level jumps far: no noise does that."""
         return self._plain_steps if len(self.cuts) else self.cuts
