@@ -29,6 +29,7 @@ class View:
         finds: What its changepoints are: `"change"`, `"spikes"` or `"phase"`.
         budget: The most run lengths that are worth holding, if there is such a limit.
         clear: Whether it seems to have only plain steps, which a few run lengths find.
+        joined: Its records, if `values` and `beside` are only views of their columns.
     """
 
     values: Floats
@@ -38,9 +39,20 @@ class View:
     finds: str = "change"
     budget: int | None = None
     clear: bool = False
+    joined: Floats | None = None
 
     def records(self) -> Floats:
+        if self.joined is not None:
+            return self.joined
         return self.model.layout().join(self.values, self.beside) if self.beside else self.values
+
+    def compact(self) -> "View":
+        """The same, with each number held once."""
+        if not self.beside:
+            return self
+        records, layout = self.records(), self.model.layout()
+        beside = {k: layout.column(records, k).reshape(v.shape) for k, v in self.beside.items()}
+        return replace(self, values=layout.values(records), beside=beside, joined=records)
 
 
 def placed(values: Floats, steps: Indices, n: int) -> Floats:

@@ -131,7 +131,7 @@ class Unaided:
             beside["change_prior"] = np.where(
                 prior == prior, prior, beside.get("change_prior", np.nan)
             )
-        records = (replace(view, beside=beside) if common else view).records()
+        records = (replace(view, beside=beside, joined=None) if common else view).records()
         hazard, labels = self.hazard or view.hazard, (self.index, self.names)
         beside.pop("elapsed", None)
 
@@ -206,7 +206,7 @@ class Unaided:
             if j not in pooled or len(o.trial.cuts):
                 views.append((level_view(o, positions, each), j))
             views += (spike_view(o, n, each), j), (phase_view(o, positions), j)
-        return [(view, column) for view, column in views if view]
+        return [(view.compact(), column) for view, column in views if view]
 
     def _combined(
         self,

@@ -36,7 +36,7 @@ double bocpd_memory(double *r, int64_t n, double fitted) {
     const double power = bocpd_dot(r, r, n), bias = fitted / n, chance = 1 / sqrt(n);
     if (n < 4 || !power) return 1;
     double sum = bocpd_dot(r, r + 1, n - 1) / power + bias;
-    if (sum <= 2.5 * chance) return 1;
+    if (sum <= 2.5 * greater(chance, 0.01)) return 1; /* by chance, or too slight to matter */
     for (int64_t lag = 2, width = 1; 2 * lag <= n; lag++) {
         const double rho = bocpd_dot(r, r + lag, n - lag) / (width * power) + bias;
         if (rho <= chance) break;

@@ -140,7 +140,8 @@ def test_a_long_series_keeps_its_many_changes():
 
 
 def test_a_slight_memory_in_a_long_series_is_none():
-    assert "independent" in detect(ar(np.random.default_rng(0), 0.012, 200_000)).reason
+    result = detect(ar(np.random.default_rng(0), 0.012, 200_000) + np.repeat([0, 2, 0, 2], 50_000))
+    assert ("independent" in result.reason, result.inputs) == (True, {})
 
 
 def test_intervals_hold_a_step_in_noise_with_memory():
