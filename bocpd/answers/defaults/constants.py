@@ -26,7 +26,5 @@ ROUNDED = 1e-13
 """Of a series' size: what arithmetic on its values may lose."""
 MARGIN = 1.3
 """The factor by which an event on a stream must beat every earlier one of its length."""
-RECENT = 3584
-"""Steps, at least, against which a stream judges an event."""
 FLEETING = 200
 """Steps. In an untidy stream, a level that lasts no longer joins its ordinary behaviour."""

@@ -16,6 +16,7 @@ Near = Callable[[Floats, Floats], Any]
 """Says which of the first values may stand for the second."""
 
 _SHARES = np.sin(np.linspace(0, np.pi / 2, 24)) ** 2  # closer in the tails, where values are few
+_BYTES = np.arange(256.0)
 _HEAD = struct.Struct("HHHH")  # bytes a code, and counts of knots, exact values and codes
 
 
@@ -24,7 +25,10 @@ def _places(knots: Floats, width: int) -> Any:
 
 
 def _decoded(codes: Any, knots: Floats) -> Floats:
-    return np.interp(codes, _places(knots, codes.itemsize), knots, right=np.nan)
+    places = _places(knots, codes.itemsize)
+    if codes.itemsize == 1:  # a table is quicker
+        return np.interp(_BYTES, places, knots, right=np.nan).take(codes)
+    return np.interp(codes, places, knots, right=np.nan)
 
 
 def pack(x: Floats, near: Near | None = None) -> bytes:

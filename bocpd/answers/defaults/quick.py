@@ -13,9 +13,8 @@ from bocpd_kernels import lib
 from ...engine.backends.base import Stepper, holding
 from ...engine.steps import Inputs
 from .packing import Window
+from .schedule import STRIDE
 from .shapes import Shape
-
-_MOST_FRESH = 512  # numbers that wait to join the rows
 
 
 class QuickSteps(Stepper):
@@ -43,7 +42,7 @@ class QuickSteps(Stepper):
         return cast(Shape, self.intake.model)
 
     def _allow(self, steps: int) -> None:
-        self.room = min(steps, max(_MOST_FRESH // self.width, 64))
+        self.room = min(steps, max(STRIDE // self.width, 64))
         self.plain = self.width == 1 and self._shape == Shape()
 
     def _flush(self) -> None:

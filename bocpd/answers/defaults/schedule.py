@@ -14,6 +14,8 @@ SHORTEST_OPENING = 8
 """The fewest that will do when no more are coming."""
 KEPT = 6144
 """Steps from which it learns: over four days of minutes."""
+RECENT = 3584
+"""Of those, the fewest that it judges an event against."""
 LATEST = 1024
 """Values from which it learns all but the scale and the cycles."""
 STRIDE = 768

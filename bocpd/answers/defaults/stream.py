@@ -18,7 +18,7 @@ from . import constants as tuned
 from .excursions import SPIKE
 from .monitors import Monitor, Shift
 from .packing import Window
-from .schedule import OPENING, SHORTEST_OPENING, Schedule
+from .schedule import OPENING, RECENT, SHORTEST_OPENING, Schedule
 from .shapes import Shape
 from .sizes import MinSize
 from .timeline import Period
@@ -129,7 +129,7 @@ class SelfCalibrating(Upkeep):
     def _estimates(self, onset: int) -> tuple[Stats, Stats]:
         """Each column's `mean` and `scale`, before the onset and since."""
         rows = self.window.rows
-        rows = rows.between(max(self._last_change, onset - tuned.RECENT), rows.end)
+        rows = rows.between(max(self._last_change, onset - RECENT), rows.end)
         each = np.transpose([m.sides(rows, onset) if m else [math.nan] * 4 for m in self.monitors])
         return {"mean": each[0], "scale": each[1]}, {"mean": each[2], "scale": each[3]}
 

@@ -11,7 +11,7 @@ from . import constants as tuned
 from .habits import learn_habit
 from .monitors import Monitor
 from .quick import QuickSteps
-from .schedule import KEPT, LATEST, OPENING, STRIDE, Schedule
+from .schedule import KEPT, LATEST, OPENING, RECENT, STRIDE, Schedule
 from .timeline import Period, Periods, Timeline
 
 _POINTERS = ffi.typeof("bocpd_monitor *[]")
@@ -120,7 +120,7 @@ class Upkeep(QuickSteps):
         window.cut(now - max(KEPT, *(int(3 * period) for period in self._periods().given or [0])))
         none = [None] * window.held.values.shape[1]
         window.close_stride([m.near if m else None for m in self.monitors] or none)
-        self.schedule.forget_before(now - tuned.RECENT)
+        self.schedule.forget_before(now - RECENT)
         for m in self._live:
             m.forget_records()
 

@@ -55,7 +55,8 @@ INLINE double resolution_of(const bocpd_habit *h, double slope) {
 }
 
 INLINE double cycle_at(const bocpd_cycle *c, double position) {
-    return profile_at(c->profile, c->size, position * (c->size / c->period), &(int64_t){0});
+    int64_t turn = whole(within(position / c->period, 1e12)) * c->size; /* spares a slower division */
+    return profile_at(c->profile, c->size, position * (c->size / c->period), &turn);
 }
 
 INLINE reading reading_at(const bocpd_habit *h, const bocpd_rows *rows, int64_t i) {

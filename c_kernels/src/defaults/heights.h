@@ -53,6 +53,16 @@ INLINE past_heights close_peaks(peaks *p) {
     return p->past;
 }
 
+static void extend(peaks *p, float away) {
+    for (int side = 0; side < 2; side++) {
+        const float height = side ? -away : away;
+        float *now = p->now.of[side];
+        for (int k = HELD; --k;) now[k] = now[k - 1] < height ? now[k - 1] : height;
+        now[0] = height;
+    }
+    raise_to(&p->current, &p->now);
+}
+
 /* A segment's first values count from the level before it, so that its own burst joins the record.
  * The next ones wait until it has a level. Returns whether this one counted. */
 INLINE bool add_height(peaks *p, const bocpd_habit *h, const scorer *s, departure d, int64_t step) {
@@ -60,14 +70,9 @@ INLINE bool add_height(peaks *p, const bocpd_habit *h, const scorer *s, departur
     if (settled) p->past.level = median(s) / (1 - s->phi);
     else if (!p->past.known || p->count >= HELD) return false;
     const float away = within((d.y - p->past.level) / (h->noise * d.spread), 1e30);
-    for (int side = 0; side < 2; side++) {
-        const float height = side ? -away : away;
-        float before[HELD + 1] = {INFINITY}, *now = p->now.of[side];
-        memcpy(before + 1, now, sizeof p->now.of[side]);
-        for (int k = 0; k < HELD; k++) now[k] = before[k] < height ? before[k] : height;
-    }
     if (++p->count % (2 * HELD) == 0) pass_peaks(p);
-    raise_to(&p->current, &p->now);
+    if (fabsf(away) > 2 * p->past.typical) extend(p, away);
+    else if (p->now.of[0][0]) p->now = (heights){0}; /* a lower one is never news, nor hides any */
     p->step[p->count % HELD] = (uint32_t)step;
     p->base = d.scaled - d.y + p->past.level;
     const double typical = p->past.typical, size = lesser(fabsf(away), 8 * typical);
@@ -88,14 +93,15 @@ static bool exceeds(const peaks *p, const bocpd_habit *h, double away, double se
 }
 
 /* The most values in a row that are all far out, beyond any as many by the margin, and beyond any
- * half as many by half of it; or 0. One alone is a spike, and in tidy noise so are a few. */
+ * half as many by half of it; or 0. One alone is a spike, and with little memory so are a few. */
 INLINE int record_run(const peaks *p, const bocpd_habit *h) {
     const int side = p->now.of[0][1] < 0, sign = 1 - 2 * side;
     const float *now = p->now.of[side], *seen = p->past.record.of[side];
+    const int apart = h->tidy || h->phi < 0.3;
     int run = 0;
     for (int k = 1; k < HELD && now[k] > (h->far - 1) * p->past.typical && p->count > HELD; k++)
         if (exceeds(p, h, sign * now[k], sign * seen[k], h->margin) &&
-            exceeds(p, h, sign * now[k], sign * seen[(k - h->tidy) / 2], (1 + h->margin) / 2))
+            exceeds(p, h, sign * now[k], sign * seen[(k - apart) / 2], (1 + h->margin) / 2))
             run = k + 1;
     return run;
 }

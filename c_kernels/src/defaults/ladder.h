@@ -156,7 +156,7 @@ INLINE summary measure(const ladder *m, sums s) {
     if (s.step != NEW_LEVEL || m->habit->tidy) return out;
     /* A burst comes and goes, where a new level keeps even its nearest value far off. */
     double low = INFINITY, high = -INFINITY;
-    for (int k = 0; k < NEW_LEVEL; k++)
+    for (int k = 0; k < NEW_LEVEL && (low > 0 || high < 0); k++)
         low = lesser(value(m, k).size, low), high = greater(value(m, k).size, high);
     out.of[ABOVE] = low, out.of[BELOW] = -high;
     return out;
