@@ -18,7 +18,7 @@ from .fits import trusted
 from .learner import Ordinary, learn
 from .robust import dot, middle, moves_of, read
 from .scale import Scale
-from .schedule import LATEST
+from .schedule import LATEST, OPENING
 from .timeline import Periods
 from .trials import LEVELS, LINES, Trial
 from .window import Native, Stretch
@@ -132,10 +132,20 @@ def _echoes(shocks: Floats) -> bool:
 
 def _only_steps(trial: Trial) -> bool:
     """Whether it is of lasting levels in much the same noise, which differ by more than its sd."""
-    if trial.kind != LEVELS or not len(trial.cuts) or not trial.settled or trial.unevenness >= 0.1:
+    if (
+        trial.kind != LEVELS
+        or not len(trial.cuts)
+        or len(trial.track.y) < OPENING
+        or not trial.settled
+        or trial.unevenness >= 0.1
+    ):
         return False
     jump = middle(np.abs(moves_of(trial.pieces.levels))) * math.sqrt(1 - trial.phi**2)
-    return bool(jump > trial.noise and brief(trial.pieces.counts[:-1]).mean() < 0.1)
+    if jump <= trial.noise or brief(trial.pieces.counts[:-1]).mean() >= 0.1:
+        return False
+    # Steps can also be cut from slow noise, but that moves farther in 6 steps than in 2.
+    near, far = (middle(np.abs(moves_of(trial.track.y, lag))) ** 2 for lag in (2, 6))
+    return bool(far < 1.9 * near * (1 + trial.phi**2 + trial.phi**4))
 
 
 def _habit(o: Ordinary, rows: Stretch) -> Habit:

@@ -47,6 +47,7 @@ ORDINARY = {
     "a warm-up": (lambda r: r.normal(25 * np.exp(-T / 40)), 6, 0),
     "a parabola": (lambda r: r.normal((T / 30) ** 2), 15, 300),
     "growth in steady noise": (lambda r: r.normal(20 * np.exp(T / 500)), 15, 300),
+    "a clean wave of 61.7 steps": (lambda r: r.normal(300 * wave(61.7)), 8, 500),
 }
 
 
