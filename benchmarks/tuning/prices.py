@@ -6,237 +6,130 @@ constants in use. Run it from the project's root: `python -m benchmarks.tuning.p
 
 import argparse
 import math
-import pickle
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cache
-from itertools import product
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
-from bocpd_kernels import lib
 
-from bocpd.engine.backends import AUTO, open_backend
-from bocpd.engine.backends.base import Settings
-from bocpd.engine.backends.foresight import PASSES, Passes
-from bocpd.engine.backends.kernel import KernelBackend
-from bocpd.engine.backends.merging import OWN_PRICES, Prices, merging, prices
+from bocpd.engine.backends.merging import OWN_PRICES
 from bocpd.engine.backends.prices import CONSTANTS
-from bocpd.engine.backends.replay import Replay
-from bocpd.engine.hazard import Hazard
-from bocpd.models import PAIRS, KernelModel
+from bocpd.models import PAIRS
 from bocpd.plumbing.checks import Floats
 from bocpd.plumbing.tables import Table
-from bocpd.workbench.validation.contract import ROWS, Course, contract_cases, smoothing_error
-from bocpd.workbench.validation.tolerances import (
-    DURATION_HAZARD,
-    FAR_FROM_PRIOR,
-    NEAR_PRIOR,
-    SMOOTHED_SUMS,
-    TOLERANCES,
-    WORKLOAD,
-)
+from bocpd.workbench.validation.tolerances import FAR_FROM_PRIOR, NEAR_PRIOR, WORKLOAD
 
-STEPS = 3000
-MARGIN = 0.95  # of a tolerance: the most that an input of the search should use
-RAISES = 5  # of a pair's prices, at most, to get there
-LEAST_WORTH = 2  # of a raise: the excess that it removes, over the share of time that it adds
-HARDEST = 18  # inputs of each pair that a sweep tries its moves on
-FIRST_OTHER, OTHERS = 7000, 100  # the seeds of the check
-FIXED_COST = 25  # of a step, in runs
-TARGET, CACHE = Path("bocpd/engine/backends/prices.py"), Path("build/prices")
+from .problems import Constants, Problem, known, problems
 
-# The cases whose errors have the longest tails. One seed in `WHOLE` has all the others too.
-TOUCHY, WHOLE = ((WORKLOAD, 1), (FAR_FROM_PRIOR, 2), (FAR_FROM_PRIOR, 3)), 13
-# How much the runs held on a case of a row count. Smoothing counts a quarter as much.
-WORTH = {(WORKLOAD, 0): 4, (NEAR_PRIOR, 0): 2, (NEAR_PRIOR, 4): 1, (DURATION_HAZARD, 0): 1}
+TARGET = Path("bocpd/engine/backends/prices.py")
+FIRST_OTHER, OTHERS = 8000, 100  # the seeds of the check
+FIXED_COST = 22  # of a step, in runs
+USUAL_ERROR = 0.22  # of a tolerance: the fourth-power mean that costs 15% of the time
+MARGIN, RAISES = 0.85, 3  # the most of a tolerance that an input should use, and tries to get there
+TRIES, SAMPLE = 14, 130  # in a generation: sets of constants, and about how many inputs for each
+
+# How much the runs held on a case of a row count.
+WORTH = {
+    (WORKLOAD, 0): 0.72,
+    (NEAR_PRIOR, 0): 0.14,
+    (NEAR_PRIOR, 4): 0.07,
+    (FAR_FROM_PRIOR, 2): 0.07,
+}
+# These guard against errors that are rare and huge, and that a sample would miss. They only rise.
+GUARDS = "lost", "repaid", "plausible"
 # The value at which each term does nothing.
 OFF = {"rounding": 0, "birth": 0, "occam": 0, "far": 1e9, "care": 0, "lasting": 0, "light": 1e9}
 OFF |= {"lightest": 1e9, "plausible": 0, "repaid": 0, "ease": 0, "young": 1e9, "roughness": 0}
+OFF |= {"unlike": 1e300, "span": 1e9}
 OFF |= {"stake": 0, "rough": 1, "careful": 1, "reach": 0, "surprise": 1e9}
-OWN_OFF = {"distance": 1e-9, "gap": 1e-9, "lost": 1e9, "doubt": 1, "sunk": 1e9, "wariness": 1}
-
-Constants = dict[str, float]
-
-
-@dataclass(frozen=True, eq=False)
-class Problem:
-    """One input, and what the exact filter, or offline the exact smoother, makes of it."""
-
-    pair: str
-    kind: tuple[str, int]
-    model: KernelModel
-    hazard: Hazard
-    records: Floats
-    true: Course | Floats
-
-    @property
-    def offline(self) -> bool:
-        return not isinstance(self.true, Course)
-
-    def _rule(self, constants: Constants) -> tuple[Prices, Passes | None]:
-        passes = Passes(*map(constants.__getitem__, Passes._fields)) if self.offline else None
-        return prices(self.model, self.hazard, constants), passes
-
-    def error(self, constants: Constants) -> float:
-        """The largest share of a tolerance."""
-        return _outcome(self, *self._rule(constants))[0]
-
-    def runs(self, constants: Constants) -> float:
-        """Held on average, after the exact opening, or offline over all the passes together."""
-        return _outcome(self, *self._rule(constants))[1]
-
-
-class _Counting(KernelBackend):
-    cells = 0
-
-    def look_back(self, xs: Floats, settings: Settings) -> Replay:
-        result = super().look_back(xs, settings)
-        self.cells += lib.bocpd_traced(result.opening.handle)
-        return result
-
-
-@cache
-def _outcome(p: Problem, own: Prices, passes: Passes | None) -> tuple[float, float]:
-    rule = merging(p.model, p.hazard, AUTO)
-    engine = _Counting(Settings(p.model, p.hazard, rule and rule._replace(prices=own)), p.model)
-    if isinstance(p.true, Course):
-        course = Course.of(engine, p.records)
-        errors = course.errors(p.true)
-        shares = (errors[name] / most for name, most in TOLERANCES[p.kind[0]].items())
-        return max(shares), float(course.held[400:].mean())
-    found = engine.hindsight(p.records, passes or PASSES).smoothed().probability
-    return smoothing_error(found, p.true) / SMOOTHED_SUMS, engine.cells / len(found)
-
-
-def _solved(pair: str, seed: int, whole: bool) -> Iterator[Problem]:
-    """The `whole` contract's inputs, or only the touchy ones. Every fourth seed is smoothed too."""
-    for row in ROWS[1:] if whole else dict(TOUCHY):
-        for k, case in enumerate(contract_cases(row, pair, STEPS, seed)):
-            if not whole and (row, k) not in TOUCHY:
-                continue
-            exact, again = (open_backend(case.model, case.hazard, None, "c") for _ in range(2))
-            assert isinstance(exact, KernelBackend)
-            records, _ = exact.intake.read(case.data, case.inputs, 0)
-            true = Course.of(exact, records)
-            problem = Problem(pair, (row, k), exact.native.model, case.hazard, records, true)
-            yield problem
-            if seed % 4 == 0:
-                yield replace(problem, true=again.hindsight(records).smoothed().probability)
-
-
-def problems(pair: str, numbers: range) -> list[Problem]:
-    """No two pairs share a seed. Exact answers take most of the time, so they are kept."""
-    found = []
-    for number in numbers:
-        seed = 10_000 * (1 + list(PAIRS).index(pair)) + number
-        if not (path := CACHE / f"{pair}-{seed}.pickle").exists():
-            CACHE.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(pickle.dumps(list(_solved(pair, seed, number % WHOLE == 0))))
-        found += pickle.loads(path.read_bytes())
-    return found
+OWN_OFF = dict.fromkeys(("distance", "far_distance", "heavy", "gap"), 1e-9)
+OWN_OFF |= {"lost": 1e9, "doubt": 1, "sunk": 1e9, "wariness": 1}
 
 
 def _errors(some: Iterable[Problem], constants: Constants) -> Floats:
     return np.array([problem.error(constants) for problem in some])
 
 
+def _rounded(value: float) -> float:
+    return float(f"{value:.2g}")
+
+
 class Sweep:
     """One pair's inputs."""
 
-    def __init__(self, pair: str, numbers: range) -> None:
-        self.pair, self.all = pair, problems(pair, numbers)
+    def __init__(self, pair: str, numbers: range, constants: Constants) -> None:
+        self.pair, self.all = pair, problems(pair, numbers) + known(pair)
         self.typical = {
-            (*p.kind, p.offline): p
-            for p in self.all
-            if p.kind in WORTH or (p.kind[1] == 2 and not p.offline)
+            kind: [p for p in self.all if p.kind == kind and not p.offline][:3] for kind in WORTH
         }
-        self.seen = np.zeros(len(self.all))
-
-    def refresh(self, constants: Constants) -> float:
-        """The worst error of all. The inputs that have been hardest so far become `hard`."""
-        errors = _errors(self.all, constants)
-        self.seen = np.maximum(errors, 0.8 * self.seen)
-        order = [self.all[i] for i in np.argsort(-self.seen)]
-        self.hard = [
-            [p for p in order if p.offline or not p.hazard.constant_rate][: HARDEST // 3],
-            [p for p in order if not p.offline and p.hazard.constant_rate][:HARDEST],
-        ]
-        return float(errors.max())
+        self.seen = _errors(self.all, constants)
 
     def work(self, constants: Constants) -> float:
         """The mean log time of a step."""
-        logs = [math.log(FIXED_COST + p.runs(constants)) for p in self.typical.values()]
-        worth = [WORTH.get(p.kind, 0.1) / (1 + 3 * p.offline) for p in self.typical.values()]
-        return float(np.average(logs, weights=worth))
+        return sum(
+            WORTH[kind] * math.log(FIXED_COST + problem.runs(constants)) / len(some)
+            for kind, some in self.typical.items()
+            for problem in some
+        )
 
-    def loss(self, constants: Constants) -> float:
-        """Errors are rough functions of the constants, so this takes a soft maximum of them."""
-        special, usual = (np.linalg.norm(_errors(some, constants), 4) for some in self.hard)
-        return self.work(constants) + 0.3 * math.log1p(usual**2) + 0.1 * math.log1p(special**2)
-
-
-def _scaled(value: float, factor: float) -> float:
-    return float(f"{value * factor:.2g}")
-
-
-def _descend(constants: Constants, name: str, studies: Sequence[Sweep], factor: float) -> None:
-    """Move one constant by a factor, to two digits, if that lowers the loss."""
-    best = sum(study.loss(constants) for study in studies)
-    for move in 1 / factor, factor:
-        tried = constants | {name: _scaled(constants[name], move)}
-        if sum(study.loss(tried) for study in studies) < best - 0.002 * len(studies):
-            constants[name] = tried[name]
-            return
+    def losses(self, tries: Sequence[Constants], rng: np.random.Generator) -> Floats:
+        """Time and error, on a sample that favours the inputs that have been hard. The worst error
+        is too rough a function to descend, so this takes a mean of fourth powers."""
+        chance = self.seen.clip(0, 1) ** 2 + 0.01
+        chance = np.minimum(chance / chance.sum() * SAMPLE, 1)
+        drawn = np.flatnonzero(rng.random(len(chance)) < chance)
+        errors = np.array([_errors((self.all[i] for i in drawn), own) for own in tries])
+        self.seen[drawn] = np.maximum(0.7 * self.seen[drawn], np.quantile(errors, 0.8, axis=0))
+        powers = np.minimum(errors**4, 1 + 4 * np.log(errors.clip(1)))
+        mean = (powers @ (1 / chance[drawn]) / len(chance)) ** 0.25
+        return np.array([*map(self.work, tries)]) + 0.15 * (mean / USUAL_ERROR) ** 2
 
 
-def _tighten(constants: Constants, names: Sequence[str], study: Sweep) -> None:
+def evolve(
+    start: Constants, names: Sequence[str], studies: Sequence[Sweep], generations: int
+) -> Constants:
+    """An evolution strategy on the logarithms of these constants."""
+    rng, centre = np.random.default_rng(0), np.log([start[name] for name in names])
+    floor = np.where([name.endswith(GUARDS) for name in names], centre, -np.inf)
+    weights = np.log((TRIES / 2 + 0.5) / np.arange(1, TRIES // 2 + 1))
+
+    def at(point: Floats) -> Constants:
+        values = np.exp(np.maximum(point, floor))
+        return start | {name: _rounded(v) for name, v in zip(names, values, strict=True)}
+
+    for generation in range(generations):
+        moves = 0.35 * 0.93**generation * rng.normal(size=(TRIES // 2, len(names)))
+        moves = np.r_[moves, -moves]
+        tries = [at(centre + move) for move in moves]
+        best = np.argsort(np.sum([study.losses(tries, rng) for study in studies], axis=0))
+        centre = np.maximum(centre + np.average(moves[best[: TRIES // 2]], 0, weights), floor)
+    return at(centre)
+
+
+def tighten(constants: Constants, names: Sequence[str], study: Sweep) -> Constants:
     """While inputs are over the margin, raise the price that helps them most for its time."""
     for _ in range(RAISES):
-        over = [problem for problem in study.all if problem.error(constants) > MARGIN]
-        excess, work = (_errors(over, constants) - MARGIN).sum(), study.work(constants)
-        worth = {}
-        for name, factor in product(names, (1.3, 2)):
-            tried = constants | {name: _scaled(constants[name], factor)}
-            gain = excess - (_errors(over, tried) - MARGIN).clip(0).sum()
-            worth[name, tried[name]] = gain / (max(study.work(tried) - work, 0) + 0.01)
-        name, value = max(worth, key=worth.__getitem__)
-        if worth[name, value] < LEAST_WORTH:
-            return
-        constants[name] = value
-
-
-def derive(studies: Sequence[Sweep], factors: Sequence[float], shared: float) -> Constants:
-    """Coordinate descent, on each pair's prices and then on the shared ones. Last, a pair's prices
-    rise until it is within the margin."""
-    constants = dict(CONSTANTS)
-    own = {s: [f"{s.pair}.{term}" for term in OWN_PRICES] for s in studies}
-    for factor in factors:
-        for study in studies:
-            for name in own[study]:
-                constants.setdefault(
-                    name, max(v for k, v in CONSTANTS.items() if k.endswith(name[-4:]))
-                )
-            study.refresh(constants)
-            for name in own[study]:
-                _descend(constants, name, [study], factor)
-        print(f"after a sweep by {factor}: {constants}", flush=True)
-    for name in OFF if shared != 1 else ():
-        _descend(constants, name, studies, shared)
-    print(f"after the shared constants: {constants}", flush=True)
-    for study in studies:
-        _tighten(constants, own[study], study)
-        print(f"{study.pair}: worst {study.refresh(constants):.2f}", flush=True)
+        errors = _errors(study.all, constants)
+        if errors.max() <= MARGIN:
+            break
+        near = [study.all[i] for i in np.argsort(-errors)[:20]]
+        tries = [constants | {n: _rounded(constants[n] * by)} for n in names for by in (1.2, 1.5)]
+        excess = np.array([(_errors(near, own) - 0.6).clip(0).sum() for own in [constants, *tries]])
+        times = np.array([*map(study.work, tries)]) - study.work(constants)
+        constants = tries[np.argmax((excess[0] - excess[1:]) / (times.clip(0) + 0.02))]
     return constants
 
 
 def ablation(studies: Sequence[Sweep], constants: Constants) -> Table:
-    """Each term must save time or error."""
+    """Each term must save time or error, on the hardest inputs."""
+    hard = [study.all[i] for study in studies for i in np.argsort(-study.seen)[:20]]
+    hard += [
+        p for study in studies for p in study.all if p.offline and p.kind[0] == FAR_FROM_PRIOR
+    ][::8]
     rows, usual = [], np.mean([study.work(constants) for study in studies])
     for name in "", *OWN_OFF, *OFF:
         off = (OFF | OWN_OFF).get(name, 0)
         tried = constants | {key: off for key in constants if key.rpartition(".")[2] == name}
-        errors = _errors((p for study in studies for some in study.hard for p in some), tried)
+        errors = _errors(hard, tried)
         time = math.exp(np.mean([study.work(tried) for study in studies]) - usual)
         rows.append(
             [name or "nothing", f"{errors.max():.2f}", str(np.sum(errors > 1)), f"{time:.2f}"]
@@ -250,7 +143,6 @@ def check(seeds: int = OTHERS, constants: Constants = CONSTANTS) -> Table:
     for pair in PAIRS:
         for problem in problems(pair, range(FIRST_OTHER, FIRST_OTHER + seeds)):
             errors[problem.offline].append(problem.error(constants))
-        _outcome.cache_clear()
     rows = [
         [
             name,
@@ -264,22 +156,39 @@ def check(seeds: int = OTHERS, constants: Constants = CONSTANTS) -> Table:
     return Table(["of", "inputs", "99% are within", "past a bound", "worst"], rows)
 
 
+def _write(constants: Constants) -> None:
+    lines = "".join(f'    "{name}": {value:g},\n' for name, value in constants.items())
+    title = '"""The constants of merging, from `python -m benchmarks.tuning.prices`."""'
+    TARGET.write_text(f"{title}\n\nCONSTANTS: dict[str, float] = {{\n{lines}}}\n")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=200, help="of each pair, for the search")
+    parser.add_argument("--pairs", nargs="*", default=[*PAIRS], help="those to search")
+    parser.add_argument("--seeds", type=int, default=300, help="of each pair, for the search")
+    parser.add_argument("--generations", type=int, default=12, help="for each pair's constants")
+    parser.add_argument("--shared", nargs="*", default=[], help="shared constants to search too")
+    parser.add_argument("--ablate", action="store_true", help="print what each term is worth")
     parser.add_argument("--others", type=int, default=OTHERS, help="of each pair, for the check")
-    parser.add_argument("--sweeps", type=float, nargs="*", default=[1.4, 1.2], help="their factors")
-    parser.add_argument("--shared", type=float, default=1.3, help="the shared constants' factor")
-    parser.add_argument("--check", action="store_true", help="only check the constants in use")
-    arguments, constants = parser.parse_args(), dict(CONSTANTS)
-    if not arguments.check:
-        studies = [Sweep(pair, range(arguments.seeds)) for pair in PAIRS]
-        constants = derive(studies, arguments.sweeps, arguments.shared)
-        lines = "".join(f'    "{name}": {value},\n' for name, value in constants.items())
-        title = '"""The constants of merging, from `python -m benchmarks.tuning.prices`."""'
-        TARGET.write_text(f"{title}\n\nCONSTANTS: dict[str, float] = {{\n{lines}}}\n")
+    arguments, constants, studies = parser.parse_args(), dict(CONSTANTS), []
+    for pair in arguments.pairs:
+        names = [f"{pair}.{term}" for term in OWN_PRICES]
+        for name, term in zip(names, OWN_PRICES, strict=True):
+            constants.setdefault(
+                name, max(v for k, v in CONSTANTS.items() if k.endswith(f".{term}"))
+            )
+        studies.append(study := Sweep(pair, range(arguments.seeds), constants))
+        constants = evolve(constants, names, [study], arguments.generations)
+        _write(constants := tighten(constants, names, study))
+        worst = np.sort(_errors(study.all, constants))[:-4:-1].round(2)
+        time = math.exp(study.work(constants) - study.work(CONSTANTS))
+        print(f"{pair}: worst of {len(study.all)} {worst}, relative time {time:.2f}", flush=True)
+    if arguments.shared:
+        _write(constants := evolve(constants, arguments.shared, studies, arguments.generations))
+    if arguments.ablate:
         print(ablation(studies, constants), flush=True)
-    print(check(arguments.others, constants))
+    if arguments.others:
+        print(check(arguments.others, constants))
 
 
 if __name__ == "__main__":

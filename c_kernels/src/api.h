@@ -71,8 +71,8 @@ typedef struct {
 
 /* bocpd_reference.Prices and Merge say what these mean. */
 typedef struct {
-    double distance, gap, rounding, birth, occam, far, care, lasting;
-    double light, lightest, doubt, sunk, ease, young, plausible, repaid, lost;
+    double distance, far_distance, heavy, span, unlike, gap, rounding, birth, occam, far, care;
+    double lasting, light, lightest, doubt, sunk, ease, young, plausible, repaid, lost;
     double stake, roughness[BOCPD_OCTAVES];
 } bocpd_prices;
 

@@ -83,6 +83,12 @@ def test_later_data_can_still_move_a_change(row, pair, seed, number):
     assert found.changepoints.tolist() == true.changepoints.tolist()
 
 
+def test_a_blend_of_two_refuted_runs_does_not_revive(assert_passed):
+    """Broader than either, it would have escaped the cost of a far prior."""
+    *_, shifting, _ = contract_cases(FAR_FROM_PRIOR, "bernoulli_beta", 3000, 20_045)
+    assert_passed(against_exact(FAR_FROM_PRIOR, "bernoulli_beta", [shifting], LEVELS[-1:]))
+
+
 @pytest.mark.parametrize("seed", [53, 160])
 def test_an_old_run_revives_when_the_data_leaves_the_prior(seed, assert_passed):
     """While the data was near the prior, nothing said that the next change would be costly."""

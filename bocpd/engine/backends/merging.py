@@ -26,7 +26,7 @@ ROUGH_OPENING = 16
 """The exact steps of a filter whose answers at each step nobody reads."""
 TERMS = tuple(name for name, _ in ffi.typeof("bocpd_prices").fields)
 """Of the cost of a merge, in C's order. The reference's `Prices` says what they mean."""
-OWN_PRICES = "distance", "gap", "lost", "doubt", "sunk", "wariness"
+OWN_PRICES = "distance", "far_distance", "heavy", "gap", "lost", "doubt", "sunk", "wariness"
 """The constants that each pair has for itself."""
 _SHORT = 5  # log2 of the age from which more parameters begin to cost a run more
 

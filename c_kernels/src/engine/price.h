@@ -56,7 +56,8 @@ INLINE vec at_stake(const bocpd_filter *f, vec a, vec b) {
     return gather(f->foreseen + 1, (const int *)&to) - gather(f->foreseen, (const int *)&from);
 }
 
-static void price_pairs(bocpd_filter *f, vec *cost) {
+/* `blends` gets 0 where a merge is to keep the heavier run's posterior, and otherwise 1. */
+static void price_pairs(bocpd_filter *f, vec *cost, vec *blends) {
     const bocpd_prices p = f->merging.prices;
     const int n = vectors_for(f->count - 1);
     const double *start = field(f, START), *deficit = scratch(f, DEFICITS), t = (double)f->t;
@@ -74,11 +75,13 @@ static void price_pairs(bocpd_filter *f, vec *cost) {
         pair_of(f)->distance(f->model, older, younger, cost + first);
     }
 
-    const double gap_price = care * p.gap;
+    const double gap_price = care * p.gap, heavy_price = care * (1 - trust) * p.heavy;
+    const double distance_price = care * (trust * p.distance + (1 - trust) * p.far_distance);
     const double owed = p.repaid * toll + (f->odds ? 0 : bits_to_end(f, lead));
     const double light_scale = trust / p.light, lost_scale = 1 / p.lost;
     const double fade = (1 - trust) / care, leader = runs.leader - runs.oldest;
     const vec old_scale = splat(light_scale / p.doubt);
+    const double span_scale = 1 / p.span, tolerance = f->merging.tolerance;
     const double sunk_scale = 1 / p.sunk, young_scale = 1 / (p.young * p.young);
     /* Mass carried across the last alarm would raise another. */
     const double barrier = f->watch ? f->watch->last + 0.5 : -1;
@@ -95,7 +98,8 @@ static void price_pairs(bocpd_filter *f, vec *cost) {
         const vec ease = fade * vmin(sunk * sunk * sunk, splat(p.ease));
         const vec eased = ages * (aged * (1 + light * light * light) + ease);
         const vec apart = (b - a) * (b - a);
-        vec price = aged * (vmin(cost[v], splat(1e60)) * (care * p.distance) * ages +
+        const vec heavy = vmax(1 - d * span_scale, splat(0)), distance = vmin(cost[v], splat(1e60));
+        vec price = aged * (distance * (distance_price + heavy_price * heavy * heavy) * ages +
                             (gap_price * apart + p.rounding));
         if (!f->odds) price += apart * roughness_at(f, t - b) * eased;
         if (f->foreseen) {
@@ -103,6 +107,7 @@ static void price_pairs(bocpd_filter *f, vec *cost) {
             price += p.stake * stake * stake * eased;
         }
         price /= eased * (1 + lost * lost * lost);
+        blends[v] = CHOOSE((distance > p.unlike) & (price <= tolerance), splat(0), splat(1));
         /* Never infinite or NaN, so some pair can merge. */
         cost[v] = CHOOSE((a < barrier) & (b >= barrier), splat(1e300), vmin(price, splat(1e299)));
     }
