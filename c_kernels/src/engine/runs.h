@@ -72,7 +72,7 @@ INLINE vec reweigh(bocpd_filter *f, int first, int n, const vec *factor, const v
     const vec unit = power_of_two(-shift);
     for (int v = 0; power && v < n; v++) {
         const wide by = split_power(power[v]);
-        gains[v] = times_power(factor[v] * by.m, by.e - shift);
+        gains[v] = by.m * times_power(factor[v], by.e - shift);
     }
     for (int v = 0; v < n; v++) {
         const vec gain = power ? gains[v] : factor[v] * unit, product = m[v] * gain;
