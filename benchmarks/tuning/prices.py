@@ -21,7 +21,7 @@ from bocpd.workbench.validation.tolerances import FAR_FROM_PRIOR, NEAR_PRIOR, WO
 from .problems import Constants, Problem, known, problems
 
 TARGET = Path("bocpd/engine/backends/prices.py")
-FIRST_OTHER, OTHERS = 8000, 100  # the seeds of the check
+FIRST_OTHER, OTHERS = 9000, 100  # the seeds of the check
 FIXED_COST = 22  # of a step, in runs
 USUAL_ERROR = 0.22  # of a tolerance: the fourth-power mean that costs 15% of the time
 MARGIN, RAISES = 0.85, 3  # the most of a tolerance that an input should use, and tries to get there
@@ -39,7 +39,7 @@ GUARDS = "lost", "repaid", "plausible"
 # The value at which each term does nothing.
 OFF = {"rounding": 0, "birth": 0, "occam": 0, "far": 1e9, "care": 0, "lasting": 0, "light": 1e9}
 OFF |= {"lightest": 1e9, "plausible": 0, "repaid": 0, "ease": 0, "young": 1e9, "roughness": 0}
-OFF |= {"unlike": 1e300, "span": 1e9}
+OFF |= {"rare": 1e9, "unlike": 1e300, "span": 1e9}
 OFF |= {"stake": 0, "rough": 1, "careful": 1, "reach": 0, "surprise": 1e9}
 OWN_OFF = dict.fromkeys(("distance", "far_distance", "heavy", "gap"), 1e-9)
 OWN_OFF |= {"lost": 1e9, "doubt": 1, "sunk": 1e9, "wariness": 1}

@@ -122,6 +122,8 @@ class Prices(NamedTuple):
     """The deficit that halves the cost, unless the prior is far."""
     lightest: float
     """The most deficit that counts for that."""
+    rare: float
+    """The deficit that does not count. Changes may be commoner than a low hazard says."""
     doubt: float
     """Divides that for runs before the leader: the prior may be far from their data alone."""
     sunk: float
@@ -190,7 +192,7 @@ class Merge:
         if self.hazard:  # an older run may end more readily than the leader, and so open the next
             owed += min(-self.hazard(nearest(age[[leader]]))[0][0] / np.log(2), 1e30)
         lost = np.clip(lighter - owed, 0, 1e60) * (is_lost | (lighter > _RULED_OUT))
-        light = (trust * np.minimum(lighter, p.lightest) / p.light) ** 3
+        light = (trust * np.clip(lighter - p.rare, 0, p.lightest) / p.light) ** 3
         light[:leader] /= p.doubt**3
         sunk = np.minimum((np.minimum(lighter, 1e60) / p.sunk) ** 3, p.ease)
         cost /= 1 + light + (1 - trust) / care * sunk / (1 + ages / p.young**2)

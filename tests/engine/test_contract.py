@@ -89,6 +89,12 @@ def test_a_blend_of_two_refuted_runs_does_not_revive(assert_passed):
     assert_passed(against_exact(FAR_FROM_PRIOR, "bernoulli_beta", [shifting], LEVELS[-1:]))
 
 
+def test_changes_that_are_commoner_than_the_hazard_says(assert_passed):
+    *_, shifting, _ = contract_cases(FAR_FROM_PRIOR, "gamma_gamma", 3000, 1059)
+    assert shifting.hazard.lambda_ == 5000
+    assert_passed(against_exact(FAR_FROM_PRIOR, "gamma_gamma", [shifting], LEVELS[-1:]))
+
+
 @pytest.mark.parametrize("seed", [53, 160])
 def test_an_old_run_revives_when_the_data_leaves_the_prior(seed, assert_passed):
     """While the data was near the prior, nothing said that the next change would be costly."""

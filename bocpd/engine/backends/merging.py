@@ -65,7 +65,9 @@ def prices(model: Model, hazard: Hazard, constants: Mapping[str, float] | None =
     """What a merge costs, by default under `CONSTANTS`."""
     kind = model.kernel_name if isinstance(model, KernelModel) else "", model.unknowns
     own = _terms(constants, *kind) if constants else _usual_terms(*kind).copy()
-    own["birth"] = own["birth"] * math.log2(hazard.typical_length) - own["occam"] * _SHORT
+    bits = math.log2(hazard.typical_length)
+    own["birth"] = own["birth"] * bits - own["occam"] * _SHORT
+    own["rare"] = max(bits - own["rare"], 0)
     own["roughness"] = (
         () if hazard.constant_rate else (*own["roughness"] * hazard.roughness(lib.BOCPD_OCTAVES),)
     )

@@ -90,8 +90,8 @@ static void price_pairs(bocpd_filter *f, vec *cost, vec *blends) {
         const vec a = *(const vec *)(start + i), b = *(const vec *)(start + i + 1);
         const vec d = vmax(*(const vec *)(deficit + i), *(const vec *)(deficit + i + 1));
         const vec ages = (t - a) * (t - b);
-        const vec light =
-            vmin(d, splat(p.lightest)) * CHOOSE(place < leader, old_scale, splat(light_scale));
+        const vec light = vmin(vmax(d - p.rare, splat(0)), splat(p.lightest)) *
+                          CHOOSE(place < leader, old_scale, splat(light_scale));
         const vec lost = CHOOSE((place < 0) | (d > RULED_OUT),
                                 vmin(vmax(d - owed, splat(0)), splat(1e60)) * lost_scale, splat(0));
         const vec sunk = vmin(d, splat(1e60)) * sunk_scale, aged = 1 + ages * young_scale;
