@@ -116,6 +116,8 @@ class Habit:
         }
         habit = cls(**saved | own)
         check_numbers("a habit", [habit.noise, habit.scale.floor], 1e-300, 1e300)
+        for name in "slope", "origin", "reach", "resolution", "straight":
+            check_number(name, getattr(habit, name), -1e300, 1e300)
         check_number("phi", habit.phi, 0, 1)
         check_integer("hold", habit.hold, 1, _LONGEST_LINE)
         check_integer("burst", habit.burst, 0, 2 * tuned.LASTING)

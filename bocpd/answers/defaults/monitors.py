@@ -215,6 +215,10 @@ class Monitor:
             and len(own)
         ):
             raise ValueError("the saved state's segments are damaged")
+        width = rows.input.shape[1] if rows.kind == "covariates" else 0
+        rate = rows.kind in ("trials", "exposure")
+        if (len(habit.coefficients), len(habit.dispersion)) != (width, 2 * rate):
+            raise ValueError("the saved state's habits do not fit its inputs")
         return cls(habit, column, rows.kind, own)
 
     def sides(self, rows: Stretch, onset: int) -> list[float]:

@@ -226,6 +226,8 @@ class SelfCalibrating(Upkeep):
         rows, s = window.rows, Schedule(**{k: copy(v) for k, v in state["schedule"].items()})
         for step in *s.starts, s.learnt, s.reported, s.roused:
             check_integer("a saved step", step, 0, rows.end)
+        for step in s.due, s.search, s.recheck, s.quiet_until:
+            check_integer("a saved step", step, 0, 2**53)
         check_integer("a saved step", s.since, rows.first, rows.end)
         check_integer("a saved count", s.learnt_from, 1, 2**52)
         habits = state["habits"]

@@ -181,3 +181,23 @@ def test_damaged_segments_are_refused(damage):
     saved["state"]["habits"][0]["segments"] = damage
     with pytest.raises(ValueError, match="segments are damaged"):
         detector.__setstate__(saved)
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "words"),
+    [
+        ("coefficients", [1.0], "do not fit its inputs"),
+        ("dispersion", [1.0, 1.0], "do not fit its inputs"),
+        ("slope", np.nan, "slope"),
+        ("origin", np.nan, "origin"),
+        *((name, 150.5, "a saved step") for name in ("due", "search", "recheck", "quiet_until")),
+    ],
+)
+def test_a_damaged_habit_or_schedule_is_refused(name, damage, words):
+    detector = OnlineChangeDetector()
+    detector.batch_update(np.random.default_rng(0).normal(size=100))
+    saved = detector.__getstate__()
+    habit, schedule = saved["state"]["habits"][0], saved["state"]["schedule"]
+    (habit if name in habit else schedule)[name] = damage
+    with pytest.raises((TypeError, ValueError), match=words):
+        detector.__setstate__(saved)
