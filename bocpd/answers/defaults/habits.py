@@ -15,7 +15,7 @@ from .conditional import learn_rate, learn_regression
 from .cycles import Cycle
 from .excursions import brief, runs_of
 from .fits import trusted
-from .learner import Ordinary, learn
+from .learner import LEAST_NOISE, Ordinary, learn
 from .robust import dot, middle, moves_of, read
 from .scale import Scale
 from .schedule import LATEST, OPENING
@@ -205,6 +205,8 @@ def learn_habit(rows: Stretch, column: int, periods: Periods) -> tuple[Habit, Mo
         x[~(rows.weights > 0)] = np.nan
     if np.count_nonzero(x == x) < 4:
         return None
+    if rows.first and np.ptp(x[x == x]) < LEAST_NOISE:  # it has died away, which is no bad input
+        x[x == x] = np.nanmin(x)
     if rows.kind == "covariates":
         fit = learn_regression(
             x, rows.input, RegressionNIG.from_data(x, covariates=rows.input), positions, periods

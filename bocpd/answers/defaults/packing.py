@@ -41,7 +41,8 @@ def pack(x: Floats, near: Near | None = None) -> bytes:
     knots = np.unique(ordered[np.rint(_SHARES * (len(ordered) - 1)).astype(int)])
     for width in 1, 2:
         places = np.rint(np.interp(x, knots, _places(knots, width)))
-        codes = np.where(missing, 256**width - 1, places).astype(f"u{width}")
+        lost = missing | ~np.isfinite(places)  # the slope between subnormal knots overflows
+        codes = np.where(lost, 256**width - 1, places).astype(f"u{width}")
         back = _decoded(codes, knots)
         at = np.flatnonzero(~(missing | (back == x) | (near(back, x) if near else False)))
         if 10 * len(at) < len(x) * (1 if width == 1 else 6):

@@ -201,3 +201,11 @@ def test_a_damaged_habit_or_schedule_is_refused(name, damage, words):
     (habit if name in habit else schedule)[name] = damage
     with pytest.raises((TypeError, ValueError), match=words):
         detector.__setstate__(saved)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("rate", "n"), [(0.9, 9000), (0.97, 32_000)])
+def test_a_stream_may_decay_to_nothing(rate, n):
+    """As a moving average does while its source is idle, through the subnormal numbers."""
+    x = np.r_[rate ** np.arange(n), np.random.default_rng(0).normal(5, 1, 30)]
+    assert n in [alarm.index for alarm in OnlineChangeDetector().batch_update(x)]
