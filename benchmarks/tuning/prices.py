@@ -35,7 +35,7 @@ WORTH = {
     (FAR_FROM_PRIOR, 2): 0.07,
 }
 # These guard against errors that are rare and huge, and that a sample would miss. They only rise.
-GUARDS = "lost", "repaid", "plausible"
+GUARDS = "doubt", "lost", "repaid", "plausible"
 # The value at which each term does nothing.
 OFF = {"rounding": 0, "birth": 0, "occam": 0, "far": 1e9, "care": 0, "lasting": 0, "light": 1e9}
 OFF |= {"lightest": 1e9, "plausible": 0, "repaid": 0, "ease": 0, "young": 1e9, "roughness": 0}

@@ -28,7 +28,7 @@ from bocpd.workbench.validation.tolerances import (
 STEPS = 3000
 CACHE = Path("build/problems")
 # The cases whose errors have the longest tails. One seed in `WHOLE` has all the others too.
-TOUCHY, WHOLE = ((WORKLOAD, 1), (FAR_FROM_PRIOR, 2)), 10
+TOUCHY, WHOLE = ((WORKLOAD, 1), (FAR_FROM_PRIOR, 2), (FAR_FROM_PRIOR, 3)), 10
 KNOWN = {"poisson_gamma": (53, 160)}  # seeds
 
 Constants = dict[str, float]

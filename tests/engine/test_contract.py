@@ -95,6 +95,11 @@ def test_changes_that_are_commoner_than_the_hazard_says(assert_passed):
     assert_passed(against_exact(FAR_FROM_PRIOR, "gamma_gamma", [shifting], LEVELS[-1:]))
 
 
+def test_an_old_run_revives_as_the_data_drifts_back(assert_passed):
+    *_, drifting = contract_cases(FAR_FROM_PRIOR, "bernoulli_beta", 3000, seed=0)
+    assert_passed(against_exact(FAR_FROM_PRIOR, "bernoulli_beta", [drifting], LEVELS[-1:]))
+
+
 @pytest.mark.parametrize("seed", [53, 160])
 def test_an_old_run_revives_when_the_data_leaves_the_prior(seed, assert_passed):
     """While the data was near the prior, nothing said that the next change would be costly."""
