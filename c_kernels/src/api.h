@@ -71,7 +71,7 @@ typedef struct {
 
 /* bocpd_reference.Prices and Merge say what these mean. */
 typedef struct {
-    double distance, far_distance, heavy, span, unlike, gap, rounding, birth, occam, far, care;
+    double distance, far_distance, heavy, span, gap, rounding, birth, occam, far, care;
     double lasting, light, lightest, rare, doubt, sunk, ease, young, plausible, repaid, lost;
     double stake, roughness[BOCPD_OCTAVES];
 } bocpd_prices;

@@ -33,7 +33,7 @@ enum {
 };
 
 /* Working arrays, each as long as a column. */
-enum { ENDING, BLENDS = ENDING, COST, DEFICITS, OLDER, ABSORBED, SCRATCH };
+enum { ENDING, COST, DEFICITS, OLDER, ABSORBED, SCRATCH };
 
 typedef struct {
     double threshold;

@@ -51,11 +51,8 @@ class Cap:
         return _keep(runs, t - runs.start <= self.max_run_length)
 
 
-def merge_pairs(
-    runs: Runs, older: Array, pair: Pair, blends: Array | bool = True
-) -> tuple[Runs, Transfer]:
-    """Merge each entry in `older` with the next. No two pairs overlap. Where `blends` is false, the
-    result has the heavier run's posterior."""
+def merge_pairs(runs: Runs, older: Array, pair: Pair) -> tuple[Runs, Transfer]:
+    """Merge each entry in `older` with the next. No two pairs overlap."""
     flip = runs.log_weight[older + 1] > runs.log_weight[older]
     heavy, light = runs[older + flip], runs[older + ~flip]
     log_weight = np.logaddexp(heavy.log_weight, light.log_weight)
@@ -63,7 +60,7 @@ def merge_pairs(
     share = odds / (1 + odds)
     peaks = [run.log_weight - log_weight + run.log_peak for run in (heavy, light)]
     with np.errstate(all="ignore"):
-        stats = pair.merge(heavy.stats, light.stats, share * blends)
+        stats = pair.merge(heavy.stats, light.stats, share)
     # Posteriors at opposite ends of a double's range have no finite mixture: keep the heavier.
     sound = np.all([np.isfinite(v).reshape(len(older), -1).all(1) for v in stats.values()], 0)
     for name, values in stats.items():
@@ -101,9 +98,6 @@ class Prices(NamedTuple):
     """More for that, if both runs are probable."""
     span: float
     """The deficit from which a run no longer counts as probable."""
-    unlike: float
-    """The distance from which a merge keeps the heavier posterior, unless the budget forces it. A
-    blend would be broad, and might predict better than either."""
     gap: float
     """For the squared gap in age, over the product of the ages."""
     rounding: float
@@ -170,7 +164,7 @@ class Merge:
         """How many runs may stay after a round."""
         return self.budget - self.period
 
-    def costs(self, runs: Runs, t: int, distance: Array) -> Array:
+    def costs(self, runs: Runs, t: int, pair: Pair) -> Array:
         """For each entry and the next: their distance, over a leniency for light ones."""
         p, age, deficit = self.prices, t - runs.start, np.round(-runs.log_weight / np.log(2))
         leader = np.argmin(deficit)
@@ -180,7 +174,9 @@ class Merge:
         trust = 1 / (1 + (toll / p.far) ** 4)
         care = 1 + (1 - trust) * p.care / (1 + (p.lasting / age[leader]) ** 2)
 
-        older, younger = runs.start[:-1], runs.start[1:]
+        a, b = runs[:-1], runs[1:]
+        with np.errstate(all="ignore"):
+            distance = np.fmin(pair.distance(a.stats, b.stats), 1e60)
         apart, ages = np.diff(age) ** 2, age[:-1] * age[1:]
         lighter = np.maximum(deficit[:-1], deficit[1:])
         far_price = p.far_distance + p.heavy * np.maximum(1 - lighter / p.span, 0) ** 2
@@ -202,27 +198,22 @@ class Merge:
             step = (runs.start + 0.499).astype(int)
             cost += p.stake * (self.foreseen[step[1:] + 1] - self.foreseen[step[:-1]]) ** 2
         cost /= 1 + (lost / p.lost) ** 3
-        return np.where((older < self.barrier) & (younger >= self.barrier), 1e300, cost)
+        return np.where((a.start < self.barrier) & (b.start >= self.barrier), 1e300, cost)
 
-    def choose(self, runs: Runs, t: int, pair: Pair) -> tuple[Array, Array]:
-        """The older entry of each pair to merge in one pass, and whether to blend the two."""
-        with np.errstate(all="ignore"):
-            distance = np.fmin(pair.distance(runs[:-1].stats, runs[1:].stats), 1e60)
-        costs, excess = self.costs(runs, t, distance), len(runs) - self.room
+    def choose(self, runs: Runs, t: int, pair: Pair) -> Array:
+        """The older entry of each pair to merge in one pass."""
+        costs, excess = self.costs(runs, t, pair), len(runs) - self.room
         older = _disjoint(costs <= self.tolerance)
         if len(older) < excess:
             rank = min(excess + excess // 2, len(costs))  # some of the cheapest overlap
             older = _disjoint(costs <= max(np.sort(costs)[rank - 1], self.tolerance))
-        return older, ((distance <= self.prices.unlike) | (costs > self.tolerance))[older]
+        return older
 
     def __call__(self, runs: Runs, t: int, pair: Pair) -> tuple[Runs, list[Transfer]]:
         transfers: list[Transfer] = []
         again = t >= self.opening and (t - self.opening) % self.period == 0
-        while again and len(runs) > 1:
-            older, blends = self.choose(runs, t, pair)
-            if not len(older):
-                break
-            runs, transfer = merge_pairs(runs, older, pair, blends)
+        while again and len(runs) > 1 and len(older := self.choose(runs, t, pair)):
+            runs, transfer = merge_pairs(runs, older, pair)
             transfers.append(transfer)
             # A pass can only halve the count, so one that merged many is repeated.
             again = len(runs) > self.room or len(older) > max(len(runs), 3 * self.period) / 2

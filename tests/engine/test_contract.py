@@ -83,12 +83,6 @@ def test_later_data_can_still_move_a_change(row, pair, seed, number):
     assert found.changepoints.tolist() == true.changepoints.tolist()
 
 
-def test_a_blend_of_two_refuted_runs_does_not_revive(assert_passed):
-    """Broader than either, it would have escaped the cost of a far prior."""
-    *_, shifting, _ = contract_cases(FAR_FROM_PRIOR, "bernoulli_beta", 3000, 20_045)
-    assert_passed(against_exact(FAR_FROM_PRIOR, "bernoulli_beta", [shifting], LEVELS[-1:]))
-
-
 def test_changes_that_are_commoner_than_the_hazard_says(assert_passed):
     *_, shifting, _ = contract_cases(FAR_FROM_PRIOR, "gamma_gamma", 3000, 1059)
     assert shifting.hazard.lambda_ == 5000

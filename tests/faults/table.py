@@ -140,9 +140,6 @@ FAULTS = {
     "price: the younger start is not at stake": Fault(
         C + "engine/price.h", "gather(f->foreseen + 1,", "gather(f->foreseen,", "merge"
     ),
-    "price: unlike runs blend": Fault(
-        C + "engine/price.h", "(distance > p.unlike)", "(distance > 1e300)", "contract"
-    ),
     "price: probable runs cost no more": Fault(
         C + "engine/price.h", "heavy_price * heavy * heavy", "0 * heavy_price * heavy", "merge"
     ),

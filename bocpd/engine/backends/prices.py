@@ -3,7 +3,6 @@
 CONSTANTS: dict[str, float] = {
     "occam": 0.7,
     "span": 20,
-    "unlike": 20,
     "rounding": 600,
     "birth": 1,
     "far": 15,

@@ -33,7 +33,7 @@ static void merge_pairs(bocpd_filter *f, const int *older, int n) {
     /* a is the heavier of each pair, and `flipped` says where that is the younger. */
     block a = {f->pairs, GATHERED, count}, b = {f->pairs + columns * GATHERED, GATHERED, count};
     bits flipped[GATHERED / LANES];
-    vec share[GATHERED / LANES], blended[GATHERED / LANES];
+    vec share[GATHERED / LANES];
     for (int v = 0; v < count; v++) {
         int at[LANES];
         memcpy(at, older + v * LANES, sizeof at);
@@ -43,7 +43,6 @@ static void merge_pairs(bocpd_filter *f, const int *older, int n) {
         const wide elder = widen(first, e_first), next = widen(second, e_second);
         const bits flip = flipped[v] = (bits)((next.e - elder.e) + (next.m - elder.m) > 0);
         const wide sum = wide_add(either(flip, next, elder), either(flip, elder, next), &share[v]);
-        blended[v] = share[v] * gather(scratch(f, BLENDS), at);
         column(a, MANTISSA)[v] = sum.m;
         column(a, EXPONENT)[v] = sum.e;
         column(a, WEIGHT)[v] = plain_weight(sum);
@@ -63,7 +62,7 @@ static void merge_pairs(bocpd_filter *f, const int *older, int n) {
     }
     block stats_a = {(double *)column(a, STATS), GATHERED, count};
     pair_of(f)->merge(f->model, stats_a, (block){(double *)column(b, STATS), GATHERED, count},
-                      blended);
+                      share);
 
     const double light_share = share[0][0];
     for (int v = 0; v < count; v++) {
@@ -142,7 +141,7 @@ static int merge_pass(bocpd_filter *f) {
     int *older = (int *)scratch(f, OLDER);
     uint64_t *absorbed = (uint64_t *)scratch(f, ABSORBED);
     const int count = f->count;
-    price_pairs(f, (vec *)cost, (vec *)scratch(f, BLENDS));
+    price_pairs(f, (vec *)cost);
     const int excess = excess_runs(f);
     int pairs = choose_pairs(cost, count, f->merging.tolerance, older, absorbed);
     if (pairs < excess) {

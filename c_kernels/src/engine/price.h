@@ -56,8 +56,7 @@ INLINE vec at_stake(const bocpd_filter *f, vec a, vec b) {
     return gather(f->foreseen + 1, (const int *)&to) - gather(f->foreseen, (const int *)&from);
 }
 
-/* `blends` gets 0 where a merge is to keep the heavier run's posterior, and otherwise 1. */
-static void price_pairs(bocpd_filter *f, vec *cost, vec *blends) {
+static void price_pairs(bocpd_filter *f, vec *cost) {
     const bocpd_prices p = f->merging.prices;
     const int n = vectors_for(f->count - 1);
     const double *start = field(f, START), *deficit = scratch(f, DEFICITS), t = (double)f->t;
@@ -81,8 +80,8 @@ static void price_pairs(bocpd_filter *f, vec *cost, vec *blends) {
     const double light_scale = trust / p.light, lost_scale = 1 / p.lost;
     const double fade = (1 - trust) / care, leader = runs.leader - runs.oldest;
     const vec old_scale = splat(light_scale / p.doubt);
-    const double span_scale = 1 / p.span, tolerance = f->merging.tolerance;
-    const double sunk_scale = 1 / p.sunk, young_scale = 1 / (p.young * p.young);
+    const double span_scale = 1 / p.span, sunk_scale = 1 / p.sunk;
+    const double young_scale = 1 / (p.young * p.young);
     /* Mass carried across the last alarm would raise another. */
     const double barrier = f->watch ? f->watch->last + 0.5 : -1;
     vec place = lane_numbers() - runs.oldest;
@@ -107,7 +106,6 @@ static void price_pairs(bocpd_filter *f, vec *cost, vec *blends) {
             price += p.stake * stake * stake * eased;
         }
         price /= eased * (1 + lost * lost * lost);
-        blends[v] = CHOOSE((distance > p.unlike) & (price <= tolerance), splat(0), splat(1));
         /* Never infinite or NaN, so some pair can merge. */
         cost[v] = CHOOSE((a < barrier) & (b >= barrier), splat(1e300), vmin(price, splat(1e299)));
     }
