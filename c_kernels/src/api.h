@@ -65,8 +65,8 @@ typedef struct {
     bocpd_support support;   /* of a plain record's values */
     bocpd_support widest;    /* of a full record's */
     bocpd_support *supports; /* width - dim: of what follows those */
-    double ceiling;          /* if not 0, the most that the observation may be for each unit of input */
-    bocpd_host *host;        /* of a hosted pair */
+    double ceiling;   /* if not 0, the most that the observation may be for each unit of input */
+    bocpd_host *host; /* of a hosted pair */
 } bocpd_model;
 
 /* bocpd_reference.Prices and Merge say what these mean. */

@@ -17,7 +17,7 @@ enum {
     MAX_PERIOD = 16, /* steps between rounds of merging */
     DRIFT = 128,     /* bits that a weight's mantissa may stray from 1 */
     LEAST_CAPACITY = 64,
-    PENDING = 4096,  /* observations that the alarm rule holds back */
+    PENDING = 4096, /* observations that the alarm rule holds back */
 };
 
 /* One array for each of these, oldest run first, and then one for each of the model's statistics.
@@ -77,7 +77,7 @@ struct bocpd_filter {
     watcher *watch;
     /* If set, it sees each step's runs as they stand just before the observation. */
     void (*witness)(bocpd_filter *f, const record *step);
-    void *notes; /* its own */
+    void *notes;            /* its own */
     const double *foreseen; /* see bocpd_foresee */
     int64_t *parents;
     bool tracing;

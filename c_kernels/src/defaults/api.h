@@ -16,8 +16,8 @@ void bocpd_normal_scores(const double *p, int64_t n, double *out);
 /* Least squares in k segments of the given `counts`, none of them 0: fits.c. */
 
 /* From k - 1 `cuts` of n values, it writes the k counts, and k levels, k slopes and k centres to
- * `fit`. It returns the residuals' sum of squares, or -1 if a segment is empty. The regressor may be
- * NULL. */
+ * `fit`. It returns the residuals' sum of squares, or -1 if a segment is empty. The regressor may
+ * be NULL. */
 double bocpd_fit_pieces(const double *y, const double *regressor, int64_t n, const int64_t *cuts,
                         int64_t k, int64_t *counts, double *fit, double *residuals);
 /* Each segment's mean square of x / unit, with two observations' worth of `prior`. */
@@ -85,8 +85,8 @@ typedef struct {
 
 /* One Gauss-Newton step on the period, from what the cycle has `left` of n > 0 values, and its
  * standard error, from the turns' own scatter. */
-bocpd_drift bocpd_cycle_drift(const double *profile, int size, double period, const double *positions,
-                              const double *left, int64_t n);
+bocpd_drift bocpd_cycle_drift(const double *profile, int size, double period,
+                              const double *positions, const double *left, int64_t n);
 /* The mean or the median of the n > 0 values nearest each phase. A phase with none takes a line
  * between its neighbours. `room` holds size + n numbers. */
 void bocpd_by_phase(const double *x, const double *positions, int64_t n, int size, double period,
@@ -163,9 +163,9 @@ void bocpd_departures(const bocpd_habit *h, const bocpd_rows *rows, int64_t n, d
 
 /* What a segment has of its own: segment.c. habit.h names its numbers. */
 
-#define BOCPD_DEGREE 4     /* of its path */
-#define BOCPD_SEGMENT 11   /* its numbers */
-#define BOCPD_ROOM 7       /* the numbers a row that it takes to fit one */
+#define BOCPD_DEGREE 4   /* of its path */
+#define BOCPD_SEGMENT 11 /* its numbers */
+#define BOCPD_ROOM 7     /* the numbers a row that it takes to fit one */
 
 /* What a fit has left to its caller. */
 typedef struct {
@@ -176,8 +176,8 @@ typedef struct {
 
 /* Fits it to rows `from` to before `to`, among which a change may have begun at row `onset`. Its
  * phi stays as given, and so do its noise and the size of its cycle unless those show others. */
-bocpd_misfit bocpd_fit_segment(const bocpd_habit *h, const bocpd_rows *rows, int64_t from, int64_t to,
-                               int64_t onset, double *segment, double *room);
+bocpd_misfit bocpd_fit_segment(const bocpd_habit *h, const bocpd_rows *rows, int64_t from,
+                               int64_t to, int64_t onset, double *segment, double *room);
 
 /* How much n rows differ at the best lag of which they hold so many `turns`, over how much they
  * do at shorter lags, plus a standard error; at most 1: repeats.c. */

@@ -34,7 +34,8 @@ INLINE fit joined(fit a, fit b, bool sloped) {
     if (sloped) {
         c.t = a.t + share * dt;
         c.scatter = a.scatter + b.scatter + pull * dt * dt;
-        c.slope = (a.scatter * a.slope + b.scatter * b.slope + pull * dt * dy) / greater(c.scatter, 1e-300);
+        c.slope = (a.scatter * a.slope + b.scatter * b.slope + pull * dt * dy) /
+                  greater(c.scatter, 1e-300);
         c.left += a.scatter * (a.slope - c.slope) * (a.slope - c.slope) +
                   b.scatter * (b.slope - c.slope) * (b.slope - c.slope);
     }
@@ -59,7 +60,12 @@ INLINE fit row(const bocpd_search *s, int64_t i, memory m, double *stretch, bool
     const double gap = s->positions[i] - s->positions[i - 1], *y = s->y, *t = s->regressor;
     if (gap != 1 && gap > 1e-9 && s->phi) m = memory_of(pow(s->phi, gap));
     *stretch += m.stretch;
-    return (fit){m.w, sloped ? t[i] + m.ahead * (t[i] - t[i - 1]) : 0, y[i] + m.ahead * (y[i] - y[i - 1]), 0, 0, 0};
+    return (fit){m.w,
+                 sloped ? t[i] + m.ahead * (t[i] - t[i - 1]) : 0,
+                 y[i] + m.ahead * (y[i] - y[i - 1]),
+                 0,
+                 0,
+                 0};
 }
 
 /* The prior, with a segment's first value, which has no memory. */
@@ -75,7 +81,8 @@ INLINE fit opened(const bocpd_search *s, int64_t at, bool sloped) {
 INLINE int64_t next_place(const bocpd_search *s, int64_t last, double *worth) {
     const double phi = s->phi, rest = 1 - phi, near = 1 + phi * phi;
     const double plain = PLAIN * s->beta / s->alpha * rest * (1 + phi) * 2;
-    const double wide = plain * (near + (SIDE - 2) * rest * rest + rest), narrow = plain / (1 + phi);
+    const double wide = plain * (near + (SIDE - 2) * rest * rest + rest),
+                 narrow = plain / (1 + phi);
     const int64_t cell = (last / s->stride + 1) * s->stride;
     int64_t i = last + 1, best = i;
     double sharpest = 0, size = 0;
@@ -84,7 +91,8 @@ INLINE int64_t next_place(const bocpd_search *s, int64_t last, double *worth) {
     for (; i < cell + s->stride; i++) {
         if (i + SIDE > s->n) return i;
         const double *y = s->y + i, move = y[0] - y[-1], inner = (y[1] - y[-2]) + (y[2] - y[-3]);
-        const double step = near * move + rest * (rest * inner + (y[3] - y[-4])), sharp = fabs(step + move);
+        const double step = near * move + rest * (rest * inner + (y[3] - y[-4])),
+                     sharp = fabs(step + move);
         if (step * step > wide || move * move > narrow) return i;
         const bool better = (sharp >= sharpest) & (i >= cell);
         best = better ? i : best;
@@ -121,7 +129,8 @@ INLINE int thinned(start *starts, int count, int leader, int64_t now, double fre
         if (spare && j != leader && crowded) {
             const double all_a = a->all + a->own, all_b = b->all + b->own;
             if (b->best + b->own > a->best + a->own) *a = *b;
-            a->all = greater(all_a, all_b) + rough_log(1 + rough_exp(-fabs(all_a - all_b))) - a->own;
+            a->all =
+                greater(all_a, all_b) + rough_log(1 + rough_exp(-fabs(all_a - all_b))) - a->own;
             spare = false;
         } else {
             starts[kept++] = *b;
@@ -151,7 +160,8 @@ INLINE double search(const bocpd_search *s, int64_t *parents, bool sloped) {
         const double offset = price - before - (stretch - earlier);
         if (at + 1 < end) {
             rest = row(s, at + 1, usual, &stretch, sloped);
-            for (int64_t i = at + 2; i < end; i++) rest = joined(rest, row(s, i, usual, &stretch, sloped), sloped);
+            for (int64_t i = at + 2; i < end; i++)
+                rest = joined(rest, row(s, i, usual, &stretch, sloped), sloped);
             fresh = joined(fresh, rest, sloped);
             block = joined(block, rest, sloped);
         }
@@ -162,7 +172,8 @@ INLINE double search(const bocpd_search *s, int64_t *parents, bool sloped) {
         best = all = -INFINITY;
         for (int j = 0; j < count; j++) {
             start *a = starts + j;
-            a->own = marginal(s->alpha + 0.5 * (end - a->first), 0.5 * a->fit.left, a->fit.w * a->fit.scatter);
+            a->own = marginal(s->alpha + 0.5 * (end - a->first), 0.5 * a->fit.left,
+                              a->fit.w * a->fit.scatter);
             if (a->best + a->own > best) best = a->best + a->own, leader = j;
             all = greater(a->all + a->own, all);
         }
@@ -171,7 +182,8 @@ INLINE double search(const bocpd_search *s, int64_t *parents, bool sloped) {
         all += rough_log(sum);
         parents[end - 1] = starts[leader].first;
         price = odds;
-        if (++turn % 2 == 0 || count == MOST_STARTS) count = thinned(starts, count, leader, end, best + odds);
+        if (++turn % 2 == 0 || count == MOST_STARTS)
+            count = thinned(starts, count, leader, end, best + odds);
     }
     return all + stretch + (s->n - 1) * log1p(-1 / s->length) - 0.5 * s->n * log(2 * M_PI);
 }
@@ -180,7 +192,8 @@ INLINE double search(const bocpd_search *s, int64_t *parents, bool sloped) {
 INLINE fit described(const bocpd_search *s, int64_t first, int64_t end, memory usual, bool sloped) {
     double stretch = 0;
     fit f = opened(s, first, sloped);
-    for (int64_t i = first + 1; i < end; i++) f = joined(f, row(s, i, usual, &stretch, sloped), sloped);
+    for (int64_t i = first + 1; i < end; i++)
+        f = joined(f, row(s, i, usual, &stretch, sloped), sloped);
     f.left /= 2 * s->alpha + (end - first);
     return f;
 }
@@ -197,7 +210,8 @@ INLINE double polish(const bocpd_search *s, int64_t *cuts, int64_t count, bool s
     const int64_t reach = 8 * s->stride;
     double gain = 0, stretch = 0;
     for (int64_t j = 0, pin = 0; j < count; j++) {
-        const int64_t at = cuts[j], before = j ? cuts[j - 1] : 0, after = j + 1 < count ? cuts[j + 1] : s->n;
+        const int64_t at = cuts[j], before = j ? cuts[j - 1] : 0,
+                      after = j + 1 < count ? cuts[j + 1] : s->n;
         if (pin < s->n_pinned && s->pinned[pin] == at) {
             pin++;
             continue;
@@ -206,8 +220,10 @@ INLINE double polish(const bocpd_search *s, int64_t *cuts, int64_t count, bool s
         const fit new = described(s, at, after - at > reach ? at + reach : after, usual, sloped);
         const double wider = 0.5 * log(new.left / old.left);
         double passed = 0, best = -INFINITY, here = 0;
-        for (int64_t i = at - before > s->stride ? at - s->stride : before + 1; i < after && i <= at + s->stride; i++) {
-            const fit one = row(s, i, usual, &stretch, sloped), alone = {1, sloped ? s->regressor[i] : 0, s->y[i], 0, 0, 0};
+        for (int64_t i = at - before > s->stride ? at - s->stride : before + 1;
+             i < after && i <= at + s->stride; i++) {
+            const fit one = row(s, i, usual, &stretch, sloped),
+                      alone = {1, sloped ? s->regressor[i] : 0, s->y[i], 0, 0, 0};
             const double score = passed + misfit(new, one) - misfit(new, alone);
             if (i == at) here = score;
             if (score > best) best = score, cuts[j] = i;

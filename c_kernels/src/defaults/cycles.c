@@ -3,16 +3,19 @@
 void bocpd_cycle_at(const double *profile, int size, double period, const double *positions,
                     int64_t n, double *out) {
     const double rate = size / period;
-    for (int64_t i = 0, turn = 0; i < n; i++) out[i] = profile_at(profile, size, positions[i] * rate, &turn);
+    for (int64_t i = 0, turn = 0; i < n; i++)
+        out[i] = profile_at(profile, size, positions[i] * rate, &turn);
 }
 
 /* With the cycle's slope times the time as the regressor e, and sums a = e.left and b = e.e in each
  * turn, the share is sum(a) / sum(b), and the turns scatter by a - share b. */
-bocpd_drift bocpd_cycle_drift(const double *profile, int size, double period, const double *positions,
-                              const double *left, int64_t n) {
+bocpd_drift bocpd_cycle_drift(const double *profile, int size, double period,
+                              const double *positions, const double *left, int64_t n) {
     const double rate = size / period, middle = (positions[0] + positions[n - 1]) / 2;
-    double unit = 1e-300, a = 0, b = 0, all_a = 0, all_b = 0, aa = 0, ab = 0, bb = 0, next = positions[0] + period;
-    for (int at = 0; at < size; at++) unit = greater(fabs(profile[at]), unit); /* so that no square overflows */
+    double unit = 1e-300, a = 0, b = 0, all_a = 0, all_b = 0, aa = 0, ab = 0, bb = 0,
+           next = positions[0] + period;
+    for (int at = 0; at < size; at++)
+        unit = greater(fabs(profile[at]), unit); /* so that no square overflows */
     unit = 1 / unit;
     for (int64_t i = 0, late = 0, early = 0; i < n; i++) {
         const double t = positions[i], slope = profile_at(profile, size, (t + 0.5) * rate, &late) -
@@ -26,7 +29,8 @@ bocpd_drift bocpd_cycle_drift(const double *profile, int size, double period, co
     }
     if (!all_b) return (bocpd_drift){0, INFINITY};
     const double share = all_a / all_b;
-    return (bocpd_drift){-period * share, period * sqrt(greater(aa - share * (2 * ab - share * bb), 0)) / all_b};
+    return (bocpd_drift){-period * share,
+                         period * sqrt(greater(aa - share * (2 * ab - share * bb), 0)) / all_b};
 }
 
 static void fill_gaps(double *values, int size) {
@@ -35,7 +39,8 @@ static void fill_gaps(double *values, int size) {
     for (int next = 0, at = last - size; next <= last; next++) {
         if (values[next] != values[next]) continue;
         const double from = values[(at + size) % size], slope = (values[next] - from) / (next - at);
-        for (int gap = at + 1; gap < next; gap++) values[(gap + size) % size] = from + slope * (gap - at);
+        for (int gap = at + 1; gap < next; gap++)
+            values[(gap + size) % size] = from + slope * (gap - at);
         at = next;
     }
 }

@@ -1,13 +1,16 @@
 #include "order.h"
 
-#define UNIT 0.84 /* in Normal noise, the median of the larger of a value's deviation and its lesser move */
+#define UNIT                                                                                       \
+    0.84 /* in Normal noise, the median of the larger of a value's deviation and its lesser move   \
+          */
 
 /* The median slope, or 0 if chance explains it: that would only tilt a short series. */
 static double plain_slope(const double *y, const double *positions, int64_t n, double *room) {
     int64_t rises = 0;
     for (int64_t i = 1; i < n; i++) rises += (y[i] > y[i - 1]) - (y[i] < y[i - 1]);
     if (fabs((double)rises) <= 2 * sqrt(n)) return 0;
-    for (int64_t i = 1; i < n; i++) room[i - 1] = (y[i] - y[i - 1]) / greater(positions[i] - positions[i - 1], 1);
+    for (int64_t i = 1; i < n; i++)
+        room[i - 1] = (y[i] - y[i - 1]) / greater(positions[i] - positions[i - 1], 1);
     return bocpd_select(room, n - 1, (n - 2) / 2);
 }
 
@@ -19,7 +22,8 @@ void bocpd_spike_scores(const double *y, const double *positions, const double *
     bocpd_running_median(level, n, 2 * (int)lesser(reach, n / 4) + 1, away);
     for (int64_t i = 0; i < n; i++) {
         const double before = level[i ? i - 1 : 1], after = level[i + 1 < n ? i + 1 : i - 1];
-        const double move = lesser(fabs(level[i] - before), fabs(level[i] - after)), scale = spread ? 1 / spread[i] : 1;
+        const double move = lesser(fabs(level[i] - before), fabs(level[i] - after)),
+                     scale = spread ? 1 / spread[i] : 1;
         away[i] = (level[i] - away[i]) * scale;
         size[i] = greater(fabs(away[i]), move * scale);
     }
@@ -27,7 +31,8 @@ void bocpd_spike_scores(const double *y, const double *positions, const double *
     bocpd_running_median(size, n, 2 * (int)lesser(side, n - 1) + 1, noise);
     const double wary = (1 + (double)reach / n) / UNIT; /* a few values measure it poorly */
     for (int64_t i = 0; i < n; i++) {
-        const double noisier = greater(noise[i > side ? i - side : 0], noise[i + side < n ? i + side : n - 1]);
+        const double noisier =
+            greater(noise[i > side ? i - side : 0], noise[i + side < n ? i + side : n - 1]);
         away[i] = within(away[i] / greater(noisier * wary, least), 1e100);
     }
 }

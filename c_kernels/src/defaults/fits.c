@@ -12,8 +12,8 @@ static double centred(const double *x, int64_t n, double *out) {
     return mean;
 }
 
-double bocpd_fit_pieces(const double *y, const double *regressor, int64_t length, const int64_t *cuts,
-                        int64_t k, int64_t *counts, double *fit, double *r) {
+double bocpd_fit_pieces(const double *y, const double *regressor, int64_t length,
+                        const int64_t *cuts, int64_t k, int64_t *counts, double *fit, double *r) {
     double left = 0;
     for (int64_t j = 0, first = 0; j < k; first += counts[j], r += counts[j], j++) {
         const int64_t end = j + 1 < k ? cuts[j] : length, n = counts[j] = end - first;
@@ -44,7 +44,8 @@ double bocpd_lag_one(const double *r, const int64_t *counts, int64_t k, double p
     double products = 0, squares = 0;
     for (int64_t j = 0; j < k; r += counts[j++]) {
         const int64_t last = counts[j] - 1;
-        const double own = bocpd_dot(r, r, last), variance = variance_of(own + r[last] * r[last], counts[j], prior);
+        const double own = bocpd_dot(r, r, last),
+                     variance = variance_of(own + r[last] * r[last], counts[j], prior);
         products += bocpd_dot(r, r + 1, last) / variance;
         squares += own / variance;
     }

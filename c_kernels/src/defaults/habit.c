@@ -9,5 +9,6 @@ void bocpd_stabilise(bool bounded, double *rates, int64_t n) {
 }
 
 void bocpd_departures(const bocpd_habit *h, const bocpd_rows *rows, int64_t n, double *out) {
-    for (int64_t i = 0; i < n; i++) out[i] = depart(h, &(bocpd_segment){0}, reading_at(h, rows, i)).y;
+    for (int64_t i = 0; i < n; i++)
+        out[i] = depart(h, &(bocpd_segment){0}, reading_at(h, rows, i)).y;
 }

@@ -9,13 +9,14 @@ typedef struct {
 } reading;
 
 /* From the step `first`, a segment has `more` of the cycle (-1 in an outage), which it meets at
- * t + lag + drift (t - centre), and a polynomial in t - centre beside the habit's line. Its noise has
- * the memory phi. */
+ * t + lag + drift (t - centre), and a polynomial in t - centre beside the habit's line. Its noise
+ * has the memory phi. */
 typedef struct {
     double first, noise, more, phi, lag, drift, centre, path[BOCPD_DEGREE];
 } bocpd_segment;
 
-_Static_assert(sizeof(bocpd_segment) == BOCPD_SEGMENT * sizeof(double), "Python holds it as numbers");
+_Static_assert(sizeof(bocpd_segment) == BOCPD_SEGMENT * sizeof(double),
+               "Python holds it as numbers");
 
 /* y is the value on its scale, less what is expected beside the level, and `spread` is its sd over
  * the usual one. The cycle and the `scaled` value are parts of y. */
@@ -31,11 +32,13 @@ typedef struct {
     int filled;
 } readings;
 
-#define NO_READINGS (readings){NAN, NAN, 0}
+#define NO_READINGS                                                                                \
+    (readings) { NAN, NAN, 0 }
 
 /* False for a value that only repeats a reading, or goes on along the line from one. */
 INLINE bool is_fresh(readings *s, const bocpd_habit *h, double x) {
-    const bool filled = h->straight ? fabs(x - 2 * s->last + s->before) <= h->straight : x == s->last;
+    const bool filled =
+        h->straight ? fabs(x - 2 * s->last + s->before) <= h->straight : x == s->last;
     *s = (readings){x, s->last, h->hold > 1 && filled ? s->filled + 1 : 0};
     return !s->filled || (s->filled > LONGEST_HOLD && s->filled % h->hold == 0);
 }
@@ -55,7 +58,8 @@ INLINE double resolution_of(const bocpd_habit *h, double slope) {
 }
 
 INLINE double cycle_at(const bocpd_cycle *c, double position) {
-    int64_t turn = whole(within(position / c->period, 1e12)) * c->size; /* spares a slower division */
+    int64_t turn =
+        whole(within(position / c->period, 1e12)) * c->size; /* spares a slower division */
     return profile_at(c->profile, c->size, position * (c->size / c->period), &turn);
 }
 

@@ -14,8 +14,9 @@ enum { RING = BOCPD_REACH + 1, RUNGS = 15, SHORTEST_SPREAD = 6, NEW_LEVEL = 16 }
 /* Each rung is weighed at every step whose count has no bit of `skip`. */
 static const struct {
     int length, skip;
-} LADDER[RUNGS] = {{2, 0},  {3, 0},  {4, 0},  {6, 0},  {8, 1},   {11, 1},  {NEW_LEVEL, 3}, {23, 3},
-                   {32, 7}, {45, 7}, {64, 15}, {90, 15}, {128, 31}, {181, 31}, {BOCPD_REACH, 31}};
+} LADDER[RUNGS] = {{2, 0},   {3, 0},         {4, 0},    {6, 0},    {8, 1},
+                   {11, 1},  {NEW_LEVEL, 3}, {23, 3},   {32, 7},   {45, 7},
+                   {64, 15}, {90, 15},       {128, 31}, {181, 31}, {BOCPD_REACH, 31}};
 
 /* Over a stretch of `step` values. The size is in the habit's noise sds. */
 typedef struct {
@@ -32,8 +33,19 @@ typedef struct {
 /* How far out a stretch is, each way; few have BELOW and ABOVE. Then its length, and how far its
  * sums of scores and of squares were from their means, squared. */
 enum {
-    RISE, WIDER, HIGHER, SPIKIER, FALL, NARROWER, LOWER, BELOW, ABOVE,
-    COUNT, LEVEL, SPREAD, MEASURES
+    RISE,
+    WIDER,
+    HIGHER,
+    SPIKIER,
+    FALL,
+    NARROWER,
+    LOWER,
+    BELOW,
+    ABOVE,
+    COUNT,
+    LEVEL,
+    SPREAD,
+    MEASURES
 };
 
 typedef float lanes __attribute__((vector_size(16), aligned(4)));
@@ -132,8 +144,9 @@ INLINE double jump_evidence(const ladder *m, int k) {
 
 INLINE double spread_evidence(sums s) {
     const double variance = (s.squares + 0.02 * s.step) / (1.02 * s.step);
-    return s.step < SHORTEST_SPREAD ? -INFINITY
-                                    : 0.5 * (s.step * (variance - 1 - log(variance)) - log(s.step)) - 1;
+    return s.step < SHORTEST_SPREAD
+               ? -INFINITY
+               : 0.5 * (s.step * (variance - 1 - log(variance)) - log(s.step)) - 1;
 }
 
 INLINE double log_marginal(double hits, double trials) {
@@ -163,7 +176,8 @@ INLINE summary measure(const ladder *m, sums s) {
 }
 
 /* Scores that depend on each other overstate the evidence, by the variance of their sums. A rung
- * that has seen few stretches goes by the shorter ones. Tidy noise gets the benefit of the doubt. */
+ * that has seen few stretches goes by the shorter ones. Tidy noise gets the benefit of the doubt.
+ */
 static double inflation(const ladder *m, int rung, int measure) {
     double factor = 1;
     for (int r = 1; r <= rung; r++) {
@@ -204,7 +218,8 @@ static bool is_news(const ladder *m, int rung) {
     bool beats[COUNT];
     for (int k = 0; k < COUNT; k++) beats[k] = now.of[k] > h->margin * seen[k];
     /* That one goes by the precision, less 1. */
-    beats[NARROWER] = now.of[NARROWER] * (s.step - seen[NARROWER]) > h->margin * seen[NARROWER] * s.squares;
+    beats[NARROWER] =
+        now.of[NARROWER] * (s.step - seen[NARROWER]) > h->margin * seen[NARROWER] * s.squares;
     /* Two bursts of a kind that has been seen may come together, in a stretch twice as long. */
     if (!h->tidy && rung > 1) {
         const float *half = m->histories[rung - 2].record.of;
@@ -215,8 +230,9 @@ static bool is_news(const ladder *m, int rung) {
     const double bar = h->bar - (rung > 2 ? 0.35 * (rung - 2) : 0);
     if (h->stepwise ? is_step(m, rung, s, bar) : is_new_level(m, rung, s, bar, beats)) return true;
     if (h->steady) return false; /* a rate's noise follows from its level */
-    const double evidence = greater(beats[WIDER] || beats[NARROWER] ? spread_evidence(s) : -INFINITY,
-                                    beats[SPIKIER] ? spike_evidence(m, s) : -INFINITY);
+    const double evidence =
+        greater(beats[WIDER] || beats[NARROWER] ? spread_evidence(s) : -INFINITY,
+                beats[SPIKIER] ? spike_evidence(m, s) : -INFINITY);
     return evidence > bar && evidence > bar * inflation(m, rung, SPREAD);
 }
 
@@ -231,7 +247,8 @@ INLINE bool remember(ladder *m, int rung, bool alert) {
     join(&h->current, &now);
     if (!alert) return false;
     if (m->habit->stepwise && now.of[LEVEL] > 6 * now.of[COUNT]) return true;
-    const lanes beyond = each_greater(now.part[0] - h->record.part[0], now.part[1] - h->record.part[1]);
+    const lanes beyond =
+        each_greater(now.part[0] - h->record.part[0], now.part[1] - h->record.part[1]);
     return (beyond[0] > 0) | (beyond[1] > 0) | (beyond[2] > 0) | (beyond[3] > 0) |
            (now.of[ABOVE] > h->record.of[ABOVE]);
 }

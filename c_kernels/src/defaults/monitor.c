@@ -67,7 +67,8 @@ void bocpd_replay(bocpd_monitor *m, const bocpd_habit *habit, const bocpd_rows *
         open_segment(&m->scorer, habit, own);
         open_ladder(&m->ladder, past->rungs, habit, &m->scorer);
         open_peaks(&m->peaks, &past->heights, habit, &m->scorer);
-        from = bocpd_monitor_run(m, rows, from, --k ? (int64_t)own[1].first - rows->first : to, false);
+        from =
+            bocpd_monitor_run(m, rows, from, --k ? (int64_t)own[1].first - rows->first : to, false);
         if (!k) return;
         close_ladder(&m->ladder, (++past)->rungs);
         past->heights = close_peaks(&m->peaks);
@@ -107,7 +108,8 @@ static int weigh_onsets(const ladder *m, double *evidence) {
         const sums s = stretch(m, k + 1);
         const double size = value(m, k).size * unit;
         if (leapt) doubt += greater(lesser((size - leap / 2) * leap, 0), -CAP * CAP);
-        evidence[k] = doubt + greater(level_evidence(s.z, s.step), k ? jump_evidence(m, k) : -INFINITY);
+        evidence[k] =
+            doubt + greater(level_evidence(s.z, s.step), k ? jump_evidence(m, k) : -INFINITY);
         const double other = greater(spread_evidence(s), spike_evidence(m, s));
         if (!m->habit->steady) evidence[k] = greater(evidence[k], greater(doubt, -CAP) + other);
     }
@@ -136,7 +138,7 @@ bool bocpd_monitor_verdict(const bocpd_monitor *m, bocpd_verdict *out) {
     int first = n - 1, last = best;
     while (first > best && before[first] < 0.025 * all) first--;
     while (last && before[last] < 0.975 * all) last--;
-    *out = (bocpd_verdict){evidence[best] + log(all), steps_ago(m, best),
-                           steps_ago(m, first), steps_ago(m, last)};
+    *out = (bocpd_verdict){evidence[best] + log(all), steps_ago(m, best), steps_ago(m, first),
+                           steps_ago(m, last)};
     return true;
 }

@@ -17,12 +17,14 @@ INLINE double typical(const double *x, int64_t n, int lag) {
 
 /* With a `lag`, of the n moves over so many steps. */
 INLINE double trimmed(const double *x, int64_t n, int lag, double far) {
-    const double unit = typical(x, n, lag), scale = 1 / greater(unit, 1e-300); /* so that no square overflows */
+    const double unit = typical(x, n, lag),
+                 scale = 1 / greater(unit, 1e-300); /* so that no square overflows */
     if (!unit) return 0;
     double sum = 0;
     int64_t kept = 0;
     for (int64_t i = 0; i < n; i++) {
-        const double size = fabs(lag ? x[i + lag] - x[i] : x[i]) * scale, near = lesser(size, far) * (size <= far);
+        const double size = fabs(lag ? x[i + lag] - x[i] : x[i]) * scale,
+                     near = lesser(size, far) * (size <= far);
         sum += near * near;
         kept += size <= far;
     }
@@ -49,7 +51,8 @@ double bocpd_memory(double *r, int64_t n, double fitted) {
 }
 
 /* Each segment's noise starts afresh. Returns how many innovations there are. */
-static int64_t innovate(const double *r, const int64_t *counts, int64_t k, double phi, double *out) {
+static int64_t innovate(const double *r, const int64_t *counts, int64_t k, double phi,
+                        double *out) {
     int64_t n = 0;
     for (int64_t j = 0; j < k; n += counts[j++]) {
         out[n] = r[n] * sqrt(1 - phi * phi);
@@ -62,16 +65,20 @@ static int64_t innovate(const double *r, const int64_t *counts, int64_t k, doubl
 static double mean_sd(const double *x, const int64_t *counts, int64_t k, int64_t n, double usual) {
     double logs = 0;
     for (int64_t j = 0; j < k; x += counts[j++])
-        logs += counts[j] * log(variance_of(bocpd_dot(x, x, counts[j]) / usual / usual, counts[j], 1));
+        logs +=
+            counts[j] * log(variance_of(bocpd_dot(x, x, counts[j]) / usual / usual, counts[j], 1));
     return usual * exp(logs / n / 2);
 }
 
 bocpd_noise bocpd_fit_noise(const double *r, const int64_t *counts, int64_t k, double phi,
                             double least, double far, double *x) {
     const int64_t n = innovate(r, counts, k, phi, x);
-    double sd = greater(bocpd_trimmed_size(x, n, far), least), varied = 0, second = 0, third = 0, fourth = 0;
+    double sd = greater(bocpd_trimmed_size(x, n, far), least), varied = 0, second = 0, third = 0,
+           fourth = 0;
     if (k > 1) sd = mean_sd(x, counts, k, n, sd);
-    else if (n > 1) sd = lesser(sd, trimmed(r, n - 1, 1, far) * sqrt((1 + phi) / 2)); /* changes to come are no noise */
+    else if (n > 1)
+        sd = lesser(sd, trimmed(r, n - 1, 1, far) *
+                            sqrt((1 + phi) / 2)); /* changes to come are no noise */
     sd = greater(sd, least);
     for (int64_t j = 0; j < k; x += counts[j++]) {
         const double variance = variance_of(bocpd_dot(x, x, counts[j]) / sd / sd, counts[j], 1);

@@ -21,7 +21,8 @@ static double pivot_for(const double *x, int64_t n, int64_t k) {
         return greater(lesser(a, b), lesser(greater(a, b), c));
     }
     double sample[SAMPLE];
-    for (int j = 0; j < SAMPLE; j++) sample[j] = x[(int64_t)((scrambled(n + j) >> 11) * 0x1p-53 * (n - 1))];
+    for (int j = 0; j < SAMPLE; j++)
+        sample[j] = x[(int64_t)((scrambled(n + j) >> 11) * 0x1p-53 * (n - 1))];
     return bocpd_select(sample, SAMPLE, 1 + k * (SAMPLE - 2) / n);
 }
 
@@ -81,7 +82,8 @@ void bocpd_running_median(const double *x, int64_t n, int width, double *out) {
     for (int64_t i = 1 - width; i < each; i++) {
         const pair in = {mirrored(x, n, i + half), mirrored(x, n, second + i + half)};
         pair old = sorted[width], before = -old;
-        if (i > 0) old = (pair){mirrored(x, n, i - half - 1), mirrored(x, n, second + i - half - 1)};
+        if (i > 0)
+            old = (pair){mirrored(x, n, i - half - 1), mirrored(x, n, second + i - half - 1)};
         for (int k = 0, filled = i < 0 ? width + i : width; k < filled; k++) {
             const pair kept = either(sorted[k] < old, sorted[k], sorted[k + 1]);
             sorted[k] = both_greater(before, both_lesser(kept, in));

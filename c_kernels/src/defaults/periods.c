@@ -7,7 +7,9 @@ static double calm_phi(const double *y, int64_t n, double centre, double far, do
     for (int64_t i = 0; i < n; i++) room[i] = y[i] - centre;
     const double reach = far * bocpd_median_size(room, n);
     for (int64_t i = 0; i < n; i++) room[i] = within(y[i] - centre, reach);
-    return lesser(greater(bocpd_dot(room, room + 1, n - 1) / greater(bocpd_dot(room, room, n), 1e-300), 0), 1);
+    return lesser(
+        greater(bocpd_dot(room, room + 1, n - 1) / greater(bocpd_dot(room, room, n), 1e-300), 0),
+        1);
 }
 
 bocpd_whitened bocpd_whiten(const double *y, const double *positions, int64_t n, double phi,
@@ -18,7 +20,8 @@ bocpd_whitened bocpd_whiten(const double *y, const double *positions, int64_t n,
     for (int64_t i = 0; i < n; i++) room[i] = fabs((y[i + 1] - centre) - phi * (y[i] - centre));
     const double most = bocpd_select(room, n, n - 1 - n / 200), scale = 1 / greater(most, 1e-300);
     double mean = 0;
-    for (int64_t i = 0; i < n; i++) mean += room[i] = within((y[i + 1] - centre) - phi * (y[i] - centre), most) * scale;
+    for (int64_t i = 0; i < n; i++)
+        mean += room[i] = within((y[i + 1] - centre) - phi * (y[i] - centre), most) * scale;
     mean /= n;
     const double step = 2 / greater(m - 1, 1);
     for (int64_t i = 0; i < n; i++) {
@@ -50,7 +53,8 @@ double bocpd_crest(const double *power, const double *ratio, int64_t first, int6
     int64_t at = first;
     double most = 0;
     for (int64_t j = first; j + 1 < bins; j++)
-        if (ratio[j] > most && power[j] >= power[j - 1] && power[j] >= power[j + 1]) most = ratio[j], at = j;
+        if (ratio[j] > most && power[j] >= power[j - 1] && power[j] >= power[j + 1])
+            most = ratio[j], at = j;
     const double a = log(power[at - 1]), b = log(power[at]), c = log(power[at + 1]);
     return at + within((c - a) / greater(2 * (2 * b - a - c), 1e-9), 1);
 }
@@ -64,7 +68,9 @@ typedef struct {
 static comb comb_of(double period, double known, int64_t size) {
     const double multiple = known ? round(period / known) : 0;
     const bool divides = known && fabs(period / known - multiple) < 1e-9;
-    return (comb){size / period, 0, -INFINITY, 0, (int64_t)(period / 2), divides ? (int64_t)multiple : 0, size / 2};
+    return (comb){
+        size / period, 0, -INFINITY, 0, (int64_t)(period / 2), divides ? (int64_t)multiple : 0,
+        size / 2};
 }
 
 /* The next harmonic's bin, or -1. */
@@ -94,7 +100,8 @@ void bocpd_combs(const double *ratio, int64_t size, double worth, double strong,
             if (c.k == 1) fundamental = ratio[bin] > strong;
             else overtones += ratio[bin] > strong;
         }
-        /* A harmonic or two with no fundamental are cycles of their own, and this their multiple. */
+        /* A harmonic or two with no fundamental are cycles of their own, and this their multiple.
+         */
         out[j] = overtones && overtones <= 2 && !fundamental && !known ? c.best / 3 : c.best;
     }
 }
@@ -107,7 +114,8 @@ double bocpd_comb_against(const double *power, const double *below, int64_t size
         const int64_t high = 1 + (bin + reach < c.top ? bin + reach : c.top);
         /* Taking a harmonic out also takes about two bins' worth of noise. */
         const double free = greater((high - low) / step - 2, 1);
-        const double noise = greater(below[high] - below[low], 1e-12 * below[c.top + 1]) / step / free;
+        const double noise =
+            greater(below[high] - below[low], 1e-12 * below[c.top + 1]) / step / free;
         weigh(&c, power[bin] / noise, free);
     }
     return c.best;

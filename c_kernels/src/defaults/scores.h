@@ -4,20 +4,20 @@
 
 #include "habit.h"
 
-#define CAP 4.2          /* no one value is surer than this, so a lone spike is no change */
-#define DOUBTED 3.3      /* a value past this says nothing of the next */
-#define TAIL 3.0         /* past all that was seen, probabilities fall as this power of the size */
-#define PRIOR_WORTH 2.5  /* values that the habit's noise is worth in a new segment */
+#define CAP 4.2         /* no one value is surer than this, so a lone spike is no change */
+#define DOUBTED 3.3     /* a value past this says nothing of the next */
+#define TAIL 3.0        /* past all that was seen, probabilities fall as this power of the size */
+#define PRIOR_WORTH 2.5 /* values that the habit's noise is worth in a new segment */
 enum { KEPT = 256, DELAY = 16 };
 
 typedef struct {
-    int64_t seen, placed;                /* innovations in this segment, and those ranked */
-    int n;                               /* how many of those are kept */
-    double sorted[KEPT], waiting[DELAY]; /* those, and then infinities; the latest of all */
-    double noise, phi, resolution;       /* the segment's */
+    int64_t seen, placed;                      /* innovations in this segment, and those ranked */
+    int n;                                     /* how many of those are kept */
+    double sorted[KEPT], waiting[DELAY];       /* those, and then infinities; the latest of all */
+    double noise, phi, resolution;             /* the segment's */
     double believed, mean, precision, squares; /* of all but the far ones */
-    double streak; /* how many of the latest were far, with their sign */
-    double last, since;          /* the last value that was believed, and the time since */
+    double streak;      /* how many of the latest were far, with their sign */
+    double last, since; /* the last value that was believed, and the time since */
     readings given;
     int far; /* how many in a row were far */
 } scorer;
@@ -85,7 +85,8 @@ INLINE double farthest(const scorer *s, const bocpd_habit *h, bool up) {
 /* By its rank among those before it, of which `below` are less. Ties are broken at random. */
 INLINE double by_rank(const scorer *s, const bocpd_habit *h, double v, int below, int ties) {
     const int n = s->n;
-    const double p = (below + (ties ? jitter(s->seen * 0x9e3779b97f4a7c15) : 0.5) * (ties + 1)) / (n + 1);
+    const double p =
+        (below + (ties ? jitter(s->seen * 0x9e3779b97f4a7c15) : 0.5) * (ties + 1)) / (n + 1);
     if (ties || (below && below < n)) return normal_score(p);
     const double away = fabs(v - median(s)), reach = farthest(s, h, below);
     const double surprise = log(2.0 * (n + 1)) + (away > reach ? TAIL * log(away / reach) : 0);
@@ -106,7 +107,8 @@ INLINE double variance_of(const scorer *s) {
 /* The score of v, which then joins the segment. */
 INLINE score take(scorer *s, const bocpd_habit *h, double v, double spread) {
     const int n = s->n, below = count_below(s, v);
-    const int ties = below < n && s->sorted[below] == v ? count_below(s, nextafter(v, INFINITY)) - below : 0;
+    const int ties =
+        below < n && s->sorted[below] == v ? count_below(s, nextafter(v, INFINITY)) - below : 0;
     const double freedom = s->believed - 1 + PRIOR_WORTH;
     double own = 1 / (spread * spread);
     const double variance = variance_of(s);
@@ -115,14 +117,18 @@ INLINE score take(scorer *s, const bocpd_habit *h, double v, double spread) {
     if (n) {
         const double unit = variance * (1 + own / s->precision);
         /* Student's t, by Wallace's approximation. */
-        out.z = h->normal && !ties ? copysign(sqrt(freedom * log1p(away * away / (unit * freedom))), away)
-                                   : by_rank(s, h, v, below, ties);
+        out.z = h->normal && !ties
+                    ? copysign(sqrt(freedom * log1p(away * away / (unit * freedom))), away)
+                    : by_rank(s, h, v, below, ties);
         out.z = out.z > CAP ? CAP : out.z < -CAP ? -CAP : out.z;
         out.size = away;
         const bool doubted = away * away > DOUBTED * DOUBTED * unit;
         /* A spike, or a level that has only just left, is kept out. Wider noise is let in. */
-        const bool kept_out = doubted && s->streak * away >= 0 && fabs(s->streak) < LONGEST_HOLD / 2;
-        s->streak = kept_out ? s->streak + copysign(1, away) : fabs(s->streak) > 0.2 ? 0.7 * s->streak : 0;
+        const bool kept_out =
+            doubted && s->streak * away >= 0 && fabs(s->streak) < LONGEST_HOLD / 2;
+        s->streak = kept_out                ? s->streak + copysign(1, away)
+                    : fabs(s->streak) > 0.2 ? 0.7 * s->streak
+                                            : 0;
         if (kept_out) own = 0;
         if (doubted) away = copysign(lesser(fabs(away), 2 * DOUBTED * sqrt(unit)), away);
     }

@@ -4,7 +4,7 @@
 #include "terms.h"
 
 #define MEDIAN_SIZE 0.6745 /* of a unit Normal */
-enum { UNREPORTED = 100 };  /* values, after which a step will raise no alarm */
+enum { UNREPORTED = 100 }; /* values, after which a step will raise no alarm */
 
 INLINE double middle_of(double a, double b, double c) {
     return greater(lesser(a, b), lesser(greater(a, b), c));
@@ -40,7 +40,8 @@ static int gather(sample *s, const bocpd_habit *h, const bocpd_rows *rows, int64
     for (int i = 0; i < n; i++) {
         if (is_spike(room, n, i, far / s->weight[i])) continue;
         const int k = s->n++;
-        s->y[k] = room[i], s->u[k] = s->u[i], s->weight[k] = s->weight[i], s->cycle[k] = s->cycle[i];
+        s->y[k] = room[i], s->u[k] = s->u[i], s->weight[k] = s->weight[i],
+        s->cycle[k] = s->cycle[i];
         s->repeats += !(s->moved[k] = s->moved[i]);
         kept_before += i < before;
     }
@@ -110,15 +111,16 @@ static int64_t row_of(const bocpd_habit *h, const bocpd_rows *rows, int64_t from
     return i > from && i < to ? i : 0;
 }
 
-bocpd_misfit bocpd_fit_segment(const bocpd_habit *h, const bocpd_rows *rows, int64_t from, int64_t to,
-                               int64_t onset, double *segment, double *room) {
+bocpd_misfit bocpd_fit_segment(const bocpd_habit *h, const bocpd_rows *rows, int64_t from,
+                               int64_t to, int64_t onset, double *segment, double *room) {
     bocpd_segment *own = (bocpd_segment *)segment;
-    *own = (bocpd_segment){.first = own->first, .noise = own->noise, .more = own->more, .phi = own->phi};
+    *own = (bocpd_segment){
+        .first = own->first, .noise = own->noise, .more = own->more, .phi = own->phi};
     bocpd_misfit out = {0};
     const int64_t m = to - from;
     if (m < 2 || h->steady) return out;
-    sample s = {room + m, room + 2 * m, room + 3 * m, room + 4 * m, room + 5 * m, room + 6 * m,
-                .phi = own->phi};
+    sample s = {room + m,     room + 2 * m, room + 3 * m,   room + 4 * m,
+                room + 5 * m, room + 6 * m, .phi = own->phi};
     int before = gather(&s, h, rows, from, to, onset, own, room);
     if (s.n < 2) return out;
     place_rivals(&s);
@@ -135,19 +137,23 @@ bocpd_misfit bocpd_fit_segment(const bocpd_habit *h, const bocpd_rows *rows, int
     usual = greater(usual, measure_noise(&s, h, &f, before, own, room));
     const bool explains = f.squares <= 4 * s.n * usual * usual + rounding(&p);
 
-    const bool moves = has(&f, LINE) && solve(&p, f.terms & ((1 << STEP) - 1)).squares > 2 * f.squares;
-    if (s.n >= 2 * SHORT && (moves || own->phi > h->phi)) out.memory = lag_one(&s, f.coefficients[MORE]);
+    const bool moves =
+        has(&f, LINE) && solve(&p, f.terms & ((1 << STEP) - 1)).squares > 2 * f.squares;
+    if (s.n >= 2 * SHORT && (moves || own->phi > h->phi))
+        out.memory = lag_one(&s, f.coefficients[MORE]);
     out.bends = !has(&f, STEP) && has(&f, Y - 1);
     const int rival = has(&f, STEP) ? s.step : s.kink;
     const bool missed = has(&f, STEP) && h->tidy && s.n - rival > UNREPORTED;
     if ((missed || (has(&f, KINK) && (explains || h->tidy))) && rival >= 2 && 2 * rival < before)
-        out.cut = row_of(h, rows, from, to, own->centre + s.half * (s.u[rival - 1] + s.u[rival]) / 2);
+        out.cut =
+            row_of(h, rows, from, to, own->centre + s.half * (s.u[rival - 1] + s.u[rival]) / 2);
     if (!explains) return out;
 
     own->more += f.coefficients[MORE];
     own->lag = f.coefficients[LAG];
     own->drift = f.coefficients[DRIFT] / s.half;
     double unit = h->noise;
-    for (int k = 0; k < BOCPD_DEGREE; k++) own->path[k] = f.coefficients[LINE + k] * (unit /= s.half);
+    for (int k = 0; k < BOCPD_DEGREE; k++)
+        own->path[k] = f.coefficients[LINE + k] * (unit /= s.half);
     return out;
 }

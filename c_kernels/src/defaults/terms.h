@@ -129,7 +129,8 @@ static double long_variance(const sample *s, const fit *f, double *r) {
 
 /* The terms that pay their `price` in squares. A rival has chosen its place too, and a step
  * on a slope looks much like a bend. */
-static unsigned choose(const sample *s, const products *whole, bool cyclic, int degree, double price) {
+static unsigned choose(const sample *s, const products *whole, bool cyclic, int degree,
+                       double price) {
     static const unsigned CYCLES[] = {0, 1 << MORE, 1 << LAG | 1 << DRIFT,
                                       1 << MORE | 1 << LAG | 1 << DRIFT};
     static const unsigned RIVALS[] = {0, 1 << STEP, 1 << KINK};
@@ -153,4 +154,3 @@ static unsigned choose(const sample *s, const products *whole, bool cyclic, int 
         }
     return best;
 }
-

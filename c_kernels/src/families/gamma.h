@@ -63,9 +63,9 @@ INLINE void gamma_count(double count, double exposure, block runs) {
     }
 }
 
-/* Takes a Normal observation into alpha and g = half_step_squared(alpha). If the sum of squares grew
- * by a share `growth`, its density is sqrt(factor g / pi) (1 + growth)^-(alpha + 1/2). The growths
- * come in `power`. Leaves the arguments of finish_with_root, and returns its `widest`.
+/* Takes a Normal observation into alpha and g = half_step_squared(alpha). If the sum of squares
+ * grew by a share `growth`, its density is sqrt(factor g / pi) (1 + growth)^-(alpha + 1/2). The
+ * growths come in `power`. Leaves the arguments of finish_with_root, and returns its `widest`.
  * Short passes keep the pipelines fuller than one long chain does. */
 INLINE vec take_normal(int vectors, vec *alpha, vec *g, gains *squares, vec *factor, vec *power) {
     vec least = {0};

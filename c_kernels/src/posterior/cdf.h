@@ -33,7 +33,8 @@ static void fill_sums(mixture *m, int k, bool mirrored) {
     for (m->mirrored = mirrored; m->summed <= k; m->summed += PAD) {
         vec mass[PAD] = {{0}};
         for (piece *p = m->pieces; p < m->pieces + m->count; p++) {
-            const vec a = failures || mirrored ? p->b : p->a, b = failures || mirrored ? p->a : p->b;
+            const vec a = failures || mirrored ? p->b : p->a,
+                      b = failures || mirrored ? p->a : p->b;
             const vec rest = failures ? a + b : b;
             wide term = {p->term, p->exponent};
             if (!m->summed)

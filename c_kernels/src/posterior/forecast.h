@@ -120,10 +120,14 @@ static double log_density(const bocpd_model *model, const record *step, block al
 static double answer(mixture *m, int asked, double point) {
     double spare;
     switch (asked) {
-    case BOCPD_MEAN: return mean_of(m);
-    case BOCPD_HAS_MEAN: return !split_mean(m, &spare);
-    case BOCPD_CDF: return cdf(m, point, &spare);
-    default: return quantile(m, point, NAN, FULLY);
+    case BOCPD_MEAN:
+        return mean_of(m);
+    case BOCPD_HAS_MEAN:
+        return !split_mean(m, &spare);
+    case BOCPD_CDF:
+        return cdf(m, point, &spare);
+    default:
+        return quantile(m, point, NAN, FULLY);
     }
 }
 
