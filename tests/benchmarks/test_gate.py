@@ -305,15 +305,14 @@ def test_counts_depend_on_neither_the_heap_nor_the_folder(tmp_path):
 def test_every_build_makes_the_same_inputs():
     """Each build makes its own, so a change to a generator must move the baseline."""
     assert calls.cases.__name__ == "benchmarks.suites.cases"  # and not the build's table
-    pinned = {
-        "table": "41bfa77c6571",
-        "stationary": "2225309cf891",
-        "subtle": "2e4037622dde",
-    }
+    pinned = {"table": "41bfa77c6571", "stationary": "2225309cf891"}
     listed = [case for case in calls.cases.CASES.values() if not case.pair]
     for regime, digest in pinned.items():
         checksums = "".join(case.series(3000, regime).checksum for case in listed)
         assert hashlib.sha256(checksums.encode()).hexdigest()[:12] == digest, regime
+    # These go through NumPy's exp, whose last bit depends on the instruction set.
+    subtle = b"".join(case.series(3000, "subtle").data.astype("<f4").tobytes() for case in listed)
+    assert hashlib.sha256(subtle).hexdigest()[:12] == "fa9e85a04d0b"
 
 
 def test_the_suites_use_only_public_names():
