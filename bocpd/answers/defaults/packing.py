@@ -2,8 +2,8 @@
 
 import struct
 from collections.abc import Callable, Sequence
-from copy import deepcopy
-from dataclasses import replace
+from copy import copy
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -62,6 +62,11 @@ def unpack(packed: bytes) -> Floats:
     return x
 
 
+def _owned(rows: Stretch) -> Stretch:
+    """With arrays of its own, in place of views that keep longer ones alive."""
+    return Stretch(*(copy(getattr(rows, part.name)) for part in fields(rows)))
+
+
 class Window:
     """A stream's latest steps. Each whole `STRIDE` of values is packed while it is not in use.
 
@@ -95,8 +100,8 @@ class Window:
         rows, split = self.held, self.held.end - self.held.end % STRIDE
         if rows.first < split:
             older = rows.between(rows.first, split)
-            self._beside = deepcopy(replace(older, values=older.values[:, :0]))
-            self.held = deepcopy(rows.between(split, rows.end))
+            self._beside = _owned(replace(older, values=older.values[:, :0]))
+            self.held = _owned(rows.between(split, rows.end))
 
     def cut(self, first: int) -> None:
         """Forget the steps before that one."""

@@ -206,7 +206,7 @@ class SelfCalibrating(Upkeep):
             "columns": self._shape.columns,
             "habits": [m and m.saved() for m in self.monitors],
             "model": self._model,
-            "schedule": asdict(self.schedule),
+            "schedule": {name: copy(getattr(self.schedule, name)) for name in Schedule.__slots__},
         }
 
     def saved(self) -> State:
