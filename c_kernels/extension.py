@@ -41,7 +41,7 @@ FLAGS = [
 STABLE = not any(map(sysconfig.get_config_var, ("Py_GIL_DISABLED", "Py_DEBUG")))
 
 builder = FFI()
-HEADERS = "api.h", "defaults/api.h", "posterior/api.h"
+HEADERS = "api.h", "defaults/api.h", "defaults/stream.h", "posterior/api.h"
 builder.cdef("".join((SOURCE / name).read_text() for name in HEADERS))
 builder.cdef('void add_steps(void); extern "Python" bool serve_guest(void *, int, int, double);')
 builder.set_source(

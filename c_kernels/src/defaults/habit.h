@@ -1,6 +1,7 @@
 /* What a habit expects of a step. */
 #pragma once
 #include "cycles.h"
+#include "stream.h"
 
 /* One column's step, and the stream's inputs there. */
 typedef struct {
