@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -52,15 +52,25 @@ def simd_level() -> str:
     return asked
 
 
+def _route_learner() -> None:
+    with suppress(ValueError):  # the first filter will say so
+        lib.bocpd_learn_at(LEVELS.index(simd_level()))
+
+
+_route_learner()
+
+
 @contextmanager
 def forced(level: str) -> Iterator[None]:
     """Set `BOCPD_SIMD` within the block, for the whole process."""
     previous = os.environ.get("BOCPD_SIMD", "")
     os.environ["BOCPD_SIMD"] = level
+    _route_learner()
     try:
         yield
     finally:
         os.environ["BOCPD_SIMD"] = previous
+        _route_learner()
 
 
 def vector_math(name: str, a: ArrayLike, b: ArrayLike = 0.0) -> NDArray[np.float64]:

@@ -106,6 +106,8 @@ int64_t bocpd_read_clock(bocpd_clock *c, const double *at, const double *local, 
 /* Instruction sets that this CPU runs, lowest first. */
 int bocpd_level_count(void);
 const char *bocpd_level_name(int level);
+/* The calls of learner/api.h use that one from now on. */
+void bocpd_learn_at(int level);
 const char *bocpd_compiler(void);
 
 /* The named math routine on n points: out = f(a, b). False if there is no such routine. */

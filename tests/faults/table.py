@@ -218,9 +218,9 @@ FAULTS = {
         "cycles_and_scales",
     ),
     "cycle: the period is refined the wrong way": Fault(
-        C + "defaults/cycles.c", "{-period * share,", "{period * share,", PARTS
+        C + "learner/cycles.h", "{-period * share,", "{period * share,", PARTS
     ),
-    "scale: no Jacobian": Fault(DEFAULTS + "scale.py", " + power * typical", "", PARTS),
+    "scale: no Jacobian": Fault(C + "learner/scale.h", "halves * M_LN2 / 2", "0", PARTS),
     "scale: the root loses its sign": Fault(DEFAULTS + "scale.py", "y * np.abs(y)", "y * y", PARTS),
     "min_size: a negative level": Fault(
         DEFAULTS + "sizes.py", "np.abs(level) if", "level if", PARTS

@@ -62,7 +62,8 @@ def account_of(track: Track, spread: Floats | None) -> tuple[Flags, Trial, bool,
         ranks = sobered(best_levels(ranks_of(y, positions)), pinned, spiky=True)
         if len(ranks.cuts) <= most and not _wanders(ranks):
             return aside, ranks, True, False
-    if len(trial.cuts) and (counts := trial.pieces.counts).min() < 2 * tuned.LASTING:
+    if len(trial.cuts) and trial.shortest < 2 * tuned.LASTING:
+        counts = trial.pieces.counts
         height = middle(_heights(y, aside, trial)) if np.count_nonzero(aside) else 0.0
         short = missed(counts, trial.pieces.levels, aside & (not roams), height)
         if short.any():
@@ -93,7 +94,7 @@ def _doubted(y: Floats, aside: Flags, trial: Trial) -> float:
         # A second mode was taken for spikes wherever it happened to be rare.
         near = (tuned.FAR - 2) * trial.noise
         two_modes = spikes > SPIKE and middle(np.abs(_heights(y, aside, trial))) < near
-        skewed = changes and abs(trial.left.skew) > 0.8 + 6 / n**0.5
+        skewed = changes and abs(trial.skew) > 0.8 + 6 / n**0.5
         if ties or two_modes or skewed or spikes > 0.15 * n or trial.tails > tuned.ROUGH:
             return 2 * changes + 2 + trial.tails
     if trial.tails > tuned.ROUGH**3:
@@ -102,5 +103,5 @@ def _doubted(y: Floats, aside: Flags, trial: Trial) -> float:
 
 
 def _wanders(trial: Trial) -> bool:
-    n = len(trial.track.y) / len(trial.pieces.counts) ** 0.5
+    n = len(trial.track.y) / (len(trial.cuts) + 1) ** 0.5
     return trial.phi > 0.75 and n * (1 - trial.phi) < tuned.REVERTS * trial.numbers**0.5

@@ -63,29 +63,17 @@ class Pieces(NamedTuple):
             raise ValueError(f"cuts at {cuts} do not divide {n} values")
         return cls(counts, fit[0], fit[1], fit[2], residuals, math.sqrt(left / n))
 
-    def variances(self, values: Floats, prior: float, unit: float = 1.0) -> Floats:
-        """Each segment's mean square in that `unit`, with two observations' worth of `prior`."""
-        out = np.empty(len(self.counts))
-        lib.bocpd_variances(
-            read(values), integers(self.counts), len(out), unit, prior, doubles(out)
-        )
-        return out
-
     def phi(self, fitted: int) -> float:
         """The residuals' lag-one correlation, less its bias from `fitted` numbers a segment.
 
         It is 0 if chance explains it, or it is too slight to matter.
         """
-        r, counts, n = self.residuals, self.counts, len(self.residuals)
-        prior = 1e-6 * self.misfit**2 + 1e-300
-        phi = lib.bocpd_lag_one(doubles(r), integers(counts), len(counts), prior)
-        phi += (1 + 2 * phi) * fitted * len(counts) / n
-        least = max(2.5 / math.sqrt(n), 0.025)
-        return min(phi, 1 - 1 / n) if n > tuned.LASTING and phi > least else 0.0
+        counts = integers(self.counts), len(self.counts)
+        return lib.bocpd_lag_one(doubles(self.residuals), *counts, self.misfit, fitted)
 
     def noise(self, phi: float, least: float) -> Innovations:
         """Of the residuals, with an sd of at `least` so much."""
         shocks, far = np.empty(len(self.residuals)), tuned.FAR / MEDIAN_SIZE
-        given = doubles(self.residuals), integers(self.counts), len(self.counts)
+        given = doubles(self.residuals), len(shocks), integers(self.counts), len(self.counts)
         own = lib.bocpd_fit_noise(*given, phi, least, far, doubles(shocks))
         return Innovations(shocks, own.sd, own.varied, own.tails, own.skew)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from bocpd_kernels import doubles, lib
 
-from ...engine.models.scales import MEDIAN_SIZE, typical_size
+from ...engine.models.scales import MEDIAN_SIZE
 from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
 
@@ -29,9 +29,9 @@ def middle(values: Floats | Indices) -> float:
 
 
 def median(values: Floats | Indices) -> float:
-    room, half = doubles(values.astype(float)), len(values) // 2
-    high = lib.bocpd_select(room, len(values), half) if half else middle(values)
-    return high if len(values) % 2 else (high + lib.bocpd_select(room, half, half - 1)) / 2
+    if not len(values):
+        raise IndexError("there is no median of no values")
+    return lib.bocpd_median(doubles(values.astype(float)), len(values))
 
 
 def upper(values: Floats, share: int) -> float:
@@ -57,6 +57,12 @@ def trimmed_size(values: Floats) -> float:
     return lib.bocpd_trimmed_size(read(values), len(values), tuned.FAR / MEDIAN_SIZE)
 
 
+def variogram(y: Floats, lag: int) -> float:
+    """The variance of moves over `lag` steps, which a slope and a few changes hardly touch."""
+    room = doubles(np.empty(n := len(y)))
+    return lib.bocpd_variogram(read(y), n, lag, tuned.FAR / MEDIAN_SIZE, room) if n > lag else 0.0
+
+
 def clipped(values: Any, low: Any, high: Any) -> Any:
     """At a third of the overhead of `np.clip`."""
     return np.minimum(np.maximum(values, low), high)
@@ -64,9 +70,9 @@ def clipped(values: Any, low: Any, high: Any) -> Any:
 
 def tamed(values: Floats, reach: float) -> Floats:
     """Clipped to `reach` typical sizes."""
-    most = reach * typical_size(values)
-    out = np.maximum(values, -most)
-    return np.minimum(out, most, out=out)
+    out = np.empty(len(values))
+    lib.bocpd_tame(read(values), len(out), reach / MEDIAN_SIZE, doubles(out))
+    return out
 
 
 def running_median(x: Floats, reach: int) -> Floats:
@@ -85,8 +91,8 @@ def normal_scores(x: Floats) -> Floats:
     keys ^= (keys >> 63) & (2**63 - 1)
     keys = (keys & ~low) | np.arange(n)
     keys.sort()
-    scores, out = (np.arange(n) + 0.5) / n, np.empty(n)
-    lib.bocpd_normal_scores(doubles(scores), n, doubles(scores))
+    scores, out = np.empty(n), np.empty(n)
+    lib.bocpd_normal_scores(n, doubles(scores))
     out[shuffle[keys & low]] = scores
     return out
 

@@ -1,6 +1,5 @@
 """The scale on which a series' noise is the same at every level."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +7,7 @@ from bocpd_kernels import doubles, lib
 
 from ...plumbing.checks import Floats
 from . import constants as tuned
-from .robust import moves_of, ranked
+from .robust import ranked, read
 
 
 @dataclass(frozen=True)
@@ -41,23 +40,13 @@ def choose_scale(x: Floats, lag: int) -> Scale:
     """By the Laplace likelihood of the bends in its moves over `lag` steps, with its Jacobian."""
     if len(x) < 2 * tuned.LASTING + lag or x.min() < 0:
         return Scale()
-    # A trend is in every move and a change of level in a whole turn of them, but in few bends.
-    moves, levels = moves_of(moves_of(x, lag)), x[lag:] + x[:-lag]
-    levels = levels[1:] + levels[:-1]
-    moved = np.abs(moves) > 1e-14 * levels  # rounding grows with the level
-    sizes, levels = np.abs(moves[moved]), levels[moved]
-    if (n := len(sizes)) < 2 * tuned.LASTING:
+    scores, room = np.empty(3), doubles(np.empty(3 * len(x)))
+    if lib.bocpd_weigh_scales(read(x), len(x), lag, room, doubles(scores)) < 2 * tuned.LASTING:
         return Scale()
-    typical, kept = float(np.log(levels).sum()) / n, n - 1 - n // 100
-
-    def score(power: float) -> float:
-        usual = np.partition(sizes / levels**power if power else sizes, kept)[:kept].sum()
-        return -n * (math.log(usual) + power * typical) - tuned.SURE * bool(power)
-
+    scores[0] += tuned.SURE
+    if not (power := int(scores.argmax()) / 2):
+        return Scale()
     # The log must be straight up to the least values, if zeros are among them.
     positive = x[x > 0]
     low = ranked(positive, len(positive) // 100)
-    return Scale(
-        max((0.0, 0.5, 1.0), key=score),
-        max(low / (10 if len(positive) == len(x) else 1), 1e-100),
-    )
+    return Scale(power, max(low / (10 if len(positive) == len(x) else 1), 1e-100))

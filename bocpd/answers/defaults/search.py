@@ -1,15 +1,14 @@
 """The search among trials, which chooses the kind of segment and the memory by evidence."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
-from ...plumbing.checks import Floats, Indices
+from ...plumbing.checks import Indices
 from . import constants as tuned
 from .excursions import SPIKE
 from .fits import NO_CUTS, Pieces
-from .robust import dot, middle, moves_of, trimmed_size
+from .robust import dot, moves_of, variogram
 from .swell import fit_swell
 from .trials import LEVELS, LINES, SWINGS, Track, Trial
 
@@ -28,23 +27,17 @@ def _climb(trial: Trial, expected: int = 0) -> Trial:
     return trial
 
 
-def _variogram(y: Floats, lag: int) -> float:
-    """The variance of moves over `lag` steps, which a slope and a few changes hardly touch."""
-    moves = y[lag:] - y[:-lag]
-    return trimmed_size(moves - middle(moves)) ** 2
-
-
 def _best_of_kind(track: Track, kind: str, cuts: Indices) -> Trial:
     """Memory can pass for changes and changes for memory, so climb from either end.
 
     The variogram of AR(1) noise is in proportion to `1 - phi^lag`.
     """
-    start, y, n = Trial(track, kind, cuts, 0.0).with_memory(), track.y, len(track.y)
-    if not start.phi or not (one := _variogram(y, 1)):
+    start, y, n = Trial(track, kind, cuts), track.y, len(track.y)
+    if not start.phi or not (one := variogram(y, 1)):
         return _climb(start)
     if kind == LEVELS and n > 16 * tuned.LASTING:
-        start = start.with_memory(min(start.phi, 1 - one / max(_variogram(y, n // 16), one)))
-    wary, phi = _climb(start), _variogram(y, 2) / one - 1
+        start = start.with_memory(min(start.phi, 1 - one / max(variogram(y, n // 16), one)))
+    wary, phi = _climb(start), variogram(y, 2) / one - 1
     phi = phi if phi > 4 / math.sqrt(n) else 0.0
     if not wary.phi or phi > wary.phi - max(0.1 * (1 - wary.phi), 0.03):
         return wary
@@ -68,9 +61,9 @@ def _as_swell(trial: Trial) -> Trial | None:
         steps = trial.again(stride=2).evidence
     if evidence < steps:
         return None
-    plain = Trial(trial.track, LEVELS, cuts, 0.0).with_memory()
+    plain = Trial(trial.track, LEVELS, cuts)
     allowed = min(max(lasting * (1 - plain.phi) / (1 + plain.phi), 1.5), 2 * tuned.LASTING)
-    return replace(plain.again(0, allowed, pinned), allowed=allowed, pinned=pinned)
+    return plain.held_to(allowed, pinned)
 
 
 def sobered(trial: Trial, pinned: Indices, spiky: bool = False) -> Trial:
@@ -86,7 +79,7 @@ def sobered(trial: Trial, pinned: Indices, spiky: bool = False) -> Trial:
         if (left := min(max(trial.dependence, hidden), tuned.ROUGH**2)) <= allowed:
             break
         allowed = min(max(left**2, 1.5), tuned.ROUGH**2)
-        trial = replace(trial.again(0, allowed, pinned), allowed=allowed, pinned=pinned)
+        trial = trial.held_to(allowed, pinned)
     return trial
 
 
@@ -98,7 +91,7 @@ def only_alternates(track: Track) -> bool:
     """Whether its cycle is better told as levels, which take turns on no strict schedule."""
     assert track.swing is not None
     y, n = track.y + track.swing, len(track.y)
-    if _variogram(y, 2) > 1.4 * _variogram(y, 1):  # the noise has memory
+    if variogram(y, 2) > 1.4 * variogram(y, 1):  # the noise has memory
         return False
     plain = Trial(Track(y, track.positions, track.least), LEVELS, NO_CUTS, 0.0)
     plain = _climb(plain, int(2 * n / track.period))
@@ -109,13 +102,13 @@ def only_alternates(track: Track) -> bool:
 def _tilted(trial: Trial) -> bool:
     """Whether its segments surely share a slope."""
     r, time = trial.pieces.residuals, Pieces.of(trial.track.positions, trial.cuts).residuals
-    noise = trial.pieces.misfit * math.sqrt(trial.lasting * dot(time, time))
+    noise = trial.misfit * math.sqrt(trial.lasting * dot(time, time))
     return abs(dot(r, time)) > tuned.FAR * noise
 
 
 def _flat(trial: Trial) -> bool:
     """Whether no line can do without its steps, and none slopes between them."""
-    y, at, cuts, left = trial.track.y, trial.track.positions, trial.cuts, trial.pieces.misfit**2
+    y, at, cuts, left = trial.track.y, trial.track.positions, trial.cuts, trial.misfit**2
     if left >= Pieces.of(y, cuts, at).misfit ** 2 * (1 + 2 * (len(cuts) + 1) / len(y)):
         return False
     if len(cuts) == 1:
@@ -130,7 +123,7 @@ def enriched(best: Trial) -> Trial:
         return best
     bar, cuts = best.evidence + tuned.SURE / 2 * best.inflation, best.cuts
     if track.swing is not None and len(cuts) > 1:
-        swings = replace(best, kind=SWINGS, phi=0.0).again()
+        swings = Trial(track, SWINGS, cuts, 0.0).again()
         # A size that differs from turn to turn is noise.
         most = max(min(len(cuts) / 2, len(track.y) / track.period / tuned.SETTLED), 4)
         if swings.evidence > bar and swings.settled and len(swings.cuts) <= most:
@@ -145,7 +138,7 @@ def enriched(best: Trial) -> Trial:
     lines = _best_of_kind(track, LINES, cuts)
     simpler = len(lines.cuts) <= max(len(cuts) / 2, 2) or 1 - lines.phi > 5 * (1 - best.phi)
     simpler |= tilted and len(lines.cuts) < len(cuts)
-    if best.kind == LEVELS and lines.pieces.counts.min() > SPIKE:  # a line fits any two values
+    if best.kind == LEVELS and lines.shortest > SPIKE:  # a line fits any two values
         if lines.noiseless and not best.noiseless:
             return lines
         # The lines may explain the very misfit that raised the bar.

@@ -1,12 +1,12 @@
 """A trial segmentation: what it leaves, and the model and hazard that it suggests."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
-from bocpd_kernels import ffi, lib
+from bocpd_kernels import doubles, ffi, lib
 from numpy.typing import NDArray
 
 from ...engine.backends.base import Settings
@@ -16,17 +16,16 @@ from ...engine.hazard import ConstantHazard
 from ...engine.models import CorrelatedNIG, GaussianNIG, KernelModel, LinearTrendNIG, RegressionNIG
 from ...engine.models.base import PSEUDOCOUNT, VARIANCE
 from ...engine.models.native import integers
+from ...engine.models.scales import MEDIAN_SIZE
 from ...plumbing.checks import Floats, Indices, distinct
 from . import constants as tuned
-from .excursions import brief
-from .fits import NO_CUTS, Innovations, Pieces
-from .robust import dot, median, memory, moves_of, ranked, read, rms
+from .fits import NO_CUTS, Pieces
+from .robust import moves_of, read
 
 LEVELS, LINES, SWINGS = "levels", "straight lines", "levels and sizes of the cycle"
 
 _SHORTEST = 30  # a shorter series gets this one's hazard
-_LONG = 2**21
-_SEARCH = ffi.typeof("bocpd_search *")
+_TRACK, _MEASURES, _SEARCH = (ffi.typeof(f"bocpd_{s} *") for s in ("track", "measures", "search"))
 
 
 def _typical_length(steps: float, changes: float, sensitivity: float = 1.0) -> float:
@@ -82,27 +81,76 @@ class Track:
         return Track(self.y[kept], self.positions[kept], self.least, swing, self.period)
 
     @cached_property
-    def centre(self) -> float:
-        return median(self.y)
+    def _natives(self) -> dict[str, tuple[Any, Any]]:
+        """Each kind's structure, with the arrays that it points to."""
+        own = read(self.y), read(self.positions), ffi.NULL, len(self.y)
+        levels = ffi.new(_TRACK, (*own, 0, 0, self.least, 0, tuned.FAR / MEDIAN_SIZE))
+        burst = min(tuned.LASTING // 2, len(self.y) // 8)
+        lib.bocpd_centre(levels, burst, doubles(np.empty(len(self.y))))
+        levels.inexact = 0 if self.swing is None else self.least
+        return {LEVELS: (levels, own)}
 
-    @cached_property
-    def reach(self) -> float:
-        """From the centre, of all but one burst."""
-        k = len(self.y) - 1 - min(tuned.LASTING // 2, len(self.y) // 8)
-        return ranked(np.abs(self.y - self.centre), k)
+    def native(self, kind: str) -> Any:
+        """For C, while this lasts.
+
+        Its `reach` from its `centre` is that of all but one burst. A line or a cycle may leave
+        as much as is `inexact` of a noiseless series, and rounding adds up along a line.
+        """
+        if kind not in (natives := self._natives):
+            levels, arrays = natives[LEVELS]
+            own, regressor = ffi.new(_TRACK, levels[0]), self.regressor(kind)
+            own.regressor = view = arrays[1] if kind == LINES else read(cast(Floats, regressor))
+            if kind == LINES:
+                added = max(tuned.SUMMED * own.reach, tuned.ROUNDED * abs(own.centre))
+                own.inexact, own.least = max(own.inexact, added), max(own.least, added)
+            natives[kind] = own, view
+        return natives[kind][0]
 
 
-@dataclass(frozen=True)
 class Trial:
-    """A segmentation of a track, with the memory `phi` of what it leaves, and its log evidence."""
+    """A segmentation of a track, and what it leaves.
 
-    track: Track
-    kind: str
-    cuts: Indices
-    phi: float
-    evidence: float = -math.inf
-    allowed: float = 1.0
-    pinned: Indices = field(default_factory=lambda: NO_CUTS)
+    Attributes:
+        phi: The noise's memory: by default, that of the residuals.
+        evidence: The log evidence, from the search that found it.
+        allowed: The inflation that the search allowed for.
+        pinned: The cuts that it was given.
+        misfit: The residuals' root mean square.
+        noiseless: Whether it leaves no more than rounding, in patterns that mean nothing.
+        noise: The sd of an innovation. `tails` and `skew` are as `Innovations` has them.
+        unevenness: The mean squared log of the segments' variances, beyond chance.
+        dependence: The memory that is left, in the shocks or in their sizes.
+        inflation: The factor by which the model overstates the log evidence for a change.
+        shortest: The count of its shortest segment.
+    """
+
+    allowed = 1.0
+    pinned = NO_CUTS
+
+    def __init__(
+        self,
+        track: Track,
+        kind: str,
+        cuts: Indices,
+        phi: float = math.nan,
+        evidence: float = -math.inf,
+    ) -> None:
+        self.track, self.kind, self.cuts, self.evidence = track, kind, cuts, evidence
+        m, k = ffi.new(_MEASURES), len(cuts) + 1
+        room, places = np.empty(2 * len(track.y) + 4 * k), np.ascontiguousarray(cuts, np.int64)
+        if not lib.bocpd_measure(track.native(kind), integers(places), k, phi, doubles(room), m):
+            raise ValueError(f"cuts at {cuts} do not divide {len(track.y)} values")
+        left, self._measures = m.noise, m
+        self.phi: float = m.phi
+        self.misfit: float = m.misfit
+        self.noiseless: bool = m.noiseless
+        self.noise: float = left.sd
+        self.tails: float = left.tails
+        self.skew: float = left.skew
+        self.unevenness: float = left.varied / k
+        self.dependence: float = max(m.memory, m.size_memory)
+        self.inflation: float = max(m.memory, left.tails * m.size_memory, 1.0)
+        self.shortest: int = m.shortest
 
     @cached_property
     def pieces(self) -> Pieces:
@@ -113,70 +161,23 @@ class Trial:
         """Fitted to each segment's mean."""
         return 1 if self.kind == LEVELS else 2
 
-    @property
-    def _inexact(self) -> float:
-        """What a line or a cycle may leave of a noiseless series. Rounding adds up in a line."""
-        track = self.track
-        added = 0.0
-        if self.kind == LINES:
-            added = max(tuned.SUMMED * track.reach, tuned.ROUNDED * abs(track.centre))
-        return added if track.swing is None else max(added, track.least)
-
-    @property
-    def least(self) -> float:
-        """The least noise sd to believe in."""
-        return max(self.track.least, self._inexact)
-
-    @property
-    def noiseless(self) -> bool:
-        """Whether it leaves no more than that, in patterns that mean nothing."""
-        return self.pieces.misfit < self._inexact / 4
-
     @cached_property
-    def left(self) -> Innovations:
-        pieces = self.pieces
-        if self.noiseless:
-            pieces = pieces._replace(residuals=np.zeros(len(pieces.residuals)))
-        return pieces.noise(self.phi, self.least)
-
-    @cached_property
-    def noise(self) -> float:
-        return self.left.sd
-
-    @property
     def shocks(self) -> Floats:
-        return self.left.shocks
+        if self.noiseless:
+            return np.zeros(len(self.track.y))
+        return self.pieces.noise(self.phi, self.track.native(self.kind).least).shocks
 
     @property
-    def tails(self) -> float:
-        return self.left.tails
-
-    @cached_property
-    def _memories(self) -> tuple[float, float]:
-        fitted, squares = len(self.cuts) + 1, self.shocks * self.shocks
-        squares -= squares.sum() / len(squares)
-        return memory(self.shocks, fitted * self.numbers), memory(squares, fitted)
-
-    @property
-    def dependence(self) -> float:
-        """The memory that is left, in the shocks or in their sizes."""
-        return max(self._memories)
-
-    @property
-    def inflation(self) -> float:
-        """The factor by which the model overstates the log evidence for a change."""
-        return max(self._memories[0], self.tails * self._memories[1], 1.0)
-
-    @cached_property
     def lasting(self) -> float:
         """The steps that are worth one independent Normal step."""
         return (1 + self.phi) / (1 - self.phi) * min(self.inflation, tuned.ROUGH**2)
 
     def spent(self) -> "Trial":
-        """With its `noise` and `lasting` and none of its values, for a result to keep."""
-        none = np.empty(0)
-        trial = Trial(Track(none, none, self.track.least), self.kind, self.cuts, self.phi)
-        vars(trial).update(noise=self.noise, lasting=self.lasting)
+        """With its measures and none of its values, for a result to keep."""
+        trial, none = Trial.__new__(Trial), np.empty(0)
+        trial.track = Track(none, none, self.track.least)
+        for name in "kind", "cuts", "phi", "noise", "inflation":
+            setattr(trial, name, getattr(self, name))
         return trial
 
     def without(self, dropped: NDArray[np.bool_]) -> "Trial":
@@ -185,62 +186,51 @@ class Trial:
         edges = distinct(bounds - np.flatnonzero(dropped).searchsorted(bounds))
         return Trial(self.track[~dropped], self.kind, edges[1:-1], self.phi)
 
+    def with_memory(self, phi: float) -> "Trial":
+        if phi == self.phi:
+            return self
+        return Trial(self.track, self.kind, self.cuts, phi, self.evidence)
+
     @property
     def settled(self) -> bool:
         """Whether the segments are long against the noise's memory, and typically last."""
-        n, counts = len(self.track.y), self.pieces.counts
-        if len(counts) <= 3 and not self.phi and self.kind == LEVELS:
+        n, k = len(self.track.y), len(self.cuts) + 1
+        if k == 1 or (k <= 3 and not self.phi and self.kind == LEVELS):
             return True
-        steps = (1 + self.phi) / (1 - self.phi) * self._memories[0]
-        return len(counts) == 1 or n / len(counts) > max(
-            tuned.SETTLED * steps * self.numbers, tuned.LASTING
-        )
-
-    @property
-    def unevenness(self) -> float:
-        """The mean squared log of the segments' variances, beyond chance."""
-        return self.left.varied / len(self.pieces.counts)
+        steps = (1 + self.phi) / (1 - self.phi) * self._measures.memory
+        return bool(n / k > max(tuned.SETTLED * steps * self.numbers, tuned.LASTING))
 
     def plain_steps(self) -> Indices:
         """The cuts between lasting segments at which the level jumps far: no noise does that."""
-        return self._plain_steps if len(self.cuts) else self.cuts
+        if not len(self.cuts):
+            return self.cuts
+        pieces, out = self.pieces, np.empty(len(self.cuts), np.int64)
+        own = self.track.native(self.kind), doubles(pieces.residuals), integers(pieces.counts)
+        least = 2 * tuned.LASTING // 3 + 1, tuned.FAR - 1
+        return out[: lib.bocpd_plain_steps(*own, len(out) + 1, *least, integers(out))]
 
-    @cached_property
-    def _plain_steps(self) -> Indices:
-        pieces, y = self.pieces, self.track.y
-        fitted, lasting = y - pieces.residuals, ~brief(pieces.counts)
-        sd = np.sqrt(pieces.variances(pieces.residuals, self.least**2))
-        jumps = np.abs(fitted[self.cuts] - fitted[self.cuts - 1]) / np.maximum(sd[:-1], sd[1:])
-        return self.cuts[(jumps > tuned.FAR - 1) & lasting[:-1] & lasting[1:]]
-
-    def _prior(self, expected: int, even: bool = False) -> tuple[float, float, float, float, float]:
+    def _prior(self, expected: int, even: bool = False) -> tuple[float, float, float, float]:
         """At the sizes that this trial found, or for so many changes `expected`.
 
-        It is `mu0`, `kappa0`, `alpha0` and `beta0`, and the slope's own `kappa0`, or 0.
+        It is `kappa0`, `alpha0` and `beta0`, and the slope's own `kappa0`, or 0.
         """
-        track, pieces, k = self.track, self.pieces, expected or len(self.cuts)
-        sd = self.noise / math.sqrt(1 - self.phi**2)
-        # Until there are many levels, the next may lie as far out as any value, or three sds.
-        widest = max(track.reach, 3 * sd) / sd
-        seen = rms(np.minimum(np.abs(pieces.levels - track.centre) / sd, widest)) ** 2 if k else 0
-        seen = max((pieces.misfit / sd) ** 2 - 1, seen) if expected else seen
-        kappa = max((k + 1) / (widest**2 + k * seen), PSEUDOCOUNT[0])
-        alpha = max((k + 1) / (2 + self.left.varied * (not expected)), 1.0)
-        alpha = max(alpha, len(track.y) * (even or self.noiseless))  # rounding is no noise to learn
-        slope = variance(sd**2) if self.kind == SWINGS else 0.0
+        track, m, k = self.track, self._measures, expected or len(self.cuts)
+        square = self.noise**2 / (1 - self.phi**2)
+        seen = max(self.misfit**2 / square - 1, m.levels) if expected else m.levels
+        kappa = max((k + 1) / (m.widest**2 + k * seen), PSEUDOCOUNT[0])
+        alpha = max((k + 1) / (2 + m.noise.varied * (not expected)), 1.0)
+        if even or self.noiseless:  # rounding is no noise to learn
+            alpha = max(alpha, len(track.y))
+        slope = variance(square) if self.kind == SWINGS else 0.0
         if self.kind == LINES:  # as steep as the lines so far, or as one across the whole range
-            span = track.positions[-1] - track.positions[0] + 1
-            steep = (
-                float(dot((pieces.slopes / sd) ** 2, pieces.counts)) / len(track.y)
-                + (2 * widest / span) ** 2
-            )
+            steep = m.slopes + (2 * m.widest / (track.positions[-1] - track.positions[0] + 1)) ** 2
             slope = min(max(1 / steep, PSEUDOCOUNT[0]), PSEUDOCOUNT[1])
-        return track.centre, kappa, alpha, variance(alpha * sd**2), slope
+        return kappa, alpha, variance(alpha * square), slope
 
     def model(self, even: bool = False) -> KernelModel:
         """If `even`, every segment has the same noise."""
-        own = self._prior(0, even)
-        prior, slope = own[:4], own[4]
+        kappa, alpha, beta, slope = self._prior(0, even)
+        prior = self.track.native(self.kind).centre, kappa, alpha, beta
         if self.kind == SWINGS:
             return RegressionNIG(*prior, 0.0, slope)
         if self.phi:
@@ -248,46 +238,41 @@ class Trial:
         return LinearTrendNIG(*prior, slope) if slope else GaussianNIG(*prior)
 
     def again(
-        self, expected: int = 0, inflation: float = 1.0, pinned: Indices = NO_CUTS, stride: int = 16
+        self,
+        expected: int = 0,
+        inflation: float = 1.0,
+        pinned: Indices = NO_CUTS,
+        stride: int = lib.BOCPD_STRIDE,
     ) -> "Trial":
         """Segment with what this trial found, and measure the memory afresh.
 
         For the likeliest path, raising the odds against a change to the power `inflation` does
         much as a weight would. The places tried are at most `stride` apart, on average.
         """
-        track, n = self.track, len(self.track.y)
-        *prior, slope = self._prior(expected)
+        track, kind, n = self.track, self.kind, len(self.track.y)
+        kappa, alpha, beta, slope = self._prior(expected)
         length = _typical_length(n, expected or len(self.cuts))
-        stride = int(min(max(min(n / 8, length) / 8, 1), stride))
+        stride = int(min(n / 64, length / 8, stride)) or 1
         # A new variance shows no step to try, and loses much if it is a few places out.
-        if stride > 3 and not self.phi and (self.unevenness > 0.5 or self._memories[1] > 1):
+        if (
+            stride > 3
+            and not self.phi
+            and (self.unevenness > 0.5 or self._measures.size_memory > 1)
+        ):
             stride = 3
-        length = math.exp(min(inflation * math.log(length) + (inflation - 1) * tuned.SURE, 400))
-        y, positions, certain = read(track.y), read(track.positions), integers(pinned)
-        regressor = positions if self.kind == LINES else ffi.NULL
-        if self.kind == SWINGS and track.swing is not None:
-            regressor = read(track.swing)
-        if n > _LONG:  # these can be worked out again, and several trials are alive at once
-            for name in "pieces", "left":
-                vars(self).pop(name, None)
-        given = y, positions, regressor, n, *prior, self.phi, slope, length
-        search = ffi.new(_SEARCH, (*given, certain, len(pinned), stride))
-        room = np.empty(n, np.int64)
-        cuts = room[n - lib.bocpd_find_cuts(search, integers(room)) :].copy()
-        found = Trial(track, self.kind, cuts, 0.0, search.evidence)
-        if cuts.tolist() == self.cuts.tolist():  # then much is known already
-            same = ["pieces", *("left", "_memories", "_plain_steps") * (not self.phi)]
-            vars(found).update({name: vars(self)[name] for name in vars(self).keys() & same})
-        return found.with_memory() if self.kind != SWINGS else found
+        if inflation != 1:
+            length = math.exp(min(inflation * math.log(length) + (inflation - 1) * tuned.SURE, 400))
+        given = track.native(kind), kappa, alpha, beta, self.phi, slope, length
+        search = ffi.new(_SEARCH, (*given, certain := integers(pinned), len(certain), stride))
+        cuts = np.empty(n, np.int64)
+        count = lib.bocpd_find_cuts(search, doubles(np.empty(2 * n + 2)), integers(cuts))
+        phi = 0.0 if kind == SWINGS else math.nan
+        return Trial(track, kind, cuts[:count].copy(), phi, search.evidence)
 
-    def with_memory(self, phi: float | None = None) -> "Trial":
-        """By default, that of its residuals."""
-        if phi is None:  # rounding has patterns of its own
-            phi = self.pieces.phi(self.numbers) * (self.pieces.misfit > self.least / 4)
-        if phi == self.phi:
-            return self
-        trial = Trial(self.track, self.kind, self.cuts, phi, self.evidence)
-        vars(trial)["pieces"] = self.pieces
+    def held_to(self, inflation: float, pinned: Indices) -> "Trial":
+        """`again`, with a note of what it allowed for."""
+        trial = self.again(0, inflation, pinned)
+        trial.allowed, trial.pinned = inflation, pinned
         return trial
 
 

@@ -85,7 +85,7 @@ def level_view(o: Ordinary, positions: Floats, sensitivity: float) -> View:
         trial = Trial(
             replace(track, y=track.y - drift), LEVELS, trial.cuts[:0], 1 - 1 / len(steps)
         ).again()
-        trial = replace(trial, phi=1 - 1 / len(steps))
+        trial = trial.with_memory(1 - 1 / len(steps))
     left = (
         trial.inflation * min(trial.dependence, 2)
         if o.wanders

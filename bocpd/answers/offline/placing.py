@@ -39,7 +39,7 @@ def at_kinks(values: Floats, positions: Floats, changepoints: Indices, lasting: 
             y, at = values[steps], positions[steps]
             best, joined = _best_kink(y, at)
             apart = Pieces.of(y, np.array([cut]), at)
-            sd = np.sqrt(apart.variances(apart.residuals, 0.0))
+            sd = np.sqrt(np.add.reduceat(apart.residuals**2, [0, cut]) / (apart.counts + 2))
             free = len(y) * apart.misfit**2
             allowed = 3 * tuned.SURE * lasting * free / len(y)
             if joined - free < allowed and (not lasting or sd.max() < 1.5 * sd.min()):

@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "../learner/calls.h"
 #include "../record.h"
 #include "api.h"
 

@@ -1,4 +1,4 @@
-/* The whole engine at one instruction set. The including file defines LANES, ENGINE and LEVEL. */
+/* The whole engine at one instruction set. The including file defines LANES, LEVEL and AT_LEVEL. */
 #include "../math/probe.h"
 #include "../posterior/posterior.h"
 #include "fold.h"
@@ -14,4 +14,4 @@ static void prepare(bocpd_model *model) {
     if (PAIRS[model->pair]->prior_stats) PAIRS[model->pair]->prior_stats(model);
 }
 
-const engine ENGINE = {LEVEL, find_pair, prepare, run, fold, probe, &POSTERIOR};
+const engine AT_LEVEL(bocpd) = {LEVEL, find_pair, prepare, run, fold, probe, &POSTERIOR};

@@ -1,4 +1,4 @@
-/* Compiles the engine for FEATURES, whatever the flags of the build. */
+/* Compiles the file BODY for FEATURES, whatever the flags of the build. */
 #include <immintrin.h>
 
 #define PRAGMA(text) _Pragma(#text)
@@ -12,5 +12,5 @@
 #endif
 
 BEGIN_TARGET(FEATURES)
-#include "../engine/engine.h"
+#include BODY
 END_TARGET

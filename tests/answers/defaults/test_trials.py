@@ -81,7 +81,7 @@ def test_what_saves_memory_on_a_long_series_keeps_the_answer(monkeypatch):
     swell = lfilter([0.2], [1, -0.98], rng.normal(size=6000))
     x = rng.normal(swell + 9 * (t >= 4000) + 20 * (t % 50 < 2) + 4 * np.sin(t / 3))
     expected = detect(x)
-    for name, value in ("trials._LONG", 0), ("periods._LONG", 0), ("swell._LONGEST", 1024):
+    for name, value in ("periods._LONG", 0), ("swell._LONGEST", 1024):
         monkeypatch.setattr(f"bocpd.answers.defaults.{name}", value)
     assert detect(x).changepoints.tolist() == expected.changepoints.tolist() == [4000]
     assert detect(x).reason == expected.reason

@@ -1,7 +1,10 @@
-#include "cycles.h"
+/* The shape of a cycle, phase by phase. */
+#pragma once
+#include "../defaults/cycles.h"
+#include "noise.h"
 
-void bocpd_cycle_at(const double *profile, int size, double period, const double *positions,
-                    int64_t n, double *out) {
+static void bocpd_cycle_at(const double *profile, int size, double period, const double *positions,
+                           int64_t n, double *out) {
     const double rate = size / period;
     for (int64_t i = 0, turn = 0; i < n; i++)
         out[i] = profile_at(profile, size, positions[i] * rate, &turn);
@@ -9,8 +12,8 @@ void bocpd_cycle_at(const double *profile, int size, double period, const double
 
 /* With the cycle's slope times the time as the regressor e, and sums a = e.left and b = e.e in each
  * turn, the share is sum(a) / sum(b), and the turns scatter by a - share b. */
-bocpd_drift bocpd_cycle_drift(const double *profile, int size, double period,
-                              const double *positions, const double *left, int64_t n) {
+static bocpd_drift bocpd_cycle_drift(const double *profile, int size, double period,
+                                     const double *positions, const double *left, int64_t n) {
     const double rate = size / period, middle = (positions[0] + positions[n - 1]) / 2;
     double unit = 1e-300, a = 0, b = 0, all_a = 0, all_b = 0, aa = 0, ab = 0, bb = 0,
            next = positions[0] + period;
@@ -45,8 +48,8 @@ static void fill_gaps(double *values, int size) {
     }
 }
 
-void bocpd_by_phase(const double *x, const double *positions, int64_t n, int size, double period,
-                    bool median, double *room, double *out) {
+static void bocpd_by_phase(const double *x, const double *positions, int64_t n, int size,
+                           double period, bool median, double *room, double *out) {
     const double rate = size / period;
     double *counts = room, *grouped = room + size;
     for (int at = 0; at < size; at++) counts[at] = out[at] = 0;
@@ -62,12 +65,7 @@ void bocpd_by_phase(const double *x, const double *positions, int64_t n, int siz
     }
     for (int at = 0; at < size; grouped += (int64_t)counts[at++]) {
         const int64_t m = (int64_t)counts[at];
-        if (!m || !median) out[at] = m ? out[at] / m : NAN;
-        else if (m % 2) out[at] = bocpd_select(grouped, m, m / 2);
-        else {
-            const double high = bocpd_select(grouped, m, m / 2);
-            out[at] = (bocpd_select(grouped, m / 2, m / 2 - 1) + high) / 2;
-        }
+        out[at] = !m ? NAN : median ? bocpd_median(grouped, m) : out[at] / m;
     }
     fill_gaps(out, size);
 }

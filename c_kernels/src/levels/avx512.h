@@ -1,8 +1,6 @@
-#include "../filter.h"
-
 #ifdef __x86_64__
 #define LANES 8
-#define ENGINE bocpd_avx512
+#define AT_LEVEL(name) name##_avx512
 #define LEVEL "avx512"
 #define FEATURES "avx512f,avx512dq,avx512vl,avx2,fma"
 #include "targeted.h"

@@ -1,8 +1,9 @@
+/* How far each value is from its neighbours. */
+#pragma once
 #include "order.h"
 
-#define UNIT                                                                                       \
-    0.84 /* in Normal noise, the median of the larger of a value's deviation and its lesser move   \
-          */
+/* In Normal noise, the median of the larger of a value's deviation and its lesser move. */
+#define UNIT 0.84
 
 /* The median slope, or 0 if chance explains it: that would only tilt a short series. */
 static double plain_slope(const double *y, const double *positions, int64_t n, double *room) {
@@ -14,8 +15,8 @@ static double plain_slope(const double *y, const double *positions, int64_t n, d
     return bocpd_select(room, n - 1, (n - 2) / 2);
 }
 
-void bocpd_spike_scores(const double *y, const double *positions, const double *spread, int64_t n,
-                        int reach, double least, double *room, double *away) {
+static void bocpd_spike_scores(const double *y, const double *positions, const double *spread,
+                               int64_t n, int reach, double least, double *room, double *away) {
     double *level = room, *size = room + n, *noise = room;
     const double slope = plain_slope(y, positions, n, room);
     for (int64_t i = 0; i < n; i++) level[i] = y[i] - slope * (positions[i] - positions[0]);

@@ -1,55 +1,66 @@
+/* The evidence for a period, from a periodogram. */
+#pragma once
 #include "order.h"
 
 #define HOPELESS 20.0 /* nats lost since the best last harmonic, after which no more are tried */
 
 /* The lag-one correlation, from 0 to 1, of the values that are tamed to `far` median sizes. */
 static double calm_phi(const double *y, int64_t n, double centre, double far, double *room) {
-    for (int64_t i = 0; i < n; i++) room[i] = y[i] - centre;
+    EACH_VECTOR (i, n) put(room + i, n - i, part(y + i, n - i, 0) - centre);
     const double reach = far * bocpd_median_size(room, n);
-    for (int64_t i = 0; i < n; i++) room[i] = within(y[i] - centre, reach);
+    EACH_VECTOR (i, n) put(room + i, n - i, vwithin(part(y + i, n - i, 0) - centre, reach));
     return lesser(
         greater(bocpd_dot(room, room + 1, n - 1) / greater(bocpd_dot(room, room, n), 1e-300), 0),
         1);
 }
 
-bocpd_whitened bocpd_whiten(const double *y, const double *positions, int64_t n, double phi,
-                            double far, double *room, float *even, int64_t m) {
-    const double centre = bocpd_select(memcpy(room, y, n * sizeof *y), n, (n - 1) / 2);
+INLINE vec move_at(const double *y, int64_t left, double centre, double phi) {
+    return (part(y + 1, left, centre) - centre) - phi * (part(y, left, centre) - centre);
+}
+
+static bocpd_whitened bocpd_whiten(const double *y, const double *positions, int64_t n, double phi,
+                                   double far, double *room, float *even, int64_t m) {
+    const double centre = middle_of(y, n, room);
     if (phi != phi) phi = calm_phi(y, n, centre, far, room);
     n--, positions++;
-    for (int64_t i = 0; i < n; i++) room[i] = fabs((y[i + 1] - centre) - phi * (y[i] - centre));
+    EACH_VECTOR (i, n) put(room + i, n - i, vabs(move_at(y + i, n - i, centre, phi)));
     const double most = bocpd_select(room, n, n - 1 - n / 200), scale = 1 / greater(most, 1e-300);
-    double mean = 0;
-    for (int64_t i = 0; i < n; i++)
-        mean += room[i] = within((y[i + 1] - centre) - phi * (y[i] - centre), most) * scale;
-    mean /= n;
+    EACH_VECTOR (i, n)
+        put(room + i, n - i, vwithin(move_at(y + i, n - i, centre, phi), most) * scale);
+    centred(room, n, room);
     const double step = 2 / greater(m - 1, 1);
-    for (int64_t i = 0; i < n; i++) {
-        const int64_t j = (int64_t)greater(lesser(positions[i] - positions[0] + 0.5, m - 1), 0);
-        const double left = greater(1 - (j * step - 1) * (j * step - 1), 0);
-        even[j] += (float)((room[i] - mean) * left * sqrt(left));
+    EACH_VECTOR (i, n) {
+        const vec place =
+            vmax(vmin(vround(part(positions + i, n - i, 0) - *positions + 1e-9), splat(m - 1)),
+                 splat(0));
+        const vec left = vmax(1 - (place * step - 1) * (place * step - 1), splat(0));
+        const vec tapered = part(room + i, n - i, 0) * left * vsqrt(left);
+        const whole_numbers at = truncated(place);
+        for (int lane = 0; lane < LANES; lane++) even[at[lane]] += (float)tapered[lane];
     }
     return (bocpd_whitened){phi, most};
 }
 
-void bocpd_powers(const float *waves, int64_t bins, double unit, double *power) {
-    double most = 0;
+static void bocpd_powers(const float *waves, int64_t bins, double unit, double *power) {
+    vec most = {0};
     for (int64_t j = 0; j < bins; j++) {
         const double real = waves[2 * j] * unit, imaginary = waves[2 * j + 1] * unit;
-        most = greater(power[j] = real * real + imaginary * imaginary, most);
+        power[j] = real * real + imaginary * imaginary;
     }
-    for (int64_t j = 0; j < bins; j++) power[j] += 1e-10 * most + 1e-300;
+    EACH_VECTOR (j, bins) most = vmax(part(power + j, bins - j, 0), most);
+    const double least = 1e-10 * max_lanes(most) + 1e-300;
+    EACH_VECTOR (j, bins) put(power + j, bins - j, part(power + j, bins - j, 0) + least);
 }
 
-void bocpd_ratios(const double *power, int64_t bins, const double *medians, int64_t k, int stride,
-                  double *ratio) {
+static void bocpd_ratios(const double *power, int64_t bins, const double *medians, int64_t k,
+                         int stride, double *ratio) {
     for (int64_t group = 0, j = 0; j < bins; group++) {
         const double scale = M_LN2 / medians[group < k ? group : k - 1];
         for (int i = 0; i < stride && j < bins; i++, j++) ratio[j] = power[j] * scale;
     }
 }
 
-double bocpd_crest(const double *power, const double *ratio, int64_t first, int64_t bins) {
+static double bocpd_crest(const double *power, const double *ratio, int64_t first, int64_t bins) {
     int64_t at = first;
     double most = 0;
     for (int64_t j = first; j + 1 < bins; j++)
@@ -89,8 +100,8 @@ INLINE void weigh(comb *c, double ratio, double free) {
     c->best = greater(c->sum, c->best);
 }
 
-void bocpd_combs(const double *ratio, int64_t size, double worth, double strong, double known,
-                 const double *periods, int64_t k, double *out) {
+static void bocpd_combs(const double *ratio, int64_t size, double worth, double strong,
+                        double known, const double *periods, int64_t k, double *out) {
     for (int64_t j = 0; j < k; j++) {
         comb c = comb_of(periods[j], known, size);
         int64_t overtones = 0;
@@ -106,8 +117,8 @@ void bocpd_combs(const double *ratio, int64_t size, double worth, double strong,
     }
 }
 
-double bocpd_comb_against(const double *power, const double *below, int64_t size, double step,
-                          int64_t reach, double known, double period) {
+static double bocpd_comb_against(const double *power, const double *below, int64_t size,
+                                 double step, int64_t reach, double known, double period) {
     comb c = comb_of(period, known, size);
     for (int64_t bin; (bin = next_bin(&c)) >= 0;) {
         const int64_t low = bin > reach ? bin - reach : 0;

@@ -1,5 +1,4 @@
 /* What every 64-bit x86 or Arm processor has. */
-#include "../filter.h"
 
 #if defined(__x86_64__)
 #include <emmintrin.h>
@@ -12,5 +11,5 @@
 #endif
 
 #define LANES 2
-#define ENGINE bocpd_baseline
-#include "../engine/engine.h"
+#define AT_LEVEL(name) name##_baseline
+#include BODY

@@ -1,0 +1,4 @@
+#include "../filter.h"
+
+#define BODY "../engine/engine.h"
+#include "avx512.h"
