@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
+from ...engine.models.scales import typical_size
 from ...plumbing.checks import Floats
 from . import constants as tuned
 from .excursions import SPIKE, Flags, brief, find_excursions, flickers, missed, runs_of
 from .fits import NO_CUTS
-from .robust import middle, moves_of, normal_scores, typical_size, upper
+from .robust import middle, moves_of, normal_scores, upper
 from .search import best_levels, enriched, sobered
 from .trials import LEVELS, Track, Trial
 
