@@ -212,9 +212,9 @@ FAULTS = {
     ),
     # The defaults
     "cycle: the last phase leads nowhere": Fault(
-        C + "defaults/cycles.h",
-        "at + 1 < size ? at + 1 : 0",
-        "at + 1 < size ? at + 1 : at",
+        C + "learner/cycles.h",
+        "(at + 1) & (at + 1 < size)",
+        "at - (at + 1 < size)",
         "cycles_and_scales",
     ),
     "cycle: the period is refined the wrong way": Fault(

@@ -29,7 +29,8 @@ def in_bins(y: Floats, trial: Trial, rough: bool) -> Binned | None:
         return None
     if trial.lasting > tuned.ROUGH:
         return None
-    codes = np.unique(np.sort(y)[np.arange(1, BINS) * n // BINS]).searchsorted(y, "right")
+    edges = np.unique(np.sort(y)[np.arange(1, BINS) * n // BINS])
+    codes = (y >= edges[:, None]).sum(axis=0, dtype=np.uint8)  # quicker than a search
     shares = np.maximum(np.bincount(codes), 1e-9) / n
     model = CategoricalDirichlet((np.maximum(shares, 1 / n) * BINS / 2).tolist())
     cuts, evidence = best_path(values := codes.astype(float), {}, model, default_hazard(n))

@@ -8,11 +8,10 @@ from bocpd_kernels import doubles, lib
 
 from ...plumbing.checks import Floats
 from . import constants as tuned
-from .robust import moves_of, read, tamed, trimmed_size, upper
+from .robust import moves_of, read, rms, tamed, trimmed_size, upper
 
 _MOST_PHASES = 4096
 _REFINEMENTS = 4
-_AROUND = np.full(15, 1 / 15)
 
 
 @dataclass(frozen=True)
@@ -37,20 +36,17 @@ class Cycle:
 def by_phase(x: Floats, positions: Floats, period: float, median: bool = False) -> Floats:
     """The mean or the median at each phase. A phase with no value takes its neighbours'."""
     size = min(int(period) if period % 1 == 0 else 2 * math.ceil(period), _MOST_PHASES)
-    out, room = np.empty(size), doubles(np.empty(size + len(x)))
+    out, room = np.empty(size), doubles(np.empty(size + 2 * len(x) + 4))
     lib.bocpd_by_phase(read(x), read(positions), len(x), size, period, median, room, doubles(out))
     return out
 
 
 def _smoothed(profile: Floats, noise: float) -> Floats:
     """Less the harmonics that `noise`, the sd of each entry, could explain."""
-    harmonics = np.fft.rfft(profile)
-    power = (harmonics.real**2 + harmonics.imag**2) / len(profile)
-    # A sharp edge has many weak harmonics, which stand out together.
-    around = np.convolve(np.minimum(power, 8 * noise**2), _AROUND)[7:-7]
-    keep = np.where(power > 6 * noise**2, 1, np.maximum(1 - 1.5 * noise**2 / (around + 1e-300), 0))
-    keep[0] = 0
-    return np.fft.irfft(harmonics * keep, len(profile))
+    waves = np.fft.rfft(profile)
+    room = doubles(np.empty(len(waves)))
+    lib.bocpd_shrink_harmonics(doubles(waves.view(float)), len(waves), len(profile), noise, room)
+    return np.fft.irfft(waves, len(profile))
 
 
 def _shaped(r: Floats, positions: Floats, period: float) -> Cycle:
@@ -66,11 +62,9 @@ def _shaped(r: Floats, positions: Floats, period: float) -> Cycle:
 
 def _drift(cycle: Cycle, r: Floats, positions: Floats) -> tuple[float, float]:
     """One Gauss-Newton step on the period, and its standard error, from the turns' own scatter."""
-    own, left = (
-        (read(cycle.profile), len(cycle.profile), cycle.period),
-        tamed(r - cycle(positions), 3),
-    )
-    found = lib.bocpd_cycle_drift(*own, read(positions), doubles(left), len(left))
+    own, n = (read(cycle.profile), len(cycle.profile), cycle.period, read(positions)), len(r)
+    left = tamed(r - cycle(positions), 3)
+    found = lib.bocpd_cycle_drift(*own, doubles(left), n, doubles(np.empty(n)))
     return found.step, found.error
 
 
@@ -93,21 +87,18 @@ def fit_cycle(r: Floats, positions: Floats, period: float, exact: bool) -> Cycle
 
 def fit_spread(r: Floats, positions: Floats, period: float) -> Cycle | None:
     """The residuals' sd through the cycle, with a mean precision of 1, if it varies much."""
-    sizes = np.minimum(np.abs(r), upper(np.abs(r), 100))
-    if not (usual := sizes.mean()):
+    sizes = np.minimum(sizes := np.abs(r), upper(sizes, 100))
+    if not (usual := sizes.sum() / len(r)):
         return None
     roots = np.cbrt(by_phase(sizes / usual, positions, period))  # which are nearly Normal
     noise = 0.33 * math.sqrt(len(roots) / len(r))
-    spread = np.maximum(roots.mean() + _smoothed(roots, noise), 0.5) ** 3
-    spread *= math.sqrt(np.mean(spread**-2))
+    spread = np.maximum(roots.sum() / len(roots) + _smoothed(roots, noise), 0.5) ** 3
+    spread *= rms(1 / spread)
     return Cycle(period, spread) if spread.max() > 2 * spread.min() else None
 
 
 def turn_mean(y: Floats, period: float) -> Floats:
     """The mean over the turn around each step, or over the first or last one."""
-    width = min(round(period), len(y))
-    total = np.concatenate([[0], y.cumsum()])
-    means = (total[width:] - total[:-width]) / width
-    return np.concatenate(
-        [means[:1].repeat(width // 2), means, means[-1:].repeat((width - 1) // 2)]
-    )
+    out = np.empty(n := len(y))
+    lib.bocpd_running_mean(read(y), n, min(round(period), n), doubles(out))
+    return out

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
-from .robust import moves_of, read
+from .robust import moves_of, ranked, read
 
 Flags = NDArray[np.bool_]
 SPIKE = 2
@@ -34,17 +34,18 @@ def brief(counts: Indices) -> Flags:
 
 def _familiar(lengths: Indices, peaks: Floats, others: int) -> Flags:
     """Which runs have so many `others` of at least half their length and a third of their size."""
-    found = np.zeros(len(lengths), bool)
-    for length in set(lengths.tolist()):
-        alike = np.sort(peaks[(2 * lengths >= length) & (lengths >= min(length, 2))])
+    found, kinds = np.zeros(len(lengths), bool), set(lengths.tolist())
+    for length in kinds if len(lengths) > others else ():
+        alike = peaks[lengths >= max((length + 1) // 2, min(length, 2))]
         if len(alike) > others:
-            found |= (lengths == length) & (peaks <= 3 * alike[-1 - others])
+            found |= (lengths == length) & (peaks <= 3 * ranked(alike, len(alike) - 1 - others))
     return found
 
 
 def missed(counts: Indices, levels: Floats, aside: Flags, height: float = 0.0) -> Flags:
     """Which segments are spikes or bursts after all, like those set `aside`, of that `height`."""
-    if counts[counts.argmin()] >= 2 * tuned.LASTING:
+    shortest, few = counts[counts.argmin()], len(counts) + np.count_nonzero(aside) // 2 <= 3
+    if shortest >= 2 * tuned.LASTING or (few and shortest > SPIKE):
         return np.zeros(len(counts), bool)
     first, end = runs_of(aside)
     moves = moves_of(np.concatenate([levels[:2][-1:], levels, levels[-1:]]))
@@ -76,8 +77,9 @@ def find_excursions(
         return far
     first, end = runs_of(far)
     lengths, peaks = end - first, np.maximum.reduceat(size * far, first)
-    # At a sharp turn, ordinary moves reach as far as the run is long.
-    aside = (lengths <= SPIKE) | (_familiar(lengths, peaks, 2) & (peaks > lengths))
+    if not (aside := lengths <= SPIKE).all():
+        # At a sharp turn, ordinary moves reach as far as the run is long.
+        aside |= _familiar(lengths, peaks, 2) & (peaks > lengths)
     last = score[first[-1] :]
     if end[-1] == n and len(last) > 1 and 2 * abs(last.sum()) > np.abs(last).sum():
         aside[-1] = _familiar(lengths, peaks, 1)[-1]  # it has not come back, and may be a new level

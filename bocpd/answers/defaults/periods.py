@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property, partial
+from operator import sub
 
 import numpy as np
 from bocpd_kernels import doubles, ffi, lib
@@ -13,7 +14,6 @@ from . import constants as tuned
 from .robust import fast_size, read, running_median
 
 _MULTIPLES = 32  # a cycle's strongest harmonic is among its first so many
-_LONG = 2**20  # a longer series is padded less, as NumPy keeps a table of each transform's size
 _BACKGROUND = 48  # bins on either side
 _singles = partial(ffi.from_buffer, ffi.typeof("float[]"))
 
@@ -23,7 +23,7 @@ class Spectrum:
 
     def __init__(self, y: Floats, positions: Floats, phi: float = math.nan) -> None:
         self.span = round(positions[-1] - positions[1]) + 2
-        self.size = 2 * fast_size(min(3 * self.span // 2, _LONG + 3 * self.span // 4))
+        self.size = 2 * fast_size(self.span)
         even, far = np.zeros(self.size, np.float32), tuned.FAR / MEDIAN_SIZE
         given = read(y), read(positions), len(y), phi, far
         own = lib.bocpd_whiten(*given, doubles(np.empty(len(y))), _singles(even), self.span - 1)
@@ -61,29 +61,29 @@ class Spectrum:
         rho = np.fft.irfft(calm, self.size // 2)
         return [2 + int((rho[2 : longest + 1] + rho[4 : 2 * longest + 1 : 2]).argmax())]
 
-    def _bar(self, period: float, suggested: Sequence[float]) -> float:
-        """Every other period was tried too, unless this one was suggested."""
-        return tuned.SURE + (
-            0 if period in suggested else math.log(self.span) + 3 * bool(period % 1)
-        )
+    def _bars(self, periods: Sequence[float], suggested: Sequence[float]) -> list[float]:
+        """Every other period was tried too, unless one was suggested."""
+        sure, tried = tuned.SURE, tuned.SURE + math.log(self.span)
+        return [sure if p in suggested else tried + 3 if p % 1 else tried for p in periods]
 
     def likeliest(self, suggested: Sequence[float], known: float) -> float:
         """The period to try next, beside a `known` one, or 0."""
         longest = (self.span + 1) / tuned.TURNS
-        periods = {*map(float, self._echoes(int(longest)))}
-        periods.update(known * m for m in range(2, tuned.LASTING + 1) if known)
+        periods: set[float] = {*self._echoes(int(longest))}
+        if known:
+            periods.update(known * m for m in range(2, tuned.LASTING + 1))
         peak = self._peak(1.05 * longest)
         if self.ratio[min(round(self.size / peak), len(self.ratio) - 1)] > math.log(self.span) + 2:
-            exact = peak * np.arange(1, _MULTIPLES + 1)
-            periods |= {*np.rint(exact).tolist(), *exact[:4].tolist()}
+            exact = [peak * m for m in range(1, min(int(longest / peak) + 1, _MULTIPLES) + 1)]
+            periods.update(map(round, exact), exact[:4])
         periods = {p for p in periods if 2 <= p <= longest}
-        periods |= {p for p in suggested if 2 <= p <= self.span / (tuned.TURNS - 1)}
-        tried = sorted(periods - {known})
-        combs = zip(tried, self._combs(tried, known), strict=True)
-        scores = {p: evidence - self._bar(p, suggested) for p, evidence in combs}
-        best = max(scores, key=scores.__getitem__, default=0.0)
-        if not best or scores[best] < -tuned.SURE / 2:
+        periods.update(p for p in suggested if 2 <= p <= self.span / (tuned.TURNS - 1))
+        tried = sorted(map(float, periods - {known}))
+        margins = [*map(sub, self._combs(tried, known), self._bars(tried, suggested))]
+        if not tried or max(margins) < -tuned.SURE / 2:
             return 0.0
+        scores = dict(zip(tried, margins, strict=True))
+        best = max(scores, key=scores.__getitem__)
         # A multiple of a period also gathers what leaks from its harmonics, and is tried next.
         parts = [p for p in scores if abs(best / p - round(best / p)) < 1e-9]
         times = round(best / peak)
@@ -98,9 +98,8 @@ class Spectrum:
 
         That says how much the turns differ, which few turns measure poorly: it is an F test.
         """
-        step, below = self.size / self.span, np.zeros(len(left.power) + 1)
-        left.power.cumsum(out=below[1:])
+        step, noise = self.size / self.span, np.concatenate([[0.0], left.power])
         reach = int(step * min(max(self.span / period / 2, 3), _BACKGROUND / 2))
-        own = doubles(self.power), doubles(below), self.size, step, reach
+        own = doubles(self.power), doubles(noise), self.size, step, reach
         evidence = lib.bocpd_comb_against(*own, known, period)
-        return bool(evidence > self._bar(period, suggested) - math.log(33))
+        return bool(evidence > self._bars([period], suggested)[0] - math.log(33))

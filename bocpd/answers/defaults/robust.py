@@ -4,8 +4,9 @@ import math
 from typing import Any
 
 import numpy as np
-from bocpd_kernels import doubles, lib
+from bocpd_kernels import doubles, ffi, lib
 
+from ...engine.models.native import integers
 from ...engine.models.scales import MEDIAN_SIZE
 from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
@@ -45,7 +46,7 @@ def moves_of(values: Any, lag: int = 1) -> Any:
 
 def dot(a: Floats | Indices, b: Floats | Indices) -> float:
     """Not by BLAS, whose threads cost more than the sum does."""
-    return lib.bocpd_dot(read(a), read(b), min(len(a), len(b)))
+    return lib.bocpd_dot(own := read(a), own if a is b else read(b), min(len(a), len(b)))
 
 
 def rms(values: Floats) -> float:
@@ -84,16 +85,11 @@ def running_median(x: Floats, reach: int) -> Floats:
 
 def normal_scores(x: Floats) -> Floats:
     """Values of a unit Normal in the same order. Ties are ordered at random, with a fixed seed."""
-    n = len(x)
-    shuffle, low = np.random.default_rng(0).permutation(n), (1 << n.bit_length()) - 1
-    # A sort is quicker than an argsort, so each value's last bits give way to its place.
-    keys = (x[shuffle] - middle(x) + 0.0).view(np.int64)
-    keys ^= (keys >> 63) & (2**63 - 1)
-    keys = (keys & ~low) | np.arange(n)
+    keys, out = np.empty(n := len(x), np.int64), np.empty(n)
+    owners = ffi.from_buffer("int[]", np.empty(n, np.intc))
+    lib.bocpd_rank_keys(read(x), n, middle(x), integers(keys), owners)
     keys.sort()
-    scores, out = np.empty(n), np.empty(n)
-    lib.bocpd_normal_scores(n, doubles(scores))
-    out[shuffle[keys & low]] = scores
+    lib.bocpd_normal_scores(integers(keys), owners, n, doubles(out))
     return out
 
 

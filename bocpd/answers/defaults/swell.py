@@ -31,19 +31,24 @@ class _Whittle:
         self.inverse = 1 / shapes.reshape(-1, len(widths))
         self.logs = -np.einsum("ij,j", np.log(self.inverse), widths / (n // 2))
 
+    def _bands(self, r: Floats) -> Floats:
+        return np.add.reduceat(np.fft.rfft(r, self.size)[1:].view(float) ** 2, 2 * self.firsts)
+
     def __call__(self, r: Floats) -> tuple[float, float]:
         """The log evidence at the best point, and the memory there in steps."""
         n = len(r)
-        parts = (r[first : first + self.size] for first in range(0, n, self.size))
-        power = reduce(np.add, (np.abs(np.fft.rfft(v, self.size)[1:]) ** 2 for v in parts)) / n
-        white = np.einsum("ij,j", self.inverse, np.add.reduceat(power, self.firsts)) / len(power)
+        bands = reduce(
+            np.add, (self._bands(r[at : at + self.size]) for at in range(0, n, self.size))
+        )
+        bands /= n * (self.size // 2)
+        white = np.einsum("ij,j", self.inverse, bands)
         cost = np.log(white + 1e-300) + self.logs
         best = cost.argmin()
         evidence = -n / 2 * (cost[best] + math.log(2 * math.pi) + 1) - 1.5 * math.log(n)
-        return float(evidence), float(white[best] / self.inverse[best, 0] / (power.mean() + 1e-300))
+        return float(evidence), float(white[best] / self.inverse[best, 0] / (bands.sum() + 1e-300))
 
 
-_whittle = lru_cache(8)(_Whittle)
+_whittle = lru_cache(32)(_Whittle)
 
 
 def fit_swell(
@@ -59,7 +64,8 @@ def fit_swell(
     for left in range(_MORE_STEPS, 0, -1):
         if evidence - price * len(cuts) + left * _MOST_GAIN < rival:
             break
-        if not len(candidates := np.setdiff1d(candidates, cuts, assume_unique=True)):
+        taken = set(cuts.tolist())
+        if not len(candidates := candidates[[c not in taken for c in candidates.tolist()]]):
             break
         edges, at = np.concatenate([[0], cuts, [len(y)]]), np.searchsorted(cuts, candidates)
         before, after = candidates - edges[at], edges[at + 1] - candidates

@@ -14,8 +14,10 @@ double bocpd_dot(const double *a, const double *b, int64_t n);
 /* The median of the `width` values around each of n, mirrored at the ends. The width is odd, at
  * most 255 and less than 2 n. */
 void bocpd_running_median(const double *x, int64_t n, int width, double *out);
-/* n evenly spaced quantiles of a unit Normal, within 5e-4. */
-void bocpd_normal_scores(int64_t n, double *out);
+/* Keys that sort as x does, with ties in a fixed random order. `owners` holds n numbers. */
+void bocpd_rank_keys(const double *x, int64_t n, double centre, int64_t *keys, int *owners);
+/* From those, once sorted: values of a unit Normal, within 5e-4, in the order of x. */
+void bocpd_normal_scores(const int64_t *keys, const int *owners, int64_t n, double *out);
 
 /* The Laplace log likelihoods of the bends in the moves of x >= 0 over `lag` steps, for noise that
  * grows as the level to the powers 0, 1/2 and 1: scale.h. Returns how many bends are not 0. `room`
@@ -119,13 +121,18 @@ typedef struct {
 } bocpd_drift;
 
 /* One Gauss-Newton step on the period, from what the cycle has `left` of n > 0 values, and its
- * standard error, from the turns' own scatter. */
+ * standard error, from the turns' own scatter. It uses up those, and `room` holds n numbers. */
 bocpd_drift bocpd_cycle_drift(const double *profile, int size, double period,
-                              const double *positions, const double *left, int64_t n);
+                              const double *positions, double *left, int64_t n, double *room);
 /* The mean or the median of the n > 0 values nearest each phase. A phase with none takes a line
- * between its neighbours. `room` holds size + n numbers. */
+ * between its neighbours. `room` holds size + 2 n + 4 numbers. */
 void bocpd_by_phase(const double *x, const double *positions, int64_t n, int size, double period,
                     bool median, double *room, double *out);
+/* Of the n complex `waves` of a profile, takes away what noise of that sd at each phase could
+ * explain, and the mean. `room` holds n numbers. */
+void bocpd_shrink_harmonics(double *waves, int n, int size, double noise, double *room);
+/* The mean of the `width` <= n values around each, or of the first or last so many. */
+void bocpd_running_mean(const double *x, int64_t n, int64_t width, double *out);
 
 /* The evidence for a period, from the periodogram of `size` points: periods.h. Harmonics of a
  * `known` period that divides it do not count. */
@@ -150,7 +157,7 @@ double bocpd_crest(const double *power, const double *ratio, int64_t first, int6
  * many bins. A harmonic is strong if that `ratio` passes `strong`. */
 void bocpd_combs(const double *ratio, int64_t size, double worth, double strong, double known,
                  const double *periods, int64_t k, double *out);
-/* The same for one period, against the noise within `reach` bins of each harmonic. below[j] is the
- * noise's power in the bins before j, and `step` bins are worth one independent one. */
-double bocpd_comb_against(const double *power, const double *below, int64_t size, double step,
+/* The same for one period, against the noise within `reach` bins of each harmonic. That is a 0 and
+ * then its power in each bin, and is used up. `step` bins are worth one independent one. */
+double bocpd_comb_against(const double *power, double *noise, int64_t size, double step,
                           int64_t reach, double known, double period);

@@ -1,34 +1,57 @@
 /* The shape of a cycle, phase by phase. */
 #pragma once
-#include "../defaults/cycles.h"
 #include "noise.h"
+
+INLINE vec vfloor(vec x) {
+    const vec near = vround(x);
+    return near - CHOOSE(near > x, splat(1), splat(0));
+}
+
+/* Of whole places. Past 2^53 no phase means anything. */
+INLINE whole_numbers phases_of(vec places, double size) {
+    const vec phase = places - size * vfloor((places + 0.5) * (1 / size));
+    return truncated(vmin(vmax(phase, splat(0)), splat(size - 1)));
+}
+
+/* The profile at places that are counted in phases, by straight lines between them. */
+INLINE vec profile_of(const double *profile, int size, vec places) {
+    const vec below = vfloor(places);
+    const whole_numbers at = phases_of(below, size), next = (at + 1) & (at + 1 < size);
+    const vec low = gather(profile, (const int *)&at);
+    return ANY(places != below)
+               ? low + (places - below) * (gather(profile, (const int *)&next) - low)
+               : low;
+}
 
 static void bocpd_cycle_at(const double *profile, int size, double period, const double *positions,
                            int64_t n, double *out) {
     const double rate = size / period;
-    for (int64_t i = 0, turn = 0; i < n; i++)
-        out[i] = profile_at(profile, size, positions[i] * rate, &turn);
+    EACH_VECTOR (i, n)
+        put(out + i, n - i, profile_of(profile, size, part(positions + i, n - i, 0) * rate));
 }
 
 /* With the cycle's slope times the time as the regressor e, and sums a = e.left and b = e.e in each
  * turn, the share is sum(a) / sum(b), and the turns scatter by a - share b. */
 static bocpd_drift bocpd_cycle_drift(const double *profile, int size, double period,
-                                     const double *positions, const double *left, int64_t n) {
+                                     const double *positions, double *left, int64_t n, double *e) {
     const double rate = size / period, middle = (positions[0] + positions[n - 1]) / 2;
-    double unit = 1e-300, a = 0, b = 0, all_a = 0, all_b = 0, aa = 0, ab = 0, bb = 0,
-           next = positions[0] + period;
-    for (int at = 0; at < size; at++)
-        unit = greater(fabs(profile[at]), unit); /* so that no square overflows */
-    unit = 1 / unit;
-    for (int64_t i = 0, late = 0, early = 0; i < n; i++) {
-        const double t = positions[i], slope = profile_at(profile, size, (t + 0.5) * rate, &late) -
-                                               profile_at(profile, size, (t - 0.5) * rate, &early);
-        const double e = slope * unit * (t - middle);
-        a += e * within(left[i] * unit, 1e30), b += e * e;
-        if (i + 1 < n && positions[i + 1] < next) continue;
+    double unit = 1e-300, all_a = 0, all_b = 0, aa = 0, ab = 0, bb = 0;
+    for (int at = 0; at < size; at++) unit = greater(fabs(profile[at]), unit);
+    unit = 1 / unit; /* so that no square overflows */
+    EACH_VECTOR (i, n) {
+        const vec t = part(positions + i, n - i, 0);
+        const vec slope = profile_of(profile, size, (t + 0.5) * rate) -
+                          profile_of(profile, size, (t - 0.5) * rate);
+        put(e + i, n - i, slope * unit * (t - middle));
+        put(left + i, n - i, vwithin(part(left + i, n - i, 0) * unit, 1e30));
+    }
+    for (int64_t first = 0, end; first < n; first = end) {
+        const double next =
+            *positions + period * (1 + floor((positions[first] - *positions) / period));
+        for (end = first + 1; end < n && positions[end] < next;) end++;
+        const double a = bocpd_dot(e + first, left + first, end - first),
+                     b = bocpd_dot(e + first, e + first, end - first);
         all_a += a, all_b += b, aa += a * a, ab += a * b, bb += b * b;
-        a = b = 0;
-        if (i + 1 < n) next += period * (1 + floor((positions[i + 1] - next) / period));
     }
     if (!all_b) return (bocpd_drift){0, INFINITY};
     const double share = all_a / all_b;
@@ -39,33 +62,64 @@ static bocpd_drift bocpd_cycle_drift(const double *profile, int size, double per
 static void fill_gaps(double *values, int size) {
     int last = size - 1;
     while (last && values[last] != values[last]) last--;
-    for (int next = 0, at = last - size; next <= last; next++) {
-        if (values[next] != values[next]) continue;
-        const double from = values[(at + size) % size], slope = (values[next] - from) / (next - at);
+    for (int next = 0, at = last - size; next <= last; at = next++) {
+        while (next < last && values[next] != values[next]) next++;
+        const double from = values[at < 0 ? at + size : at];
         for (int gap = at + 1; gap < next; gap++)
-            values[(gap + size) % size] = from + slope * (gap - at);
-        at = next;
+            values[gap < 0 ? gap + size : gap] =
+                from + (values[next] - from) / (next - at) * (gap - at);
     }
 }
 
 static void bocpd_by_phase(const double *x, const double *positions, int64_t n, int size,
                            double period, bool median, double *room, double *out) {
     const double rate = size / period;
-    double *counts = room, *grouped = room + size;
-    for (int at = 0; at < size; at++) counts[at] = out[at] = 0;
-    for (int64_t i = 0, turn = 0; i < n; i++) {
-        const int at = phase_of(whole(positions[i] * rate + 0.5), size, &turn);
-        counts[at]++;
-        out[at] += x[i];
+    double *grouped = room;
+    int *ends = (int *)(room + n), *phases = ends + size;
+    for (int at = 0; at < size; at++) out[at] = ends[at] = 0;
+    EACH_VECTOR (i, n) {
+        const whole_numbers at =
+            phases_of(vfloor(part(positions + i, n - i, 0) * rate + 0.5), size);
+        memcpy(phases + i, &at, sizeof at);
     }
-    if (median) { /* a counting sort, with each phase's next free place in `out` */
-        for (int at = 0; at < size; at++) out[at] = at ? out[at - 1] + counts[at - 1] : 0;
-        for (int64_t i = 0, turn = 0; i < n; i++)
-            grouped[(int64_t)out[phase_of(whole(positions[i] * rate + 0.5), size, &turn)]++] = x[i];
+    for (int64_t i = 0; i < n; i++) ends[phases[i]]++, out[phases[i]] += x[i];
+    for (int at = 0, first = 0; at < size; at++) {
+        const int m = ends[at];
+        out[at] = m ? out[at] / m : NAN, ends[at] = first, first += m;
     }
-    for (int at = 0; at < size; grouped += (int64_t)counts[at++]) {
-        const int64_t m = (int64_t)counts[at];
-        out[at] = !m ? NAN : median ? bocpd_median(grouped, m) : out[at] / m;
-    }
+    for (int64_t i = 0; median && i < n; i++)
+        grouped[ends[phases[i]]++] = x[i]; /* a counting sort */
+    for (int at = 0, first = 0; median && at < size; first = ends[at++])
+        if (ends[at] - first > 2) out[at] = bocpd_median(grouped + first, ends[at] - first);
     fill_gaps(out, size);
+}
+
+/* A sharp edge has many weak harmonics, which stand out together. */
+static void bocpd_shrink_harmonics(double *waves, int n, int size, double noise, double *room) {
+    enum { AROUND = 7 };
+    const double scale = 1 / greater(noise * sqrt(size), 1e-300);
+    for (int k = 0; k < n; k++) {
+        const double real = waves[2 * k] * scale, imaginary = waves[2 * k + 1] * scale;
+        room[k] = lesser(real * real + imaginary * imaginary, 8);
+    }
+    double sum = 0;
+    for (int k = -AROUND; k < n; k++) {
+        sum += (k + AROUND < n ? room[k + AROUND] : 0) - (k > AROUND ? room[k - AROUND - 1] : 0);
+        if (k < 0) continue;
+        const double keep = !k            ? 0
+                            : room[k] > 6 ? 1
+                                          : 1 - 1.5 / greater(sum / (2 * AROUND + 1), 1.5);
+        waves[2 * k] *= keep, waves[2 * k + 1] *= keep;
+    }
+}
+
+static void bocpd_running_mean(const double *x, int64_t n, int64_t width, double *out) {
+    const int64_t half = width / 2, last = half + n - width;
+    const double share = 1.0 / width;
+    double sum = 0;
+    for (int64_t i = 0; i < width; i++) sum += x[i];
+    for (int64_t i = 0; i <= half; i++) out[i] = sum * share;
+    for (int64_t i = half + 1; i <= last; i++)
+        out[i] = (sum += x[i - half + width - 1] - x[i - half - 1]) * share;
+    for (int64_t i = last + 1; i < n; i++) out[i] = sum * share;
 }

@@ -119,7 +119,27 @@ static void bocpd_running_median(const double *x, int64_t n, int width, double *
     }
 }
 
-/* They are symmetric, so half are enough to work out. */
-static void bocpd_normal_scores(int64_t n, double *out) {
-    for (int64_t i = 0; 2 * i < n; i++) out[n - 1 - i] = -(out[i] = normal_score((i + 0.5) / n));
+/* A sort is quicker than an argsort, so each value's last bits give way to its place in a shuffle.
+ */
+INLINE uint64_t last_bits(int64_t n) { return ~0ull >> __builtin_clzll(n); }
+
+static void bocpd_rank_keys(const double *x, int64_t n, double centre, int64_t *keys, int *owners) {
+    for (int i = 0; i < n; i++) {
+        const int other = (int)((scrambled(i * 0x9e3779b97f4a7c15) >> 32) * (i + 1) >> 32);
+        owners[i] = i, owners[i] = owners[other], owners[other] = i;
+    }
+    for (int64_t i = 0; i < n; i++) {
+        const double away = x[owners[i]] - centre + 0.0;
+        int64_t key;
+        memcpy(&key, &away, sizeof key);
+        keys[i] = ((key < 0 ? key ^ INT64_MAX : key) & ~last_bits(n)) | i;
+    }
+}
+
+static void bocpd_normal_scores(const int64_t *keys, const int *owners, int64_t n, double *out) {
+    const uint64_t low = last_bits(n);
+    for (int64_t i = 0; 2 * i < n; i++) {
+        const double score = normal_score((i + 0.5) / n);
+        out[owners[keys[n - 1 - i] & low]] = -score, out[owners[keys[i] & low]] = score;
+    }
 }

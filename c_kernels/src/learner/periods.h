@@ -61,11 +61,17 @@ static void bocpd_ratios(const double *power, int64_t bins, const double *median
 }
 
 static double bocpd_crest(const double *power, const double *ratio, int64_t first, int64_t bins) {
-    int64_t at = first;
-    double most = 0;
-    for (int64_t j = first; j + 1 < bins; j++)
-        if (ratio[j] > most && power[j] >= power[j - 1] && power[j] >= power[j + 1])
-            most = ratio[j], at = j;
+    vec most = {0}, place = splat(first);
+    EACH_VECTOR (i, bins - 1 - first) {
+        const int64_t j = first + i, left = bins - 1 - j;
+        const vec own = part(power + j, left, 0), height = part(ratio + j, left, 0);
+        const bits higher = (bits)((height > most) & (own >= part(power + j - 1, left, 0)) &
+                                   (own >= part(power + j + 1, left, 0)));
+        most = CHOOSE(higher, height, most),
+        place = CHOOSE(higher, lane_numbers() + (double)j, place);
+    }
+    const int64_t at =
+        (int64_t)-max_lanes(CHOOSE(most == max_lanes(most), -place, splat(-INFINITY)));
     const double a = log(power[at - 1]), b = log(power[at]), c = log(power[at + 1]);
     return at + within((c - a) / greater(2 * (2 * b - a - c), 1e-9), 1);
 }
@@ -84,50 +90,63 @@ static comb comb_of(double period, double known, int64_t size) {
         size / 2};
 }
 
-/* The next harmonic's bin, or -1. */
-INLINE int64_t next_bin(comb *c) {
-    do c->k++;
-    while (c->k <= c->last && c->multiple && c->k % c->multiple == 0);
-    if (c->k > c->last || c->sum < c->best - HOPELESS) return -1;
-    return (int64_t)lesser(c->k * c->spacing + 0.5, c->top);
+/* The bins of the next harmonics, one in each lane. Returns how many; 0 at the end. */
+INLINE int next_bins(comb *c, vec *bins) {
+    if (c->sum < c->best - HOPELESS || c->k >= c->last) return 0;
+    const vec k = lane_numbers() + (c->k + 1.0);
+    *bins = vmin(vround(k * c->spacing + 1e-9), splat(c->top));
+    return c->last - c->k < LANES ? (int)(c->last - c->k) : LANES;
 }
 
-/* Up to some last one, one harmonic in three has power, of about ten times the noise's. This one's
- * -log p comes from an F test, against noise with `free` bins' worth of freedom. */
-INLINE void weigh(comb *c, double ratio, double free) {
-    const double strong = free * log(1 + ratio / free) * (10.0 / 11);
-    c->sum += strong > 40 ? strong - log(33) : log(2.0 / 3 + exp(strong) / 33);
-    c->best = greater(c->sum, c->best);
+/* Up to some last one, one harmonic in three has power, of about ten times the noise's. Each one's
+ * -log p comes from an F test, against noise with `free` bins' worth of freedom. Returns how many
+ * of the n it has taken. */
+INLINE int weigh(comb *c, vec ratio, vec free, int n) {
+    const vec strong = free * log2_growth(free, ratio) * (10.0 / 11),
+              tame = vmin(strong, splat(60));
+    const vec evidence = M_LN2 * (vlog2(2.0 / 3 + vexp2(tame) / 33) + (strong - tame));
+    int lane = 0;
+    for (; lane < n && !(c->sum < c->best - HOPELESS); lane++, c->k++)
+        if (!c->multiple || (c->k + 1) % c->multiple)
+            c->best = greater(c->sum += evidence[lane], c->best);
+    return lane;
+}
+
+INLINE vec at_bins(const double *x, vec bins) {
+    const whole_numbers at = truncated(bins);
+    return gather(x, (const int *)&at);
 }
 
 static void bocpd_combs(const double *ratio, int64_t size, double worth, double strong,
                         double known, const double *periods, int64_t k, double *out) {
     for (int64_t j = 0; j < k; j++) {
         comb c = comb_of(periods[j], known, size);
-        int64_t overtones = 0;
+        int64_t loud = 0;
         bool fundamental = false;
-        for (int64_t bin; (bin = next_bin(&c)) >= 0;) {
-            weigh(&c, ratio[bin], worth);
-            if (c.k == 1) fundamental = ratio[bin] > strong;
-            else overtones += ratio[bin] > strong;
+        vec bins;
+        for (int n; (n = next_bins(&c, &bins));) {
+            const vec own = at_bins(ratio, bins);
+            if (!c.k) fundamental = own[0] > strong;
+            loud += flags_set(FLAGS(own > strong) & ((1u << weigh(&c, own, splat(worth), n)) - 1));
         }
-        /* A harmonic or two with no fundamental are cycles of their own, and this their multiple.
-         */
-        out[j] = overtones && overtones <= 2 && !fundamental && !known ? c.best / 3 : c.best;
+        /* A harmonic or two with no fundamental are cycles of their own, and this a multiple. */
+        out[j] = loud && loud <= 2 && !fundamental && !known ? c.best / 3 : c.best;
     }
 }
 
-static double bocpd_comb_against(const double *power, const double *below, int64_t size,
-                                 double step, int64_t reach, double known, double period) {
+static double bocpd_comb_against(const double *power, double *noise, int64_t size, double step,
+                                 int64_t reach, double known, double period) {
     comb c = comb_of(period, known, size);
-    for (int64_t bin; (bin = next_bin(&c)) >= 0;) {
-        const int64_t low = bin > reach ? bin - reach : 0;
-        const int64_t high = 1 + (bin + reach < c.top ? bin + reach : c.top);
+    for (int64_t j = 1; j <= c.top + 1; j++) noise[j] += noise[j - 1];
+    vec bins;
+    for (int n; (n = next_bins(&c, &bins));) {
+        const vec low = vmax(bins - (double)reach, splat(0)),
+                  high = 1 + vmin(bins + (double)reach, splat(c.top));
         /* Taking a harmonic out also takes about two bins' worth of noise. */
-        const double free = greater((high - low) / step - 2, 1);
-        const double noise =
-            greater(below[high] - below[low], 1e-12 * below[c.top + 1]) / step / free;
-        weigh(&c, power[bin] / noise, free);
+        const vec free = vmax((high - low) / step - 2, splat(1));
+        const vec around =
+            vmax(at_bins(noise, high) - at_bins(noise, low), splat(1e-12 * noise[c.top + 1]));
+        weigh(&c, vmin(at_bins(power, bins) / (around / step / free), splat(1e300)), free, n);
     }
     return c.best;
 }

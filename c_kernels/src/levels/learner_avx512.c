@@ -1,5 +1,5 @@
 #define LEARNER_ITSELF
-#include "../defaults/cycles.h"
+#include "../defaults/order.h"
 
 #define BODY "../learner/learner.h"
 #include "avx512.h"

@@ -4,14 +4,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 from scipy.ndimage import median_filter
 
 from bocpd.answers.defaults import periods, robust
-from bocpd.answers.defaults.cycles import Cycle, by_phase, fit_cycle
+from bocpd.answers.defaults.cycles import Cycle, by_phase, fit_cycle, turn_mean
 from bocpd.answers.defaults.fits import Pieces
 from bocpd.answers.defaults.scale import Scale, choose_scale
 from bocpd.answers.defaults.sizes import MinSize
 from bocpd.answers.defaults.timeline import check_period, place
+from bocpd.engine.models.scales import typical_size
+
+pytestmark = pytest.mark.usefixtures("level")
 
 
 def test_a_cycle_is_interpolated_round_its_end():
@@ -55,12 +59,13 @@ def test_a_duration_is_counted_in_steps_and_named_again(spacing, period, steps):
 
 def samples():
     rng = np.random.default_rng(0)
-    for n in 1, 2, 3, 8, 119, 120, 1001:
+    for n in 1, 2, 3, 8, 32, 33, 120, 1001:
         yield from (
             rng.normal(size=n),
             rng.poisson(0.7, n) * 1.0,
             np.arange(n, 0.0, -1),
             np.zeros(n),
+            np.arange(n) % 2.0,
         )
 
 
@@ -70,9 +75,9 @@ def test_order_statistics_match_a_sort():
         assert [robust.ranked(x, k) for k in range(len(x))] == ordered.tolist()
         assert robust.median(x) == np.median(x)
         unit = sizes[(len(sizes) - 1) // 2] / 0.6745 if len(sizes) else 0
-        assert robust.typical_size(x) == unit
+        assert typical_size(x) == unit
         spiked = np.r_[x, 1e200 * x.any()]
-        near = spiked[np.abs(spiked) <= 5 * robust.typical_size(spiked)]
+        near = spiked[np.abs(spiked) <= 5 * typical_size(spiked)]
         assert robust.trimmed_size(spiked) == pytest.approx(np.sqrt(np.mean(near**2)))
 
 
@@ -81,6 +86,27 @@ def test_the_running_median_matches_scipy(reach):
     for x in samples():
         width = 2 * min(reach, len(x) - 1) + 1
         assert_allclose(robust.running_median(x, reach), median_filter(x, width, mode="mirror"))
+
+
+def test_normal_scores_keep_the_order():
+    for x in samples():
+        scores, n = robust.normal_scores(x), len(x)
+        assert (np.diff(x[scores.argsort()]) >= 0).all()
+        assert_allclose(np.sort(scores), stats.norm.ppf((np.arange(n) + 0.5) / n), atol=5e-4)
+
+
+@pytest.mark.parametrize("n", [300, 1024, 5000, 70_000])
+def test_ties_are_ordered_with_no_cycle_or_memory(n):
+    power = np.abs(np.fft.rfft(robust.normal_scores(np.zeros(n)))) ** 2 / n
+    assert power.max() < np.log(n) + 4
+    assert np.abs(np.fft.irfft(power)[1:50]).max() < 4 / np.sqrt(n)
+
+
+@pytest.mark.parametrize("width", [1, 4, 7, 20])
+def test_a_turn_s_mean_stops_at_the_ends(width):
+    x = np.random.default_rng(0).normal(size=20)
+    means = np.convolve(x, np.ones(width) / width, "valid")
+    assert_allclose(turn_mean(x, width), np.pad(means, (width // 2, (width - 1) // 2), "edge"))
 
 
 def test_pieces_are_least_squares_lines():

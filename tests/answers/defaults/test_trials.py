@@ -1,5 +1,6 @@
 """The quick search and its statistics, against the exact filter and plain NumPy."""
 
+import bocpd_kernels
 import numpy as np
 import pytest
 from scipy import stats
@@ -7,7 +8,7 @@ from scipy.signal import lfilter
 
 from bocpd import detect
 from bocpd.answers.defaults import robust
-from bocpd.answers.defaults.fits import Pieces
+from bocpd.answers.defaults.fits import NO_CUTS, Pieces
 from bocpd.answers.defaults.trials import LEVELS, LINES, SWINGS, Track, Trial, default_hazard
 
 
@@ -16,7 +17,7 @@ from bocpd.answers.defaults.trials import LEVELS, LINES, SWINGS, Track, Trial, d
 @pytest.mark.parametrize(
     ("kind", "phi"), [(LEVELS, 0), (LEVELS, 0.6), (LINES, 0), (LINES, 0.6), (SWINGS, 0)]
 )
-def test_the_search_agrees_with_the_exact_filter(kind, phi, gaps, n):
+def test_the_search_agrees_with_the_exact_filter(kind, phi, gaps, n, level):
     rng, cuts = np.random.default_rng(n), np.array([n // 3 + 1, 2 * n // 3 + 3])
     at = rng.choice([1.0, 1, 1, 1 + 3 * gaps], n).cumsum()
     y = lfilter([1], [1, -phi], rng.normal(size=n)) + 8 * (cuts.searchsorted(range(n), "right") % 2)
@@ -38,6 +39,21 @@ def test_faint_steps_between_the_places_tried_keep_their_evidence(length):
     assert start.again().evidence == pytest.approx(exact.log_evidence, abs=39)  # a nat a change
     assert start.again(stride=2).evidence == pytest.approx(exact.log_evidence, abs=8)
     assert len(start.again().cuts) == pytest.approx(len(exact.changepoints), abs=2)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_search_finds_the_same_at_every_vector_width(seed):
+    rng = np.random.default_rng(seed)
+    n, kind = int(rng.integers(1, 60 if seed < 4 else 3000)), [LEVELS, LINES][seed % 2]
+    y = rng.standard_t(3, n) + (rng.normal(0, 3, n) * (rng.random(n) < 0.02)).cumsum()
+    at, found = rng.choice([0.0, 1, 1, 1, 2.5], n).cumsum(), []
+    for name in bocpd_kernels.LEVELS:
+        with bocpd_kernels.forced(name):
+            found.append(Trial(Track(y, at, 1e-9), kind, NO_CUTS, seed % 3 / 4).again().again())
+    for other in found[1:]:
+        assert other.cuts.tolist() == found[0].cuts.tolist()
+        assert other.evidence == pytest.approx(found[0].evidence, abs=1e-6)
+        assert other.lasting == pytest.approx(found[0].lasting)
 
 
 def test_a_pinned_cut_is_kept():
@@ -81,7 +97,6 @@ def test_what_saves_memory_on_a_long_series_keeps_the_answer(monkeypatch):
     swell = lfilter([0.2], [1, -0.98], rng.normal(size=6000))
     x = rng.normal(swell + 9 * (t >= 4000) + 20 * (t % 50 < 2) + 4 * np.sin(t / 3))
     expected = detect(x)
-    for name, value in ("periods._LONG", 0), ("swell._LONGEST", 1024):
-        monkeypatch.setattr(f"bocpd.answers.defaults.{name}", value)
+    monkeypatch.setattr("bocpd.answers.defaults.swell._LONGEST", 1024)
     assert detect(x).changepoints.tolist() == expected.changepoints.tolist() == [4000]
     assert detect(x).reason == expected.reason
