@@ -40,7 +40,7 @@ GUARDS = "doubt", "lost", "repaid", "plausible"
 OFF = {"rounding": 0, "birth": 0, "occam": 0, "far": 1e9, "care": 0, "lasting": 0, "light": 1e9}
 OFF |= {"lightest": 1e9, "plausible": 0, "repaid": 0, "ease": 0, "young": 1e9, "roughness": 0}
 OFF |= {"rare": 1e9, "span": 1e9}
-OFF |= {"stake": 0, "rough": 1, "careful": 1, "reach": 0, "surprise": 1e9}
+OFF |= {"stake": 0, "alike": 1e-30, "warned": 0, "slack": 1, "reach": 0, "surprise": 1e9}
 OWN_OFF = dict.fromkeys(("distance", "far_distance", "heavy", "gap"), 1e-9)
 OWN_OFF |= {"lost": 1e9, "doubt": 1, "sunk": 1e9, "wariness": 1}
 

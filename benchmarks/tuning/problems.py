@@ -50,7 +50,7 @@ class Problem:
         return not isinstance(self.true, Course)
 
     def _rule(self, constants: Constants) -> tuple[Prices, Passes | None]:
-        passes = Passes(*map(constants.__getitem__, Passes._fields)) if self.offline else None
+        passes = Passes.of(constants) if self.offline else None
         return prices(self.model, self.hazard, constants), passes
 
     def error(self, constants: Constants) -> float:
@@ -90,14 +90,14 @@ def _solved(pair: str, seed: int, whole: bool) -> Iterator[Problem]:
         for k, case in enumerate(contract_cases(row, pair, STEPS, seed)):
             if not whole and (row, k) not in TOUCHY:
                 continue
-            exact, again = (open_backend(case.model, case.hazard, None, "c") for _ in range(2))
+            exact = open_backend(case.model, case.hazard, None, "c")
             assert isinstance(exact, KernelBackend)
             records, _ = exact.intake.read(case.data, case.inputs, 0)
             true = Course.of(exact, records)
             problem = Problem(pair, (row, k), exact.native.model, case.hazard, records, true)
             yield problem
             if seed % (2 * WHOLE) == 0:
-                yield replace(problem, true=again.hindsight(records).smoothed().probability)
+                yield replace(problem, true=exact.twin().smooth(records).probability)
 
 
 def known(pair: str) -> list[Problem]:

@@ -73,7 +73,7 @@ typedef struct {
 typedef struct {
     double distance, far_distance, heavy, span, gap, rounding, birth, occam, far, care;
     double lasting, light, lightest, rare, doubt, sunk, ease, young, plausible, repaid, lost;
-    double stake, roughness[BOCPD_OCTAVES];
+    double stake, alike, warned, roughness[BOCPD_OCTAVES];
 } bocpd_prices;
 
 typedef struct {

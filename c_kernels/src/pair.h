@@ -53,8 +53,20 @@ typedef struct {
 /* (a - b)^2 / (a b), which is about log(a / b)^2 for close values. */
 INLINE vec gap(vec a, vec b) { return (a - b) / a * ((a - b) / b); }
 
-/* The same with one division, for counts, whose product cannot overflow. */
-INLINE vec count_gap(vec a, vec b) { return (a - b) * (a - b) / (a * b); }
+/* A division put off, so that a sum of several needs only one. */
+typedef struct {
+    vec top, bottom;
+} fraction;
+
+INLINE fraction plus(fraction a, fraction b) {
+    return (fraction){a.top * b.bottom + b.top * a.bottom, a.bottom * b.bottom};
+}
+
+INLINE vec divided(fraction a) { return a.top / a.bottom; }
+
+/* gap, for counts, whose product cannot overflow. */
+INLINE fraction count_fraction(vec a, vec b) { return (fraction){(a - b) * (a - b), a * b}; }
+INLINE vec count_gap(vec a, vec b) { return divided(count_fraction(a, b)); }
 
 INLINE vec mix(vec a, vec b, vec share) { return a + share * (b - a); }
 
@@ -73,11 +85,6 @@ enum { SMALL_COUNT = 40 }; /* up to here a product of factors beats Stirling's s
 static void tabulate_factorials(bocpd_model *model) {
     model->constants[0] = 1;
     for (int x = 1; x <= SMALL_COUNT; x++) model->constants[x] = model->constants[x - 1] / x;
-}
-
-/* The second pass of a density: power = -order log2(quotient). */
-INLINE void finish_power(int vectors, const reduced *quotient, vec *order_then_power) {
-    for (int v = 0; v < vectors; v++) order_then_power[v] *= -log2_reduced(quotient[v]);
 }
 
 /* What a step adds to each run's sum of squares, which the second pass puts in. */

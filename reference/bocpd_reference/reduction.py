@@ -134,6 +134,10 @@ class Prices(NamedTuple):
     """The rest of its deficit that halves the cost."""
     stake: float
     """Offline, for the squared probability of a change from one start to the other."""
+    alike: float
+    """The distance below which that falls, as later data can hardly choose between the runs."""
+    warned: float
+    """What the rest of the cost then adds to its divisor. Neither holds under a far prior."""
     roughness: tuple[float, ...]
     """For the squared gap in age, by `log2` of the age. Empty under a constant hazard."""
 
@@ -196,7 +200,9 @@ class Merge:
             cost += apart * np.take(p.roughness, np.log2(age[1:]).astype(int), mode="clip")
         if self.foreseen is not None:
             step = (runs.start + 0.499).astype(int)
-            cost += p.stake * (self.foreseen[step[1:] + 1] - self.foreseen[step[:-1]]) ** 2
+            stake = self.foreseen[step[1:] + 1] - self.foreseen[step[:-1]]
+            cost /= 1 + trust * p.warned
+            cost += p.stake * stake**2 * np.minimum(distance / (trust * p.alike), 1)
         cost /= 1 + (lost / p.lost) ** 3
         return np.where((a.start < self.barrier) & (b.start >= self.barrier), 1e300, cost)
 

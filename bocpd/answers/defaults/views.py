@@ -28,7 +28,6 @@ class View:
         beside: The other columns of its records, by name.
         finds: What its changepoints are: `"change"`, `"spikes"` or `"phase"`.
         budget: The most run lengths that are worth holding, if there is such a limit.
-        clear: Whether it seems to have only plain steps, which a few run lengths find.
         joined: Its records, if `values` and `beside` are only views of their columns.
     """
 
@@ -38,7 +37,6 @@ class View:
     beside: dict[str, Floats] = field(default_factory=dict)
     finds: str = "change"
     budget: int | None = None
-    clear: bool = False
     joined: Floats | None = None
 
     def records(self) -> Floats:
@@ -108,9 +106,7 @@ def level_view(o: Ordinary, positions: Floats, sensitivity: float) -> View:
     hazard = default_hazard(n, sensitivity, seen)
     # The runs of a walk differ only in their noise, so a few stand for them all.
     budget = max(2**19 // n, 64) if o.wanders else None
-    k = len(trial.cuts)
-    clear = inflation < 1.5 and (not k or len(trial.plain_steps()) == k < tuned.SURE)
-    return View(placed(trial.track.y, steps, n), model, hazard, beside, budget=budget, clear=clear)
+    return View(placed(trial.track.y, steps, n), model, hazard, beside, budget=budget)
 
 
 def spike_view(o: Ordinary, n: int, sensitivity: float) -> View | None:

@@ -132,7 +132,7 @@ class Combined(Segmentation):
                 found = answer.found
                 repeated = [j for j in range(len(found.changepoints)) if (k, j) not in kept]
                 own = found._located.cleared(found.probability, repeated) > 0
-                views.append(Counted(found._engine(), found._records, own & (self.probability > 0)))
+                views.append(found._counted(own & (self.probability > 0)))
         return views
 
     def _band(self, tail: float) -> Floats:

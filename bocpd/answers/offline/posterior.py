@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ...engine.backends.band import EXACT_STEPS, Segments, band
 from ...engine.backends.base import Backend
+from ...engine.backends.results import Hindsight
 from ...engine.forecast.table import by_column
 from ...engine.models import GaussianNIG, IndependentNIG, Model
 from ...plumbing.checks import Floats, Indices, distinct
@@ -26,20 +27,21 @@ class Counted(NamedTuple):
     engine: Backend
     records: Floats
     steps: NDArray[np.bool_]
+    foreseen: Floats | None
+
+    def hindsight(self) -> Hindsight:
+        return self.engine.hindsight(self.records, foreseen=self.foreseen)
 
 
 def sample(views: Sequence[Counted], n: int, rng: np.random.Generator) -> list[Indices]:
     """Each draw joins one from every view."""
-    each = [
-        [at[view.steps[at]] for at in view.engine.hindsight(view.records).sample(n, rng)]
-        for view in views
-    ]
+    each = [[at[view.steps[at]] for at in view.hindsight().sample(n, rng)] for view in views]
     return [distinct(*parts) for parts in zip(*each, strict=True)]
 
 
 def change_counts(views: Sequence[Counted]) -> Floats:
     """The views' counts add up."""
-    each = (view.engine.hindsight(view.records).counts(view.steps) for view in views)
+    each = (view.hindsight().counts(view.steps) for view in views)
     return reduce(np.convolve, each)[: len(views[0].steps)]
 
 
@@ -51,7 +53,7 @@ def draws_for(steps: int) -> int:
 def weighed_segments(view: Counted) -> Segments:
     """Stratified draws give a segment its probability to within about one draw."""
     n = 2**44 if len(view.steps) <= EXACT_STEPS else draws_for(len(view.steps))
-    return view.engine.hindsight(view.records).segments(n, np.random.default_rng(0))
+    return view.hindsight().segments(n, np.random.default_rng(0))
 
 
 def segments_of(samples: Sequence[Indices], steps: int) -> Segments:

@@ -51,6 +51,7 @@ class Segmentation:
         backend: As given to `detect`.
         begun: From the smoother, for each change's own probability.
         thinned: Whether changes were dropped for their size.
+        foreseen: What the engine's last pass expected, so that `sample` and others repeat only it.
     """
 
     changepoints: Indices
@@ -71,6 +72,7 @@ class Segmentation:
     backend: str = "c"
     begun: Floats | None = None
     thinned: bool = False
+    foreseen: Floats | None = None
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         vars(self).update({"inputs": {}} | saved)  # a pickle of version 0.1 has none
@@ -200,8 +202,11 @@ class Segmentation:
     def _engine(self) -> Backend:
         return open_backend(self.model, self.hazard, self.max_hypotheses, self.backend)
 
+    def _counted(self, steps: NDArray[np.bool_]) -> Counted:
+        return Counted(self._engine(), self._records, steps, self.foreseen)
+
     def _views(self) -> list[Counted]:
-        return [Counted(self._engine(), self._records, self.probability > 0)]
+        return [self._counted(self.probability > 0)]
 
     def sample(self, n: int, seed: int = 0) -> list[Indices]:
         """`n` segmentations drawn from the posterior, each as an array of changepoints.
@@ -266,7 +271,8 @@ def segment(
     """Smooth and segment one or more checked records, which came with `inputs`. It keeps them."""
     engine = open_backend(model, hazard, max_hypotheses, backend)
     engine.check_room(len(records))
-    found = engine.smooth(records)
+    hindsight, foreseen = engine.settle(records)
+    found = hindsight.smoothed()
     probability = found.probability.clip(0, 1, out=found.probability)
     any_change = max(1 - found.no_change, 0.0)
     layout, at = engine.intake.layout, found.changepoints
@@ -288,4 +294,5 @@ def segment(
         max_hypotheses=max_hypotheses,
         backend=backend,
         begun=found.begun,
+        foreseen=foreseen,
     )

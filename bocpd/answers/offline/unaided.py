@@ -33,7 +33,6 @@ from .segmentation import Segmentation, segment
 
 EMPTY = "the data is empty: give at least one observation"
 _MISSING = "every value is missing: give at least one observation"
-_FEW_RUNS, _NO_DOUBT = 32, 0.05
 _FIELDS = [field.name for field in fields(Segmentation)]
 _COMMON = "weights", "change_prior"
 _FAMILIES: dict[str, Any] = {
@@ -134,18 +133,10 @@ class Unaided:
         records = (replace(view, beside=beside, joined=None) if common else view).records()
         hazard, labels = self.hazard or view.hazard, (self.index, self.names)
         beside.pop("elapsed", None)
-
-        def within(budget: Budget) -> Segmentation:
-            return segment(records, view.model, hazard, budget, self.backend, *labels, beside)
-
-        if self.max_hypotheses != AUTO:
-            return within(self.max_hypotheses)
-        if view.clear and len(records) > 8 * DEFAULT_BUDGET:
-            # Merging only misplaces probability that is in doubt, so with none a few runs will do.
-            found = within(_FEW_RUNS)
-            if np.minimum(found.probability, 1 - found.probability).sum() < _NO_DOUBT:
-                return found
-        return within(view.budget if view.budget and view.budget < DEFAULT_BUDGET else AUTO)
+        budget = self.max_hypotheses
+        if budget == AUTO and view.budget and view.budget < DEFAULT_BUDGET:
+            budget = view.budget
+        return segment(records, view.model, hazard, budget, self.backend, *labels, beside)
 
     def _conditional(self, learnt: Conditional, values: Floats, timeline: Timeline) -> Segmentation:
         found = self._answer(learnt.view(len(values), self.sensitivity))

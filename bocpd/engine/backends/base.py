@@ -224,17 +224,23 @@ class Backend(Stepper):
     def look_back(self, xs: Floats, settings: Settings) -> Hindsight:
         """One pass over one or more steps, by a fresh filter of this kind."""
 
-    def hindsight(self, xs: Floats, how: Passes = PASSES) -> Hindsight:
-        """Offline inference, in as many passes as merging needs."""
+    def settle(
+        self, xs: Floats, how: Passes = PASSES, foreseen: Floats | None = None
+    ) -> tuple[Hindsight, Floats | None]:
+        """Offline inference, in as many passes as merging needs, and what the last one foresaw."""
         model, hazard, rule, _ = self.settings
         if rule is None or len(xs) <= rule.opening:
-            return self.look_back(xs, self.settings)
-        return settled(
-            lambda own, foreseen: self.look_back(xs, Settings(model, hazard, own, foreseen)),
-            rule,
-            len(xs),
-            how,
-        )
+            return self.look_back(xs, self.settings), None
+
+        def look(own: Merging, expected: Floats | None) -> Hindsight:
+            return self.look_back(xs, Settings(model, hazard, own, expected))
+
+        return settled(look, rule, len(xs), how, foreseen)
+
+    def hindsight(
+        self, xs: Floats, how: Passes = PASSES, foreseen: Floats | None = None
+    ) -> Hindsight:
+        return self.settle(xs, how, foreseen)[0]
 
     def smooth(self, xs: Floats) -> Smoothed:
         return self.hindsight(xs).smoothed()

@@ -1,64 +1,62 @@
 """Offline inference that merges with foresight.
 
-Later data cannot move probability between the starts of a merged run. So a rough pass finds where
-changes may lie, and a careful one keeps those starts apart. It is repeated if it finds others.
+Later data cannot move probability between the starts of a merged run. So a pass that leaves the
+place of a change in doubt is followed by one that keeps those starts apart.
 """
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, Self
 
 import numpy as np
+from bocpd_kernels import doubles, ffi, lib
 
 from ...plumbing.checks import Floats
 from .merging import ROUGH_OPENING, Merging
 from .prices import CONSTANTS
 from .results import Hindsight
 
-_MOST_PASSES = 3  # careful ones; under a low ceiling they may never settle
+_MOST_PASSES = 4  # under a low ceiling they may never settle
 
 
 class Passes(NamedTuple):
-    rough: float
-    """How many times the filter's tolerance the first pass has."""
-    careful: float
-    """The same for the others."""
+    slack: float
+    """How many times the filter's tolerance a pass has."""
     reach: float
-    """How many steps from its true place a pass may put a change."""
+    """How many steps from its true place it may put a change."""
     surprise: float
-    """The probability, within that reach, that a pass may find where none was expected."""
+    """The doubt, within that reach, that it may find where no change was expected."""
+
+    @classmethod
+    def of(cls, constants: Mapping[str, float]) -> Self:
+        return cls(*(constants[name] for name in cls._fields))
 
 
-PASSES = Passes(*(CONSTANTS[name] for name in Passes._fields))
+PASSES = Passes.of(CONSTANTS)
 
 Look = Callable[[Merging, Floats | None], Hindsight]
 """One pass under a rule, given the expected number of changes before each step."""
 
 
-def _nearby(values: Floats, reach: int) -> Floats:
-    """The sum within `reach` of each step."""
-    sums = np.zeros(len(values) + 2 * reach + 1)
-    sums[reach + 1 : reach + 1 + len(values)] = values
-    np.cumsum(sums, out=sums)
-    return sums[2 * reach + 1 :] - sums[: len(values)]
+def settled(
+    look: Look, rule: Merging, steps: int, how: Passes, foreseen: Floats | None
+) -> tuple[Hindsight, Floats | None]:
+    """The first pass that finds changes only where it expected them, and what it expected.
 
-
-def _expect(changes: Floats, found: Floats, reach: int) -> None:
-    """Raise each step's share of the running total `changes` to what was found at or near it."""
-    each = _nearby(found, reach) / (2 * reach + 1)
-    np.maximum(each, found, out=each)
-    np.cumsum(np.maximum(each, np.diff(changes), out=each), out=changes[1:])
-
-
-def settled(look: Look, rule: Merging, steps: int, how: Passes = PASSES) -> Hindsight:
-    """The first pass that finds changes only where it expected them."""
-    rule, reach = rule._replace(opening=min(rule.opening, ROUGH_OPENING)), round(how.reach)
-    result = look(rule._replace(tolerance=rule.tolerance * how.rough), None)
-    changes = np.zeros(steps + 1)
-    for _ in range(_MOST_PASSES):
-        _expect(changes, result.smoothed().probability, reach)
-        del result  # and its trace, before the next is made
-        result = look(rule._replace(tolerance=rule.tolerance * how.careful), changes)
-        unexpected = (result.smoothed().probability - 2 * np.diff(changes)).clip(0)
-        if _nearby(unexpected, reach).max() <= how.surprise:
+    Given that as `foreseen`, it goes straight to the same pass.
+    """
+    opening, reach = min(rule.opening, ROUGH_OPENING), round(how.reach)
+    rule = rule._replace(opening=opening, tolerance=rule.tolerance * how.slack)
+    if foreseen is not None and len(foreseen) == steps + 1:
+        return look(rule, foreseen), foreseen
+    result, foreseen = look(rule, None), None
+    for _ in range(_MOST_PASSES - 1):
+        found = doubles(result.smoothed().probability)
+        expected = ffi.NULL if foreseen is None else doubles(foreseen)
+        if lib.bocpd_surprise(found, steps, reach, expected) <= how.surprise:
             break
-    return result
+        del result  # and its trace, before the next is made
+        foreseen = np.zeros(steps + 1) if foreseen is None else foreseen
+        lib.bocpd_expect(found, steps, reach, doubles(foreseen))
+        del found
+        result = look(rule, foreseen)
+    return result, foreseen

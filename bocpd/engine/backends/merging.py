@@ -28,6 +28,7 @@ TERMS = tuple(name for name, _ in ffi.typeof("bocpd_prices").fields)
 """Of the cost of a merge, in C's order. The reference's `Prices` says what they mean."""
 OWN_PRICES = "distance", "far_distance", "heavy", "gap", "lost", "doubt", "sunk", "wariness"
 """The constants that each pair has for itself."""
+_ROUGH_TOLERANCE = 15.0
 _SHORT = 5  # log2 of the age from which more parameters begin to cost a run more
 
 
@@ -68,6 +69,8 @@ def prices(model: Model, hazard: Hazard, constants: Mapping[str, float] | None =
     bits = math.log2(hazard.typical_length)
     own["birth"] = own["birth"] * bits - own["occam"] * _SHORT
     own["rare"] = max(bits - own["rare"], 0)
+    if not hazard.constant_rate:  # then runs that predict alike may yet end differently
+        own["alike"] = 1e-30
     own["roughness"] = (
         () if hazard.constant_rate else (*own["roughness"] * hazard.roughness(lib.BOCPD_OCTAVES),)
     )
@@ -95,4 +98,4 @@ def merging(model: Model, hazard: Hazard, max_hypotheses: Budget) -> Merging | N
 
 def rough_merging(model: KernelModel, hazard: ConstantHazard) -> Merging:
     """For a filter that is asked only for its likeliest path and its rough evidence."""
-    return Merging(128, ROUGH_OPENING, 15.0, prices(model, hazard))
+    return Merging(128, ROUGH_OPENING, _ROUGH_TOLERANCE, prices(model, hazard))

@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import AbstractContextManager
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,10 @@ def _merge(settings: Settings) -> Merge | None:
 
 class _Hindsight(Hindsight):
     def smoothed(self) -> Any:
+        return self._smoothed
+
+    @cached_property
+    def _smoothed(self) -> Smoothed:
         return Smoothed(**vars(super().smoothed()))
 
 
@@ -126,10 +131,10 @@ class ReferenceBackend(Backend):
             rule.settled = section(state, "settled.")
 
     def look_back(self, xs: Floats, settings: Settings) -> _Hindsight:
-        if len(xs) * min(len(xs), self.settings.budget or len(xs)) > _MOST_CELLS:
+        if len(xs) * min(len(xs), settings.budget or len(xs)) > _MOST_CELLS:
             raise ValueError(
                 f"the reference backend would need over 4 GiB for {len(xs):,} steps at "
-                f"max_hypotheses={self.settings.budget}: use fewer of either, or backend='c'"
+                f"max_hypotheses={settings.budget}: use fewer of either, or backend='c'"
             )
         rates, merging = settings.hazard.log_rates, _merge(settings)
         return _Hindsight(self.pair, rates, unpack(self.layout, xs), merging)

@@ -19,6 +19,7 @@ KEPT_BYTES = 2**26  # of the trace; the steps after those are replayed from chec
 _STEPS_A_THREAD = 20_000  # fewer would not repay its start
 _TRACE_BYTES = 2**29  # for all such threads
 _PROBES = 0, 1e-20, 1e-4  # frequencies that give a count's total, mean and variance
+_DAMPING_STEPS = 1024  # between looks for frequencies that have died
 _NOISE = 1e-13  # a probability from a Fourier transform is no surer than this
 _SMOOTHER, _FOUND = map(ffi.typeof, ("bocpd_smoother *", "int64_t **"))
 
@@ -142,13 +143,15 @@ class Replay:
         live = np.arange(len(frequencies) + -len(frequencies) % 8) % len(frequencies)
         waves, flags = np.zeros((self.room, 2, len(live))), ffi.from_buffer("bool[]", counted)
         waves[: len(self.last), 0] = self.last[:, None]
+        z = np.stack([np.cos(frequencies[live]), np.sin(frequencies[live])])
         for handle, end in self._traces():
-            runs = lib.bocpd_count(handle)
-            alive = np.abs(waves[:runs]).sum(axis=(0, 1)) > _NOISE / 10
-            if (kept := alive.reshape(-1, 8).any(axis=1).repeat(8)).sum() < len(live):
-                live, waves = live[kept], np.ascontiguousarray(waves[..., kept])
-            z = np.array([np.cos(frequencies[live]), np.sin(frequencies[live])])
-            lib.bocpd_tally(handle, doubles(waves), doubles(z), len(live), flags, end)
+            unread = ffi.new("int64_t *", lib.bocpd_traced(handle))
+            while unread[0]:
+                given = doubles(waves), doubles(z), len(live), flags, end, _DAMPING_STEPS, unread
+                runs, end = lib.bocpd_tally(handle, *given), end - _DAMPING_STEPS
+                alive = np.abs(waves[:runs]).sum(axis=(0, 1)) > _NOISE / 10
+                if runs and not (kept := alive.reshape(-1, 8).any(axis=1).repeat(8)).all():
+                    live, z, waves = (v.compress(kept, axis=-1) for v in (live, z, waves))
         out = np.zeros(len(frequencies), dtype=complex)
         out[live] = waves[0, 0] + 1j * waves[0, 1]
         return out / out[0]

@@ -81,7 +81,8 @@ static void price_pairs(bocpd_filter *f, vec *cost) {
     const double fade = (1 - trust) / care, leader = runs.leader - runs.oldest;
     const vec old_scale = splat(light_scale / p.doubt);
     const double span_scale = 1 / p.span, sunk_scale = 1 / p.sunk;
-    const double young_scale = 1 / (p.young * p.young);
+    const double young_scale = 1 / (p.young * p.young), alike_scale = 1 / (trust * p.alike);
+    const double lenience = 1 / (1 + trust * p.warned);
     /* Mass carried across the last alarm would raise another. */
     const double barrier = f->watch ? f->watch->last + 0.5 : -1;
     vec place = lane_numbers() - runs.oldest;
@@ -102,8 +103,8 @@ static void price_pairs(bocpd_filter *f, vec *cost) {
                             (gap_price * apart + p.rounding));
         if (!f->odds) price += apart * roughness_at(f, t - b) * eased;
         if (f->foreseen) {
-            const vec stake = at_stake(f, a, b);
-            price += p.stake * stake * stake * eased;
+            const vec stake = at_stake(f, a, b), unlike = vmin(distance * alike_scale, splat(1));
+            price = price * lenience + p.stake * stake * stake * unlike * eased;
         }
         price /= eased * (1 + lost * lost * lost);
         /* Never infinite or NaN, so some pair can merge. */

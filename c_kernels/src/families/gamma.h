@@ -15,10 +15,15 @@ INLINE void gamma_put(block runs, int v, gamma_stats s) {
     column(runs, 1)[v] = s.beta;
 }
 
-INLINE vec gamma_gap(gamma_stats a, gamma_stats b) {
-    return 0.5 * ((a.alpha + b.alpha) * gap(a.alpha * b.beta, b.alpha * a.beta) +
-                  count_gap(a.alpha, b.alpha));
+/* The gap in the means, times the sum of the alphas, plus the gap in those. */
+INLINE fraction gamma_fraction(gamma_stats a, gamma_stats b) {
+    const vec d = a.alpha / a.beta - b.alpha / b.beta;
+    fraction sum = count_fraction(a.alpha, b.alpha);
+    sum.top += (a.alpha + b.alpha) * ((d * a.beta) * (d * b.beta));
+    return sum;
 }
+
+INLINE vec gamma_gap(gamma_stats a, gamma_stats b) { return 0.5 * divided(gamma_fraction(a, b)); }
 
 /* The Gamma with the mixture's mean and variance. *tilted is b's share of that mean. */
 INLINE gamma_stats gamma_match(gamma_stats a, gamma_stats b, vec share, vec *tilted) {
@@ -63,11 +68,23 @@ INLINE void gamma_count(double count, double exposure, block runs) {
     }
 }
 
-/* Takes a Normal observation into alpha and g = half_step_squared(alpha). If the sum of squares
+/* Only a step of weight 1 reads g = half_step_squared(alpha), so any other leaves it at 0, and a
+ * merge keeps that. Such runs are older than the rest, so the first of a block tells. */
+static __attribute__((noinline, cold)) void restore_half_steps(int vectors, const vec *alpha,
+                                                               vec *g) {
+    for (int v = 0; v < vectors; v++) g[v] = half_step_squared(alpha[v]);
+}
+
+INLINE vec merged_half_step(vec alpha, vec g_a, vec g_b) {
+    return CHOOSE(vmin(g_a, g_b) > 0, half_step_squared(alpha), splat(0));
+}
+
+/* Takes a Normal observation into alpha and g. If the sum of squares
  * grew by a share `growth`, its density is sqrt(factor g / pi) (1 + growth)^-(alpha + 1/2). The
  * growths come in `power`. Leaves the arguments of finish_with_root, and returns its `widest`.
  * Short passes keep the pipelines fuller than one long chain does. */
 INLINE vec take_normal(int vectors, vec *alpha, vec *g, gains *squares, vec *factor, vec *power) {
+    if (!g[0][0]) restore_half_steps(vectors, alpha, g);
     vec least = {0};
     for (int v = 0; v < vectors; v++) {
         const vec a = alpha[v], old = g[v], growth = take_gain(squares, v, power[v]);
@@ -79,7 +96,7 @@ INLINE vec take_normal(int vectors, vec *alpha, vec *g, gains *squares, vec *fac
     return -least;
 }
 
-/* Takes a Normal observation of weight w into alpha and g = half_step_squared(alpha), and completes
+/* Takes a Normal observation of weight w into alpha and g, and completes
  * its density. With area = pi times the sum of squares, which grew by a share `growth`, that is
  *   sqrt(factor) Gamma(alpha + w/2) / Gamma(alpha) area^(-w/2) (1 + growth)^-(alpha + w/2)
  * The growths come in `power`. */
@@ -92,8 +109,9 @@ INLINE void finish_weighted(int vectors, vec *alpha, vec *g, gains *squares, con
         factor[v] = vsqrt(factor[v]) * up.ratio;
         rest[v] = up.rest;
         base[v] = up.base;
+        alpha[v] += weight / 2;
+        g[v] = splat(0);
     }
-    for (int v = 0; v < vectors; v++) g[v] = half_step_squared(alpha[v] += weight / 2);
     for (int v = 0; v < vectors; v++)
         power[v] = rest[v] - alpha[v] * take_gain(squares, v, power[v]);
     for (int v = 0; v < vectors; v++)

@@ -5,15 +5,12 @@
 
 enum { NG_ALPHA, NG_BETA, NG_MU, NG_KAPPA, NG_STATS };
 
-/* gamma_gap, and then the means' part, with one division for all the counts. */
 INLINE vec normal_gamma_gap(block a, block b, int v) {
     const gamma_stats ga = gamma_at(a, v), gb = gamma_at(b, v);
     const vec ka = column(a, NG_KAPPA)[v], kb = column(b, NG_KAPPA)[v];
-    const vec d = column(a, NG_MU)[v] - column(b, NG_MU)[v], more = ga.alpha - gb.alpha;
-    const vec ta = ga.alpha / ga.beta, tb = gb.alpha / gb.beta, alphas = ga.alpha * gb.alpha;
-    const vec scales = (ga.alpha + gb.alpha) * (((ta - tb) * ga.beta) * ((ta - tb) * gb.beta));
-    const vec counts = (scales + more * more) * (ka * kb) + (ka - kb) * (ka - kb) * alphas;
-    return 0.5 * (counts / (alphas * (ka * kb)) + d * d * (ka * ta + kb * tb));
+    const vec d = column(a, NG_MU)[v] - column(b, NG_MU)[v];
+    const vec means = d * d * (ka * (ga.alpha / ga.beta) + kb * (gb.alpha / gb.beta));
+    return 0.5 * (divided(plus(gamma_fraction(ga, gb), count_fraction(ka, kb))) + means);
 }
 
 static void normal_gamma_distance(const bocpd_model *model, block a, block b, vec *out) {

@@ -67,6 +67,7 @@ INLINE void regression_distance(int side, block a, block b, vec *out) {
 
 INLINE void regression_merge(int side, block a, block b, const vec *share) {
     scatter_merge(side, 1, a, b, share);
-    vec *g = column(a, pivot_column(side, side - 1) + 1);
-    for (int v = 0; v < a.vectors; v++) g[v] = half_step_squared(column(a, 0)[v]);
+    const int last = pivot_column(side, side - 1);
+    vec *g = column(a, last + 1), *other = column(b, last + 1);
+    for (int v = 0; v < a.vectors; v++) g[v] = merged_half_step(column(a, 0)[v], g[v], other[v]);
 }

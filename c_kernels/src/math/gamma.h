@@ -28,8 +28,8 @@ INLINE vec stirling_error(vec a) {
 }
 
 /* log2 of Gamma(a + k) / (Gamma(a) a^k). */
-INLINE vec log2_rising_excess(vec a, double k) {
-    return (a + (k - 0.5)) * log2_growth(a, splat(k)) - k * LOG2_E + stirling_error(a + k) -
+INLINE vec log2_rising_excess(vec a, vec k) {
+    return (a + (k - 0.5)) * log2_growth(a, k) - k * LOG2_E + stirling_error(a + k) -
            stirling_error(a);
 }
 
@@ -73,7 +73,7 @@ INLINE vec rise_rest(vec inverse, const rise_series *s) {
 
 /* A short rise takes one division. Below 8 it first climbs to a + 8. */
 INLINE gamma_rise rise(vec a, const rise_series *s) {
-    if (s->k > SHORT_RISE) return (gamma_rise){splat(1), a, log2_rising_excess(a, s->k), 0};
+    if (s->k > SHORT_RISE) return (gamma_rise){splat(1), a, log2_rising_excess(a, splat(s->k)), 0};
     if (!ANY(a < 8)) {
         const vec u = a + (s->k - 1) / 2;
         return (gamma_rise){splat(1), u, rise_rest(1 / u, s), 0};

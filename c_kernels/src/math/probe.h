@@ -23,7 +23,7 @@ static bool probe(const char *name, const double *as, const double *bs, double *
         else if (!strcmp(name, "log2_1p")) y = log2_1p(a, b, b / a);
         else if (!strcmp(name, "log2_ratio")) y = log2_ratio(a, b, a - b);
         else if (!strcmp(name, "stirling_error")) y = stirling_error(a);
-        else if (!strcmp(name, "log2_rising_excess")) y = log2_rising_excess(a, bs[i]);
+        else if (!strcmp(name, "log2_rising_excess")) y = log2_rising_excess(a, splat(bs[i]));
         else if (!strcmp(name, "log2_rise")) y = log2_rise(a, bs[i]);
         else if (!strcmp(name, "half_step_squared")) y = half_step_squared(a);
         else if (!strcmp(name, "rising")) y = rising(a, (int)bs[i]);

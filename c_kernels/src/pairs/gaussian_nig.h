@@ -57,8 +57,9 @@ static bool gaussian_observe(const bocpd_model *model, const record *step, block
 
 static void gaussian_merge(const bocpd_model *model, block a, block b, const vec *share) {
     normal_gamma_merge(model, a, b, share);
+    vec *g = column(a, NG_STATS);
     for (int v = 0; v < a.vectors; v++)
-        column(a, NG_STATS)[v] = half_step_squared(column(a, NG_ALPHA)[v]);
+        g[v] = merged_half_step(column(a, NG_ALPHA)[v], g[v], column(b, NG_STATS)[v]);
 }
 
 static const pair gaussian_nig = {

@@ -10,7 +10,8 @@ static vec multivariate_weigh(int d, vec alpha, vec w, vec log2_root, double wei
     const vec a = alpha + 0.5 * (1 - d);
     vec sum = weight * log2_root + 0.5 * d * (vlog2(w / weight) - weight * vlog2(a * w));
     for (int i = 0; i < d; i++)
-        sum += weight / 2 * vlog2(alpha - 0.5 * i) + log2_rising_excess(alpha - 0.5 * i, weight / 2);
+        sum += weight / 2 * vlog2(alpha - 0.5 * i) +
+               log2_rising_excess(alpha - 0.5 * i, splat(weight / 2));
     return sum;
 }
 
@@ -40,7 +41,7 @@ static bool multivariate_observe(const bocpd_model *model, const record *step, b
         factor[v] = splat(1);
     }
     for (int v = 0; weight == 1 && v < runs.vectors; v++)
-        power[v] += log2_rising_excess(alpha[v] + 0.5 * (1 - d), 0.5 * d);
+        power[v] += log2_rising_excess(alpha[v] + 0.5 * (1 - d), splat(0.5 * d));
     for (int v = 0; v < runs.vectors; v++) {
         alpha[v] += 0.5 * weight;
         power[v] -= alpha[v] * log2_growth(splat(1), q[v]);

@@ -27,7 +27,7 @@ INLINE bool poisson_small(int x, double inverse_factorial, double inverse_exposu
     /* The first factor may be 1e-30 times the bound on the others. */
     double reach = x <= 16 ? 1e15 : 1e5;
     if (x && ANY((least * reach < 1) | (most > reach))) return false;
-    finish_power(runs.vectors, growth, power);
+    for (int v = 0; v < runs.vectors; v++) power[v] *= -log2_reduced(growth[v]);
     scaled_rising(runs.vectors, alpha, scale, x, factor);
     return true;
 }

@@ -43,10 +43,19 @@ typedef struct {
 
 void bocpd_smooth(const bocpd_filter *f, bocpd_smoother *s, int64_t end);
 
+/* These two take a pass's n smoothed probabilities, and the n + 1 running totals of bocpd_foresee.
+ * The most probability in 2 reach + 1 steps beyond twice what was foreseen. If that is NULL, the
+ * most doubt: the sum of min(p, 1 - p). */
+double bocpd_surprise(const double *found, int64_t n, int reach, const double *foreseen);
+/* Raises each step's share of `foreseen` to what was found at it, or on average within reach. */
+void bocpd_expect(const double *found, int64_t n, int reach, double *foreseen);
+
 /* A run's row of `waves` is its probability times E[z^(later changes at `counted` steps)], for n
- * complex z: the real parts and then the imaginary. n is a multiple of 8, and the first z is 1. */
-void bocpd_tally(const bocpd_filter *f, double *waves, const double *z, int n, const bool *counted,
-                 int64_t end);
+ * complex z: the real parts and then the imaginary. n is a multiple of 8, and the first z is 1.
+ * It goes back from `end` by at most `steps`, and returns the runs held there. *unread is what is
+ * left of the trace: bocpd_traced at first, and 0 at the end. */
+int bocpd_tally(const bocpd_filter *f, double *waves, const double *z, int n, const bool *counted,
+                int64_t end, int64_t steps, int64_t *unread);
 
 /* n segmentations on their way back from step `end`, where `count` runs have the probabilities
  * `last`. If `pooled` they are stratified, and those that share a segment travel as one. */

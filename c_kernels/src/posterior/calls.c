@@ -25,9 +25,9 @@ void bocpd_smooth(const bocpd_filter *f, bocpd_smoother *s, int64_t end) {
     at(f->model)->smooth(f, s, end);
 }
 
-void bocpd_tally(const bocpd_filter *f, double *waves, const double *z, int n, const bool *counted,
-                 int64_t end) {
-    at(f->model)->tally(f, waves, z, n, counted, end);
+int bocpd_tally(const bocpd_filter *f, double *waves, const double *z, int n, const bool *counted,
+                int64_t end, int64_t steps, int64_t *unread) {
+    return at(f->model)->tally(f, waves, z, n, counted, end, steps, unread);
 }
 
 int bocpd_trace_band(bocpd_band *b) { return at(b->model)->trace_band(b); }

@@ -2,12 +2,6 @@
 #pragma once
 #include "mixture.h"
 
-/* log2 of Gamma(a + k) / (Gamma(a) a^k). */
-INLINE vec rising_excess(vec a, vec k) {
-    return (a + k - 0.5) * log2_growth(a, k) - k * LOG2_E + stirling_error(a + k) -
-           stirling_error(a);
-}
-
 /* The mean of (1 - p)^n under Beta(a, b): a product if n is small and whole. The closed form is
  * symmetric in a and n. */
 INLINE wide none_of(vec a, vec b, double n) {
@@ -18,7 +12,7 @@ INLINE wide none_of(vec a, vec b, double n) {
         return product;
     }
     const vec few = vmin(a, splat(n)), many = vmax(a, splat(n));
-    return split_power(rising_excess(b, few) - rising_excess(b + many, few) -
+    return split_power(log2_rising_excess(b, few) - log2_rising_excess(b + many, few) -
                        few * log2_growth(b, many));
 }
 

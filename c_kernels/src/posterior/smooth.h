@@ -33,11 +33,11 @@ static void smooth(const bocpd_filter *f, bocpd_smoother *s, int64_t end) {
     }
 }
 
-static void tally(const bocpd_filter *f, double *waves, const double *z, int n, const bool *counted,
-                  int64_t end) {
+static int tally(const bocpd_filter *f, double *waves, const double *z, int n, const bool *counted,
+                 int64_t end, int64_t steps, int64_t *unread) {
     const size_t width = 2 * (size_t)n;
-    past p = past_of(f);
-    for (int64_t t = end - 1; earlier_step(&p); t--) {
+    past p = {.bottom = f->trace, .top = f->trace + *unread};
+    for (int64_t t = end - 1; t >= end - steps && earlier_step(&p); t--) {
         double *opened = waves + p.count * width;
         vec *re = (vec *)opened, *im = (vec *)(opened + n);
         for (int v = 0; counted[t] && v < n / LANES; v++) {
@@ -50,4 +50,6 @@ static void tally(const bocpd_filter *f, double *waves, const double *z, int n, 
                 add_scaled(waves + i * width, opened, p.ending[i] / p.total, 2 * n);
         while (earlier_pass(&p)) unmerge(&p, waves, width);
     }
+    *unread = p.top - p.bottom;
+    return p.count + p.merged;
 }
