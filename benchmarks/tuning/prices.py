@@ -2,6 +2,10 @@
 
 It looks for the fewest runs that keep every error well inside the contract, starting from the
 constants in use. Run it from the project's root: `python -m benchmarks.tuning.prices`.
+
+The committed constants are not its plain output. Its 300 seeds are too few to show a breach in one
+input of 1,400. So its result was made stricter by factors common to all pairs, and more so for
+categories, on the seeds from 9000 to 9499. Those that breached are in `problems.KNOWN`.
 """
 
 import argparse
@@ -21,9 +25,9 @@ from bocpd.workbench.validation.tolerances import FAR_FROM_PRIOR, NEAR_PRIOR, WO
 from .problems import Constants, Problem, known, problems
 
 TARGET = Path("bocpd/engine/backends/prices.py")
-FIRST_OTHER, OTHERS = 9000, 100  # the seeds of the check
+FIRST_OTHER, OTHERS = 9500, 100  # the seeds of the check
 FIXED_COST = 22  # of a step, in runs
-USUAL_ERROR = 0.22  # of a tolerance: the fourth-power mean that costs 15% of the time
+USUAL_ERROR = 0.15  # of a tolerance: the fourth-power mean that costs 15% of the time
 MARGIN, RAISES = 0.85, 3  # the most of a tolerance that an input should use, and tries to get there
 TRIES, SAMPLE = 14, 130  # in a generation: sets of constants, and about how many inputs for each
 
@@ -35,12 +39,12 @@ WORTH = {
     (FAR_FROM_PRIOR, 2): 0.07,
 }
 # These guard against errors that are rare and huge, and that a sample would miss. They only rise.
-GUARDS = "doubt", "lost", "repaid", "plausible"
+GUARDS = "doubt", "lost", "repaid", "onset", "plausible"
 # The value at which each term does nothing.
 OFF = {"rounding": 0, "birth": 0, "occam": 0, "far": 1e9, "care": 0, "lasting": 0, "light": 1e9}
 OFF |= {"lightest": 1e9, "plausible": 0, "repaid": 0, "ease": 0, "young": 1e9, "roughness": 0}
-OFF |= {"rare": 1e9, "span": 1e9}
-OFF |= {"stake": 0, "alike": 1e-30, "warned": 0, "slack": 1, "reach": 0, "surprise": 1e9}
+OFF |= {"rare": 1e9, "span": 1e9, "outlast": 1e9, "caution": 0, "onset": 0}
+OFF |= {"stake": 0, "alike": 0, "warned": 0, "slack": 1, "reach": 0, "surprise": 1e9}
 OWN_OFF = dict.fromkeys(("distance", "far_distance", "heavy", "gap"), 1e-9)
 OWN_OFF |= {"lost": 1e9, "doubt": 1, "sunk": 1e9, "wariness": 1}
 
@@ -158,7 +162,7 @@ def check(seeds: int = OTHERS, constants: Constants = CONSTANTS) -> Table:
 
 def _write(constants: Constants) -> None:
     lines = "".join(f'    "{name}": {value:g},\n' for name, value in constants.items())
-    title = '"""The constants of merging, from `python -m benchmarks.tuning.prices`."""'
+    title = '"""The constants of merging, as `benchmarks/tuning/prices.py` explains."""'
     TARGET.write_text(f"{title}\n\nCONSTANTS: dict[str, float] = {{\n{lines}}}\n")
 
 

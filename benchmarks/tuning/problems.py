@@ -29,7 +29,16 @@ STEPS = 3000
 CACHE = Path("build/problems")
 # The cases whose errors have the longest tails. One seed in `WHOLE` has all the others too.
 TOUCHY, WHOLE = ((WORKLOAD, 1), (FAR_FROM_PRIOR, 2), (FAR_FROM_PRIOR, 3)), 10
-KNOWN = {"poisson_gamma": (53, 160)}  # seeds
+KNOWN = {  # seeds
+    "autoregressive_nig": (19_233,),
+    "binomial_beta": (39_237,),
+    "correlated_nig": (59_012,),
+    "gaussian_nig": (79_205, 79_275),
+    "independent_nig": (89_091,),
+    "linear_trend_nig": (99_053, 99_105, 99_158, 99_201, 99_214, 99_216),
+    "poisson_gamma": (53, 160, 129_233, 129_266, 129_376),
+    "student_t_grid": (159_164, 159_170),
+}
 
 Constants = dict[str, float]
 
@@ -102,7 +111,7 @@ def _solved(pair: str, seed: int, whole: bool) -> Iterator[Problem]:
 
 def known(pair: str) -> list[Problem]:
     """Inputs that have breached the contract, and that the tests hold the filter to."""
-    return [problem for seed in KNOWN.get(pair, ()) for problem in _solved(pair, seed, False)]
+    return [p for seed in KNOWN.get(pair, ()) for p in _solved(pair, seed, seed % WHOLE == 0)]
 
 
 def problems(pair: str, numbers: range) -> list[Problem]:

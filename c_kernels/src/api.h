@@ -71,8 +71,8 @@ typedef struct {
 
 /* bocpd_reference.Prices and Merge say what these mean. */
 typedef struct {
-    double distance, far_distance, heavy, span, gap, rounding, birth, occam, far, care;
-    double lasting, light, lightest, rare, doubt, sunk, ease, young, plausible, repaid, lost;
+    double distance, far_distance, heavy, span, gap, rounding, birth, occam, far, care, lasting;
+    double caution, light, lightest, rare, doubt, sunk, ease, young, plausible, repaid, onset, lost;
     double stake, alike, warned, roughness[BOCPD_OCTAVES];
 } bocpd_prices;
 

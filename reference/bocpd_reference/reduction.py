@@ -111,7 +111,9 @@ class Prices(NamedTuple):
     care: float
     """How many times more merges cost under a far prior, once the leading run is long."""
     lasting: float
-    """The age at which it counts as half long."""
+    """The age at which it counts as half long. That is sooner if it outlasts the hazard."""
+    caution: float
+    """More care under a far prior at any age, if the hazard is so low that changes are put off."""
     light: float
     """The deficit that halves the cost, unless the prior is far."""
     lightest: float
@@ -130,6 +132,9 @@ class Prices(NamedTuple):
     """A run is lost if it and all older ones have a larger deficit."""
     repaid: float
     """The share of the toll that a lost run may get back, when a rival has to pay it."""
+    onset: float
+    """The leader's age at which only half of that toll has shown. A younger run leads only if
+    the others are no longer plausible."""
     lost: float
     """The rest of its deficit that halves the cost."""
     stake: float
@@ -171,12 +176,13 @@ class Merge:
     def costs(self, runs: Runs, t: int, pair: Pair) -> Array:
         """For each entry and the next: their distance, over a leniency for light ones."""
         p, age, deficit = self.prices, t - runs.start, np.round(-runs.log_weight / np.log(2))
-        leader = np.argmin(deficit)
+        leader = np.argmin(deficit + p.plausible * (age < p.onset))
         later = deficit[leader:]
         usual = p.birth + p.occam * np.floor(np.log2(age[leader]))
         toll = np.clip(later[later < _RULED_OUT].max() - usual, 0, 1e30)
         trust = 1 / (1 + (toll / p.far) ** 4)
-        care = 1 + (1 - trust) * p.care / (1 + (p.lasting / age[leader]) ** 2)
+        care = 1 + (1 - trust) * p.care / (1 + (p.lasting / age[leader]) ** 4)
+        care += p.caution * toll**2 / (toll**2 + p.far**2)
 
         a, b = runs[:-1], runs[1:]
         with np.errstate(all="ignore"):
@@ -187,8 +193,9 @@ class Merge:
         price = trust * p.distance + (1 - trust) * far_price
         cost = care * (price * distance + p.gap * apart / ages) + p.rounding / ages
 
-        is_lost = np.minimum.accumulate(deficit)[:-1] > max(p.plausible, deficit[leader])
-        owed = p.repaid * toll
+        is_lost = np.minimum.accumulate(deficit)[:-1] > p.plausible
+        is_lost[leader:] = False
+        owed = p.repaid * toll * (1 + p.onset / age[leader])
         if self.hazard:  # an older run may end more readily than the leader, and so open the next
             owed += min(-self.hazard(nearest(age[[leader]]))[0][0] / np.log(2), 1e30)
         lost = np.clip(lighter - owed, 0, 1e60) * (is_lost | (lighter > _RULED_OUT))
@@ -202,7 +209,9 @@ class Merge:
             step = (runs.start + 0.499).astype(int)
             stake = self.foreseen[step[1:] + 1] - self.foreseen[step[:-1]]
             cost /= 1 + trust * p.warned
-            cost += p.stake * stake**2 * np.minimum(distance / (trust * p.alike), 1)
+            # Under a hazard that depends on age, runs that predict alike may yet end differently.
+            unlike = 1 if self.hazard else np.minimum(distance / (trust * p.alike + 1e-12), 1)
+            cost += p.stake * stake**2 * unlike
         cost /= 1 + (lost / p.lost) ** 3
         return np.where((a.start < self.barrier) & (b.start >= self.barrier), 1e300, cost)
 

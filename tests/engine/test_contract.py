@@ -21,6 +21,8 @@ from bocpd.workbench.validation.tolerances import (
     FAR_FROM_PRIOR,
     NEAR_PRIOR,
     SMOOTHED_SUMS,
+    WITH_INPUTS,
+    WORKLOAD,
 )
 
 
@@ -99,6 +101,36 @@ def test_an_old_run_revives_when_the_data_leaves_the_prior(seed, assert_passed):
     """While the data was near the prior, nothing said that the next change would be costly."""
     *_, shifting, _ = contract_cases(FAR_FROM_PRIOR, "poisson_gamma", 3000, seed)
     assert_passed(against_exact(FAR_FROM_PRIOR, "poisson_gamma", [shifting], LEVELS[-1:]))
+
+
+@pytest.mark.parametrize(
+    ("row", "pair", "seed", "number"),
+    [
+        # A run that has only just taken the lead says little of how far the prior is.
+        (FAR_FROM_PRIOR, "poisson_gamma", 129_376, 2),
+        (FAR_FROM_PRIOR, "binomial_beta", 39_237, 3),
+        (WITH_INPUTS, "student_t_grid", 159_170, 0),
+        (WORKLOAD, "linear_trend_nig", 99_105, 1),
+        # A low hazard puts changes off.
+        (FAR_FROM_PRIOR, "autoregressive_nig", 19_233, 2),
+        (FAR_FROM_PRIOR, "gaussian_nig", 79_275, 2),
+        (FAR_FROM_PRIOR, "independent_nig", 89_091, 2),
+        (FAR_FROM_PRIOR, "linear_trend_nig", 99_201, 2),
+        (FAR_FROM_PRIOR, "linear_trend_nig", 99_216, 2),
+        (FAR_FROM_PRIOR, "poisson_gamma", 129_233, 3),
+        (WORKLOAD, "correlated_nig", 59_012, 1),
+        (WORKLOAD, "student_t_grid", 159_164, 1),
+        # Segments outlast the hazard.
+        (FAR_FROM_PRIOR, "gaussian_nig", 79_205, 2),
+        (FAR_FROM_PRIOR, "linear_trend_nig", 99_053, 2),
+        (FAR_FROM_PRIOR, "linear_trend_nig", 99_158, 2),
+        (FAR_FROM_PRIOR, "linear_trend_nig", 99_214, 2),
+        (FAR_FROM_PRIOR, "poisson_gamma", 129_266, 2),
+    ],
+)
+def test_a_merged_run_recovers_and_ties_with_another(row, pair, seed, number, assert_passed):
+    case = list(contract_cases(row, pair, 3000, seed))[number]
+    assert_passed(against_exact(row, pair, [case], LEVELS[-1:]))
 
 
 def test_hazards_that_the_data_contradicts_or_that_end_at_an_edge(assert_passed):

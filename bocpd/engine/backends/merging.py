@@ -29,6 +29,7 @@ TERMS = tuple(name for name, _ in ffi.typeof("bocpd_prices").fields)
 OWN_PRICES = "distance", "far_distance", "heavy", "gap", "lost", "doubt", "sunk", "wariness"
 """The constants that each pair has for itself."""
 _ROUGH_TOLERANCE = 15.0
+_RAREST = 5  # the bits by which the contract's lowest hazard counts as rare
 _SHORT = 5  # log2 of the age from which more parameters begin to cost a run more
 
 
@@ -69,8 +70,10 @@ def prices(model: Model, hazard: Hazard, constants: Mapping[str, float] | None =
     bits = math.log2(hazard.typical_length)
     own["birth"] = own["birth"] * bits - own["occam"] * _SHORT
     own["rare"] = max(bits - own["rare"], 0)
-    if not hazard.constant_rate:  # then runs that predict alike may yet end differently
-        own["alike"] = 1e-30
+    own["caution"] *= min(own["rare"], _RAREST)
+    own["lasting"] = min(
+        own["lasting"], (constants or CONSTANTS)["outlast"] * hazard.typical_length
+    )
     own["roughness"] = (
         () if hazard.constant_rate else (*own["roughness"] * hazard.roughness(lib.BOCPD_OCTAVES),)
     )

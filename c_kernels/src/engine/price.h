@@ -6,7 +6,8 @@
 #define RULED_OUT 1e290 /* the deficit of a weight of 0, which cannot revive */
 #define ENTRIES 0x1p21  /* more than a filter holds */
 
-/* The oldest run with the least deficit, and the oldest that is still plausible. */
+/* The oldest run with the least deficit, and the oldest that is still plausible. A run that is too
+ * young to show a toll leads only if the others are far behind. */
 typedef struct {
     int leader, oldest;
 } standing;
@@ -15,10 +16,12 @@ typedef struct {
 INLINE standing measure_deficits(const bocpd_filter *f, vec *deficit) {
     const vec *m = vectors(f, MANTISSA), *e = vectors(f, EXPONENT);
     const double scale = M_SQRT2 / f->total, plausible = f->merging.prices.plausible;
+    const double newly = (double)f->t - f->merging.prices.onset;
     vec entry = lane_numbers(), least = splat(INFINITY), oldest = splat(ENTRIES);
     for (int v = 0; v < vectors_for(f->count); v++, entry += LANES) {
         const vec d = deficit[v] = -exponent(m[v] * scale) - e[v];
-        least = vmin(vmin(vmax(d, splat(0)), splat(100)) * ENTRIES + entry, least);
+        const vec behind = CHOOSE(vectors(f, START)[v] > newly, d + plausible, d);
+        least = vmin(vmin(vmax(behind, splat(0)), splat(100)) * ENTRIES + entry, least);
         oldest = vmin(CHOOSE(d <= plausible, entry, oldest), oldest);
     }
     const int leader = (int)-max_lanes(-least) % (int)ENTRIES, first = (int)-max_lanes(-oldest);
@@ -65,8 +68,9 @@ static void price_pairs(bocpd_filter *f, vec *cost) {
                  usual = p.birth + p.occam * exponent(splat(lead))[0];
     const double toll = measure_toll(f, (const vec *)deficit, runs.leader, usual);
     const double square = toll * toll / (p.far * p.far), trust = 1 / (1 + square * square);
+    const double brief = p.lasting * p.lasting / (lead * lead);
     const double care =
-        1 + (1 - trust) * p.care * lead * lead / (lead * lead + p.lasting * p.lasting);
+        1 + (1 - trust) * p.care / (1 + brief * brief) + p.caution * square / (1 + square);
 
     for (int first = 0; first < n; first += BLOCK) {
         block older = stats_block(f, first, n), younger = older;
@@ -76,12 +80,13 @@ static void price_pairs(bocpd_filter *f, vec *cost) {
 
     const double gap_price = care * p.gap, heavy_price = care * (1 - trust) * p.heavy;
     const double distance_price = care * (trust * p.distance + (1 - trust) * p.far_distance);
-    const double owed = p.repaid * toll + (f->odds ? 0 : bits_to_end(f, lead));
+    const double owed =
+        p.repaid * toll * (1 + p.onset / lead) + (f->odds ? 0 : bits_to_end(f, lead));
     const double light_scale = trust / p.light, lost_scale = 1 / p.lost;
     const double fade = (1 - trust) / care, leader = runs.leader - runs.oldest;
     const vec old_scale = splat(light_scale / p.doubt);
     const double span_scale = 1 / p.span, sunk_scale = 1 / p.sunk;
-    const double young_scale = 1 / (p.young * p.young), alike_scale = 1 / (trust * p.alike);
+    const double young_scale = 1 / (p.young * p.young), alike_scale = 1 / (trust * p.alike + 1e-12);
     const double lenience = 1 / (1 + trust * p.warned);
     /* Mass carried across the last alarm would raise another. */
     const double barrier = f->watch ? f->watch->last + 0.5 : -1;
@@ -103,7 +108,8 @@ static void price_pairs(bocpd_filter *f, vec *cost) {
                             (gap_price * apart + p.rounding));
         if (!f->odds) price += apart * roughness_at(f, t - b) * eased;
         if (f->foreseen) {
-            const vec stake = at_stake(f, a, b), unlike = vmin(distance * alike_scale, splat(1));
+            const vec stake = at_stake(f, a, b);
+            const vec unlike = f->odds ? vmin(distance * alike_scale, splat(1)) : splat(1);
             price = price * lenience + p.stake * stake * stake * unlike * eased;
         }
         price /= eased * (1 + lost * lost * lost);
