@@ -13,7 +13,7 @@ from .series import read_steps
 from .source import JSON_LIST, MAGIC
 from .steps import Steps
 from .stream import StreamReader
-from .times import held_over_clock_change, time_order
+from .times import time_order
 
 
 def read_batches(
@@ -49,7 +49,5 @@ def _is_sorted(steps: Steps, options: Options) -> bool:
         return True
     kind = column_kind(labels[:1]) if steps.times is None else "number"
     label = Column(1, steps.time_name or "", kind, labels, steps.lines)
-    times: Any = steps.times
-    times = held_over_clock_change(times, times[0]) if steps.is_local else times
-    order = time_order(label, times, [slice(None)], options)
+    order = time_order(label, steps.times, [slice(None)], options, steps.is_local)
     return bool((order[1:] > order[:-1]).all())

@@ -36,8 +36,12 @@ class Steps:
 
     @property
     def is_local(self) -> bool:
-        """Whether the times are dates with no zone, which may go back in autumn."""
-        return self.times is not None and self.times.dtype.kind == "M" and not self.zone
+        return _is_local(self.times, self.zone)
+
+
+def _is_local(times: Any, zone: Any) -> bool:
+    """Whether the times are dates with no zone, which may go back in autumn."""
+    return times is not None and times.dtype.kind == "M" and not zone
 
 
 class Converter:
@@ -92,7 +96,9 @@ class Converter:
         parts = [group_names(table[j], self.seen.setdefault(j, {}), options) for j in self.by]
         groups = sum((" / " + part for part in parts[1:]), parts[0]) if parts else None
         rows: Any = {None: slice(None)} if groups is None else split(groups)
-        order = time_order(label, times, rows.values(), options) if whole and label else np.ones(0)
+        order = np.ones(0)
+        if whole and label:
+            order = time_order(label, times, rows.values(), options, _is_local(times, zone))
         if label and (order[1:] < order[:-1]).any():
             table, label = [column.take(order) for column in table], label.take(order)
             times = None if times is None else times[order]

@@ -169,8 +169,23 @@ def held_over_clock_change(times: np.ndarray, before: Any) -> np.ndarray:
     return times
 
 
-def time_order(label: Column, times: Any, series: Any, options: Options) -> np.ndarray:
-    """The rows with each of `series` sorted by time. One with no time follows the row above it."""
+def order_over_clock_change(times: np.ndarray) -> np.ndarray | None:
+    """Of local times that run one way but for the repeated hour, which only their order tells from
+    the first. For any others it is `None`."""
+    for order in (rows := np.arange(len(times))), rows[::-1]:
+        held = held_over_clock_change(own := times[order], own[0])
+        if (held > own).any() and not (held[1:] < held[:-1]).any():
+            return order
+    return None
+
+
+def time_order(
+    label: Column, times: Any, series: Any, options: Options, local: bool = False
+) -> np.ndarray:
+    """The rows with each of `series` sorted by time. One with no time follows the row above it.
+
+    `local` says that the times are dates with no zone.
+    """
     ways, order = [] if times is None else [times], np.arange(len(label.cells))
     if times is None and label.kind == "date" and len(set(label.cells)) <= 20_000:
         spellings = ("%b-%y", False), ("%Y-%j", False), ("mixed", False), ("mixed", True)
@@ -180,6 +195,9 @@ def time_order(label: Column, times: Any, series: Any, options: Options) -> np.n
         above = np.maximum.accumulate(np.where(known, np.arange(len(at)), known.argmax()))
         keys = [way[at[above]] for way in ways]
         if not all((key[1:] < key[:-1]).any() for key in keys):
+            continue
+        if local and (own := order_over_clock_change(keys[0])) is not None:
+            order[at] = at[own]
             continue
         sorts = [np.argsort(key, kind="stable") for key in keys]
         falling = [s for s, key in zip(sorts, keys, strict=True) if (key[1:] <= key[:-1]).all()]

@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import bocpd
 from bocpd.engine.steps import Clock
 from bocpd.engine.steps.stamps import stamps_of
+from bocpd.reading import read_series
 
 N = 90
 HAZARD = bocpd.ConstantHazard(100)
@@ -207,3 +208,28 @@ def test_every_spelling_of_one_moment_is_the_same_time():
     east = moment.replace(tzinfo=UTC).astimezone(timezone(timedelta(hours=9)))
     spellings = moment, east, pd.Timestamp(east), np.datetime64(moment, "ns"), east.isoformat()
     assert {stamps_of(time).at[0] for time in spellings} == {1714564800.25}
+
+
+LOCAL = pd.date_range("2024-10-26 20:00", periods=N, freq="10min", tz="Europe/Berlin")
+LOCAL, AGAIN = LOCAL.tz_localize(None), 42  # the step at which 02:00 comes again
+STEPPED = np.random.default_rng(0).normal(size=N) + 20 * (np.arange(N) >= AGAIN)
+
+
+@pytest.mark.parametrize("way", [1, -1])
+@pytest.mark.parametrize("model", [None, LINE])
+def test_the_order_of_rows_tells_the_repeated_hour_apart(model, way, tmp_path):
+    series = pd.Series(STEPPED, LOCAL, name="x").rename_axis("time")[::way]
+    series.to_csv(tmp_path / "x.csv")
+    for found in (
+        bocpd.detect(series, model),
+        bocpd.detect(series.to_numpy(), model, times=series.index.to_numpy()),
+        bocpd.detect(read_series(tmp_path / "x.csv"), model),
+    ):
+        assert found.changepoints.tolist() == [AGAIN]
+        assert_array_equal(found.index, LOCAL)
+        assert_allclose(found.data, STEPPED)
+
+
+@pytest.mark.parametrize("times", [LOCAL.tz_localize(UTC), LOCAL + pd.Timedelta("10D")])
+def test_an_hour_that_no_clock_repeats_is_sorted(times):
+    assert bocpd.detect(pd.Series(STEPPED, times), LINE).index.is_monotonic_increasing

@@ -8,7 +8,7 @@ from ...engine.backends import AUTO, Budget
 from ...engine.hazard import Hazard, check_hazard
 from ...engine.models import Model, check_model
 from ...engine.models.intake import whole_series
-from ...engine.steps.order import in_time_order, index_of
+from ...engine.steps.order import labelled
 from ...plumbing.checks import check_number
 from ..defaults.sizes import MinSize
 from ..defaults.timeline import check_period
@@ -47,8 +47,8 @@ def detect(
     sensitivity = check_number("sensitivity", sensitivity, 1e-6, 1e6)
     if hazard is not None and sensitivity != 1:
         raise ValueError(f"sensitivity={sensitivity:g} scales the default hazard: give only one")
-    data, given = in_time_order(data, inputs)
-    index, names = index_of(data, given), getattr(data, "columns", None)
+    data, given, index = labelled(data, inputs)
+    names = getattr(data, "columns", None)
     least, period = MinSize.of(min_size), check_period(period)
     if model is None:
         if hazard is not None:

@@ -11,7 +11,7 @@ from ...engine.backends import AUTO, Budget, open_backend
 from ...engine.hazard import Hazard
 from ...engine.models import Model
 from ...engine.models.intake import whole_series
-from ...engine.steps.order import in_time_order, index_of
+from ...engine.steps.order import labelled
 from ...plumbing.checks import Floats, Indices
 from .canvas import axes_or_new, borders, time_axis
 from .protocol import is_result
@@ -62,8 +62,7 @@ def plot_run_lengths(
         data, index, inputs = source.data, source.index, source.inputs
         model, hazard = model or source.model, hazard or source.hazard
     else:
-        data, inputs = in_time_order(source, inputs)
-        index = index_of(data, inputs)
+        data, inputs, index = labelled(source, inputs)
     if model is None or hazard is None:
         raise TypeError("plot_run_lengths needs a model and a hazard, or the result of detect")
     f = open_backend(model, hazard, max_hypotheses, "c")
