@@ -113,7 +113,7 @@ class Prices(NamedTuple):
     lasting: float
     """The age at which it counts as half long. That is sooner if it outlasts the hazard."""
     caution: float
-    """More care under a far prior at any age, if the hazard is so low that changes are put off."""
+    """The same until then, if the hazard is so low that changes are put off."""
     light: float
     """The deficit that halves the cost, unless the prior is far."""
     lightest: float
@@ -181,8 +181,9 @@ class Merge:
         usual = p.birth + p.occam * np.floor(np.log2(age[leader]))
         toll = np.clip(later[later < _RULED_OUT].max() - usual, 0, 1e30)
         trust = 1 / (1 + (toll / p.far) ** 4)
-        care = 1 + (1 - trust) * p.care / (1 + (p.lasting / age[leader]) ** 4)
-        care += p.caution * toll**2 / (toll**2 + p.far**2)
+        brief = 1 / (1 + (age[leader] / p.lasting) ** 4)
+        care = 1 + (1 - brief) * (1 - trust) * p.care
+        care += brief * p.caution * toll**2 / (toll**2 + p.far**2)
 
         a, b = runs[:-1], runs[1:]
         with np.errstate(all="ignore"):

@@ -68,9 +68,9 @@ static void price_pairs(bocpd_filter *f, vec *cost) {
                  usual = p.birth + p.occam * exponent(splat(lead))[0];
     const double toll = measure_toll(f, (const vec *)deficit, runs.leader, usual);
     const double square = toll * toll / (p.far * p.far), trust = 1 / (1 + square * square);
-    const double brief = p.lasting * p.lasting / (lead * lead);
+    const double grown = lead * lead / (p.lasting * p.lasting), brief = 1 / (1 + grown * grown);
     const double care =
-        1 + (1 - trust) * p.care / (1 + brief * brief) + p.caution * square / (1 + square);
+        1 + (1 - brief) * (1 - trust) * p.care + brief * p.caution * square / (1 + square);
 
     for (int first = 0; first < n; first += BLOCK) {
         block older = stats_block(f, first, n), younger = older;
