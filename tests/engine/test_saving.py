@@ -304,7 +304,8 @@ def test_altered_states_with_a_hazard_table_never_crash(backend, tmp_path):
 
 
 @pytest.mark.parametrize("cut", [5, 230])
-def test_altered_self_calibrating_states_never_crash(cut, tmp_path):
+def test_altered_self_calibrating_states_never_crash(cut, tmp_path, monkeypatch):
+    monkeypatch.setattr("bocpd.answers.defaults.stream._seal", lambda state: 0)  # it refuses all
     detector = fed(bocpd.OnlineChangeDetector(), STEPS[:cut])
     assert 0 < fuzz(detector, plain_case(GAUSSIAN, CONSTANT, STEPS), tmp_path / "state", 100) < 100
 

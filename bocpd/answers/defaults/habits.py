@@ -9,6 +9,7 @@ from bocpd_kernels import ffi
 
 from ...engine.models import RegressionNIG
 from ...engine.models.model import Model
+from ...engine.models.scales import MEDIAN_SIZE
 from ...plumbing.checks import Floats, check_integer, check_number, check_numbers
 from . import constants as tuned
 from .conditional import learn_rate, learn_regression
@@ -18,7 +19,7 @@ from .fits import trusted
 from .learner import LEAST_NOISE, Ordinary, learn
 from .robust import dot, middle, moves_of, read
 from .scale import Scale
-from .schedule import LATEST, OPENING
+from .schedule import KEPT, LATEST, OPENING, RECENT
 from .timeline import Periods
 from .trials import LEVELS, LINES, Trial
 from .window import Native, Stretch
@@ -26,6 +27,7 @@ from .window import Native, Stretch
 _LONGEST_LINE = 64  # steps between interpolated readings; longer lines are segments
 _HABIT, _CYCLES, _DOUBLES = map(ffi.typeof, ("bocpd_habit *", "bocpd_cycle[]", "double[]"))
 _SAME = "noise", "slope", "origin", "phi", "reach", "resolution", "straight", "hold", "burst"
+_SAME_FLAGS = "heavy", "normal", "tidy"
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,8 @@ class Habit:
         slope: Of the line, which is 0 at the position `origin`.
         phi: The noise's memory; 1 if the series wanders.
         noise: The sd of an innovation.
-        normal: Whether the innovations are Normal.
+        heavy: Whether the innovations have spikes or heavy tails.
+        normal: Whether they are Normal.
         tidy: Whether they are independent, between changes that are plain steps.
         changes: Where the learner saw the level step, if it does nothing else in Normal noise.
         coefficients: Of the covariates.
@@ -59,23 +62,48 @@ class Habit:
     slope: float = 0.0
     origin: float = 0.0
     phi: float = 0.0
+    heavy: bool = False
     normal: bool = False
     tidy: bool = True
     changes: tuple[int, ...] = ()
     coefficients: tuple[float, ...] = ()
     dispersion: tuple[float, ...] = ()
 
-    def native(self, column: int, kind: str) -> Native:
-        """For C."""
+    @property
+    def stepwise(self) -> bool:
+        return len(self.changes) > 1
+
+    @property
+    def longest(self) -> float:
+        """Of its periods, or 0."""
+        return max((cycle.period for cycle in self.cycles), default=0)
+
+    def patience(self, steps: int) -> int:
+        """The steps for which it will do, if it was learnt from so many.
+
+        A warm-up passes for wandering, and small steps for memory until there have been several.
+        """
+        if self.phi and self.stepwise:
+            return min(steps, LATEST // 2)
+        provisional = self.phi > 0.7 or (self.normal and (self.phi or self.changes))
+        return steps if provisional and steps < KEPT else 4 * steps
+
+    def outweighs(self, later: "Habit", now: int) -> bool:
+        """Whether the steps that it has seen lately are what a later habit takes for memory."""
+        lately = len(self.changes) > tuned.TURNS + 1 and self.changes[-1] > now - LATEST
+        return lately and later.phi > self.phi and 2 * len(later.changes) < len(self.changes)
+
+    def native(self, column: int, kind: str, bar: float) -> Native:
+        """For C, to raise alarms at the log evidence `bar`."""
         cycles = [
-            (read(c.profile), len(c.profile), c.period) for c in (*self.cycles, self.spread) if c
+            (read(c.profile), len(c.profile), 1 / c.period, len(c.profile) / c.period)
+            for c in (*self.cycles, self.spread)
+            if c
         ]
         arrays = ffi.new(_CYCLES, cycles), ffi.new(_DOUBLES, self.coefficients)
         steady, wobble = self.dispersion or (0, 0)
-        members = {name: getattr(self, name) for name in _SAME} | {
+        members = {name: getattr(self, name) for name in _SAME + _SAME_FLAGS} | {
             "column": column,
-            "normal": self.normal,
-            "tidy": self.tidy,
             "power": self.scale.power,
             "floor": self.scale.floor,
             "n_cycles": len(self.cycles),
@@ -87,9 +115,14 @@ class Habit:
             "wobble": wobble,
             "bounded": kind == "trials",
             "margin": tuned.MARGIN,
-            "stepwise": len(self.changes) > 1,
+            "stepwise": self.stepwise,
             "far": tuned.FAR,
             "sure": tuned.SURE,
+            "trim": tuned.FAR / MEDIAN_SIZE,
+            "lasting": tuned.LASTING,
+            "fleeting": tuned.FLEETING,
+            "recent": RECENT,
+            "bar": bar,
         }
         return Native(ffi.new(_HABIT, members), (cycles, arrays))
 
@@ -102,7 +135,9 @@ class Habit:
         }
 
     @classmethod
-    def restored(cls, saved: dict[str, Any]) -> "Habit":
+    def restored(cls, saved: dict[str, Any], rows: Stretch) -> "Habit":
+        """That of a column of those rows."""
+
         def cycle(own: dict[str, Any]) -> Cycle:
             profile = check_numbers("a cycle", own["profile"].tolist(), -1e101, 1e101)
             return Cycle(check_number("a period", own["period"], 2, 1e9), np.array(profile))
@@ -121,6 +156,10 @@ class Habit:
         check_number("phi", habit.phi, 0, 1)
         check_integer("hold", habit.hold, 1, _LONGEST_LINE)
         check_integer("burst", habit.burst, 0, 2 * tuned.LASTING)
+        width = rows.input.shape[1] if rows.kind == "covariates" else 0
+        rate = rows.kind in ("trials", "exposure")
+        if (len(habit.coefficients), len(habit.dispersion)) != (width, 2 * rate):
+            raise ValueError("the saved state's habits do not fit its inputs")
         return habit
 
 
@@ -156,7 +195,8 @@ def _habit(o: Ordinary, rows: Stretch) -> Habit:
     slope = float(trial.pieces.slopes[trusted(trial.pieces.counts)]) if lines else 0.0
     fits = max(trial.dependence, trial.allowed) < 1.2 and not _echoes(trial.shocks)
     few_spikes = int(o.aside.sum()) <= 2 + len(o.aside) / 1000
-    normal = fits and few_spikes and trial.tails < 1.5 and not o.rough
+    heavy = not few_spikes or trial.tails >= 1.5 or o.rough
+    normal = fits and not heavy
     steps = normal and not o.wanders and _only_steps(trial)
     first, end = runs_of(o.aside)
     bursts = np.count_nonzero(end - first > 1) > 2
@@ -172,7 +212,8 @@ def _habit(o: Ordinary, rows: Stretch) -> Habit:
         resolution=o.noise * trial.noiseless,
         slope=slope,
         origin=float(rows.positions[-1]),
-        phi=1.0 if o.wanders else trial.phi,
+        phi=1.0 if o.wanders and o.curve is None else trial.phi,
+        heavy=heavy,
         normal=normal,
         tidy=normal or (fits and not trial.phi),
         changes=tuple((rows.first + o.segmented[trial.cuts]).tolist()) if steps else (),

@@ -1,9 +1,10 @@
 """The single steps of a stream that need only its monitors, at one C call each."""
 
 import math
+from abc import abstractmethod
 from array import array
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from threading import Lock
 from typing import Any, cast
 
@@ -12,9 +13,9 @@ from bocpd_kernels import lib
 
 from ...engine.backends.base import Stepper, holding
 from ...engine.steps import Inputs
-from .packing import Window
-from .schedule import STRIDE
+from ...plumbing.checks import Floats
 from .shapes import Shape
+from .window import STRIDE, Window
 
 
 class QuickSteps(Stepper):
@@ -30,12 +31,17 @@ class QuickSteps(Stepper):
         self.room, self.width = 0, 1
         self.plain = False  # whether each record is one number
 
-    def locked(self) -> AbstractContextManager[None]:
-        return holding(self.lock)
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        with holding(self.lock):
+            try:
+                yield
+            finally:
+                self.window.close()
 
     @property
     def steps(self) -> int:
-        return self.window.held.end + len(self.fresh) // self.width
+        return self.window.end + len(self.fresh) // self.width
 
     @property
     def _shape(self) -> Shape:
@@ -45,12 +51,19 @@ class QuickSteps(Stepper):
         self.room = min(steps, max(STRIDE // self.width, 64))
         self.plain = self.width == 1 and self._shape == Shape()
 
+    @abstractmethod
+    def _advance(self, end: int) -> None:
+        """Note that the monitors have taken the expected steps before that one."""
+
+    def _expect(self, records: Floats) -> None:
+        self.window.expect(self._shape.rows(records, self.window.rows))
+
     def _flush(self) -> None:
         """Move the steps that the quick calls took into the rows."""
         self.room = 0
         if self.fresh:
-            records = np.array(self.fresh).reshape(-1, self.width)
-            self.window.held += self._shape.rows(records, self.window.held)
+            self._expect(np.array(self.fresh).reshape(-1, self.width))
+            self._advance(self.steps)
             del self.fresh[:]
 
     def quick_step(self) -> Callable[[Any, float], float]:

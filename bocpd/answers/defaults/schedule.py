@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from ...plumbing.checks import check_integer, check_numbers
 from . import constants as tuned
 
 OPENING = 20
@@ -14,12 +15,11 @@ SHORTEST_OPENING = 8
 """The fewest that will do when no more are coming."""
 KEPT = 6144
 """Steps from which it learns: over four days of minutes."""
-RECENT = 3584
-"""Of those, the fewest that it judges an event against."""
+RECENT = 2816
+"""Of those, the fewest that it judges an event against. The most is twice that."""
 LATEST = 1024
 """Values from which it learns all but the scale and the cycles."""
-STRIDE = 768
-"""Steps between the moves of its windows."""
+_LONGEST_REST = 16 * KEPT  # steps between learnings
 
 
 @dataclass(slots=True)
@@ -28,7 +28,7 @@ class Schedule:
 
     Attributes:
         starts: The changes that the monitors know.
-        since: Where the monitors began.
+        since: Where monitors may begin.
         learnt: When the habits were learnt.
         learnt_from: How many steps there were to learn from.
         due: When they will be next, at the latest.
@@ -52,6 +52,18 @@ class Schedule:
     quiet_until: int = 0
     anchor: list[float] = field(default_factory=list)
 
+    def check(self, first: int, end: int, columns: int) -> None:
+        """Refuse what cannot be that of a stream that remembers those steps."""
+        for step in *self.starts, self.since, self.learnt, self.reported, self.roused:
+            check_integer("a saved step", step, 0, end)
+        for step in self.due, self.search, self.recheck:
+            check_integer("a saved step", step, 0, end + _LONGEST_REST)
+        check_integer("a saved step", self.quiet_until, 0, end + max(end - first, OPENING))
+        check_integer("a saved count", self.learnt_from, 1, max(end, OPENING))
+        check_numbers("a saved level", self.anchor or [0] * columns, -1e300, 1e300, columns)
+        if self.starts != sorted(set(self.starts)):
+            raise ValueError("the saved state's changes are out of order")
+
     @property
     def firsts(self) -> list[int]:
         """Of the segments that the monitors run through."""
@@ -64,10 +76,13 @@ class Schedule:
         longest = max(calms, default=(0, 0))[0]
         return max((end for length, end in calms if 2 * length >= longest), default=0)
 
-    def note_learning(self, first: int, now: int, periods: Sequence[float] | None) -> None:
+    def note_learning(
+        self, first: int, now: int, patience: int, periods: Sequence[float] | None
+    ) -> None:
         n = now - first
         self.learnt, self.learnt_from = now, n
-        self.due = now + min(max(n * (1 + (n < 200)), now // 4), 16 * KEPT)
+        self.forget_before(first)
+        self.due = now + min(max(patience, 2 * OPENING, now // 4 * (patience > n)), _LONGEST_REST)
         for period in periods or ():
             if n < 2 * period:
                 self.due = min(self.due, first + math.ceil(2 * period))
@@ -75,16 +90,18 @@ class Schedule:
             self.plan_search(first, now)
 
     def plan_search(self, first: int, now: int) -> None:
-        self.search = now + (now - first) // tuned.TURNS if now - first < KEPT else 0
+        n = now - first
+        self.search = now + max(n // tuned.TURNS, OPENING) if n < KEPT else 0
 
     def rouse(self, now: int) -> None:
         self.roused, self.recheck = now, self.recheck or now + OPENING
 
-    def plan_recheck(self, now: int) -> None:
-        """For as long as the unrest may have been the first turn of a cycle not yet believed."""
+    def plan_recheck(self, now: int) -> int:
+        """For as long as the unrest may be the first turn of a new cycle. Returns the `epoch`."""
         epoch = self.epoch
         hope = epoch and now - epoch < (tuned.TURNS + 1) * (self.roused - epoch)
         self.recheck = now + max((now - epoch) // tuned.TURNS, OPENING) if hope else 0
+        return epoch
 
     def forget_before(self, step: int) -> None:
         self.since = max(step, self.since)

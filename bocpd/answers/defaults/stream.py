@@ -1,9 +1,11 @@
 """The alarm rule on a stream with no model."""
 
+import json
 import math
+import zlib
 from collections.abc import Callable
 from copy import copy
-from dataclasses import asdict
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -12,27 +14,37 @@ from bocpd_kernels import lib
 from ...engine.backends.base import State
 from ...engine.backends.results import Alarm
 from ...engine.models import Model, Stats
+from ...engine.saving.codec import encode
 from ...engine.steps import Inputs
-from ...plumbing.checks import Floats, check_integer
+from ...plumbing.checks import Floats
 from . import constants as tuned
 from .excursions import SPIKE
-from .monitors import Monitor, Shift
-from .packing import Window
-from .schedule import OPENING, RECENT, SHORTEST_OPENING, Schedule
+from .habits import Habit
+from .monitors import Shift
+from .schedule import LATEST, OPENING, RECENT, SHORTEST_OPENING, Schedule
 from .shapes import Shape
 from .sizes import MinSize
 from .timeline import Period
 from .upkeep import Upkeep
-from .window import Stretch
+from .window import Window
 
 _LONGEST_WAIT = 64  # steps, to tell whether a change reaches `min_size`
+_AT_ONCE = 2**15  # steps of a batch that join the window
+_evidence = attrgetter("evidence")
+
+
+def _seal(state: State) -> int:
+    """A checksum. Many a wrong number would only leave the stream silent."""
+    arrays = list[Floats]()
+    text = json.dumps(encode(state | {"seal": 0, "model": None}, arrays), sort_keys=True)
+    return sum(zlib.crc32(part) for part in (text.encode(), *(a.tobytes() for a in arrays)))
 
 
 class SelfCalibrating(Upkeep):
     """Stands in for an armed backend.
 
-    All that it knows is its `window`, the habits and segments fitted to that, and its `schedule`.
-    The monitors follow from those, so any split and any saved copy give the same alarms.
+    It knows its `window`, the monitors, and its `schedule`. They change only at given steps, so any
+    split and any saved copy give the same alarms.
     """
 
     fallible = True
@@ -51,130 +63,123 @@ class SelfCalibrating(Upkeep):
         self._flush()
         if self.monitors or not np.isnan(self.window.rows.values).all():
             return super()._take(work, data, inputs, single)
-        before = self.intake, self.window
+        before = self.intake, self.window, self.pointers
         shape = Shape.of(data, inputs, single) or self._shape
         self.intake = shape.intake()._replace(clock=self.intake.clock)
         self.window = Window(shape.missing(self.window.rows))
+        self._adopt([])
         try:
             return super()._take(work, data, inputs, single)
         except BaseException:
-            self.intake, self.window = before
+            self.intake, self.window, self.pointers = before
             raise
 
-    def _rest(self, quick: bool) -> None:
-        """Free what a call needed. Let any `quick` calls take the steps that need only monitors."""
-        self.window.rest()
-        for m in self._live:
-            m.forget_records()
-        now = self.window.held.end
-        if quick and any(self.monitors) and now >= self.schedule.quiet_until:
+    def _allow_quick_steps(self) -> None:
+        """Those that need only the monitors."""
+        now = self.window.end
+        if self.live and now >= self.schedule.quiet_until:
             self._allow(self._next_stop() - 1 - now)
 
     def take_alarm(self) -> Alarm | None:
         try:
             self._flush()
             alarm = self._decide()
-            self._rest(quick=True)
+            self._allow_quick_steps()
+            self.window.close()
             return alarm
         finally:
             self.lock.release()
 
     def watch(self, xs: Floats) -> list[Alarm]:
-        clock, window = self.intake.clock, self.window
-        if self.period and len(xs) and (clock.unit == clock.unit or not clock.in_seconds):
-            self._periods()  # refuses a duration that does not fit the times
-        coming, alarms = self._shape.rows(xs, window.held), []
-        while (now := window.held.end) < coming.end:
-            piece = coming.between(now, stop := self._next_stop())
-            at = self._run(piece, now >= self.schedule.quiet_until)
-            window.held += piece.between(now, now + at + 1)
-            raised = at < len(piece)
-            if raised and len(self.monitors) > 1:
-                self._replay()
-            if window.held.end == stop:
-                raised |= self._keep_up()
-            if raised and (alarm := self._decide()):
-                alarms.append(alarm)
-        self._rest(quick=len(xs) == 1)
+        window, alarms = self.window, []
+        if len(xs):
+            self._read_clock()
+        for done in range(0, len(xs), _AT_ONCE):
+            self._expect(part := xs[done : done + _AT_ONCE])
+            last = window.end + len(part)
+            while window.end < last:
+                stop, alert = self._next_stop(), window.end >= self.schedule.quiet_until
+                end = min(stop, last)
+                at = lib.bocpd_monitors_run(self.pointers, window.native, end, alert)
+                self._advance(min(at + 1, end))
+                waited = window.end == stop and self._keep_up()
+                if (at < end or waited) and (alarm := self._decide()):
+                    alarms.append(alarm)
+        if len(xs) == 1:
+            self._allow_quick_steps()
         return alarms
-
-    def _run(self, rows: Stretch, alert: bool) -> int:
-        """The row that raises an alarm, or their number. Other columns may have run past it."""
-        stop = len(rows)
-        for m in self._live:
-            n = min(stop + 1, len(rows))
-            if (at := lib.bocpd_monitor_run(m.pointer, rows.native, 0, n, alert)) < n:
-                stop = at
-        return stop
 
     @property
     def _last_change(self) -> int:
         return self.schedule.starts[-1] if self.schedule.starts else 0
 
     def _finding(self) -> Shift | None:
-        found = (m.finding(self.window.held.end - 1, self._last_change) for m in self._live)
-        return max(filter(None, found), key=lambda shift: shift.evidence, default=None)
+        found = [m.finding(self._last_change) for m in self.live]
+        return max(filter(None, found), key=_evidence, default=None)
 
-    def _checked_finding(self) -> Shift | None:
-        """The surest news that still stands when the last segments have been fitted again."""
-        if not (found := self._finding()):
+    def _checked(self, found: Shift | None) -> Shift | None:
+        """The surest news that still stands when the last pieces have been fitted again."""
+        if not found:
             return None
-        rows, s = self.window.rows, self.schedule
-        s.rouse(rows.end - 1)
-        if not sum(m.refit(rows, s.since, found.onset) for m in self._live):
-            return found
-        self._replay()
-        return self._finding()
+        self.schedule.rouse(self.window.end - 1)
+        changed = [m.refit(self.window, found.onset) for m in self.live]
+        return self._finding() if any(changed) else found
 
     def _estimates(self, onset: int) -> tuple[Stats, Stats]:
         """Each column's `mean` and `scale`, before the onset and since."""
-        rows = self.window.rows
-        rows = rows.between(max(self._last_change, onset - RECENT), rows.end)
-        each = np.transpose([m.sides(rows, onset) if m else [math.nan] * 4 for m in self.monitors])
-        return {"mean": each[0], "scale": each[1]}, {"mean": each[2], "scale": each[3]}
+        first = max(self._last_change, onset - LATEST, self.window.first)
+        each = np.full((self.window.columns, 4), np.nan)
+        for m in self.live:
+            m.sides(self.window, first, onset, each[m.column])
+        mean, scale, later_mean, later_scale = each.T.reshape(4, *self.intake.layout.shape)
+        return {"mean": mean, "scale": scale}, {"mean": later_mean, "scale": later_scale}
 
     def _begin_segment(self, onset: int) -> None:
         """One that has not lasted joins the segment before it, and so becomes ordinary."""
-        s, rows, after = self.schedule, self.window.rows, self._last_change
-        tidy = all(m.habit.tidy for m in self._live)
+        s, window, after = self.schedule, self.window, self._last_change
+        tidy = all(m.habit.tidy for m in self.live)
         lasted = onset - after >= (2 * tuned.LASTING if tidy else tuned.FLEETING)
         s.starts = [*(s.starts if lasted else s.starts[:-1]), onset]
-        if rows.kind == "covariates":
+        s.forget_before(window.end - RECENT)
+        if self._shape.kind == "covariates":
             s.due = min(s.due, onset + 2 * OPENING)
-        if sum(m.begin(rows, onset, onset if lasted else after) for m in self._live):
-            s.quiet_until = rows.end + tuned.LASTING
-        self._replay()
+        if sum([m.begin(window, onset, lasted) for m in self.live]):
+            s.quiet_until = window.end + tuned.LASTING
 
     def _decide(self) -> Alarm | None:
         """Check the monitors' alarm against fits that have seen it, and begin a segment."""
-        s, now = self.schedule, self.window.held.end - 1
-        found = self._checked_finding()
+        s, now = self.schedule, self.window.end - 1
+        found = self._checked(self._finding())
         if found and self._is_stale(brief=found.onset - self._last_change < tuned.LASTING):
             self._learn(found.onset)
-            found = self._checked_finding()
+            found = self._checked(self._finding())
         if not found:
             return None
-        sides = self._estimates(found.onset)
+        onset = found.onset
+        sides = self._estimates(onset)
         if (large := self._is_large(found, *sides)) is None:
-            s.quiet_until = now + 2 + (now - found.onset) // 2
+            s.quiet_until = now + 2 + (now - onset) // 2
             return None
         # The stream's first value or two may have been a spike.
-        opening = not s.starts and self.window.rows.between(0, found.onset).observed <= SPIKE
-        self._begin_segment(found.onset)
-        if found.onset <= s.reported or opening or not large:
+        opening = not s.starts and self.window.rows.between(0, onset).observed <= SPIKE
+        familiar = any(
+            m.is_familiar(self.window, onset, s.starts)
+            for m in self.live
+            if m.column == found.column
+        )
+        self._begin_segment(onset)
+        if onset <= s.reported or opening or familiar or not large:
             return None
         s.reported, s.anchor = now, []
-        shape = self.intake.layout.shape
-        before, since = ({name: v.reshape(shape) for name, v in side.items()} for side in sides)
-        odds = math.exp(min(found.evidence - self._log_odds, 700))
+        odds = math.exp(min(found.evidence - self.log_odds, 700))
         probability = max(odds / (1 + odds), self.threshold)
-        return Alarm(found.onset, now, found.earliest, found.latest, probability, before, since)
+        return Alarm(onset, now, found.earliest, found.latest, probability, *sides)
 
     def _is_large(self, found: Shift, before: Any, after: Any) -> bool | None:
         """Whether it reaches `min_size`; `None` while more values could tell."""
         if not self.min_size.size:
             return True
-        s, count = self.schedule, self.window.held.end - found.onset
+        s, count = self.schedule, self.window.end - found.onset
         level = np.array(s.anchor or before["mean"])
         gap, doubt = np.abs(after["mean"] - level), 3 * after["scale"] / math.sqrt(count)
         noise = np.abs(after["scale"] - before["scale"]) * (count >= 2 * tuned.LASTING)
@@ -185,7 +190,7 @@ class SelfCalibrating(Upkeep):
         if low < 1 and (high >= 1 or count < 2 * tuned.LASTING) and count < _LONGEST_WAIT:
             return None
         large = low + high >= 2
-        s.anchor = [] if large else np.nan_to_num(level).tolist()
+        s.anchor = [] if large else np.nan_to_num(level).ravel().tolist()
         return bool(large)
 
     def pending(self) -> list[Alarm]:
@@ -196,49 +201,39 @@ class SelfCalibrating(Upkeep):
             ended.intake = self.intake
         if ended.monitors or ended.window.rows.observed < SHORTEST_OPENING:
             return []
+        ended._read_clock()
         ended._learn()
         return [alarm] if (alarm := ended._decide()) else []
 
     def state(self) -> State:
         self._flush()
-        return {
-            "window": copy(self.window),
-            "columns": self._shape.columns,
-            "habits": [m and m.saved() for m in self.monitors],
+        rows = self.window.rows
+        return {name: v for name, v in vars(rows).items() if v is not None} | {
+            "values": rows.values.reshape(len(rows), *self.intake.layout.shape),
+            "grains": self.window.grains,
+            "habits": [m and m.habit.saved() for m in self.monitors],
+            "monitors": [m and m.saved() for m in self.monitors],
             "model": self._model,
             "schedule": {name: copy(getattr(self.schedule, name)) for name in Schedule.__slots__},
         }
 
     def saved(self) -> State:
         state = self.state()
-        rows, _ = state.pop("window").rows, state.pop("columns")
-        parts = {name: v for name, v in asdict(rows).items() if v is not None}
-        return parts | {"values": rows.values.reshape(len(rows), *self.intake.layout.shape)} | state
+        return state | {"seal": _seal(state)}
 
     def restore(self, state: State) -> None:
-        if isinstance(state.get("window"), Window):
-            window = copy(state["window"])
-            kind, beside = window.held.kind, window.held.input
-            shape = Shape(state["columns"], kind, beside.shape[1] if kind else 1)
-        else:
-            shape, rows = Shape.restored(state)
-            window = Window(rows)
-        rows, s = window.rows, Schedule(**{k: copy(v) for k, v in state["schedule"].items()})
-        for step in *s.starts, s.learnt, s.reported, s.roused:
-            check_integer("a saved step", step, 0, rows.end)
-        for step in s.due, s.search, s.recheck, s.quiet_until:
-            check_integer("a saved step", step, 0, 2**53)
-        check_integer("a saved step", s.since, rows.first, rows.end)
-        check_integer("a saved count", s.learnt_from, 1, 2**52)
-        habits = state["habits"]
-        if s.starts != sorted(set(s.starts)) or len(habits) not in (0, rows.values.shape[1]):
-            raise ValueError("the saved state's parts do not fit together")
-        monitors = [own and Monitor.restored(own, j, rows) for j, own in enumerate(habits)]
-        self.intake = shape.intake()._replace(clock=self.intake.clock)
-        self.window, self.schedule, self._model = window, s, state.get("model")
-        self.room, self.width = 0, 1
+        shape, rows = Shape.restored(state)
+        new = copy(self)  # so that a refusal changes nothing
+        new.intake = shape.intake()._replace(clock=self.intake.clock)
+        new.window, new._model = Window(rows, state.get("grains")), state.get("model")
+        new.schedule = Schedule(**{k: copy(v) for k, v in state["schedule"].items()})
+        new.schedule.check(rows.first, rows.end, new.window.columns)
+        if len(state["habits"]) not in (0, new.window.columns):
+            raise ValueError("the saved state's habits do not fit its columns")
+        new._adopt([own and Habit.restored(own, rows) for own in state["habits"]])
+        for m in new.live:
+            m.load(state["monitors"][m.column], rows.end)
+        if "seal" in state and state["seal"] != _seal(state):
+            raise ValueError("the saved state is damaged: its checksum is wrong")
+        vars(self).update(vars(new), room=0, width=1)
         del self.fresh[:]
-        self._adopt(monitors)
-        if monitors:
-            self._replay()
-        self._rest(quick=False)

@@ -1,17 +1,17 @@
 """Keeps a stream's habits and monitors up to date."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
 from bocpd_kernels import ffi
 
 from ...engine.models import Model
 from . import constants as tuned
-from .habits import learn_habit
+from .habits import Habit, learn_habit
 from .monitors import Monitor
 from .quick import QuickSteps
-from .schedule import KEPT, LATEST, OPENING, RECENT, STRIDE, Schedule
+from .schedule import KEPT, LATEST, OPENING, RECENT, Schedule
 from .timeline import Period, Periods, Timeline
 
 _POINTERS = ffi.typeof("bocpd_monitor *[]")
@@ -24,54 +24,61 @@ class Upkeep(QuickSteps):
     threshold: float
     period: Period
     monitors: list[Monitor | None]
+    live: list[Monitor]
     schedule: Schedule
+    periods: Periods
     _model: Model | None
 
-    @property
-    def _live(self) -> list[Monitor]:
-        return [*filter(None, self.monitors)]
-
-    def _adopt(self, monitors: list[Monitor | None]) -> None:
-        self.monitors = monitors
-        self.pointers = ffi.new(_POINTERS, [m.pointer if m else ffi.NULL for m in monitors])
-        self.first_monitor = int(ffi.cast("intptr_t", self.pointers[0])) if monitors else 0
-
-    def _periods(self) -> Periods:
-        periods = Timeline.of(self.intake.clock).periods(self.period)
-        return replace(periods, turns_a_level=tuned.TURNS / 2)
-
-    @property
-    def _log_odds(self) -> float:
-        """The prior's, against a change at any one step of any one column."""
+    def _adopt(self, habits: Sequence[Habit | None]) -> None:
+        """Give each a new monitor."""
         steps = self.schedule.learnt_from
-        seen = max((len(m.habit.changes) for m in self._live), default=0)
+        seen = max((len(habit.changes) for habit in habits if habit), default=0)
         usual = min(max(tuned.ODDS * steps, 250), _LONGEST_SEGMENT)
-        return math.log(len(self.monitors) / (1 / usual + max(seen - 2, 0) / min(steps, LATEST)))
+        hazard = (1 / usual + max(seen - 2, 0) / min(steps, LATEST)) / max(len(habits), 1)
+        self.log_odds = -math.log(hazard)  # the prior's, against a change in one step of a column
+        bar = self.log_odds + math.log(self.threshold / (1 - self.threshold))
+        # A cycle of few turns has fitted part of its noise.
+        bar *= 1 + min(max((h.longest for h in habits if h), default=0) / steps, 0.125)
+        self.monitors = [
+            Monitor(own, j, self._shape.kind, bar) if own else None for j, own in enumerate(habits)
+        ]
+        self.live = [*filter(None, self.monitors)]
+        each = self.monitors or [None] * self.window.columns
+        self.pointers = ffi.new(_POINTERS, [m.pointer if m else ffi.NULL for m in each])
+        self.first_monitor = int(ffi.cast("intptr_t", self.pointers[0]))
 
-    def _replay(self) -> None:
-        bar = self._log_odds + math.log(self.threshold / (1 - self.threshold))
-        for m in self._live:
-            m.replay(self.window.rows, self.schedule.since, bar)
+    def _read_clock(self) -> None:
+        """Refuses a duration that does not fit the times, once those have a spacing."""
+        clock = self.intake.clock
+        waits = clock.in_seconds and math.isnan(clock.unit)
+        periods = Timeline.of(clock).periods(None if waits else self.period)
+        self.periods = replace(periods, turns_a_level=tuned.TURNS / 2)
+        self.kept = max(KEPT, 3 * int(max(periods.given or [0])))
+
+    def _advance(self, end: int) -> None:
+        self.window.advance(end, self.kept, self.pointers)
 
     def _learn(self, onset: int = 0) -> None:
         """From the whole window, in which a change may have begun at the `onset`."""
         self._renews()
-        rows, s, periods = self.window.rows, self.schedule, self._periods()
-        learnt = [learn_habit(rows, j, periods) for j in range(rows.values.shape[1])]
-        # The first few values of a new level can pass for wandering.
-        for m in self._live if rows.end - onset < tuned.LASTING else ():
-            if (own := learnt[m.column]) and own[0].phi == 1 > m.habit.phi:
-                learnt[m.column] = learn_habit(rows.between(0, onset), m.column, periods) or own
-        earlier, none = self.monitors, np.empty(0)
-        self._adopt([own and Monitor(own[0], j, rows.kind, none) for j, own in enumerate(learnt)])
+        window, s, periods = self.window, self.schedule, self.periods
+        rows = window.rows
+        # The first few values of a new level would pass for memory, or for wandering.
+        new_level = not rows.kind and rows.end - onset < min(2 * tuned.LASTING, len(rows) / 2)
+        seen = rows.between(0, onset) if new_level else rows
+        learnt = [learn_habit(seen, j, periods) for j in range(window.columns)]
+        habits = [own and own[0] for own in learnt]
+        for m in self.live:
+            if (new := habits[m.column]) and m.habit.outweighs(new, rows.end):
+                habits[m.column] = m.habit
+        earlier = self.monitors or [None] * window.columns
+        patience = min((h.patience(len(rows)) for h in habits if h), default=len(rows))
+        s.note_learning(rows.first, rows.end, patience, periods.given)
+        self._adopt(habits)
         self._model = next((own[1] for own in learnt if own), None)
-        s.note_learning(rows.first, rows.end, periods.given)
-        if any(m.habit.phi == 1 for m in self._live):  # a warm-up passes for wandering
-            s.due = min(s.due, rows.end + max(rows.end // 2, OPENING))
-        s.admit([step for m in self._live for step in m.habit.changes])
-        for m in self._live:
-            m.fit(rows, s.since, s.firsts, onset, earlier[m.column] if earlier else None)
-        self._replay()
+        s.admit([step for m in self.live for step in m.habit.changes])
+        for m in self.live:
+            m.fit(window, s.since, s.firsts, onset, earlier[m.column])
 
     def _is_stale(self, brief: bool) -> bool:
         """Whether an alarm should have the habits learnt again first.
@@ -80,22 +87,21 @@ class Upkeep(QuickSteps):
         turns has fitted its noise, a tidy habit knows of no `brief` segments, and a rate or a
         regression must be learnt after each change.
         """
-        rows, n = self.window.held, self.schedule.learnt_from
-        longest = max((c.period for m in self._live for c in m.habit.cycles), default=0)
-        surprised = brief and any(m.habit.tidy for m in self._live)
-        eager = rows.kind or surprised or n < 2 * tuned.TURNS * longest
-        wait = min(n, LATEST) / 16 if eager else n * n / (n + LATEST)
-        return rows.end - self.schedule.learnt >= max(wait, OPENING)
+        n = self.schedule.learnt_from
+        longest = max((m.habit.longest for m in self.live), default=0)
+        surprised = brief and any(m.habit.tidy for m in self.live)
+        eager = self._shape.kind or surprised or n < 2 * tuned.TURNS * longest
+        wait = min(n, LATEST) / 16 if eager else n * n / (n + LATEST / 4)
+        return self.window.end - self.schedule.learnt >= max(wait, OPENING)
 
     def _renews(self) -> bool:
         """Forget what came before the latest unrest, if another cycle has run since."""
-        s, rows = self.schedule, self.window.rows
-        epoch, now = s.epoch, rows.end
-        s.plan_recheck(now)
-        if not rows.first < epoch < now - 2 * OPENING:
+        s, window = self.schedule, self.window
+        s.forget_before(window.end - RECENT)
+        epoch = s.plan_recheck(window.end)
+        if not window.first < epoch < window.end - 2 * OPENING or self._shape.kind:
             return False
-        new, old = rows.between(epoch, now), rows.between(2 * epoch - now, epoch)
-        if not any(m.has_new_cycle(new, old, self._periods()) for m in self._live):
+        if not any(m.has_new_cycle(window, epoch, self.periods) for m in self.live):
             return False
         self.window.cut(epoch)
         s.forget_before(epoch)
@@ -104,46 +110,36 @@ class Upkeep(QuickSteps):
 
     def _finds_cycle(self) -> bool:
         """Whether a column has shown a longer cycle than it had."""
-        rows = self.window.rows
-        self.schedule.plan_search(rows.first, rows.end)
-        return any(m.has_longer_cycle(rows, self._periods()) for m in self._live)
+        window = self.window
+        self.schedule.plan_search(window.first, window.end)
+        return not self._shape.kind and any(
+            m.has_longer_cycle(window, self.periods) for m in self.live
+        )
 
     def _next_stop(self) -> int:
         """The step count at which there is more to do than run the monitors."""
-        now, s = self.window.held.end, self.schedule
-        planned = s.quiet_until, s.search, s.recheck, *(m.settles_at for m in self._live)
-        stride = (now // STRIDE + 1) * STRIDE
-        return min(max(s.due, now + 1), stride, *(at for at in planned if at > now))
-
-    def _move_windows(self) -> None:
-        now, window = self.window.held.end, self.window
-        window.cut(now - max(KEPT, *(int(3 * period) for period in self._periods().given or [0])))
-        none = [None] * window.held.values.shape[1]
-        window.close_stride([m.near if m else None for m in self.monitors] or none)
-        self.schedule.forget_before(now - RECENT)
-        for m in self._live:
-            m.forget_records()
+        now, s = self.window.end, self.schedule
+        stop = max(s.due, now + 1)
+        for at in s.quiet_until, s.search, s.recheck, *[m.settles_at for m in self.live]:
+            stop = at if now < at < stop else stop
+        return stop
 
     def _keep_up(self) -> bool:
-        """Move the windows, and learn, if it is time. Return whether an alarm may have waited."""
-        s, now = self.schedule, self.window.held.end
-        if moved := now % STRIDE == 0:
-            self._move_windows()
+        """Learn, if it is time. Return whether an alarm may have waited."""
+        s, now = self.schedule, self.window.end
         if (
             now >= s.due
             or (now == s.search and self._finds_cycle())
             or (now == s.recheck and self._renews())
         ):
-            observed = self.window.rows.observed
-            if self.monitors or observed >= OPENING:
+            if self.monitors or (observed := self.window.rows.observed) >= OPENING:
                 self._learn()
                 return now >= s.quiet_until
             s.due = now + OPENING - observed
-        for m in self._live:
+        for m in self.live:
             if 0 < m.settles_at <= now:
-                m.settle(self.window.rows)
+                m.settle(self.window)
                 s.rouse(now)
-                moved = True
-        if self.monitors and moved:
-            self._replay()
+            if now == s.quiet_until and s.starts and now - s.starts[-1] < 2 * tuned.LASTING:
+                m.begin(self.window, s.starts[-1], lasted=False)  # its noise has shown by now
         return now == s.quiet_until

@@ -1,16 +1,20 @@
 """The latest steps of a stream."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass, fields, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from bocpd_kernels import ffi
+from bocpd_kernels import doubles, ffi, lib
 
 from ...plumbing.checks import Floats
 from .robust import read
 
+STRIDE: int = lib.BOCPD_GRAINED
 _ROWS = ffi.typeof("bocpd_rows *")
+_bytes = partial(ffi.from_buffer, ffi.typeof("unsigned char[]"))
 
 
 class Native(NamedTuple):
@@ -57,18 +61,6 @@ class Stretch:
     def positions(self) -> Floats:
         return np.arange(float(self.first), self.end) if self.times is None else self.times[1:]
 
-    @cached_property
-    def _native(self) -> Native:
-        arrays = self.values, self.times, self.weights, self.input
-        views = [ffi.NULL if array is None else read(array) for array in arrays]
-        sizes = self.values.shape[1], self.input.shape[1] if self.kind else 0
-        return Native(ffi.new(_ROWS, (self.first, *views, *sizes)), views)
-
-    @property
-    def native(self) -> Any:
-        """For C, while this lasts."""
-        return self._native.pointer
-
     def between(self, first: int, end: int) -> "Stretch":
         """Those of the stream's steps that it has."""
         a, b = max(first - self.first, 0), max(min(end, self.end) - self.first, 0)
@@ -97,3 +89,75 @@ class Stretch:
             own = np.concatenate([self.input, later.input])
         values = np.concatenate([self.values, later.values])
         return Stretch(self.first, values, times, weights, self.kind, own)
+
+
+class Window:
+    """The steps from `first` to before `end`. Between calls it is closed, with its values packed.
+
+    Attributes:
+        grains: For each stride and then each column, what the values are rounded to. The last
+            stride is not whole yet, and has zeros.
+        native: For C, while it is open.
+    """
+
+    __slots__ = "_arrays", "_held", "_packed", "columns", "end", "first", "grains", "native"
+
+    def __init__(self, rows: Stretch, grains: Floats | None = None) -> None:
+        self.first, self.end, self.columns = rows.first, rows.end, rows.values.shape[1]
+        shape = self.end // STRIDE - self.first // STRIDE + 1, self.columns
+        self.grains = np.zeros(shape) if grains is None else np.array(grains, float)
+        if self.grains.shape != shape or not (self.grains >= 0).all():
+            raise ValueError("the saved state's grains are damaged")
+        self._hold(replace(rows, values=rows.values.copy()))
+
+    def _hold(self, rows: Stretch) -> None:
+        arrays = rows.values, rows.times, rows.weights, rows.input
+        room = np.empty(lib.BOCPD_ROOM * len(rows))
+        self._arrays = [ffi.NULL if array is None else read(array) for array in (*arrays, room)]
+        *views, room = self._arrays
+        sizes = self.columns, rows.input.shape[1] if rows.kind else 0
+        self.native = ffi.new(_ROWS, (rows.first, self.first, self.end, *views, *sizes, room))
+        self._held, self._packed = rows, b""
+
+    @property
+    def rows(self) -> Stretch:
+        """This opens it."""
+        if not self.native:
+            values, packed = np.empty((self.end - self.first, self.columns)), self._packed
+            self._hold(replace(self._held, values=values))
+            lib.bocpd_unpack(self.native, doubles(self.grains), packed)
+        return self._held.between(self.first, self.end)
+
+    def close(self) -> None:
+        if self.native:
+            rows = self.rows
+            room = np.empty(9 * rows.values.size, np.uint8)
+            size = lib.bocpd_pack(self.native, doubles(self.grains), _bytes(room))
+            rows = replace(rows, values=rows.values[:, :0])
+            # Views would keep longer arrays alive.
+            self._held = Stretch(*(copy(getattr(rows, part.name)) for part in fields(rows)))
+            self._packed, self.native, self._arrays = room[:size].tobytes(), None, []
+
+    def expect(self, coming: Stretch) -> None:
+        """The steps from its `end` on, which C may then run through."""
+        self._hold(self.rows + coming)
+
+    def advance(self, end: int, kept: int, monitors: Sequence[Any]) -> None:
+        """Take in expected steps. A whole stride is rounded to suit each column's C monitor, and
+        leaves only so many steps `kept`."""
+        self.native.end = end
+        if (last := end - end % STRIDE) > self.end:
+            self.cut((last - kept) // STRIDE * STRIDE)
+            ends = range((max(self.end, self.first) // STRIDE + 1) * STRIDE, last + 1, STRIDE)
+            own = [
+                [lib.bocpd_round_stride(m, self.native, j, at) for j, m in enumerate(monitors)]
+                for at in ends
+            ]
+            self.grains = np.concatenate([self.grains[:-1], own, [[0.0] * self.columns]])
+        self.end = end
+
+    def cut(self, first: int) -> None:
+        """Forget the steps before that one."""
+        if first > self.first:
+            self.grains = self.grains[first // STRIDE - self.first // STRIDE :]
+            self.first = self.native.first = first

@@ -9,15 +9,27 @@ typedef struct {
     const double *input;
 } reading;
 
-/* From the step `first`, a segment has `more` of the cycle (-1 in an outage), which it meets at
- * t + lag + drift (t - centre), and a polynomial in t - centre beside the habit's line. Its noise
- * has the memory phi. */
-typedef struct {
-    double first, noise, more, phi, lag, drift, centre, path[BOCPD_DEGREE];
-} bocpd_segment;
+enum { DEGREE = 4 };
 
-_Static_assert(sizeof(bocpd_segment) == BOCPD_SEGMENT * sizeof(double),
-               "Python holds it as numbers");
+/* From the step `first`, a piece of a segment has `more` of the cycle (-1 in an outage), which it
+ * meets at t + lag + drift (t - centre), and a polynomial in t - centre beside the habit's line.
+ * Its noise has the memory phi. */
+typedef struct {
+    int64_t first;
+    double noise, more, phi, lag, drift, centre, path[DEGREE];
+} piece;
+
+/* What a fit has left to its caller. */
+typedef struct {
+    double memory; /* the values' lag-one correlation, if it is mostly their path's; else 0 */
+    bool bends;    /* whether the path may need a higher degree */
+    int64_t cut;   /* a step before which the values followed another path, or 0 */
+} misfit;
+
+/* Fits it to the steps `from` to before `to`, among which a change may have begun at the `onset`:
+ * segment.c. Its phi stays, and so do its noise and its cycle's size unless those show others. */
+misfit bocpd_fit_piece(const bocpd_habit *h, const bocpd_rows *rows, int64_t from, int64_t to,
+                       int64_t onset, piece *own);
 
 /* y is the value on its scale, less what is expected beside the level, and `spread` is its sd over
  * the usual one. The cycle and the `scaled` value are parts of y. */
@@ -30,7 +42,7 @@ enum { LONGEST_HOLD = 12 };
 /* The last two values, and how many in a row were only filled in. */
 typedef struct {
     double last, before;
-    int filled;
+    int64_t filled;
 } readings;
 
 #define NO_READINGS                                                                                \
@@ -45,7 +57,13 @@ INLINE bool is_fresh(readings *s, const bocpd_habit *h, double x) {
 }
 
 INLINE double rescaled(double power, double floor, double x) {
-    return !power ? x : power == 1 ? asinh(x / floor) : copysign(sqrt(fabs(x)), x);
+    if (power != 1) return power ? copysign(sqrt(fabs(x)), x) : x;
+    x /= floor;
+    return x > 0.5 && x < 1e150 ? log(x + sqrt(x * x + 1)) : asinh(x); /* which is far slower */
+}
+
+INLINE double unscaled(double power, double floor, double y) {
+    return power == 1 ? floor * sinh(within(y, 700)) : power ? y * fabs(y) : y;
 }
 
 INLINE double stabilised(bool bounded, double rate) {
@@ -59,14 +77,24 @@ INLINE double resolution_of(const bocpd_habit *h, double slope) {
 }
 
 INLINE double cycle_at(const bocpd_cycle *c, double position) {
-    int64_t turn =
-        whole(within(position / c->period, 1e12)) * c->size; /* spares a slower division */
-    return profile_at(c->profile, c->size, position * (c->size / c->period), &turn);
+    int64_t turn = (int64_t)within(position * c->turns, 1e12) * c->size; /* spares a division */
+    return profile_at(c->profile, c->size, position * c->phases, &turn);
 }
 
-INLINE reading reading_at(const bocpd_habit *h, const bocpd_rows *rows, int64_t i) {
-    return (reading){rows->values[i * rows->columns + h->column],
-                     rows->times ? rows->times[i + 1] : rows->first + i,
+INLINE int64_t later(int64_t a, int64_t b) { return a > b ? a : b; }
+
+INLINE double *value_at(const bocpd_rows *rows, int column, int64_t step) {
+    return rows->values + (step - rows->origin) * rows->columns + column;
+}
+
+/* The first step has one before it, too. */
+INLINE double position_at(const bocpd_rows *rows, int64_t step) {
+    return rows->times ? rows->times[step - rows->origin + 1] : step;
+}
+
+INLINE reading reading_at(const bocpd_habit *h, const bocpd_rows *rows, int64_t step) {
+    const int64_t i = step - rows->origin;
+    return (reading){*value_at(rows, h->column, step), position_at(rows, step),
                      rows->weights ? rows->weights[i] : 1,
                      rows->input ? rows->input + i * rows->width : NULL};
 }
@@ -77,11 +105,11 @@ INLINE double cycles_at(const bocpd_habit *h, double position) {
     return sum;
 }
 
-INLINE departure depart(const bocpd_habit *h, const bocpd_segment *own, reading r) {
+INLINE departure depart(const bocpd_habit *h, const piece *own, reading r) {
     const double t = r.position - own->centre;
     const double cycle = cycles_at(h, r.position + own->lag + own->drift * t);
     double path = 0, spread = h->spread.size ? cycle_at(&h->spread, r.position) : 1;
-    for (int k = BOCPD_DEGREE; k--;) path = (path + own->path[k]) * t;
+    for (int k = DEGREE; k--;) path = (path + own->path[k]) * t;
     double expected = cycle * (1 + own->more) + h->slope * (r.position - h->origin) + path;
     for (int k = 0; k < h->n_coefficients; k++) expected += h->coefficients[k] * r.input[k];
     if (h->steady) {

@@ -14,16 +14,15 @@ typedef struct {
 /* What one segment hands to the next. */
 typedef struct {
     heights record;
-    double level;  /* the usual departure, if it is `known` */
-    float typical; /* the root mean square of a height, with the farthest clipped */
-    int known;
+    double level;   /* the usual departure, or NaN */
+    double typical; /* the mean square of a height, with the farthest clipped */
 } past_heights;
 
 /* A height joins the record after two more blocks, as a stretch does. */
 typedef struct {
     past_heights past;
-    heights now, last, current;
-    int64_t count;
+    heights recent, now, last, current;
+    uint64_t count;
     uint32_t step[HELD];
     double base; /* the level on the habit's scale, with all that is expected */
 } peaks;
@@ -36,22 +35,21 @@ INLINE void raise_to(heights *restrict to, const heights *restrict h) {
 
 INLINE void pass_peaks(peaks *p) {
     raise_to(&p->past.record, &p->last);
+    raise_to(&p->recent, &p->last);
     p->last = p->current;
     p->current = (heights){0};
 }
 
 INLINE void open_peaks(peaks *p, const past_heights *past, const bocpd_habit *h, const scorer *s) {
-    const double sd = s->phi < 1 ? s->noise / sqrt(1 - s->phi * s->phi) : 0;
-    *p = (peaks){.past = *past};
-    p->past.typical = greater(past->typical, lesser(sd / h->noise, 1e30));
+    const double variance = s->phi < 1 ? s->noise * s->noise / (1 - s->phi * s->phi) : 0;
+    *p = (peaks){.past = *past, .recent = p->recent};
+    p->past.typical = greater(past->typical, lesser(variance / (h->noise * h->noise), 1e60));
+    for (int side = 0; side < 2; side++)
+        for (int k = 0; k < HELD; k++)
+            p->recent.of[side][k] = lesser(p->recent.of[side][k], past->record.of[side][k]);
 }
 
-INLINE past_heights close_peaks(peaks *p) {
-    pass_peaks(p);
-    pass_peaks(p);
-    p->past.known = p->count > HELD;
-    return p->past;
-}
+INLINE void forget_peaks(peaks *p) { p->past.record = p->recent, p->recent = (heights){0}; }
 
 static void extend(peaks *p, float away) {
     for (int side = 0; side < 2; side++) {
@@ -68,28 +66,26 @@ static void extend(peaks *p, float away) {
 INLINE bool add_height(peaks *p, const bocpd_habit *h, const scorer *s, departure d, int64_t step) {
     const bool settled = s->n > 3 * HELD && s->n * (1 - s->phi) > h->far;
     if (settled) p->past.level = median(s) / (1 - s->phi);
-    else if (!p->past.known || p->count >= HELD) return false;
-    const float away = within((d.y - p->past.level) / (h->noise * d.spread), 1e30);
+    else if (p->past.level != p->past.level || p->count >= HELD) return false;
+    const double away = within((d.y - p->past.level) / (h->noise * d.spread), 1e30);
     if (++p->count % (2 * HELD) == 0) pass_peaks(p);
-    if (fabsf(away) > 2 * p->past.typical) extend(p, away);
+    if (away * away > 4 * p->past.typical) extend(p, away);
     else if (p->now.of[0][0]) p->now = (heights){0}; /* a lower one is never news, nor hides any */
     p->step[p->count % HELD] = (uint32_t)step;
     p->base = d.scaled - d.y + p->past.level;
-    const double typical = p->past.typical, size = lesser(fabsf(away), 8 * typical);
-    const double more = (size * size - typical * typical) / lesser(p->count + 8, 2 * KEPT);
-    if (settled) p->past.typical = sqrt(typical * typical + more);
+    const double more = lesser(away * away, 64 * p->past.typical) - p->past.typical;
+    if (settled) p->past.typical += more / lesser(p->count + 8, 2 * KEPT);
     return true;
 }
 
-/* A height on a log or root scale in the data's own units, up to a factor. */
-static double unscaled(const peaks *p, const bocpd_habit *h, double away) {
-    const double a = p->base, b = a + away * h->noise;
-    return fabs(h->power == 1 ? sinh(b) - sinh(a) : b * fabs(b) - a * fabs(a));
+/* A height in the data's own units. */
+static double in_units(const peaks *p, const bocpd_habit *h, double away) {
+    return fabs(unscaled(h->power, 1, p->base + away * h->noise) - unscaled(h->power, 1, p->base));
 }
 
 static bool exceeds(const peaks *p, const bocpd_habit *h, double away, double seen, double margin) {
     return fabs(away) > margin * fabs(seen) ||
-           (h->power && unscaled(p, h, away) > margin * unscaled(p, h, seen));
+           (h->power && in_units(p, h, away) > margin * in_units(p, h, seen));
 }
 
 /* The most values in a row that are all far out, beyond any as many by the margin, and beyond any
@@ -98,8 +94,9 @@ INLINE int record_run(const peaks *p, const bocpd_habit *h) {
     const int side = p->now.of[0][1] < 0, sign = 1 - 2 * side;
     const float *now = p->now.of[side], *seen = p->past.record.of[side];
     const int apart = h->tidy || h->phi < 0.3;
+    const double far = (h->far - 1 - h->heavy) * sqrt(p->past.typical);
     int run = 0;
-    for (int k = 1; k < HELD && now[k] > (h->far - 1) * p->past.typical && p->count > HELD; k++)
+    for (int k = 1; k < HELD && now[k] > far && p->count > HELD; k++)
         if (exceeds(p, h, sign * now[k], sign * seen[k], h->margin) &&
             exceeds(p, h, sign * now[k], sign * seen[(k - apart) / 2], (1 + h->margin) / 2))
             run = k + 1;

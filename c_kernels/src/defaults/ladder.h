@@ -9,29 +9,28 @@
 #define TWO_BURSTS 2.1     /* the size of two together, with some room */
 #define GRAIN 0x1p-19      /* the longest stretch's squares are under 2^31 of these */
 #define SHORTER_WORTH 4.0  /* stretches that the rung below counts for, in measuring dependence */
-enum { RING = BOCPD_REACH + 1, RUNGS = 15, SHORTEST_SPREAD = 6, NEW_LEVEL = 16 };
+enum { REACH = 255 };      /* the most values since an onset that it can weigh */
+enum { RING = REACH + 1, RUNGS = 15, SHORTEST_SPREAD = 6, NEW_LEVEL = 16 };
 
 /* Each rung is weighed at every step whose count has no bit of `skip`. */
 static const struct {
     int length, skip;
 } LADDER[RUNGS] = {{2, 0},   {3, 0},         {4, 0},    {6, 0},    {8, 1},
                    {11, 1},  {NEW_LEVEL, 3}, {23, 3},   {32, 7},   {45, 7},
-                   {64, 15}, {90, 15},       {128, 31}, {181, 31}, {BOCPD_REACH, 31}};
+                   {64, 15}, {90, 15},       {128, 31}, {181, 31}, {REACH, 31}};
 
 /* Over a stretch of `step` values. The size is in the habit's noise sds. */
 typedef struct {
     double z, squares, size, spikes, step;
 } sums;
 
-/* Sums since the segment began. They wrap round, which no difference notices. */
-typedef struct {
-    uint32_t z, squares; /* in GRAINs */
-    uint32_t size;       /* in 256ths of the segment's noise sd */
-    uint32_t step : 24, spikes : 8;
-} running;
+/* Sums since the segment began, which wrap round: of scores and their squares, in GRAINs; of sizes,
+ * in 256ths of the segment's noise sd; and of 256 for each step and 1 for each spike. */
+typedef uint32_t running __attribute__((vector_size(16), aligned(4)));
+typedef int32_t counted __attribute__((vector_size(16)));
 
-/* How far out a stretch is, each way; few have BELOW and ABOVE. Then its length, and how far its
- * sums of scores and of squares were from their means, squared. */
+/* How far out a stretch is, up and then down, and the NEAREST of its values. Then how far its sums
+ * of scores and of squares were from their means, squared, and its length. */
 enum {
     RISE,
     WIDER,
@@ -40,96 +39,105 @@ enum {
     FALL,
     NARROWER,
     LOWER,
-    BELOW,
-    ABOVE,
-    COUNT,
+    NEAREST,
     LEVEL,
     SPREAD,
-    MEASURES
+    COUNT,
+    MEASURES = 12
 };
 
 typedef float lanes __attribute__((vector_size(16), aligned(4)));
 
-/* Over some stretches, the most of each measure before COUNT, and the sum of the rest. */
+/* Over some stretches, the most of each measure before LEVEL, and the sum of the rest. */
 typedef union {
     float of[MEASURES];
     lanes part[MEASURES / 4];
 } summary;
 
-/* A stretch joins the record after two more blocks, by when a change has had its chance. */
+/* A stretch joins the record after two more blocks, by when a change has had its chance. The
+ * `recent` ones are all that the record will keep when it next forgets. */
 typedef struct {
-    summary record, last, current;
+    summary record, recent, last, current;
     int64_t due;
 } history;
 
 typedef struct {
     const bocpd_habit *habit;
     const scorer *scorer;
-    int64_t count, spikes; /* this segment's scores, and those that began a spike */
-    double unit;           /* of a running size, in the habit's noise sds */
+    int64_t count, step;   /* this segment's scores, and the step of the last */
+    double trials, spikes; /* as many scores as it remembers, and those that began a spike */
+    lanes units;           /* of the running sums. A size is in the habit's noise sds. */
+    double fineness;       /* running sizes in one of the data's */
     running totals[RING];  /* entry count % RING holds the sums so far */
     history histories[RUNGS];
 } ladder;
 
 #ifdef __SSE2__
 #define each_greater __builtin_ia32_maxps
+INLINE bool any_positive(lanes a) { return __builtin_ia32_movmskps((lanes)(a > 0)); }
 #else
 INLINE lanes each_greater(lanes a, lanes b) {
     for (int k = 0; k < 4; k++) a[k] = a[k] > b[k] ? a[k] : b[k];
     return a;
 }
+INLINE bool any_positive(lanes a) { return (a[0] > 0) | (a[1] > 0) | (a[2] > 0) | (a[3] > 0); }
 #endif
 
 INLINE void join(summary *to, const summary *s) {
     to->part[0] = each_greater(to->part[0], s->part[0]);
     to->part[1] = each_greater(to->part[1], s->part[1]);
-    to->part[2] = each_greater(to->part[2] + s->part[2] * (lanes){0, 1, 1, 1}, s->part[2]);
+    to->part[2] += s->part[2];
 }
 
 INLINE void pass_on(history *h) {
     join(&h->record, &h->last);
+    join(&h->recent, &h->last);
     h->last = h->current;
     h->current = (summary){0};
 }
 
-INLINE void open_ladder(ladder *m, const summary *records, const bocpd_habit *h, const scorer *s) {
-    m->habit = h, m->scorer = s;
-    m->count = m->spikes = 0;
-    m->unit = lesser(s->noise / h->noise, 1e20) / 256;
+INLINE void open_ladder(ladder *m, const summary *records) {
+    m->count = m->step = m->trials = m->spikes = 0;
+    m->units = (lanes){GRAIN, GRAIN, lesser(m->scorer->noise / m->habit->noise, 1e20) / 256, 1};
+    m->fineness = 256 / m->scorer->noise;
     m->totals[0] = (running){0};
-    for (int r = 0; r < RUNGS; r++) m->histories[r] = (history){.record = records[r]};
-}
-
-INLINE void close_ladder(ladder *m, summary *records) {
     for (int r = 0; r < RUNGS; r++) {
-        pass_on(m->histories + r);
-        pass_on(m->histories + r);
-        records[r] = m->histories[r].record;
+        history *h = m->histories + r;
+        *h = (history){.record = records[r], .recent = h->recent};
+        for (int k = 0; k < MEASURES; k++)
+            h->recent.of[k] = h->recent.of[k] < h->record.of[k] ? h->recent.of[k] : h->record.of[k];
     }
 }
 
-INLINE const running *total(const ladder *m, int ago) {
-    return m->totals + ((m->count - ago) & (RING - 1));
+INLINE void forget_ladder(ladder *m) {
+    m->trials /= 2, m->spikes /= 2;
+    for (history *h = m->histories; h < m->histories + RUNGS; h++)
+        h->record = h->recent, h->recent = (summary){0};
+}
+
+INLINE running total(const ladder *m, int ago) {
+    return m->totals[(uint64_t)(m->count - ago) % RING];
 }
 
 /* Of the last `length` values, but for the last `ago`. */
-INLINE sums between(const ladder *m, int ago, int length) {
-    const running *a = total(m, ago), *b = total(m, length);
-    return (sums){(int32_t)(a->z - b->z) * GRAIN, (int32_t)(a->squares - b->squares) * GRAIN,
-                  (int32_t)(a->size - b->size) * m->unit, (uint8_t)(a->spikes - b->spikes),
-                  length - ago};
+INLINE lanes summed(const ladder *m, int ago, int length) {
+    const running all = (total(m, ago) - total(m, length)) & (running){~0u, ~0u, ~0u, 0xff};
+    return __builtin_convertvector((counted)all, lanes) * m->units;
 }
 
-INLINE sums value(const ladder *m, int ago) { return between(m, ago, ago + 1); }
-
-INLINE sums stretch(const ladder *m, int length) {
-    sums s = between(m, 0, length);
-    if (length == 2) { /* both must be out */
-        const double second = value(m, 0).z, first = s.z - second;
-        s.z = first * second > 0 ? 2 * (fabs(first) < fabs(second) ? first : second) : 0;
-    }
+/* The same with none left out. Of just two, both must be out. */
+INLINE lanes latest(const ladder *m, int length) {
+    lanes s = summed(m, 0, length);
+    if (length != 2) return s;
+    const lanes first = 2 * summed(m, 1, 2), second = 2 * summed(m, 0, 1), none = {0};
+    const lanes above = -each_greater(-first, -second), below = each_greater(first, second);
+    s[0] = (each_greater(above, none) - each_greater(-below, none))[0];
     return s;
 }
+
+INLINE sums named(lanes s, int length) { return (sums){s[0], s[1], s[2], s[3], length}; }
+INLINE sums value(const ladder *m, int ago) { return named(summed(m, ago, ago + 1), 1); }
+INLINE sums stretch(const ladder *m, int length) { return named(latest(m, length), length); }
 
 /* Log Bayes factors, of a stretch against unit Normal scores. */
 INLINE double level_evidence(double sum, double length) {
@@ -139,7 +147,7 @@ INLINE double level_evidence(double sum, double length) {
 /* In noise with memory a step shows whole in its first innovation, k ago, and in part after it. */
 INLINE double jump_evidence(const ladder *m, int k) {
     const double rest = 1 - m->scorer->phi;
-    return level_evidence(value(m, k).z + rest * between(m, 0, k).z, 1 + k * rest * rest);
+    return level_evidence(value(m, k).z + rest * summed(m, 0, k)[0], 1 + k * rest * rest);
 }
 
 INLINE double spread_evidence(sums s) {
@@ -156,23 +164,27 @@ INLINE double log_marginal(double hits, double trials) {
 
 /* Of the share of values that begin a spike, against the rest of the segment's. */
 INLINE double spike_evidence(const ladder *m, sums s) {
-    const double all = (double)m->spikes, n = (double)m->count;
+    const double all = greater(m->spikes, s.spikes),
+                 n = greater(m->trials, s.step + all - s.spikes);
     if (s.spikes < 3 || s.spikes * n <= all * s.step) return -INFINITY;
     return log_marginal(s.spikes, s.step) + log_marginal(all - s.spikes, n - s.step) -
            log_marginal(all, n) - 1;
 }
 
-INLINE summary measure(const ladder *m, sums s) {
-    const float z = s.z, wider = s.squares - s.step;
-    const lanes up = {z, wider, s.size, s.spikes};
-    summary out = {.part = {up, -up, {0, s.step, z * z, 0.5f * wider * wider}}};
-    if (s.step != NEW_LEVEL || m->habit->tidy) return out;
-    /* A burst comes and goes, where a new level keeps even its nearest value far off. */
+/* A burst comes and goes, where a new level keeps even its nearest value far off. */
+static float nearest_of(const ladder *m) {
     double low = INFINITY, high = -INFINITY;
     for (int k = 0; k < NEW_LEVEL && (low > 0 || high < 0); k++)
         low = lesser(value(m, k).size, low), high = greater(value(m, k).size, high);
-    out.of[ABOVE] = low, out.of[BELOW] = -high;
-    return out;
+    return greater(low, -high);
+}
+
+INLINE summary measure(const ladder *m, int length) {
+    const lanes up = latest(m, length) - (lanes){0, length, 0, 0};
+    lanes down = -up;
+    if (length == NEW_LEVEL && !m->habit->tidy) down[NEAREST - FALL] = nearest_of(m);
+    return (summary){
+        .part = {up, down, up * (lanes){1, 0.5, 0, 0} * up + (lanes){0, 0, length, 0}}};
 }
 
 /* Scores that depend on each other overstate the evidence, by the variance of their sums. A rung
@@ -195,13 +207,13 @@ static double inflation(const ladder *m, int rung, int measure) {
 static bool is_step(const ladder *m, int rung, sums s, double bar) {
     if (s.z * s.z <= 6 * s.step) return false;
     for (int k = m->scorer->phi && rung > 3 ? LADDER[rung - 1].length : RING; k < s.step; k++)
-        if (jump_evidence(m, k) > m->habit->bar) return true;
+        if (jump_evidence(m, k) > m->habit->bar - 1) return true; /* its neighbours add a nat */
     return level_evidence(s.z, s.step) > bar;
 }
 
 /* A stretch whose very size is out of the ordinary owes less to the dependence of its scores. */
 static bool is_new_level(const ladder *m, int rung, sums s, double bar, const bool *beats) {
-    const bool up = s.z > 0, large = beats[up ? HIGHER : LOWER], held = beats[up ? ABOVE : BELOW];
+    const bool up = s.z > 0, large = beats[up ? HIGHER : LOWER], held = beats[NEAREST];
     if (!(large || held || beats[up ? RISE : FALL]) || s.z * s.z <= 2 * bar * s.step) return false;
     const double factor = inflation(m, rung, LEVEL);
     const double sds = m->habit->noise / sqrt(variance_of(m->scorer));
@@ -214,9 +226,9 @@ static bool is_news(const ladder *m, int rung) {
     const bocpd_habit *h = m->habit;
     const float *seen = m->histories[rung].record.of;
     const sums s = stretch(m, LADDER[rung].length);
-    const summary now = measure(m, s);
-    bool beats[COUNT];
-    for (int k = 0; k < COUNT; k++) beats[k] = now.of[k] > h->margin * seen[k];
+    const summary now = measure(m, LADDER[rung].length);
+    bool beats[LEVEL];
+    for (int k = 0; k < LEVEL; k++) beats[k] = now.of[k] > h->margin * seen[k];
     /* That one goes by the precision, less 1. */
     beats[NARROWER] =
         now.of[NARROWER] * (s.step - seen[NARROWER]) > h->margin * seen[NARROWER] * s.squares;
@@ -230,16 +242,18 @@ static bool is_news(const ladder *m, int rung) {
     const double bar = h->bar - (rung > 2 ? 0.35 * (rung - 2) : 0);
     if (h->stepwise ? is_step(m, rung, s, bar) : is_new_level(m, rung, s, bar, beats)) return true;
     if (h->steady) return false; /* a rate's noise follows from its level */
-    const double evidence =
-        greater(beats[WIDER] || beats[NARROWER] ? spread_evidence(s) : -INFINITY,
-                beats[SPIKIER] ? spike_evidence(m, s) : -INFINITY);
+    /* The second part bounds the evidence, with no logarithm. */
+    const bool other =
+        (beats[WIDER] || beats[NARROWER]) && now.of[SPREAD] > bar * lesser(s.squares, s.step);
+    const double evidence = greater(other ? spread_evidence(s) : -INFINITY,
+                                    beats[SPIKIER] ? spike_evidence(m, s) : -INFINITY);
     return evidence > bar && evidence > bar * inflation(m, rung, SPREAD);
 }
 
 /* Adds the last values of a rung to its history. Returns whether they may be news. */
 INLINE bool remember(ladder *m, int rung, bool alert) {
     history *h = m->histories + rung;
-    const summary now = measure(m, stretch(m, LADDER[rung].length));
+    const summary now = measure(m, LADDER[rung].length);
     if (m->count >= h->due) {
         pass_on(h);
         h->due = m->count + LADDER[rung].length + 2 * LONGEST_HOLD;
@@ -249,19 +263,22 @@ INLINE bool remember(ladder *m, int rung, bool alert) {
     if (m->habit->stepwise && now.of[LEVEL] > 6 * now.of[COUNT]) return true;
     const lanes beyond =
         each_greater(now.part[0] - h->record.part[0], now.part[1] - h->record.part[1]);
-    return (beyond[0] > 0) | (beyond[1] > 0) | (beyond[2] > 0) | (beyond[3] > 0) |
-           (now.of[ABOVE] > h->record.of[ABOVE]);
+    return any_positive(beyond);
+}
+
+/* The step of an earlier score, if that is under 2^24 steps back. */
+INLINE int64_t step_of(const ladder *m, int ago) {
+    return m->step - ((total(m, 0) - total(m, ago))[3] >> 8);
 }
 
 /* The score of that step. If `alert`, returns whether it brings news. */
 INLINE bool climb(ladder *m, score found, int64_t step, bool alert) {
-    running next = *total(m, 0);
-    next.z += (uint32_t)(int32_t)(found.z / GRAIN);
-    next.squares += (uint32_t)(int32_t)(lesser(found.z * found.z, SQUARE_CAP) / GRAIN);
-    next.size += (uint32_t)(int32_t)within(256 * found.size / m->scorer->noise, 0x1p23);
-    m->spikes += m->scorer->far == 1;
-    next.spikes = m->spikes, next.step = step;
-    m->totals[++m->count & (RING - 1)] = next;
+    const bool spike = m->scorer->far == 1;
+    const counted more = {found.z / GRAIN, lesser(found.z * found.z, SQUARE_CAP) / GRAIN,
+                          within(found.size * m->fineness, 0x1p23),
+                          (uint32_t)(step - m->step) << 8 | spike};
+    m->totals[(uint64_t)(m->count + 1) % RING] = total(m, 0) + (running)more;
+    m->count++, m->step = step, m->trials++, m->spikes += spike;
     bool news = false;
 #pragma GCC unroll 16
     for (int r = 0; r < RUNGS; r++) {

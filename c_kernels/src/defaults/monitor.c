@@ -1,45 +1,79 @@
 /* Watches one column of a stream: scores each value, and tests the latest for news. */
-#include "heights.h"
-#include "ladder.h"
+#include "monitor.h"
 
-enum { MATURE = 200 }; /* values, before which a record of heights means little */
+#define MATURE 200 /* values, before which a record of heights means little */
+enum { WORDS = sizeof(bocpd_monitor) / sizeof(uint32_t) };
 
-struct bocpd_monitor {
-    const bocpd_habit *habit;
-    bocpd_segment own;
-    double position; /* of the last step */
-    int64_t steps;   /* of this segment */
-    scorer scorer;
-    peaks peaks;
-    ladder ladder;
-};
+float bocpd_quantiles[QUANTILES];
 
-/* What the stream showed before a segment. */
-typedef struct {
-    summary rungs[RUNGS];
-    past_heights heights;
-} earlier;
+__attribute__((constructor)) static void tabulate(void) {
+    for (int k = 1; k < QUANTILES; k++) bocpd_quantiles[k] = normal_score((double)k / QUANTILES);
+}
 
-_Static_assert(sizeof(earlier) == BOCPD_RECORD * sizeof(double), "Python makes room for it");
+static void attach(bocpd_monitor *m, const bocpd_habit *habit) {
+    m->ladder.habit = habit, m->ladder.scorer = habit ? &m->scorer : NULL;
+}
 
-bocpd_monitor *bocpd_new_monitor(void) { return calloc(1, sizeof(bocpd_monitor)); }
+bocpd_monitor *bocpd_new_monitor(const bocpd_habit *habit) {
+    bocpd_monitor *m = calloc(1, sizeof *m);
+    if (m) attach(m, habit);
+    return m;
+}
+
 void bocpd_free_monitor(bocpd_monitor *m) { free(m); }
+
+int bocpd_monitor_words(void) { return WORDS; }
+
+typedef union {
+    bocpd_monitor monitor;
+    uint32_t words[WORDS];
+} image;
+
+void bocpd_save_monitor(const bocpd_monitor *m, double *words) {
+    image own = {*m};
+    attach(&own.monitor, NULL);
+    for (int k = 0; k < WORDS; k++) words[k] = own.words[k];
+}
+
+bool bocpd_load_monitor(bocpd_monitor *m, const double *words, int64_t step) {
+    const bocpd_habit *habit = habit_of(m);
+    image own;
+    for (int k = 0; k < WORDS; k++) own.words[k] = greater(lesser(words[k], UINT32_MAX), 0);
+    *m = own.monitor;
+    attach(m, habit);
+    const uint64_t counts[] = {m->latest.from,      m->latest.own.first, m->before.from,
+                               m->before.own.first, m->scorer.seen,      m->scorer.placed,
+                               m->ladder.count,     m->ladder.step};
+    for (size_t k = 0; k < sizeof counts / sizeof *counts; k++)
+        if (counts[k] > (uint64_t)step) return false;
+    return m->end == step && m->scorer.n >= 0 && m->scorer.n <= KEPT;
+}
+
+/* It keeps what it has seen since it last forgot. */
+static void forget(bocpd_monitor *m) {
+    scorer *s = &m->scorer;
+    m->forgets_at += habit_of(m)->recent;
+    forget_ladder(&m->ladder);
+    forget_peaks(&m->peaks);
+    if (s->believed > KEPT) s->believed /= 2, s->precision /= 2, s->squares /= 2;
+}
 
 /* How many of the last values make a record burst, or 0. */
 INLINE int burst(const bocpd_monitor *m) {
     const bool mature = m->ladder.histories[0].record.of[COUNT] >= MATURE * LADDER[0].length;
-    return mature ? record_run(&m->peaks, m->habit) : 0;
+    return mature ? record_run(&m->peaks, habit_of(m)) : 0;
 }
 
 static bool step(bocpd_monitor *m, reading r, bool alert) {
-    const bocpd_habit *habit = m->habit;
+    const bocpd_habit *habit = habit_of(m);
     scorer *s = &m->scorer;
-    m->steps++;
+    const int64_t now = m->end++;
+    if (now == m->forgets_at) forget(m);
     s->since += r.position - m->position;
     m->position = r.position;
-    const departure d = depart(habit, &m->own, r);
+    const departure d = depart(habit, &m->latest.own, r);
     if (!(d.spread < INFINITY) || d.y != d.y || !is_fresh(&s->given, habit, r.x)) return false;
-    const bool high = add_height(&m->peaks, habit, s, d, m->steps) && alert && burst(m);
+    const bool high = add_height(&m->peaks, habit, s, d, now) && alert && burst(m);
     const bool opens = s->phi && s->last != s->last;
     const double v = opens ? 0 : resolved(s, innovation(s, habit, d.y, d.spread));
     if (!opens && continues_burst(s, habit, v)) return high;
@@ -48,31 +82,27 @@ static bool step(bocpd_monitor *m, reading r, bool alert) {
         s->last = d.y;
         s->since = 0;
     }
-    return (s->seen > 1 && climb(&m->ladder, found, m->steps, alert)) || high;
+    return (s->seen > 1 && climb(&m->ladder, found, now, alert)) || high;
 }
 
-int64_t bocpd_monitor_run(bocpd_monitor *m, const bocpd_rows *rows, int64_t from, int64_t to,
-                          bool alert) {
-    m->position = rows->times ? rows->times[from] : rows->first + from - 1;
-    for (int64_t i = from; i < to; i++)
-        if (step(m, reading_at(m->habit, rows, i), alert)) return i;
-    return to;
+void bocpd_follow(bocpd_monitor *m, const bocpd_rows *rows, int64_t to) {
+    const bocpd_habit *habit = habit_of(m);
+    open_segment(&m->scorer, habit, &m->latest.own);
+    open_ladder(&m->ladder, m->latest.rungs);
+    open_peaks(&m->peaks, &m->latest.heights, habit, &m->scorer);
+    m->end = m->latest.from, m->position = position_at(rows, m->end - 1);
+    while (m->end < to) step(m, reading_at(habit, rows, m->end), false);
 }
 
-void bocpd_replay(bocpd_monitor *m, const bocpd_habit *habit, const bocpd_rows *rows, int64_t from,
-                  int64_t to, const double *segments, int k, double *records) {
-    const bocpd_segment *own = (const bocpd_segment *)segments;
-    for (earlier *past = (earlier *)records;; own++) {
-        m->habit = habit, m->own = *own, m->steps = 0;
-        open_segment(&m->scorer, habit, own);
-        open_ladder(&m->ladder, past->rungs, habit, &m->scorer);
-        open_peaks(&m->peaks, &past->heights, habit, &m->scorer);
-        from =
-            bocpd_monitor_run(m, rows, from, --k ? (int64_t)own[1].first - rows->first : to, false);
-        if (!k) return;
-        close_ladder(&m->ladder, (++past)->rungs);
-        past->heights = close_peaks(&m->peaks);
+int64_t bocpd_monitors_run(bocpd_monitor *const *each, const bocpd_rows *rows, int64_t to,
+                           bool alert) {
+    for (int64_t i = rows->end; i < to; i++) {
+        bool alarm = false;
+        for (int j = 0; j < rows->columns; j++)
+            alarm |= each[j] && step(each[j], reading_at(habit_of(each[j]), rows, i), alert);
+        if (alarm) return i;
     }
+    return to;
 }
 
 int bocpd_monitors_step(bocpd_monitor *const *each, const bocpd_model *model, const double *row,
@@ -103,7 +133,7 @@ static int weigh_onsets(const ladder *m, double *evidence) {
     const bool leapt = leap * both > 0 && fabs(leap) > m->habit->far - 1 &&
                        fabs(both) > 2 * m->histories[0].record.of[both > 0 ? HIGHER : LOWER];
     double doubt = 0; /* the log likelihood ratio of the earlier values' being at the new level */
-    const int n = m->count < BOCPD_REACH ? (int)m->count : BOCPD_REACH;
+    const int n = m->count < REACH ? (int)m->count : REACH;
     for (int k = 0; k < n; k++) {
         const sums s = stretch(m, k + 1);
         const double size = value(m, k).size * unit;
@@ -111,26 +141,24 @@ static int weigh_onsets(const ladder *m, double *evidence) {
         evidence[k] =
             doubt + greater(level_evidence(s.z, s.step), k ? jump_evidence(m, k) : -INFINITY);
         const double other = greater(spread_evidence(s), spike_evidence(m, s));
-        if (!m->habit->steady) evidence[k] = greater(evidence[k], greater(doubt, -CAP) + other);
+        if (!m->habit->steady)
+            evidence[k] =
+                greater(evidence[k], (leapt ? greater(doubt, -leap * leap / 4) : 0) + other);
     }
     return n;
 }
 
-static int64_t steps_ago(const bocpd_monitor *m, int ago) {
-    return (m->steps - total(&m->ladder, ago)->step) & 0xffffff;
-}
-
-bool bocpd_monitor_verdict(const bocpd_monitor *m, bocpd_verdict *out) {
+static bocpd_verdict verdict(const bocpd_monitor *m) {
     bool any = false;
     for (int r = 0; r < RUNGS && LADDER[r].length <= m->ladder.count && !any; r++)
         any = is_news(&m->ladder, r);
     if (!any) {
         const int run = burst(m);
-        const int64_t ago = (uint32_t)m->steps - m->peaks.step[(m->peaks.count + 1 - run) % HELD];
-        *out = (bocpd_verdict){m->habit->bar, ago, ago, ago};
-        return run;
+        const uint32_t first = m->peaks.step[(m->peaks.count + 1 - run) % HELD];
+        const int64_t onset = run ? m->end - ((uint32_t)m->end - first) : 0;
+        return (bocpd_verdict){onset, onset, onset, .evidence = habit_of(m)->bar};
     }
-    double evidence[BOCPD_REACH] = {0}, before[BOCPD_REACH], all = 0;
+    double evidence[REACH] = {0}, before[REACH], all = 0;
     const int n = weigh_onsets(&m->ladder, evidence);
     int best = 0;
     for (int k = 0; k < n; k++) best = evidence[k] >= evidence[best] ? k : best;
@@ -138,7 +166,12 @@ bool bocpd_monitor_verdict(const bocpd_monitor *m, bocpd_verdict *out) {
     int first = n - 1, last = best;
     while (first > best && before[first] < 0.025 * all) first--;
     while (last && before[last] < 0.975 * all) last--;
-    *out = (bocpd_verdict){evidence[best] + log(all), steps_ago(m, best), steps_ago(m, first),
-                           steps_ago(m, last)};
-    return true;
+    return (bocpd_verdict){step_of(&m->ladder, best), step_of(&m->ladder, first),
+                           step_of(&m->ladder, last), .evidence = evidence[best] + log(all)};
+}
+
+bocpd_verdict bocpd_monitor_verdict(const bocpd_monitor *m, int64_t after) {
+    bocpd_verdict v = verdict(m);
+    v.earliest = later(v.earliest, after + 1), v.column = habit_of(m)->column;
+    return after < v.onset && v.onset < m->end ? v : (bocpd_verdict){0};
 }

@@ -4,16 +4,16 @@
 
 enum { BLOCKS = 256 };
 
-double bocpd_repeats(const bocpd_habit *h, const bocpd_rows *rows, int64_t length, double turns) {
-    if (!length) return 1;
-    const double first = reading_at(h, rows, 0).position;
-    const double span = reading_at(h, rows, length - 1).position - first + 1;
+double bocpd_repeats(const bocpd_habit *h, const bocpd_rows *rows, int64_t from, int64_t to,
+                     double turns) {
+    if (from >= to) return 1;
+    const double first = position_at(rows, from), span = position_at(rows, to - 1) - first + 1;
     const double width = ceil(span / BLOCKS);
     const int n = (int)lesser(span / width, BLOCKS), third = n / 3;
     double y[BLOCKS + 1] = {0}, seen[BLOCKS + 1] = {0}, rise = 0, all = 0, least = 1;
-    for (int64_t i = 0; i < length; i++) {
+    for (int64_t i = from; i < to; i++) {
         const reading r = reading_at(h, rows, i);
-        const departure d = depart(h, &(bocpd_segment){0}, r);
+        const departure d = depart(h, &(piece){0}, r);
         const int at = (int)lesser((r.position + 0.5 - first) * (1 / width), BLOCKS);
         if (d.y == d.y && d.spread < INFINITY) y[at] += d.y, seen[at]++;
     }

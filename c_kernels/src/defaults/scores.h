@@ -8,25 +8,33 @@
 #define DOUBTED 3.3     /* a value past this says nothing of the next */
 #define TAIL 3.0        /* past all that was seen, probabilities fall as this power of the size */
 #define PRIOR_WORTH 2.5 /* values that the habit's noise is worth in a new segment */
-enum { KEPT = 256, DELAY = 16 };
+enum { KEPT = 256, DELAY = 16, QUANTILES = 512 };
+
+/* Of a unit Normal, at multiples of 1 / QUANTILES: monitor.c. */
+extern float bocpd_quantiles[QUANTILES];
+
+INLINE double quantile(double p) {
+    const int k = (int)(p * QUANTILES);
+    if (k < 4 || k >= QUANTILES - 4) return normal_score(p);
+    return bocpd_quantiles[k] + (p * QUANTILES - k) * (bocpd_quantiles[k + 1] - bocpd_quantiles[k]);
+}
 
 typedef struct {
-    int64_t seen, placed;                      /* innovations in this segment, and those ranked */
-    int n;                                     /* how many of those are kept */
+    uint64_t seen, placed; /* innovations in this segment, and those ranked */
+    int n, far;            /* how many of those are kept, and how many in a row were far */
     double sorted[KEPT], waiting[DELAY];       /* those, and then infinities; the latest of all */
     double noise, phi, resolution;             /* the segment's */
     double believed, mean, precision, squares; /* of all but the far ones */
     double streak;      /* how many of the latest were far, with their sign */
     double last, since; /* the last value that was believed, and the time since */
     readings given;
-    int far; /* how many in a row were far */
 } scorer;
 
 typedef struct {
     double z, size; /* the score, and the innovation less the usual one */
 } score;
 
-INLINE void open_segment(scorer *s, const bocpd_habit *h, const bocpd_segment *own) {
+INLINE void open_segment(scorer *s, const bocpd_habit *h, const piece *own) {
     s->noise = own->noise, s->phi = own->phi, s->resolution = resolution_of(h, own->path[0]);
     s->seen = s->placed = s->n = s->far = 0;
     for (int k = 0; k < KEPT; k++) s->sorted[k] = INFINITY;
@@ -47,12 +55,11 @@ INLINE int count_below(const scorer *s, double x) {
 
 /* The next innovation is ranked, in place of one at random. */
 INLINE void place_next(scorer *s) {
-    const double x = s->waiting[s->placed % DELAY];
+    const double x = s->waiting[s->placed++ % DELAY];
     const int from = s->n < KEPT ? s->n++ : (int)(scrambled(s->placed) % KEPT);
     const int below = count_below(s, x), up = below > from, low = up ? from : below;
     memmove(s->sorted + low + !up, s->sorted + low + up, abs(below - up - from) * sizeof x);
     s->sorted[below - up] = x;
-    s->placed++;
 }
 
 INLINE double median(const scorer *s) { return s->sorted[s->n / 2]; }
@@ -85,19 +92,24 @@ INLINE double farthest(const scorer *s, const bocpd_habit *h, bool up) {
 /* By its rank among those before it, of which `below` are less. Ties are broken at random. */
 INLINE double by_rank(const scorer *s, const bocpd_habit *h, double v, int below, int ties) {
     const int n = s->n;
-    const double p =
-        (below + (ties ? jitter(s->seen * 0x9e3779b97f4a7c15) : 0.5) * (ties + 1)) / (n + 1);
-    if (ties || (below && below < n)) return normal_score(p);
+    const double share = 1.0 / (n + 1), place = ties ? jitter(s->seen * 0x9e3779b97f4a7c15) : 0.5;
+    if (ties || (below && below < n)) return quantile((below + place * (ties + 1)) * share);
     const double away = fabs(v - median(s)), reach = farthest(s, h, below);
     const double surprise = log(2.0 * (n + 1)) + (away > reach ? TAIL * log(away / reach) : 0);
     return copysign(upper_quantile(surprise), v - median(s));
+}
+
+/* Student's t of that square, by Wallace's approximation. */
+INLINE double by_student(double square, double freedom) {
+    const double u = square / freedom;
+    return sqrt(u < 0.1 ? square * (1 - u * (1 / 2.0 - u / 3)) : freedom * log(1 + u));
 }
 
 /* Counts far values. A burst of the usual length and size says no more than its first value. */
 INLINE bool continues_burst(scorer *s, const bocpd_habit *h, double v) {
     const double away = v - median(s);
     s->far = s->n >= 8 && fabs(away) > h->far * s->noise ? s->far + (s->far < KEPT) : 0;
-    return s->far > 1 && s->far <= h->burst && fabs(away) < h->margin * farthest(s, h, away > 0);
+    return s->far > 1 && s->far <= h->burst && fabs(away) < 1.5 * h->reach;
 }
 
 INLINE double variance_of(const scorer *s) {
@@ -116,11 +128,10 @@ INLINE score take(scorer *s, const bocpd_habit *h, double v, double spread) {
     double away = v - s->mean;
     if (n) {
         const double unit = variance * (1 + own / s->precision);
-        /* Student's t, by Wallace's approximation. */
-        out.z = h->normal && !ties
-                    ? copysign(sqrt(freedom * log1p(away * away / (unit * freedom))), away)
-                    : by_rank(s, h, v, below, ties);
-        out.z = out.z > CAP ? CAP : out.z < -CAP ? -CAP : out.z;
+        const bool student = h->normal && !ties;
+        out.z = student ? copysign(by_student(away * away / unit, freedom), away)
+                        : by_rank(s, h, v, below, ties);
+        out.z = within(out.z, CAP);
         out.size = away;
         const bool doubted = away * away > DOUBTED * DOUBTED * unit;
         /* A spike, or a level that has only just left, is kept out. Wider noise is let in. */

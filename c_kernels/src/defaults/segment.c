@@ -1,9 +1,8 @@
-/* Fits what one segment of a stream has of its own: the size and the timing of its cycle, a smooth
+/* Fits what one piece of a segment has of its own: the size and the timing of its cycle, a smooth
  * path, and its noise. */
 #include "habit.h"
 #include "terms.h"
 
-#define MEDIAN_SIZE 0.6745 /* of a unit Normal */
 enum { UNREPORTED = 100 }; /* values, after which a step will raise no alarm */
 
 INLINE double middle_of(double a, double b, double c) {
@@ -21,8 +20,8 @@ INLINE bool is_spike(const double *y, int n, int i, double far) {
 
 /* Returns how many of them come before the onset. */
 static int gather(sample *s, const bocpd_habit *h, const bocpd_rows *rows, int64_t from, int64_t to,
-                  int64_t onset, bocpd_segment *own, double *room) {
-    const bocpd_segment plain = {.more = own->more};
+                  int64_t onset, const piece *own, double *room) {
+    const piece plain = {.more = own->more};
     int n = 0, before = 0;
     readings seen = NO_READINGS;
     for (int64_t i = from; i < to; i++) {
@@ -47,30 +46,30 @@ static int gather(sample *s, const bocpd_habit *h, const bocpd_rows *rows, int64
     }
     if (!(n = s->n)) return 0;
     const double level = s->y[n / 2];
-    own->centre = (s->u[0] + s->u[n - 1]) / 2;
-    s->half = greater(s->u[n - 1] - own->centre, 1);
+    s->centre = (s->u[0] + s->u[n - 1]) / 2;
+    s->half = greater(s->u[n - 1] - s->centre, 1);
     for (int i = 0; i < n; i++) {
         s->rate[i] = h->n_cycles ? (cycles_at(h, s->u[i] + 0.25) - s->cycle[i]) * 4 * unit : 0;
         s->cycle[i] *= unit;
         s->y[i] = within((s->y[i] - level) * unit, 1e100);
-        s->u[i] = (s->u[i] - own->centre) / s->half;
+        s->u[i] = (s->u[i] - s->centre) / s->half;
     }
     return kept_before;
 }
 
 /* The sd of an innovation, from the moves of the first n of r, which it uses up. */
-static double noise_of(const sample *s, double *r, int n, double far) {
+static double noise_of(const sample *s, double *r, int n, double trim) {
     for (int i = 1; i < n; i++) r[i - 1] = (r[i] - r[i - 1]) * s->weight[i] * s->moved[i];
-    return bocpd_trimmed_size(r, n - 1, far / MEDIAN_SIZE) * sqrt((1 + s->phi) / 2);
+    return bocpd_trimmed_size(r, n - 1, trim) * sqrt((1 + s->phi) / 2);
 }
 
 /* The variance against which a term is judged: the `usual` sd's, unless the values are far quieter,
  * or wander. Their memory may well be longer than the blocks that show it, so it counts twice. */
-static double chance_variance(const sample *s, const products *p, double usual, double far,
+static double chance_variance(const sample *s, const products *p, double usual, double trim,
                               double *room) {
     if (s->n < 2 * COLUMNS) {
         memcpy(room, s->y, s->n * sizeof *room);
-        if (s->n >= SHORT) usual = lesser(usual, 2 * noise_of(s, room, s->n, far));
+        if (s->n >= SHORT) usual = lesser(usual, 2 * noise_of(s, room, s->n, trim));
         return usual * usual + rounding(p);
     }
     const fit full = solve(p, ~0u);
@@ -82,11 +81,11 @@ static double chance_variance(const sample *s, const products *p, double usual, 
 /* Sets the segment's noise, if that is plainly other than it was. Returns it in the habit's sds, or
  * 0 if they are too few to tell. */
 static double measure_noise(const sample *s, const bocpd_habit *h, const fit *f, int before,
-                            bocpd_segment *own, double *room) {
+                            piece *own, double *room) {
     const int n = before >= SHORT && s->n - before < SHORT ? before : s->n;
     if (n < SHORT) return 0;
     residuals(s, f, room);
-    const double sds = noise_of(s, room, n, h->far), noise = sds * h->noise;
+    const double sds = noise_of(s, room, n, h->trim), noise = sds * h->noise;
     const double least = resolution_of(h, f->coefficients[LINE] * h->noise / s->half);
     if (noise > least && fabs(log(noise / own->noise)) > 0.3 + 2 / sqrt(n)) own->noise = noise;
     return sds;
@@ -103,20 +102,18 @@ static double lag_one(const sample *s, double more) {
     return lesser(1 - moves / (2 * squares) + 2.0 / s->n, 1);
 }
 
-/* The first row past that position, or 0 if it would leave either side empty. */
-static int64_t row_of(const bocpd_habit *h, const bocpd_rows *rows, int64_t from, int64_t to,
-                      double position) {
+/* The first step past that position, or 0 if it would leave either side empty. */
+static int64_t step_past(const bocpd_rows *rows, int64_t from, int64_t to, double position) {
     int64_t i = from;
-    while (i < to && reading_at(h, rows, i).position <= position) i++;
+    while (i < to && position_at(rows, i) <= position) i++;
     return i > from && i < to ? i : 0;
 }
 
-bocpd_misfit bocpd_fit_segment(const bocpd_habit *h, const bocpd_rows *rows, int64_t from,
-                               int64_t to, int64_t onset, double *segment, double *room) {
-    bocpd_segment *own = (bocpd_segment *)segment;
-    *own = (bocpd_segment){
-        .first = own->first, .noise = own->noise, .more = own->more, .phi = own->phi};
-    bocpd_misfit out = {0};
+misfit bocpd_fit_piece(const bocpd_habit *h, const bocpd_rows *rows, int64_t from, int64_t to,
+                       int64_t onset, piece *own) {
+    double *room = rows->room;
+    *own = (piece){.first = own->first, .noise = own->noise, .more = own->more, .phi = own->phi};
+    misfit out = {0};
     const int64_t m = to - from;
     if (m < 2 || h->steady) return out;
     sample s = {room + m,     room + 2 * m, room + 3 * m,   room + 4 * m,
@@ -128,11 +125,11 @@ bocpd_misfit bocpd_fit_segment(const bocpd_habit *h, const bocpd_rows *rows, int
     if (before < s.n && s.step < before - SHORT) s.step = before;
 
     /* A path would break ties, and so make a trend of their ranks. It may undo the habit's line. */
-    const int degree = h->stepwise ? 0 : 4 * s.repeats > s.n ? h->slope != 0 : BOCPD_DEGREE;
+    const int degree = h->stepwise ? 0 : 4 * s.repeats > s.n ? h->slope != 0 : DEGREE;
     const products p = multiply(&s);
     double usual = greater(own->noise / h->noise, 1);
     const double sd = s.n < 2 * COLUMNS ? usual : own->noise / h->noise;
-    const double price = 2 * h->sure * chance_variance(&s, &p, sd, h->far, room);
+    const double price = 2 * h->sure * chance_variance(&s, &p, sd, h->trim, room);
     const fit f = solve(&p, choose(&s, &p, h->n_cycles, degree, price));
     usual = greater(usual, measure_noise(&s, h, &f, before, own, room));
     const bool explains = f.squares <= 4 * s.n * usual * usual + rounding(&p);
@@ -145,15 +142,14 @@ bocpd_misfit bocpd_fit_segment(const bocpd_habit *h, const bocpd_rows *rows, int
     const int rival = has(&f, STEP) ? s.step : s.kink;
     const bool missed = has(&f, STEP) && h->tidy && s.n - rival > UNREPORTED;
     if ((missed || (has(&f, KINK) && (explains || h->tidy))) && rival >= 2 && 2 * rival < before)
-        out.cut =
-            row_of(h, rows, from, to, own->centre + s.half * (s.u[rival - 1] + s.u[rival]) / 2);
+        out.cut = step_past(rows, from, to, s.centre + s.half * (s.u[rival - 1] + s.u[rival]) / 2);
     if (!explains) return out;
 
     own->more += f.coefficients[MORE];
+    own->centre = has(&f, DRIFT) || has(&f, LINE) ? s.centre : 0;
     own->lag = f.coefficients[LAG];
     own->drift = f.coefficients[DRIFT] / s.half;
     double unit = h->noise;
-    for (int k = 0; k < BOCPD_DEGREE; k++)
-        own->path[k] = f.coefficients[LINE + k] * (unit /= s.half);
+    for (int k = 0; k < DEGREE; k++) own->path[k] = f.coefficients[LINE + k] * (unit /= s.half);
     return out;
 }

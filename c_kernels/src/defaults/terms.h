@@ -4,13 +4,13 @@
 
 /* MORE, LAG and DRIFT are the cycle's, and the path's powers begin at LINE. STEP and KINK are their
  * rivals, so that none of them hides a change. */
-enum { ONE, MORE, LAG, DRIFT, STEP, KINK, LINE, Y = LINE + BOCPD_DEGREE, COLUMNS };
+enum { ONE, MORE, LAG, DRIFT, STEP, KINK, LINE, Y = LINE + DEGREE, COLUMNS };
 enum { SHORT = 6 }; /* values, for each term after the first, and to show a cycle or a noise */
 
 /* The values that count. y, the cycle and its rate are in noise sds, and u goes from -1 to 1. */
 typedef struct {
     double *y, *u, *weight, *cycle, *rate, *moved;
-    double phi, half; /* the steps in a unit of u */
+    double phi, centre, half; /* u is (position - centre) / half */
     int n, repeats;
     int step, kink; /* the rivals' first values */
 } sample;

@@ -7,11 +7,12 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from bocpd_kernels import ffi, lib
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from scipy.signal import lfilter
 
 from bocpd import OnlineChangeDetector, metrics, regimes
-from bocpd.answers.defaults.packing import pack, unpack
+from bocpd.answers.defaults.window import STRIDE, Stretch, Window
 
 pytestmark = pytest.mark.filterwarnings("error")
 N, AT = 2400, 1810
@@ -56,6 +57,29 @@ def test_only_a_step_raises_an_alarm(kind):
     make, size, since = ORDINARY[kind]
     found = [onsets(make(r) + size * (T >= AT), since) for r in generators()]
     assert sum(len(each) == 1 and abs(each[0] - AT) <= 3 for each in found) >= 8
+
+
+CURVES = {
+    "logistic": 200 / (1 + np.exp((1500 - T) / 250)),
+    "a slow swing": 50 * wave(2100),
+    "a parabola": (T / 100) ** 2,
+}
+
+
+@pytest.mark.parametrize("kind", CURVES)
+def test_a_step_of_6_sd_on_a_smooth_curve_is_found(kind):
+    found = [onsets(r.normal(CURVES[kind] + 6 * (T >= AT))) for r in generators()]
+    assert sum(AT in each for each in found) >= 8
+
+
+@pytest.mark.parametrize("steps", [30, 100, 300])
+def test_a_decay_with_no_noise_raises_no_alarm(steps):
+    assert onsets(100 * np.exp(-T / steps)) == []
+
+
+def test_a_cycle_of_another_shape_raises_no_alarm_at_each_turn():
+    days = (r.normal(50 * (wave(48) - (T >= 1200) / 2).clip(0)) for r in generators())
+    assert 1 <= np.mean([len(onsets(x, 600)) for x in days]) < 4.5
 
 
 def test_a_clean_wave_may_drift_from_its_period():
@@ -103,7 +127,7 @@ def test_a_burst_far_above_the_usual_ones_raises_an_alarm():
     ("make", "recall"),
     [
         (lambda seed: regimes.mean_shift(1500, size=3, segment_length=30, seed=seed), 0.85),
-        (lambda seed: regimes.autocorrelation(4000, seed=seed), 0.42),
+        (lambda seed: regimes.autocorrelation(4000, seed=seed), 0.5),
     ],
 )
 def test_steps_that_keep_coming_do_not_become_ordinary(make, recall):
@@ -115,7 +139,6 @@ def test_steps_that_keep_coming_do_not_become_ordinary(make, recall):
 
 
 def test_a_detector_holds_little_memory_whenever_it_stops():
-    """Its C monitor takes 9 kB more."""
     x, held = np.random.default_rng(0).normal(size=10_800), []
     OnlineChangeDetector().batch_update(x)
     for n in 9984, 10_300, 10_751:
@@ -126,28 +149,29 @@ def test_a_detector_holds_little_memory_whenever_it_stops():
         gc.collect()
         held.append(tracemalloc.get_traced_memory()[0] / 3)
         tracemalloc.stop()
-    assert max(held) < 21_000
+    assert max(held) + 4 * lib.bocpd_monitor_words() < 30_000
 
 
-def blocks():
-    r = np.random.default_rng(0)
-    x = r.normal(size=768)
-    yield from (x, x + 1e6 * (np.arange(768) > 765), np.where(x > 1, np.nan, x), x * np.nan, 0 * x)
-    yield from (
-        np.where(x > 2.5, 1e100, x),
-        x + 1e3 * np.arange(768),
-        r.poisson(3, 768) * 0.1,
-        x[:1],
-    )
+def strides():
+    r, t = np.random.default_rng(0), np.arange(STRIDE)
+    x = r.normal(size=STRIDE)
+    yield from (x, x + 1e6 * (t > STRIDE - 3), np.where(x > 1, np.nan, x), x * np.nan, 0 * x + 0.1)
+    yield from (np.where(x > 2.5, 1e100, x), np.minimum(x, 0.3), r.poisson(3, STRIDE) * 0.1)
 
 
-@pytest.mark.parametrize("x", list(blocks()))
-def test_packing_moves_no_value_far_and_loses_nothing_the_second_time(x):
-    packed = pack(x, lambda a, b: abs(a - b) < 0.08)
-    assert_allclose(unpack(packed), x, rtol=0, atol=0.08)
-    assert_array_equal(unpack(pack(x)), x)
-    assert_array_equal(unpack(again := pack(unpack(packed))), unpack(packed))
-    assert len(again) <= len(packed)
+@pytest.mark.parametrize("x", list(strides()))
+def test_a_window_rounds_no_value_far_and_packs_exactly(x):
+    window = Window(Stretch(0, np.empty((0, 1))))
+    window.expect(Stretch(0, np.r_[x, x[:9]][:, None]))
+    window.advance(STRIDE + 9, 10_000, [ffi.NULL])
+    rounded = window.rows.values[:, 0].copy()
+    assert_allclose(rounded[:STRIDE], x, rtol=0, atol=0.13)
+    assert_array_equal(rounded[STRIDE:], x[:9])
+    common = (x == x[:, None]).sum(axis=1) > 5
+    assert_array_equal(rounded[:STRIDE][common], x[common])
+    window.close()
+    assert len(pickle.dumps(window._packed)) < 1.4 * STRIDE
+    assert_array_equal(window.rows.values[:, 0], rounded)
 
 
 @pytest.mark.parametrize("beside", [False, True])
@@ -171,15 +195,13 @@ def test_any_split_gives_the_same_state_through_curves_and_new_cycles(beside):
     assert_equal(detector.__getstate__(), whole.__getstate__())
 
 
-@pytest.mark.parametrize(
-    "damage", [np.zeros((0, 11)), np.zeros((1, 3)), np.full((1, 11), np.nan), np.full((1, 11), 1e9)]
-)
-def test_damaged_segments_are_refused(damage):
+@pytest.mark.parametrize("damage", [lambda v: v[:-1], lambda v: v * np.nan, lambda v: v + 1])
+def test_a_damaged_monitor_is_refused(damage):
     detector = OnlineChangeDetector()
     detector.batch_update(np.random.default_rng(0).normal(size=100))
     saved = detector.__getstate__()
-    saved["state"]["habits"][0]["segments"] = damage
-    with pytest.raises(ValueError, match="segments are damaged"):
+    saved["state"]["monitors"] = [*map(damage, saved["state"]["monitors"])]
+    with pytest.raises(ValueError, match="monitors are damaged"):
         detector.__setstate__(saved)
 
 
@@ -190,6 +212,9 @@ def test_damaged_segments_are_refused(damage):
         ("dispersion", [1.0, 1.0], "do not fit its inputs"),
         ("slope", np.nan, "slope"),
         ("origin", np.nan, "origin"),
+        ("slope", 1e6, "checksum"),
+        ("quiet_until", 10**9, "a saved step"),
+        ("anchor", [np.nan], "a saved level"),
         *((name, 150.5, "a saved step") for name in ("due", "search", "recheck", "quiet_until")),
     ],
 )
