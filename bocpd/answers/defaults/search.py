@@ -49,10 +49,10 @@ def _best_of_kind(track: Track, kind: str, cuts: Indices) -> Trial:
 def _as_swell(trial: Trial) -> Trial | None:
     """With only the steps that a swell cannot explain, if it explains the rest better."""
     pinned, y = trial.plain_steps(), trial.track.y
-    doubtful = len(trial.cuts) > (len(pinned) if trial.phi else 2 * len(pinned) + 2)
+    doubtful = len(trial.cuts) > (len(pinned) * (trial.phi < 0.5) if trial.phi else 2 * len(pinned) + 2)
     if trial.kind != LEVELS or not doubtful or len(y) < 8 * tuned.LASTING:
         return None
-    cuts, evidence, lasting = fit_swell(y, pinned, trial.cuts, trial.evidence)
+    cuts, evidence, _, lasting = fit_swell(y, pinned, trial.cuts, trial.evidence)
     if len(cuts) == len(trial.cuts):
         return None
     # The prior's freedom in each segment costs true steps about 0.7 nats apiece.
@@ -63,7 +63,7 @@ def _as_swell(trial: Trial) -> Trial | None:
         return None
     plain = Trial(trial.track, LEVELS, cuts)
     allowed = min(max(lasting * (1 - plain.phi) / (1 + plain.phi), 1.5), 2 * tuned.LASTING)
-    return plain.held_to(allowed, pinned)
+    return plain.held_to(allowed, cuts)
 
 
 def sobered(trial: Trial, pinned: Indices, spiky: bool = False) -> Trial:

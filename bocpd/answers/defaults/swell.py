@@ -1,78 +1,65 @@
 """A slow swell under quick noise: the rival of a segmentation with many small steps."""
 
 import math
-from functools import lru_cache, reduce
+from typing import Any, NamedTuple
 
 import numpy as np
+from bocpd_kernels import doubles, ffi, lib
 
+from ...engine.models.native import integers
 from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
 from .fits import Pieces
-from .robust import fast_size, moves_of
 
-_BANDS, _MEMORIES = np.linspace(0, 1, 48), np.linspace(0, 1, 10)[:, None]
 _MORE_STEPS, _MOST_GAIN = 3, 50  # in nats, by a step that is not plain
-_LONGEST = 2**18  # of a transform: a longer series takes the mean of several
-_SHARES = np.geomspace(1e-4, 100, 20)[:, None, None]
+_SWELL = ffi.typeof("bocpd_swell *")
 
 
-class _Whittle:
-    """Whittle's likelihood of AR(1) noise plus white noise in `n` values, over bands of the
-    periodogram, on a grid of the first one's memory and share."""
+class Swell(NamedTuple):
+    """Between its `cuts`, AR(1) noise with the memory `phi`, plus white noise.
 
-    def __init__(self, n: int) -> None:
-        self.size = n
-        edges = np.append(((n // 2) ** _BANDS).astype(np.int64) - 1, n // 2)
-        widths = moves_of(edges)
-        self.firsts, widths = edges[:-1][widths > 0], widths[widths > 0]
-        cosine = np.cos(2 * np.pi * (self.firsts + (widths + 1) / 2) / n)
-        phi = 1 - 0.3 * (min(8 / n, 0.1) / 0.3) ** _MEMORIES
-        shapes = 1 + _SHARES * (1 / (1 + phi * phi - 2 * phi * cosine))
-        self.inverse = 1 / shapes.reshape(-1, len(widths))
-        self.logs = -np.einsum("ij,j", np.log(self.inverse), widths / (n // 2))
+    `lasting` is the steps that are worth one independent step to a mean.
+    """
 
-    def _bands(self, r: Floats) -> Floats:
-        return np.add.reduceat(np.fft.rfft(r, self.size)[1:].view(float) ** 2, 2 * self.firsts)
-
-    def __call__(self, r: Floats) -> tuple[float, float]:
-        """The log evidence at the best point, and the memory there in steps."""
-        n = len(r)
-        bands = reduce(
-            np.add, (self._bands(r[at : at + self.size]) for at in range(0, n, self.size))
-        )
-        bands /= n * (self.size // 2)
-        white = np.einsum("ij,j", self.inverse, bands)
-        cost = np.log(white + 1e-300) + self.logs
-        best = cost.argmin()
-        evidence = -n / 2 * (cost[best] + math.log(2 * math.pi) + 1) - 1.5 * math.log(n)
-        return float(evidence), float(white[best] / self.inverse[best, 0] / (bands.sum() + 1e-300))
+    cuts: Indices
+    evidence: float
+    phi: float
+    lasting: float
 
 
-_whittle = lru_cache(32)(_Whittle)
+def _segments(pieces: Pieces) -> tuple[Any, Any, int]:
+    return doubles(pieces.residuals), integers(pieces.counts), len(pieces.counts)
 
 
-def fit_swell(
-    y: Floats, cuts: Indices, candidates: Indices, rival: float
-) -> tuple[Indices, float, float]:
-    """These cuts and the `candidates` that it needs; its log evidence; and its memory in steps.
+def _gains(pieces: Pieces, phi: float, fit: Any) -> Floats:
+    """In log likelihood, from one more step at each place."""
+    out, noise = np.empty(len(pieces.residuals)), ffi.new(_SWELL, (phi, fit.theta, fit.variance))
+    lib.bocpd_step_gains(*_segments(pieces), noise, doubles(out))
+    return out
+
+
+def fit_swell(y: Floats, plain: Indices, candidates: Indices, rival: float) -> Swell:
+    """With the `candidates` that it needs, starting from those that look `plain`.
 
     It gives up if the log evidence of its `rival` is out of reach.
     """
-    price = math.log(len(y)) + tuned.SURE / 2
-    whittle = _whittle(fast_size(min(len(y), _LONGEST)))
-    evidence, lasting = whittle(r := Pieces.of(y, cuts).residuals)
+    price, cuts = math.log(len(y)) + tuned.SURE / 2, plain
+    fit = lib.bocpd_fit_swell(*_segments(pieces := Pieces.of(y, cuts)))
+    if fit.evidence + _MORE_STEPS * _MOST_GAIN > rival and len(cuts):
+        # A swell can lead far from one level to the next, but it takes its time.
+        if len(cuts := plain[_gains(Pieces.of(y), 1, fit)[plain] > price]) < len(plain):
+            fit = lib.bocpd_fit_swell(*_segments(pieces := Pieces.of(y, cuts)))
     for left in range(_MORE_STEPS, 0, -1):
-        if evidence - price * len(cuts) + left * _MOST_GAIN < rival:
+        if fit.evidence - price * len(cuts) + left * _MOST_GAIN < rival:
             break
-        taken = set(cuts.tolist())
-        if not len(candidates := candidates[[c not in taken for c in candidates.tolist()]]):
+        gains = _gains(pieces, fit.phi, fit)
+        gains[cuts] = 0
+        if (most := (gains := gains[candidates]).max()) < price / 2:
             break
-        edges, at = np.concatenate([[0], cuts, [len(y)]]), np.searchsorted(cuts, candidates)
-        before, after = candidates - edges[at], edges[at + 1] - candidates
-        gain = r.cumsum()[candidates - 1] ** 2 * (1 / before + 1 / after)
-        more = np.sort(np.append(cuts, candidates[gain.argmax()]))
-        fit = whittle(r := Pieces.of(y, more).residuals)
-        if fit[0] < evidence + price:
+        more = np.union1d(cuts, candidates[gains >= min(most, 1.5 * price)])
+        better = lib.bocpd_fit_swell(*_segments(parts := Pieces.of(y, more)))
+        if better.evidence < fit.evidence + price * (len(more) - len(cuts)):
             break
-        cuts, (evidence, lasting) = more, fit
-    return cuts, evidence - price * len(cuts), lasting
+        cuts, fit, pieces = more, better, parts
+    lasting = fit.variance * ((1 - fit.theta) / (1 - fit.phi)) ** 2 / (pieces.misfit**2 + 1e-300)
+    return Swell(cuts, fit.evidence - 1.5 * math.log(len(y)) - price * len(cuts), fit.phi, lasting)

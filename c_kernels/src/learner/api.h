@@ -94,6 +94,18 @@ bool bocpd_measure(const bocpd_track *track, const int64_t *cuts, int64_t k, dou
 int64_t bocpd_plain_steps(const bocpd_track *track, const double *r, const int64_t *counts,
                           int64_t k, int64_t shortest, double jump, int64_t *out);
 
+/* AR(1) noise plus white noise, which starts afresh in each segment: swell.h. */
+
+typedef struct {
+    double phi, theta, variance; /* of the ARMA(1, 1) noise that they add up to */
+    double evidence;             /* the log likelihood */
+} bocpd_swell;
+
+bocpd_swell bocpd_fit_swell(const double *r, const int64_t *counts, int64_t k);
+/* Writes what a step at each place would add to the log likelihood. */
+void bocpd_step_gains(const double *r, const int64_t *counts, int64_t k, const bocpd_swell *s,
+                      double *out);
+
 /* The likeliest cuts of n > 0 values: cuts.h. */
 
 #define BOCPD_STRIDE 16

@@ -51,6 +51,11 @@ INLINE int64_t append(double *x, int64_t count, int64_t left, vec values, unsign
     return count + flags_set(keep);
 }
 
+/* Where the parabola through a, b and c, at -1, 0 and 1, turns: within those. */
+INLINE double vertex(double a, double b, double c) {
+    return 2 * b == a + c ? 0 : within((c - a) / (2 * (2 * b - a - c)), 1);
+}
+
 static double bocpd_dot(const double *a, const double *b, int64_t n) {
     vec sums[4] = {{0}};
     for (; n >= 4 * LANES; n -= 4 * LANES, a += 4 * LANES, b += 4 * LANES)

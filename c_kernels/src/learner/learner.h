@@ -4,6 +4,7 @@
 #include "excursions.h"
 #include "periods.h"
 #include "scale.h"
+#include "swell.h"
 #include "trial.h"
 
 #define ENTRY(name) name,

@@ -72,8 +72,7 @@ static double bocpd_crest(const double *power, const double *ratio, int64_t firs
     }
     const int64_t at =
         (int64_t)-max_lanes(CHOOSE(most == max_lanes(most), -place, splat(-INFINITY)));
-    const double a = log(power[at - 1]), b = log(power[at]), c = log(power[at + 1]);
-    return at + within((c - a) / greater(2 * (2 * b - a - c), 1e-9), 1);
+    return at + vertex(log(power[at - 1]), log(power[at]), log(power[at + 1]));
 }
 
 /* Walks through the harmonics of a period, and sums their evidence. */

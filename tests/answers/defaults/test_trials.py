@@ -90,13 +90,3 @@ def test_a_few_runs_answer_only_where_they_are_enough(step, seed):
     x = np.random.default_rng(seed).normal(step * (np.arange(2200) >= 900))
     error = detect(x).probability - detect(x, max_hypotheses=None).probability
     assert np.abs(np.convolve(error, np.ones(11))).max() < 0.05
-
-
-def test_what_saves_memory_on_a_long_series_keeps_the_answer(monkeypatch):
-    rng, t = np.random.default_rng(0), np.arange(6000)
-    swell = lfilter([0.2], [1, -0.98], rng.normal(size=6000))
-    x = rng.normal(swell + 9 * (t >= 4000) + 20 * (t % 50 < 2) + 4 * np.sin(t / 3))
-    expected = detect(x)
-    monkeypatch.setattr("bocpd.answers.defaults.swell._LONGEST", 1024)
-    assert detect(x).changepoints.tolist() == expected.changepoints.tolist() == [4000]
-    assert detect(x).reason == expected.reason
