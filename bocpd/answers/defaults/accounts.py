@@ -10,7 +10,7 @@ from . import constants as tuned
 from .excursions import SPIKE, Flags, brief, find_excursions, flickers, missed, runs_of
 from .fits import NO_CUTS
 from .robust import middle, moves_of, normal_scores, upper
-from .search import best_levels, enriched, sobered
+from .search import as_swell, best_levels, enriched, sobered
 from .trials import LEVELS, Track, Trial
 
 
@@ -53,6 +53,8 @@ def account_of(track: Track, spread: Floats | None) -> tuple[Flags, Trial, bool,
     if np.count_nonzero(far := _lesser_spikes(trial)):
         trial = _set_aside(far, aside, trial)
         trial = trial.again()  # apart, so that the old one's arrays are free by now
+    if swelling := as_swell(trial):
+        trial = swelling
     roams = len(y) > 4 * tuned.LASTING and len(trial.cuts) > 2 and _roams(y)
     shaped = len(y) >= 4 * tuned.LASTING and not (roams or trial.noiseless or _wanders(trial))
     if shaped and (most := _doubted(y, aside, trial)) >= 0:
@@ -60,10 +62,11 @@ def account_of(track: Track, spread: Floats | None) -> tuple[Flags, Trial, bool,
         hops = trial.pieces.counts[brief(trial.pieces.counts)].sum() + np.count_nonzero(aside)
         steady = hops < 0.1 * len(y) and trial.unevenness < 0.5  # hops within a segment widen it
         pinned = np.flatnonzero(~aside)[trial.plain_steps()] if steady else NO_CUTS
-        ranks = sobered(best_levels(ranks_of(y, positions)), pinned, spiky=True)
+        ranks = best_levels(ranks_of(y, positions))
+        ranks = as_swell(ranks) or sobered(ranks, pinned, spiky=True)
         if len(ranks.cuts) <= most and not _wanders(ranks):
             return aside, ranks, True, False
-    if len(trial.cuts) and trial.shortest < 2 * tuned.LASTING:
+    if len(trial.cuts) and not swelling and trial.shortest < 2 * tuned.LASTING:
         counts = trial.pieces.counts
         height = middle(_heights(y, aside, trial)) if np.count_nonzero(aside) else 0.0
         short = missed(counts, trial.pieces.levels, aside & (not roams), height)
@@ -71,7 +74,7 @@ def account_of(track: Track, spread: Floats | None) -> tuple[Flags, Trial, bool,
             trial = _set_aside(short.repeat(counts), aside, trial)
             trial = trial.again()
     spiky = len(trial.cuts) > 1 and len(runs_of(aside)[0]) > tuned.LASTING / 2
-    sober = sobered(trial, trial.plain_steps(), spiky)
+    sober = swelling or sobered(trial, trial.plain_steps(), spiky)
     return aside, sober, False, _wanders(sober) and not (sober.pinned.size and trial.phi < 0.75)
 
 

@@ -26,9 +26,14 @@ class Cycle:
         lib.bocpd_cycle_at(*own, read(positions), len(out), doubles(out))
         return out
 
+    @property
+    def power(self) -> Floats:
+        """Of each harmonic."""
+        return np.abs(np.fft.rfft(self.profile)) ** 2
+
     def repeats(self, share: float) -> int:
         """The most times that this `share` of its power repeats within one period."""
-        power = np.abs(np.fft.rfft(self.profile)) ** 2
+        power = self.power
         top, most = max(int(power.argmax()), 1), share * power.sum()
         return next((k for k in range(top, 1, -1) if top % k == 0 and power[::k].sum() > most), 1)
 

@@ -12,7 +12,7 @@ from .accounts import account_of, fitted_by, ranks_of
 from .bins import Binned, in_bins
 from .cycles import Cycle, fit_spread
 from .excursions import SPIKE, Flags, flickers
-from .paths import curve_of, sawtooth_of
+from .paths import curve_of, sawtooth_of, wandering_path
 from .robust import (
     clipped,
     middle,
@@ -194,7 +194,11 @@ def learn(
         bends = len(o.trial.cuts) * (not o.rough and o.trial.kind == LINES)
         # Lines can follow a sawtooth, which a stream knows from its record.
         teeth = sawtooth_of(o.trial.track.y) if (bends > 1 or o.wanders) and not latest else None
-        curve = curve_of(o.trial, bool(scale.power)) if bends and teeth is None else None
+        curve = None
+        if teeth is None and not (latest or o.rough) and o.trial.swell:
+            curve = wandering_path(o.trial, o.wanders)
+        elif teeth is None and bends:
+            curve = curve_of(o.trial, bool(scale.power))
         if teeth is None and curve is None:
             return o
         return replace(o, wanders=True, curve=curve, sawtooth=teeth)

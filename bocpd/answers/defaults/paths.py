@@ -57,6 +57,14 @@ def curve_of(trial: Trial, bent: bool) -> Floats | None:
     return curve if error < len(at) / trial.lasting + chance else None
 
 
+def wandering_path(trial: Trial, wanders: bool) -> Floats | None:
+    """That of its swell, if the trial `wanders` or the swell does."""
+    track, swell = trial.track, trial.swell
+    if swell and (wanders or len(track.y) * (1 - swell.phi) < tuned.REVERTS * trial.numbers**0.5):
+        return swell.path(track.y, track.regressor(trial.kind))
+    return None
+
+
 def sawtooth_of(y: Floats) -> Floats | None:
     """A steady climb that is undone again and again, as when garbage is collected, if any."""
     moves = moves_of(y)

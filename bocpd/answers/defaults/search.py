@@ -8,6 +8,7 @@ from ...plumbing.checks import Indices
 from . import constants as tuned
 from .excursions import SPIKE
 from .fits import NO_CUTS, Pieces
+from .paths import curve_of
 from .robust import dot, moves_of, variogram
 from .swell import fit_swell
 from .trials import LEVELS, LINES, SWINGS, Track, Trial
@@ -46,31 +47,35 @@ def _best_of_kind(track: Track, kind: str, cuts: Indices) -> Trial:
     return eager if eager.settled and eager.evidence > wary.evidence - allowance else wary
 
 
-def _as_swell(trial: Trial) -> Trial | None:
+def as_swell(trial: Trial) -> Trial | None:
     """With only the steps that a swell cannot explain, if it explains the rest better."""
     pinned, y = trial.plain_steps(), trial.track.y
     doubtful = len(trial.cuts) > (len(pinned) * (trial.phi < 0.5) if trial.phi else 2 * len(pinned) + 2)
-    if trial.kind != LEVELS or not doubtful or len(y) < 8 * tuned.LASTING:
+    if trial.kind == SWINGS or not doubtful or len(y) < 8 * tuned.LASTING:
         return None
-    cuts, evidence, _, lasting = fit_swell(y, pinned, trial.cuts, trial.evidence)
-    if len(cuts) == len(trial.cuts):
+    regressor = trial.track.regressor(trial.kind)
+    swell = fit_swell(y, regressor, pinned, trial.cuts, trial.evidence)
+    if len(cuts := swell.cuts) == len(trial.cuts):
         return None
     # The prior's freedom in each segment costs true steps about 0.7 nats apiece.
-    evidence, steps = evidence - 0.7 * len(trial.cuts), trial.evidence
+    evidence, steps = swell.evidence - 0.7 * len(trial.cuts), trial.evidence
     if abs(evidence - steps) < len(trial.cuts) + 2:  # a quick search may be that far out
         steps = trial.again(stride=2).evidence
     if evidence < steps:
         return None
-    plain = Trial(trial.track, LEVELS, cuts)
-    allowed = min(max(lasting * (1 - plain.phi) / (1 + plain.phi), 1.5), 2 * tuned.LASTING)
-    return plain.held_to(allowed, cuts)
+    whole = swell.explains(y, regressor)
+    if trial.kind == LINES and not (whole and curve_of(trial, bent=False) is None):
+        return None
+    plain = Trial(trial.track, trial.kind, cuts)
+    allowed = min(max(swell.lasting * (1 - plain.phi) / (1 + plain.phi), 1.5), 2 * tuned.LASTING)
+    held = plain.held_to(allowed, cuts)
+    held.swell = swell if whole else None
+    return held
 
 
 def sobered(trial: Trial, pinned: Indices, spiky: bool = False) -> Trial:
     """Surplus changes absorb the memory that would explain them, so allow for more than is left."""
     allowed = 1.0
-    if swelling := _as_swell(trial):
-        return swelling
     for _ in range(3):
         if len(trial.cuts) < 2:
             break

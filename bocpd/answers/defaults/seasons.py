@@ -37,16 +37,25 @@ def _first_fit(y: Floats, positions: Floats, period: float, periods: Periods) ->
 
 
 def _divided(y: Floats, positions: Floats, cycle: Cycle, periods: Periods) -> Cycle:
-    """A multiple of a strong wave's period gathers what leaks from it, and may be tried first."""
-    if (
-        periods.exact(cycle.period)
-        or (parts := cycle.repeats(0.999)) == 1
-        or cycle.period < 2 * parts
-    ):
+    """A period that is tried first may be a multiple of a strong wave's, which gathers what leaks
+    from it, or nearly a multiple of two waves' that have nothing to do with each other."""
+    if periods.exact(cycle.period):
         return cycle
-    part = _first_fit(y, positions, cycle.period / parts, periods)
-    whole, own = (trimmed_size(moves_of(y - each(positions))) for each in (cycle, part))
-    return part if own < 1.25 * whole else cycle
+    waves, power = [cycle.repeats(0.999)], cycle.power
+    if waves == [1] and power[strongest := power.argsort()[-2:]].sum() > 0.93 * power.sum():
+        waves = sorted(strongest.tolist(), reverse=True)
+    if not (waves[-1] and 1 < waves[0] <= cycle.period / 2):
+        return cycle
+    parts = list[Cycle]()
+    for k in waves:
+        parts.append(_first_fit(y - total(parts, positions), positions, cycle.period / k, periods))
+    lefts = [y - total(each, positions) for each in ([cycle], parts)]
+    if not waves[1:]:
+        whole, own = (trimmed_size(moves_of(left)) for left in lefts)
+        return parts[0] if own < 1.25 * whole else cycle
+    whole, own = (trimmed_size(about_level(left, positions, cycle.period)) for left in lefts)
+    turns = [(positions[-1] - positions[0]) / part.period / k for part, k in zip(parts, waves, strict=True)]
+    return parts[0] if own < 0.97 * whole and abs(turns[0] - turns[1]) * waves[0] > 0.05 else cycle
 
 
 def refit(cycles: Sequence[Cycle], r: Floats, positions: Floats, periods: Periods) -> list[Cycle]:

@@ -49,7 +49,7 @@ NO_SHIFTS = Shifts()
 def _shortest(cycle: Cycle) -> tuple[float, int]:
     """The shortest period in which most of it repeats, and the harmonics of that which matter."""
     parts = cycle.repeats(0.7)
-    below = (np.abs(np.fft.rfft(cycle.profile)[::parts]) ** 2).cumsum()
+    below = cycle.power[::parts].cumsum()
     return cycle.period / parts, max(int(below.searchsorted(0.99 * below[-1])), 1)
 
 

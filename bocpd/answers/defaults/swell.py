@@ -4,19 +4,19 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from bocpd_kernels import doubles, ffi, lib
+from bocpd_kernels import doubles, lib
 
 from ...engine.models.native import integers
 from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
-from .fits import Pieces
+from .fits import NO_CUTS, Pieces
+from .robust import dot
 
 _MORE_STEPS, _MOST_GAIN = 3, 50  # in nats, by a step that is not plain
-_SWELL = ffi.typeof("bocpd_swell *")
 
 
 class Swell(NamedTuple):
-    """Between its `cuts`, AR(1) noise with the memory `phi`, plus white noise.
+    """Between its `cuts`, AR(1) noise plus white noise: ARMA(1, 1) with `phi` and `theta`.
 
     `lasting` is the steps that are worth one independent step to a mean.
     """
@@ -24,31 +24,51 @@ class Swell(NamedTuple):
     cuts: Indices
     evidence: float
     phi: float
+    theta: float
     lasting: float
+
+    def explains(self, y: Floats, regressor: Floats | None) -> bool:
+        """Whether its shocks are independent. Those of a smooth curve lag behind it for long."""
+        shocks = _shocks(Pieces.of(y, self.cuts, regressor), self.phi, self.theta)
+        sums = np.add.reduceat(shocks, np.arange(0, len(y), math.isqrt(len(y))))
+        return dot(sums, sums) < (1 + 3 / math.sqrt(len(sums))) * dot(shocks, shocks)
+
+    def path(self, y: Floats, regressor: Floats | None) -> Floats:
+        """What the earlier values lead one to expect of each, less the jumps at the cuts."""
+        path = y - _shocks(Pieces.of(y, self.cuts, regressor), self.phi, self.theta)
+        jumps = np.zeros(len(y))
+        jumps[self.cuts] = path[self.cuts] - path[self.cuts - 1]
+        return path - jumps.cumsum()
 
 
 def _segments(pieces: Pieces) -> tuple[Any, Any, int]:
     return doubles(pieces.residuals), integers(pieces.counts), len(pieces.counts)
 
 
-def _gains(pieces: Pieces, phi: float, fit: Any) -> Floats:
-    """In log likelihood, from one more step at each place."""
-    out, noise = np.empty(len(pieces.residuals)), ffi.new(_SWELL, (phi, fit.theta, fit.variance))
-    lib.bocpd_step_gains(*_segments(pieces), noise, doubles(out))
+def _shocks(pieces: Pieces, phi: float, theta: float) -> Floats:
+    out = np.empty(len(pieces.residuals))
+    lib.bocpd_swell_shocks(*_segments(pieces), phi, theta, doubles(out))
     return out
 
 
-def fit_swell(y: Floats, plain: Indices, candidates: Indices, rival: float) -> Swell:
+def _gains(pieces: Pieces, phi: float, fit: Any) -> Floats:
+    """In log likelihood, from one more step at each place."""
+    out = _shocks(pieces, phi, fit.theta)
+    lib.bocpd_step_gains(doubles(out), *_segments(pieces)[1:], phi, fit.theta, fit.variance)
+    return out
+
+
+def fit_swell(y: Floats, regressor: Floats | None, plain: Indices, candidates: Indices, rival: float) -> Swell:
     """With the `candidates` that it needs, starting from those that look `plain`.
 
     It gives up if the log evidence of its `rival` is out of reach.
     """
     price, cuts = math.log(len(y)) + tuned.SURE / 2, plain
-    fit = lib.bocpd_fit_swell(*_segments(pieces := Pieces.of(y, cuts)))
+    fit = lib.bocpd_fit_swell(*_segments(pieces := Pieces.of(y, cuts, regressor)))
     if fit.evidence + _MORE_STEPS * _MOST_GAIN > rival and len(cuts):
         # A swell can lead far from one level to the next, but it takes its time.
-        if len(cuts := plain[_gains(Pieces.of(y), 1, fit)[plain] > price]) < len(plain):
-            fit = lib.bocpd_fit_swell(*_segments(pieces := Pieces.of(y, cuts)))
+        if len(cuts := plain[_gains(Pieces.of(y, NO_CUTS, regressor), 1, fit)[plain] > price]) < len(plain):
+            fit = lib.bocpd_fit_swell(*_segments(pieces := Pieces.of(y, cuts, regressor)))
     for left in range(_MORE_STEPS, 0, -1):
         if fit.evidence - price * len(cuts) + left * _MOST_GAIN < rival:
             break
@@ -57,9 +77,11 @@ def fit_swell(y: Floats, plain: Indices, candidates: Indices, rival: float) -> S
         if (most := (gains := gains[candidates]).max()) < price / 2:
             break
         more = np.union1d(cuts, candidates[gains >= min(most, 1.5 * price)])
-        better = lib.bocpd_fit_swell(*_segments(parts := Pieces.of(y, more)))
-        if better.evidence < fit.evidence + price * (len(more) - len(cuts)):
+        better = lib.bocpd_fit_swell(*_segments(parts := Pieces.of(y, more, regressor)))
+        gained = (better.evidence - fit.evidence) / (len(more) - len(cuts))
+        if min(gained, _gains(pieces, better.phi, better)[more].max()) < price:
             break
         cuts, fit, pieces = more, better, parts
     lasting = fit.variance * ((1 - fit.theta) / (1 - fit.phi)) ** 2 / (pieces.misfit**2 + 1e-300)
-    return Swell(cuts, fit.evidence - 1.5 * math.log(len(y)) - price * len(cuts), fit.phi, lasting)
+    evidence = fit.evidence - 1.5 * math.log(len(y)) - price * len(cuts)
+    return Swell(cuts, evidence, fit.phi, fit.theta, lasting)

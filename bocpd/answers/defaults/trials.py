@@ -21,6 +21,7 @@ from ...plumbing.checks import Floats, Indices, distinct
 from . import constants as tuned
 from .fits import NO_CUTS, Pieces
 from .robust import moves_of, read
+from .swell import Swell
 
 LEVELS, LINES, SWINGS = "levels", "straight lines", "levels and sizes of the cycle"
 
@@ -115,6 +116,7 @@ class Trial:
         evidence: The log evidence, from the search that found it.
         allowed: The inflation that the search allowed for.
         pinned: The cuts that it was given.
+        swell: One that explains the rest of the noise, and did away with more cuts.
         misfit: The residuals' root mean square.
         noiseless: Whether it leaves no more than rounding, in patterns that mean nothing.
         noise: The sd of an innovation. `tails` and `skew` are as `Innovations` has them.
@@ -126,6 +128,7 @@ class Trial:
 
     allowed = 1.0
     pinned = NO_CUTS
+    swell: Swell | None = None
 
     def __init__(
         self,
@@ -176,7 +179,7 @@ class Trial:
         """With its measures and none of its values, for a result to keep."""
         trial, none = Trial.__new__(Trial), np.empty(0)
         trial.track = Track(none, none, self.track.least)
-        for name in "kind", "cuts", "phi", "noise", "inflation":
+        for name in "kind", "cuts", "phi", "noise", "inflation", "pinned":
             setattr(trial, name, getattr(self, name))
         return trial
 

@@ -80,7 +80,8 @@ def _placed(view: View, found: Segmentation, o: Ordinary, positions: Floats) -> 
     elif view.finds == "change" and len(at):
         at = once_each(view.values, at, found.probability)
         if o.trial.kind == LINES and not o.wanders:
-            at = at_kinks(view.values, positions, at, o.trial.lasting)
+            kinks = at_kinks(view.values, positions, at, o.trial.lasting)
+            at = np.sort(np.where(np.isin(at, o.segmented[o.trial.pinned]), at, kinks))
         at = at_steps(o, at)
     same = at.tolist() == found.changepoints.tolist()
     return found if same else replace(found, changepoints=at, records=found._records)

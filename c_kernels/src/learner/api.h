@@ -102,9 +102,10 @@ typedef struct {
 } bocpd_swell;
 
 bocpd_swell bocpd_fit_swell(const double *r, const int64_t *counts, int64_t k);
-/* Writes what a step at each place would add to the log likelihood. */
-void bocpd_step_gains(const double *r, const int64_t *counts, int64_t k, const bocpd_swell *s,
-                      double *out);
+/* Writes the innovations. */
+void bocpd_swell_shocks(const double *r, const int64_t *counts, int64_t k, double phi, double theta, double *out);
+/* Replaces those by what a step at each place would add to the log likelihood. */
+void bocpd_step_gains(double *e, const int64_t *counts, int64_t k, double phi, double theta, double variance);
 
 /* The likeliest cuts of n > 0 values: cuts.h. */
 

@@ -46,20 +46,27 @@ static bocpd_swell bocpd_fit_swell(const double *r, const int64_t *counts, int64
     return (bocpd_swell){phi[best], theta[best / LANES][best % LANES], variance[best], -n / 2 * (least + log(2 * M_PI) + 1)};
 }
 
-/* A step moves the innovation i steps later by c + (1 - c) theta^i, and a mean moves each by c. */
-static void bocpd_step_gains(const double *r, const int64_t *counts, int64_t k, const bocpd_swell *s, double *out) {
-    const double phi = s->phi, theta = s->theta, c = (1 - phi) / (1 - theta);
+static void bocpd_swell_shocks(const double *r, const int64_t *counts, int64_t k, double phi, double theta, double *out) {
     for (int64_t j = 0; j < k; r += counts[j], out += counts[j++]) {
-        const int64_t n = counts[j];
-        double a = before_start(r, n, splat(theta))[0], sum = 0, near = 0, all = 0;
-        for (int64_t i = 0; i < n; i++) {
+        double a = before_start(r, counts[j], splat(theta))[0];
+        for (int64_t i = 0; i < counts[j]; i++) {
             const double next = r[i] + theta * a;
-            sum += out[i] = next - phi * a, a = next;
+            out[i] = next - phi * a, a = next;
         }
-        const double mean = sum / n, sharp = (1 - c) * (1 - c) / (1 - theta * theta), both = 2 * c * (1 - c) / (1 - theta);
-        for (int64_t i = n; i--;) {
-            const double e = out[i] - mean, score = (1 - c) * (near = e + theta * near) + c * (all += e);
-            out[i] = score * score / (2 * s->variance * (sharp + i * (both + c * c * (n - i)) / n) + 1e-300);
+    }
+}
+
+/* A step moves the innovation i steps later by c + (1 - c) theta^i, and a mean moves each by c. */
+static void bocpd_step_gains(double *e, const int64_t *counts, int64_t k, double phi, double theta, double variance) {
+    const double c = (1 - phi) / (1 - theta), sharp = (1 - c) * (1 - c) / (1 - theta * theta);
+    const double both = 2 * c * (1 - c) / (1 - theta);
+    for (int64_t j = 0; j < k; e += counts[j++]) {
+        const double n = counts[j], share = 1 / n;
+        double near = 0, all = 0;
+        centred(e, counts[j], e);
+        for (int64_t i = counts[j]; i--;) {
+            const double score = (1 - c) * (near = e[i] + theta * near) + c * (all += e[i]);
+            e[i] = score * score / (2 * variance * (sharp + i * share * (both + c * c * (n - i))) + 1e-300);
         }
     }
 }
