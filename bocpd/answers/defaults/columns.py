@@ -8,7 +8,7 @@ from ...engine.models import IndependentNIG, MultivariateNIW
 from ...engine.models.scales import typical_size
 from ...plumbing.checks import Floats
 from .excursions import SPIKE
-from .learner import Ordinary
+from .ordinary import Ordinary
 from .robust import middle, rms
 from .trials import LEVELS, default_hazard
 from .views import View, placed

@@ -12,7 +12,8 @@ from . import constants as tuned
 from .cycles import Cycle
 from .excursions import SPIKE, Flags, find_excursions, flickers, missed
 from .fits import trusted
-from .learner import Ordinary, learn
+from .learner import learn
+from .ordinary import Ordinary
 from .rates import Dispersion, fit_dispersion, segment_rates
 from .robust import memory, middle
 from .seasons import find_cycles, total

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from bocpd_kernels import doubles, lib
@@ -54,21 +55,35 @@ def _smoothed(profile: Floats, noise: float) -> Floats:
     return np.fft.irfft(waves, len(profile))
 
 
+def turn_by_turn(cycle: Cycle, r: Floats, positions: Floats) -> tuple[Floats, Any]:
+    """What would correct the cycle, and the shares of its turns that are `matching` and `mirrored`.
+
+    An outage or a new size spoils only its own turns.
+    """
+    n, length = len(r), cycle.period * math.ceil(2 * tuned.LASTING / cycle.period)
+    given, left = (read(r), doubles(cycle(positions)), read(positions), n), np.empty(n)
+    shares = lib.bocpd_turn_by_turn(*given, length, doubles(np.empty(2 * n)), doubles(left))
+    return tamed(left, 3), shares
+
+
 def _shaped(r: Floats, positions: Floats, period: float) -> Cycle:
     """The cycle of that period."""
     cycle = Cycle(period, by_phase(r, positions, period, median=True))
-    for _ in range(1 + bool(period % 1)):
-        left = tamed(r - cycle(positions), 3)
-        cycle = Cycle(period, cycle.profile + by_phase(left, positions, period))
     size = len(cycle.profile)
-    noise = trimmed_size(moves_of(left)) * math.sqrt(size / max(len(r) - size, 1) / 2)
+    for _ in range(_REFINEMENTS):
+        left = turn_by_turn(cycle, r, positions)[0]
+        step = by_phase(left, positions, period)
+        noise = trimmed_size(moves_of(left)) * math.sqrt(size / max(len(r) - size, 1) / 2)
+        cycle = Cycle(period, cycle.profile + step)
+        if rms(step) < noise:
+            break
     return Cycle(period, _smoothed(cycle.profile, noise))
 
 
 def _drift(cycle: Cycle, r: Floats, positions: Floats) -> tuple[float, float]:
     """One Gauss-Newton step on the period, and its standard error, from the turns' own scatter."""
     own, n = (read(cycle.profile), len(cycle.profile), cycle.period, read(positions)), len(r)
-    left = tamed(r - cycle(positions), 3)
+    left = turn_by_turn(cycle, r, positions)[0]
     found = lib.bocpd_cycle_drift(*own, doubles(left), n, doubles(np.empty(n)))
     return found.step, found.error
 
@@ -103,7 +118,7 @@ def fit_spread(r: Floats, positions: Floats, period: float) -> Cycle | None:
 
 
 def turn_mean(y: Floats, period: float) -> Floats:
-    """The mean over the turn around each step, or over the first or last one."""
+    """The mean over the turn around each step. At either end it goes on along a line."""
     out = np.empty(n := len(y))
     lib.bocpd_running_mean(read(y), n, min(round(period), n), doubles(out))
     return out

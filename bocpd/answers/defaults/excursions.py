@@ -77,7 +77,9 @@ def find_excursions(
         return far
     first, end = runs_of(far)
     lengths, peaks = end - first, np.maximum.reduceat(size * far, first)
-    if not (aside := lengths <= SPIKE).all():
+    aside = lengths <= SPIKE
+    # Bursts that all lie together are one event.
+    if len(long := first[lengths > 1]) and long[-1] - long[0] > min(4 * tuned.LASTING, n // 4):
         # At a sharp turn, ordinary moves reach as far as the run is long.
         aside |= _familiar(lengths, peaks, 2) & (peaks > lengths)
     last = score[first[-1] :]

@@ -16,7 +16,9 @@ from .conditional import learn_rate, learn_regression
 from .cycles import Cycle
 from .excursions import brief, runs_of
 from .fits import trusted
-from .learner import LEAST_NOISE, Ordinary, learn
+from .learner import learn
+from .ordinary import Ordinary
+from .readings import LEAST_NOISE
 from .robust import dot, middle, moves_of, read
 from .scale import Scale
 from .schedule import KEPT, LATEST, OPENING, RECENT

@@ -1,13 +1,15 @@
 """Paths that pass for many changes, and have none: smooth curves, and climbs that are reset."""
 
+import math
+
 import numpy as np
 
-from ...engine.models.scales import typical_size
+from ...engine.models.scales import MEDIAN_SIZE, typical_size
 from ...plumbing.checks import Floats
 from . import constants as tuned
 from .excursions import Flags, brief
 from .fits import Pieces
-from .robust import median, moves_of
+from .robust import median, moves_of, running_median
 from .trials import Trial
 
 _MOST_KNOTS = 12
@@ -63,6 +65,21 @@ def wandering_path(trial: Trial, wanders: bool) -> Floats | None:
     if swell and (wanders or len(track.y) * (1 - swell.phi) < tuned.REVERTS * trial.numbers**0.5):
         return swell.path(track.y, track.regressor(trial.kind))
     return None
+
+
+def without_usual_jumps(trial: Trial, inflation: float) -> Floats:
+    """A walk, less the jumps that are in line with the large moves that it keeps making."""
+    y, most = trial.track.y, tuned.FAR - 1.5
+    if not len(trial.cuts) or not (usual := typical_size(sizes := np.abs(moves := moves_of(y)))):
+        return y
+    sizes /= np.maximum(running_median(sizes, 4 * tuned.LASTING) / MEDIAN_SIZE, usual)
+    tail = np.concatenate([[most], np.sort(sizes[sizes > most]), [np.inf]])
+    if (last := int((tail[1:] > 1.8 * tail[:-1]).argmax())) <= 2 + len(y) / 500:
+        return y
+    # The search is a little readier than the filter will be, so that it misses none.
+    at, jumps = trial.again(0, math.sqrt(inflation)).cuts - 1, np.zeros(len(y))
+    jumps[at + 1] = moves[at] * ((sizes[at] > most) & (sizes[at] <= tail[last]))
+    return y - jumps.cumsum()
 
 
 def sawtooth_of(y: Floats) -> Floats | None:

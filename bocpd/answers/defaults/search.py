@@ -50,8 +50,8 @@ def _best_of_kind(track: Track, kind: str, cuts: Indices) -> Trial:
 def as_swell(trial: Trial) -> Trial | None:
     """With only the steps that a swell cannot explain, if it explains the rest better."""
     pinned, y = trial.plain_steps(), trial.track.y
-    doubtful = len(trial.cuts) > (len(pinned) * (trial.phi < 0.5) if trial.phi else 2 * len(pinned) + 2)
-    if trial.kind == SWINGS or not doubtful or len(y) < 8 * tuned.LASTING:
+    sure = (len(pinned) if trial.phi < 0.5 else 0) if trial.phi else 2 * len(pinned) + 2
+    if trial.kind == SWINGS or len(trial.cuts) <= sure or len(y) < 8 * tuned.LASTING:
         return None
     regressor = trial.track.regressor(trial.kind)
     swell = fit_swell(y, regressor, pinned, trial.cuts, trial.evidence)
@@ -127,12 +127,15 @@ def enriched(best: Trial) -> Trial:
     if 2 * len(track.y) <= tuned.LASTING or not (len(best.cuts) or best.phi):
         return best
     bar, cuts = best.evidence + tuned.SURE / 2 * best.inflation, best.cuts
-    if track.swing is not None and len(cuts) > 1:
+    if track.swing is not None and (len(cuts) > 1 or best.phi > 0.5):
         swings = Trial(track, SWINGS, cuts, 0.0).again()
         # A size that differs from turn to turn is noise.
         most = max(min(len(cuts) / 2, len(track.y) / track.period / tuned.SETTLED), 4)
-        if swings.evidence > bar and swings.settled and len(swings.cuts) <= most:
-            best, bar = swings, swings.evidence
+        # In an outage a size of 0 explains every edge of the cycle, at the price of a slope.
+        tidier = len(swings.plain_steps()) == len(swings.cuts) == 2 < len(cuts)
+        least = best.evidence - 2 * tuned.SURE if tidier else bar
+        if swings.evidence > least and swings.settled and len(swings.cuts) <= most:
+            best, bar = swings, max(swings.evidence, bar)
     tilted = len(cuts) > 2 and _tilted(best)
     if len(cuts) > tuned.SURE and not tilted:
         jumps = moves_of(Pieces.of(track.y, cuts).levels)

@@ -10,7 +10,7 @@ import numpy as np
 from ...engine.models.scales import typical_size
 from ...plumbing.checks import Floats
 from . import constants as tuned
-from .cycles import Cycle, by_phase, fit_cycle, turn_mean
+from .cycles import Cycle, by_phase, fit_cycle, turn_by_turn, turn_mean
 from .fits import NO_CUTS
 from .periods import Spectrum
 from .robust import clipped, middle, moves_of, ranked, rms, trimmed_size, upper
@@ -37,25 +37,38 @@ def _first_fit(y: Floats, positions: Floats, period: float, periods: Periods) ->
 
 
 def _divided(y: Floats, positions: Floats, cycle: Cycle, periods: Periods) -> Cycle:
-    """A period that is tried first may be a multiple of a strong wave's, which gathers what leaks
-    from it, or nearly a multiple of two waves' that have nothing to do with each other."""
-    if periods.exact(cycle.period):
+    """A multiple of a strong wave's period gathers what leaks from it, and may be tried first."""
+    if (parts := cycle.repeats(0.999)) == 1 or cycle.period < 2 * parts:
         return cycle
-    waves, power = [cycle.repeats(0.999)], cycle.power
-    if waves == [1] and power[strongest := power.argsort()[-2:]].sum() > 0.93 * power.sum():
-        waves = sorted(strongest.tolist(), reverse=True)
-    if not (waves[-1] and 1 < waves[0] <= cycle.period / 2):
+    part = _first_fit(y, positions, cycle.period / parts, periods)
+    whole, own = (trimmed_size(moves_of(y - each(positions))) for each in (cycle, part))
+    return part if own < 1.25 * whole else cycle
+
+
+def _unmixed(y: Floats, positions: Floats, cycle: Cycle, periods: Periods) -> Cycle:
+    """The quicker of two unrelated waves, if this period is only nearly a multiple of theirs."""
+    power = cycle.power
+    slow, quick = sorted(power.argsort()[-2:].tolist())
+    if not 0 < slow < quick > 2 or 2 * quick > cycle.period:
         return cycle
-    parts = list[Cycle]()
-    for k in waves:
-        parts.append(_first_fit(y - total(parts, positions), positions, cycle.period / k, periods))
-    lefts = [y - total(each, positions) for each in ([cycle], parts)]
-    if not waves[1:]:
-        whole, own = (trimmed_size(moves_of(left)) for left in lefts)
-        return parts[0] if own < 1.25 * whole else cycle
+    if power[slow] + power[quick] < 0.93 * power.sum():
+        return cycle
+    first = _first_fit(y, positions, cycle.period / quick, periods)
+    second = _first_fit(rest := y - first(positions), positions, cycle.period / slow, periods)
+    slip = (positions[-1] - positions[0]) * (quick / slow / second.period - 1 / first.period)
+    lefts = y - cycle(positions), rest - second(positions)
     whole, own = (trimmed_size(about_level(left, positions, cycle.period)) for left in lefts)
-    turns = [(positions[-1] - positions[0]) / part.period / k for part, k in zip(parts, waves, strict=True)]
-    return parts[0] if own < 0.97 * whole and abs(turns[0] - turns[1]) * waves[0] > 0.05 else cycle
+    return first if abs(slip) > 0.05 and own < 0.97 * whole else cycle
+
+
+def _despite_gaps(y: Floats, positions: Floats, cycle: Cycle, periods: Periods) -> Cycle | None:
+    """It, or a part of it, if most of many turns match it closely. The rest blur the spectrum."""
+    parts, span = cycle.repeats(0.8), positions[-1] - positions[0] + 1
+    if span * parts < 2 * tuned.TURNS * cycle.period or cycle.period < 2 * parts:
+        return None
+    if parts > 1:
+        cycle = _first_fit(y, positions, cycle.period / parts, periods)
+    return cycle if turn_by_turn(cycle, y, positions)[1].matching > 0.6 else None
 
 
 def refit(cycles: Sequence[Cycle], r: Floats, positions: Floats, periods: Periods) -> list[Cycle]:
@@ -67,21 +80,27 @@ def refit(cycles: Sequence[Cycle], r: Floats, positions: Floats, periods: Period
     return fitted
 
 
-def _levels(y: Floats, positions: Floats, cycle: Cycle) -> int:
-    """How many lasting levels the cycle steps through; 0 if waves describe it as well."""
-    size = len(cycle.profile)
+def _few_turns(y: Floats, positions: Floats, cycle: Cycle, periods: Periods) -> bool:
+    """Whether it steps through lasting levels too seldom, or often the other way, to be a cycle."""
+    size, turns = len(cycle.profile), (positions[-1] - positions[0] + 1) / cycle.period
     if cycle.period < 3 * tuned.LASTING or len(y) > 64 * cycle.period:
-        return 0
+        return False
     edge = int(np.abs(np.diff(cycle.profile, append=cycle.profile[0])).argmax())
-    means = np.roll(by_phase(y - y.mean(), positions, cycle.period), -1 - edge)
+    means = by_phase(about_level(y, positions, cycle.period), positions, cycle.period, median=True)
+    means = np.roll(means, -1 - edge)
     track = Track(means, np.arange(size, dtype=float), 1e-3 * rms(means) + 1e-150)
-    steps = Trial(track, LEVELS, NO_CUTS, 0.0).again().pieces
+    trial = Trial(track, LEVELS, NO_CUTS, 0.0).again()
+    steps, levels = trial.pieces, max(len(trial.plain_steps()) + 1, 2)
     power = np.sort(np.abs(np.fft.rfft(means)[1:]) ** 2)[: -2 * len(steps.counts)]
     flat = (
         2 * power.sum() / size**2 > rms(steps.residuals) ** 2
         and steps.counts.min() > tuned.LASTING * size / cycle.period
     )
-    return len(steps.counts) * flat
+    if not flat:
+        return False
+    parts = cycle.repeats(0.8)  # a multiple of a period that is not whole has sharper edges
+    few = turns * parts < periods.turns_a_level * levels / parts
+    return bool(few or turn_by_turn(cycle, y, positions)[1].mirrored > 0.1)
 
 
 def _roughness(y: Floats, period: float) -> float:
@@ -113,16 +132,20 @@ def try_cycles(y: Floats, positions: Floats, periods: Periods) -> tuple[list[Cyc
     while len(cycles) < _ROUNDS and (period := spectrum.likeliest(periods.suggested, known)):
         if any(_is_harmonic(period, cycle.period, span) for cycle in cycles):
             break
-        cycle = _divided(y, positions, _first_fit(y, positions, period, periods), periods)
+        cycle = _first_fit(y, positions, period, periods)
+        if not periods.exact(cycle.period):
+            cycle = _unmixed(y, positions, _divided(y, positions, cycle, periods), periods)
         first = first or cycle
         left = Spectrum(rest := y - cycle(positions), positions, spectrum.phi)
         if not spectrum.confirms(cycle.period, known, left, periods.suggested):
+            if known or not (part := _despite_gaps(y, positions, cycle, periods)):
+                break
+            cycle = first = part
+            left = Spectrum(rest := y - cycle(positions), positions, spectrum.phi)
+        if not periods.exact(cycle.period) and _few_turns(y, positions, cycle, periods):
             break
-        if not periods.exact(cycle.period) and span / period < periods.turns_a_level * _levels(
-            y, positions, cycle
-        ):
-            break
-        if _roughness(rest, cycle.period) > 1.1 * _roughness(y, cycle.period):
+        bends = _roughness(rest, cycle.period) > 1.1 * _roughness(y, cycle.period)
+        if bends and not _despite_gaps(y, positions, cycle, periods):
             break  # it is a harmonic of a few steps, and bends the flat stretches between them
         y, spectrum, known = rest, left, cycle.period
         cycles.append(cycle)

@@ -21,16 +21,22 @@ _FEWEST_ROWS = 3  # on either side of a shift
 
 @dataclass(frozen=True)
 class Shifts:
-    """From each of the positions `at`, the cycles come later by one more of the `sizes`."""
+    """From each of the positions `at`, the cycles come later by one more of the `sizes`.
+
+    Or else their lag wanders, which is no change: `drift` holds some positions, and the lag there.
+    """
 
     at: Floats = field(default_factory=lambda: np.empty(0))
     sizes: Floats = field(default_factory=lambda: np.empty(0))
+    drift: tuple[Floats, Floats] | None = None
 
     def lags(self, passed: Indices) -> Floats:
         return np.append(0, self.sizes.cumsum())[passed]
 
     def __call__(self, positions: Floats) -> Floats:
         """As the cycles' own clock has them."""
+        if self.drift:
+            return positions - np.interp(positions, *self.drift)
         if not len(self.at):
             return positions
         return positions - self.lags(self.at.searchsorted(positions, "right"))
@@ -126,6 +132,16 @@ def _left(y: Floats, swing: Floats, period: float) -> Floats:
     return rest - turn_mean(rest, period)
 
 
+def _drift(at: Floats, lags: Floats, period: float) -> Shifts:
+    """If the lags move smoothly, and far from a line. Levels that only take turns jerk them."""
+    moves, away = moves_of(lags), Pieces.of(lags, NO_CUTS, at).residuals
+    jerks, reach = typical_size(moves_of(moves)), typical_size(away - middle(away))
+    if reach < max(jerks, period / 300) or jerks > period / 30 or np.abs(moves).max() > period / 4:
+        return NO_SHIFTS
+    ends = [2 * v[[0, -1]] - v[[1, -2]] for v in (at, away)]
+    return Shifts(drift=tuple(np.r_[e[0], v, e[1]] for e, v in zip(ends, (at, away), strict=True)))
+
+
 def find_shifts(
     y: Floats, positions: Floats, tried: Cycle, cycles: list[Cycle], periods: Periods
 ) -> tuple[Shifts, list[Cycle]]:
@@ -142,7 +158,11 @@ def find_shifts(
         return NO_SHIFTS, cycles
     cuts, sizes = _jumps(lags, at, period)
     shifts = Shifts((at[cuts - 1] + at[cuts]) / 2, sizes)
-    if not len(cuts) or not (found := find_cycles(y, shifts(positions), periods)):
+    if len(cuts) > 2 and np.abs(sizes - np.sign(sizes[0])).max() < 0.5:
+        return NO_SHIFTS, cycles  # sharp edges move a step at a time if the period is not whole
+    if not len(cuts):
+        shifts = _drift(at, lags, period)
+    if shifts is NO_SHIFTS or not (found := find_cycles(y, shifts(positions), periods)):
         return NO_SHIFTS, cycles
     left = _left(y, swing := total(found, shifts(positions)), period)
     r, sd = left + swing, max(typical_size(left), tuned.MISFIT * rms(swing))
@@ -157,5 +177,8 @@ def find_shifts(
         shifts.at[j] = positions[min(near.start + below.searchsorted(below[-1] / 2), len(y) - 1)]
     found = refit(found, r, clock := shifts(positions), periods)
     old, new = (_left(y, s, period) for s in (total(cycles, positions), total(found, clock)))
-    better = (moves_of(shifts.at) > 0).all() and np.abs(new).sum() < np.abs(old).sum()
+    if shifts.drift:  # it has fitted a lag to each row, and must help in most of them
+        better = typical_size(new) < 0.9 * typical_size(old)
+    else:
+        better = (moves_of(shifts.at) > 0).all() and np.abs(new).sum() < np.abs(old).sum()
     return (shifts, found) if better else (NO_SHIFTS, cycles)

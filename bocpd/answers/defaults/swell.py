@@ -58,7 +58,9 @@ def _gains(pieces: Pieces, phi: float, fit: Any) -> Floats:
     return out
 
 
-def fit_swell(y: Floats, regressor: Floats | None, plain: Indices, candidates: Indices, rival: float) -> Swell:
+def fit_swell(
+    y: Floats, regressor: Floats | None, plain: Indices, candidates: Indices, rival: float
+) -> Swell:
     """With the `candidates` that it needs, starting from those that look `plain`.
 
     It gives up if the log evidence of its `rival` is out of reach.
@@ -67,7 +69,8 @@ def fit_swell(y: Floats, regressor: Floats | None, plain: Indices, candidates: I
     fit = lib.bocpd_fit_swell(*_segments(pieces := Pieces.of(y, cuts, regressor)))
     if fit.evidence + _MORE_STEPS * _MOST_GAIN > rival and len(cuts):
         # A swell can lead far from one level to the next, but it takes its time.
-        if len(cuts := plain[_gains(Pieces.of(y, NO_CUTS, regressor), 1, fit)[plain] > price]) < len(plain):
+        sudden = _gains(Pieces.of(y, NO_CUTS, regressor), 1, fit)[plain] > price
+        if len(cuts := plain[sudden]) < len(plain):
             fit = lib.bocpd_fit_swell(*_segments(pieces := Pieces.of(y, cuts, regressor)))
     for left in range(_MORE_STEPS, 0, -1):
         if fit.evidence - price * len(cuts) + left * _MOST_GAIN < rival:

@@ -12,7 +12,8 @@ from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
 from .bins import BINS
 from .fits import Pieces
-from .learner import Ordinary
+from .ordinary import Ordinary
+from .paths import without_usual_jumps
 from .robust import dot, median, memory, rms, tamed
 from .search import best_levels
 from .trials import LEVELS, SWINGS, Trial, best_path, default_hazard, gaps_of, pins, variance
@@ -106,7 +107,8 @@ def level_view(o: Ordinary, positions: Floats, sensitivity: float) -> View:
     hazard = default_hazard(n, sensitivity, seen)
     # The runs of a walk differ only in their noise, so a few stand for them all.
     budget = max(2**19 // n, 64) if o.wanders else None
-    return View(placed(trial.track.y, steps, n), model, hazard, beside, budget=budget)
+    y = without_usual_jumps(trial, inflation) if o.wanders and o.curve is None else trial.track.y
+    return View(placed(y, steps, n), model, hazard, beside, budget=budget)
 
 
 def spike_view(o: Ordinary, n: int, sensitivity: float) -> View | None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ...engine.models import BernoulliBeta, RegressionNIG
 from .conditional import Conditional
 from .cycles import Cycle
-from .learner import Ordinary
+from .ordinary import Ordinary
 from .timeline import Timeline
 
 
@@ -22,7 +22,7 @@ def ordinary_words(o: Ordinary, timeline: Timeline) -> str:
         noise = f"noise with a memory of {lasting:.1f} steps"
     ranks = ", judged by its ranks as it is far from Normal" * o.rough
     kind = "a series that wanders" if o.wanders else f"{trial.kind} in {noise}"
-    held = f", with each reading held for {o.hold} steps" * (o.hold > 1)
+    held = f", with a new reading every {o.hold} steps" * (o.hold > 1)
     return kind + o.scale.words + _cycles(o.cycles, timeline) + held + ranks
 
 

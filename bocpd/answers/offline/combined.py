@@ -12,7 +12,7 @@ import numpy as np
 from ...engine.models.model import Contrasts, Stats
 from ...plumbing.checks import Floats, Indices
 from ..defaults.conditional import Conditional
-from ..defaults.learner import Ordinary
+from ..defaults.ordinary import Ordinary
 from ..defaults.robust import moves_of
 from ..defaults.seasons import total
 from .describing import Described

@@ -10,7 +10,7 @@ from ...engine.models.model import Contrasts, Stats
 from ...plumbing.checks import Floats, Indices
 from ..defaults import constants as tuned
 from ..defaults.fits import Pieces
-from ..defaults.learner import Ordinary
+from ..defaults.ordinary import Ordinary
 from ..defaults.robust import moves_of, rms
 from ..defaults.trials import LINES, SWINGS
 from .estimates import contrasts_of

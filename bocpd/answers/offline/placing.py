@@ -8,7 +8,7 @@ from ...plumbing.checks import Floats, Indices
 from ..defaults import constants as tuned
 from ..defaults.excursions import SPIKE, runs_of
 from ..defaults.fits import Pieces
-from ..defaults.learner import Ordinary
+from ..defaults.ordinary import Ordinary
 from ..defaults.robust import middle, moves_of, read
 from .intervals import onward
 

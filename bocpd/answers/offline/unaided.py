@@ -22,7 +22,8 @@ from ...engine.steps import Inputs
 from ...plumbing.checks import Floats, Indices, distinct
 from ..defaults.columns import is_plain, pooled_view, useful_columns
 from ..defaults.conditional import Conditional, as_counts, learn_rate, learn_regression
-from ..defaults.learner import Ordinary, learn
+from ..defaults.learner import learn
+from ..defaults.ordinary import Ordinary
 from ..defaults.timeline import Period, Timeline, place
 from ..defaults.trials import LINES, best_path, default_hazard
 from ..defaults.views import View, level_view, phase_view, placed, spike_view, turns_of

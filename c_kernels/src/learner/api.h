@@ -103,9 +103,11 @@ typedef struct {
 
 bocpd_swell bocpd_fit_swell(const double *r, const int64_t *counts, int64_t k);
 /* Writes the innovations. */
-void bocpd_swell_shocks(const double *r, const int64_t *counts, int64_t k, double phi, double theta, double *out);
+void bocpd_swell_shocks(const double *r, const int64_t *counts, int64_t k, double phi, double theta,
+                        double *out);
 /* Replaces those by what a step at each place would add to the log likelihood. */
-void bocpd_step_gains(double *e, const int64_t *counts, int64_t k, double phi, double theta, double variance);
+void bocpd_step_gains(double *e, const int64_t *counts, int64_t k, double phi, double theta,
+                      double variance);
 
 /* The likeliest cuts of n > 0 values: cuts.h. */
 
@@ -129,6 +131,17 @@ int64_t bocpd_find_cuts(bocpd_search *s, double *room, int64_t *cuts);
 /* The profile at each position, by straight lines between its phases. */
 void bocpd_cycle_at(const double *profile, int size, double period, const double *positions,
                     int64_t n, double *out);
+/* The shares of the values in stretches that closely match a cycle, and that show its opposite. */
+typedef struct {
+    double matching, mirrored;
+} bocpd_turns;
+
+/* Writes what a cycle's `swing` has `left` of r, with a level and maybe a size of its own in each
+ * stretch of that `length`. That is weighted for a correction to the cycle: a stretch counts by its
+ * size, and less if it fits badly. It uses up the swing, and `room` holds 2 n numbers. */
+bocpd_turns bocpd_turn_by_turn(const double *r, double *swing, const double *positions, int64_t n,
+                               double length, double *room, double *left);
+
 typedef struct {
     double step, error;
 } bocpd_drift;
@@ -144,7 +157,7 @@ void bocpd_by_phase(const double *x, const double *positions, int64_t n, int siz
 /* Of the n complex `waves` of a profile, takes away what noise of that sd at each phase could
  * explain, and the mean. `room` holds n numbers. */
 void bocpd_shrink_harmonics(double *waves, int n, int size, double noise, double *room);
-/* The mean of the `width` <= n values around each, or of the first or last so many. */
+/* The mean of the `width` <= n values around each. At either end it goes on along a line. */
 void bocpd_running_mean(const double *x, int64_t n, int64_t width, double *out);
 
 /* The evidence for a period, from the periodogram of `size` points: periods.h. Harmonics of a

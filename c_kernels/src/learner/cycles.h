@@ -30,6 +30,44 @@ static void bocpd_cycle_at(const double *profile, int size, double period, const
         put(out + i, n - i, profile_of(profile, size, part(positions + i, n - i, 0) * rate));
 }
 
+/* Past the last position in the same stretch of that length as position i. */
+INLINE int64_t stretch_end(const double *positions, int64_t n, int64_t i, double length) {
+    const double next = *positions + length * (1 + floor((positions[i] - *positions) / length));
+    const int64_t even = i + (int64_t)lesser(ceil(next - positions[i]), n - i);
+    if (even > i && positions[even - 1] < next) i = even - 1;
+    do i++;
+    while (i < n && positions[i] < next);
+    return i;
+}
+
+static bocpd_turns bocpd_turn_by_turn(const double *r, double *swing, const double *positions,
+                                      int64_t n, double length, double *room, double *left) {
+    double *sizes = room, *misfits = room + n, *weights = swing, all = 0;
+    bocpd_turns found = {0, 0};
+    int64_t k = 0;
+    for (int64_t i = 0, m; i < n; i += m, k++) {
+        m = stretch_end(positions, n, i, length) - i;
+        centred(r + i, m, left + i), centred(swing + i, m, swing + i);
+        const double own = bocpd_dot(left + i, left + i, m),
+                     usual = bocpd_dot(swing + i, swing + i, m);
+        const double both = bocpd_dot(left + i, swing + i, m), size = both / (usual + 1e-300),
+                     least = own - size * both;
+        sizes[k] = own - 2 * both + usual > 1.3 * least ? size : 1; /* if that does much better */
+        subtract(left + i, sizes[k], swing + i, m, left + i);
+        misfits[k] = bocpd_dot(left + i, left + i, m) / m + 1e-300;
+        found.matching += (least < 0.1 * own && size > 0.4) * (double)m / n;
+        found.mirrored += (least < 0.4 * own && size < -0.4) * (double)m / n;
+    }
+    const double usual = 2 * bocpd_median(memcpy(weights, misfits, k * sizeof *room), k);
+    for (int64_t j = 0; j < k; j++)
+        weights[j] = sizes[j] * lesser(usual / misfits[j], 1), all += weights[j] * sizes[j] / k;
+    for (int64_t i = 0, j = 0, m; i < n; i += m, j++) {
+        m = stretch_end(positions, n, i, length) - i;
+        subtract(left + i, 1 - weights[j] / greater(all, 0.25), left + i, m, left + i);
+    }
+    return found;
+}
+
 /* With the cycle's slope times the time as the regressor e, and sums a = e.left and b = e.e in each
  * turn, the share is sum(a) / sum(b), and the turns scatter by a - share b. */
 static bocpd_drift bocpd_cycle_drift(const double *profile, int size, double period,
@@ -46,9 +84,7 @@ static bocpd_drift bocpd_cycle_drift(const double *profile, int size, double per
         put(left + i, n - i, vwithin(part(left + i, n - i, 0) * unit, 1e30));
     }
     for (int64_t first = 0, end; first < n; first = end) {
-        const double next =
-            *positions + period * (1 + floor((positions[first] - *positions) / period));
-        for (end = first + 1; end < n && positions[end] < next;) end++;
+        end = stretch_end(positions, n, first, period);
         const double a = bocpd_dot(e + first, left + first, end - first),
                      b = bocpd_dot(e + first, e + first, end - first);
         all_a += a, all_b += b, aa += a * a, ab += a * b, bb += b * b;
@@ -118,8 +154,12 @@ static void bocpd_running_mean(const double *x, int64_t n, int64_t width, double
     const double share = 1.0 / width;
     double sum = 0;
     for (int64_t i = 0; i < width; i++) sum += x[i];
-    for (int64_t i = 0; i <= half; i++) out[i] = sum * share;
+    out[half] = sum * share;
     for (int64_t i = half + 1; i <= last; i++)
         out[i] = (sum += x[i - half + width - 1] - x[i - half - 1]) * share;
-    for (int64_t i = last + 1; i < n; i++) out[i] = sum * share;
+    const int64_t reach = last - half < width ? 0 : width;
+    const double before = (out[half + reach] - out[half]) * share,
+                 after = (out[last] - out[last - reach]) * share;
+    for (int64_t i = 0; i < half; i++) out[i] = out[half] - (half - i) * before;
+    for (int64_t i = last + 1; i < n; i++) out[i] = out[last] + (i - last) * after;
 }

@@ -24,7 +24,8 @@ static bocpd_whitened bocpd_whiten(const double *y, const double *positions, int
     if (phi != phi) phi = calm_phi(y, n, centre, far, room);
     n--, positions++;
     EACH_VECTOR (i, n) put(room + i, n - i, vabs(move_at(y + i, n - i, centre, phi)));
-    const double most = bocpd_select(room, n, n - 1 - n / 200), scale = 1 / greater(most, 1e-300);
+    const double most = bocpd_select(room, n, n - 1 - (n < 800 ? 4 : n / 200)),
+                 scale = 1 / greater(most, 1e-300);
     EACH_VECTOR (i, n)
         put(room + i, n - i, vwithin(move_at(y + i, n - i, centre, phi), most) * scale);
     centred(room, n, room);

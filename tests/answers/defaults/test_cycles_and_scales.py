@@ -103,10 +103,10 @@ def test_ties_are_ordered_with_no_cycle_or_memory(n):
 
 
 @pytest.mark.parametrize("width", [1, 4, 7, 20])
-def test_a_turn_s_mean_stops_at_the_ends(width):
-    x = np.random.default_rng(0).normal(size=20)
-    means = np.convolve(x, np.ones(width) / width, "valid")
-    assert_allclose(turn_mean(x, width), np.pad(means, (width // 2, (width - 1) // 2), "edge"))
+def test_a_turn_s_mean_follows_a_line_to_its_ends(width):
+    line, turn = np.arange(50) / 3, np.random.default_rng(0).normal(size=width)
+    expected = line - (1 - width % 2) / 6 + turn.mean()
+    assert_allclose(turn_mean(line + np.resize(turn, 50), width), expected, atol=1e-12)
 
 
 def test_pieces_are_least_squares_lines():

@@ -1,0 +1,70 @@
+"""A series' readings: which values are fresh ones, and how finely they were rounded."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ...plumbing.checks import Floats, Indices
+from . import constants as tuned
+from .excursions import Flags, flickers, runs_of
+from .robust import middle, moves_of, trimmed_size
+
+LEAST_NOISE = 1e-99
+LONGEST_LINE = 64
+"""Steps between interpolated readings. Longer lines are segments."""
+
+
+class Lines(NamedTuple):
+    """Of interpolated values: the inner ones that are `bent` by more than `straight`, and the usual
+    steps between those."""
+
+    bent: Flags
+    straight: float
+    hold: int
+
+
+def lines_of(x: Floats) -> Lines | None:
+    """If straight lines join the readings."""
+    bends = np.abs(moves_of(moves_of(x)))
+    straight = float(bends.sum()) / 20 / max(len(bends), 1)
+    if np.count_nonzero(bent := bends > straight) > 0.4 * len(bends):
+        return None
+    first, end = runs_of(bent)
+    knots = first[end - first == 1]  # a step bends twice in a row, and a spike three times
+    if len(knots) < max(0.75 * len(first), tuned.LASTING / 3):
+        return None
+    hold = int(middle(moves_of(knots)))
+    return Lines(bent, straight, hold) if hold <= LONGEST_LINE else None
+
+
+def fresh_readings(x: Floats) -> tuple[Indices | slice, int]:
+    """The steps that neither repeat a reading nor lead to the next, and the usual steps between.
+
+    Counts and rounded values repeat by chance. Unlike a held reading, they also come back.
+    """
+    if 3 * np.count_nonzero(moved := x[1:] != x[:-1]) > 2 * len(x):
+        if (lines := lines_of(x)) and lines.hold <= tuned.LASTING < np.count_nonzero(lines.bent):
+            return np.concatenate([[True], lines.bent, [False]]).nonzero()[0], lines.hold
+        return slice(None), 1
+    edges = np.concatenate([[True], moved, [True]]).nonzero()[0]
+    firsts, holds = edges[:-1], moves_of(edges)
+    hold = int(middle(holds))
+    if not 1 < hold <= tuned.LASTING < len(holds) or (
+        2 * len(np.unique(x[firsts])) < len(firsts) and np.gcd.reduce(holds[1:-1]) == 1
+    ):
+        return slice(None), 1
+    age = np.arange(len(x)) - firsts.repeat(holds)
+    return np.flatnonzero((age == 0) | ((age % hold == 0) & (age > tuned.LASTING))), hold
+
+
+def least_noise(y: Floats) -> float:
+    """What rounding hides: float64's, or the data's own if its values repeat."""
+    moves, centre = np.abs(moves_of(y)), middle(y)
+    least = max(4 * math.ulp(abs(centre)), tuned.ROUNDED * trimmed_size(y - centre), 1e-150)
+    if not (moved := np.count_nonzero(moves)):
+        return max(least, 1e-9 * abs(y[0]), LEAST_NOISE)
+    if moved == len(moves):
+        return least
+    # A flicker by the least move is noise. If every value lasts, there is none.
+    return max(least, float(moves[moves > 0].min()) / (3 if flickers(moves > 0) else 100))

@@ -1,0 +1,104 @@
+"""Noisy walks, cycles that are not quite regular, and interpolated readings."""
+
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+
+from bocpd import detect
+from bocpd.answers.defaults.fits import NO_CUTS
+from bocpd.answers.defaults.swell import fit_swell
+
+pytestmark = pytest.mark.filterwarnings("error")
+N, AT = 2400, 1610
+T = np.arange(N)
+
+
+def noise(r, phi=0.0):
+    return lfilter([np.sqrt(1 - phi**2)], [1, -phi], r.normal(size=2 * N))[N:]
+
+
+def wave(t, period):
+    return np.sin(2 * np.pi * t / period)
+
+
+def peaks(r, period):
+    return (1 + 0.1 * noise(r)[T // period]) * np.maximum(wave(T, period), 0)
+
+
+# Each with a step that is plain in it.
+KINDS = {
+    "a walk under noise": (lambda r: r.uniform(0.2, 1) * noise(r).cumsum() + noise(r), 15),
+    "a walk with heavy tails": (lambda r: r.standard_t(5, N).cumsum(), 60),
+    "a swell under noise": (lambda r: noise(r, 0.97) + 0.3 * noise(r), 6),
+    "two unrelated waves": (
+        lambda r: 8 * wave(T, r.uniform(9, 20)) + 5 * wave(T, r.uniform(50, 250)) + noise(r),
+        3,
+    ),
+    "peaks of uneven height": (lambda r: 25 * peaks(r, 144) + noise(r), 5),
+    "a wave whose phase drifts": (lambda r: 12 * wave(T + 5 * wave(T, 1700), 40) + noise(r), 3),
+    "hours of work, in a period that is not whole": (
+        lambda r: 25 * (r.uniform(0.3, 0.6) > T / 30.44 % 1) + noise(r),
+        3,
+    ),
+}
+
+
+def changes(x):
+    table = detect(x).changes
+    return table["index"][table["kind"] == "change"].tolist()
+
+
+@pytest.mark.parametrize("stepped", [False, True])
+@pytest.mark.parametrize("kind", KINDS)
+def test_only_a_step_is_a_change(kind, stepped):
+    make, size = KINDS[kind]
+    found = [
+        changes(make(np.random.default_rng(s)) + stepped * size * (T >= AT)) for s in range(20)
+    ]
+    assert sum(own == pytest.approx([AT] * stepped, abs=5) for own in found) >= 14
+
+
+def test_a_day_without_its_peak_is_news_among_uneven_ones():
+    def right(r):
+        found = changes(25 * peaks(r, 144) * (T // 144 != 10) + noise(r))
+        return found == pytest.approx([1440, 1512], abs=75)  # anywhere in the nights
+
+    assert sum(map(right, map(np.random.default_rng, range(10)))) >= 8
+
+
+SHAPES = {
+    "a wave": lambda p: 1 + wave(T, p),
+    "hours of work": lambda p: 2.0 * (T % p < 0.4 * p),
+    "a short peak": lambda p: 3 * np.exp(-(((T / p % 1 - 0.4) / 0.1) ** 2)),
+}
+
+
+@pytest.mark.parametrize("period", [24, 96, 240])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_an_outage_or_a_new_size_spoils_no_other_turn(shape, period):
+    for r in map(np.random.default_rng, range(3)):
+        cycle, end = (
+            r.uniform(8, 40) * SHAPES[shape](period),
+            AT + int(r.uniform(0.6, 1.5) * period),
+        )
+        assert changes((25 + cycle + noise(r)) * ((T < AT) | (end <= T))) == [AT, end]
+        halved = changes(25 + cycle / (1 + (T >= 1200)) + noise(r))
+        assert halved == pytest.approx([1200], abs=0.75 * period)
+
+
+@pytest.mark.parametrize("every", [3, 8])
+def test_a_step_in_interpolated_readings_is_at_the_next_one(every):
+    for r in map(np.random.default_rng, range(5)):
+        x = np.interp(T, T[::every], (noise(r) + 6 * (T >= AT))[::every])
+        assert changes(x) == [AT + -AT % every]
+
+
+@pytest.mark.parametrize(("phi", "theta"), [(0.98, 0.75), (0.9, 0.45), (0.6, 0)])
+def test_a_swell_is_fitted_and_leaves_its_own_shocks(phi, theta, level):
+    shocks = np.random.default_rng(0).normal(size=20_000)
+    y = lfilter([1, -theta], [1, -phi], shocks)
+    swell = fit_swell(y, None, NO_CUTS, np.array([5000]), -np.inf)
+    assert (swell.phi, swell.theta) == pytest.approx((phi, theta), abs=0.03)
+    assert not len(swell.cuts)
+    assert np.std(y - swell.path(y, None) - shocks) < 0.05
+    assert swell.evidence == pytest.approx(-(shocks**2 + np.log(2 * np.pi)).sum() / 2, abs=25)
