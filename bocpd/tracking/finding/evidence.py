@@ -54,7 +54,7 @@ def by_ranks(panel: Panel, spans: Spans, weights: Floats, lasting: Floats) -> Fl
     cells, shift = spans.cells, spans.spread(spans.offsets - spans.first)
     shares = (cells + spans.spread(0.5 - spans.first)) / spans.spread(spans.counts)
     ordered, scores = np.empty(len(cells)), np.empty(len(cells))
-    lib.bocpd_normal_scores(doubles(shares), len(cells), doubles(ordered))
+    lib.bocpd_normal_quantiles(doubles(shares), len(cells), doubles(ordered))
     scores[panel.ascending(spans) + shift] = ordered
     w = weights.take(cells)
     total = spans.sums(w)

@@ -14,9 +14,11 @@ double bocpd_dot(const double *a, const double *b, int64_t n);
 /* The median of the `width` values around each of n, mirrored at the ends. The width is odd, at
  * most 255 and less than 2 n. */
 void bocpd_running_median(const double *x, int64_t n, int width, double *out);
+/* The Normal quantile of each probability, within 5e-4. */
+void bocpd_normal_quantiles(const double *p, int64_t n, double *out);
 /* Keys that sort as x does, with ties in a fixed random order. `owners` holds n numbers. */
 void bocpd_rank_keys(const double *x, int64_t n, double centre, int64_t *keys, int *owners);
-/* From those, once sorted: values of a unit Normal, within 5e-4, in the order of x. */
+/* From those, once sorted: evenly spaced Normal quantiles, in the order of x. */
 void bocpd_normal_scores(const int64_t *keys, const int *owners, int64_t n, double *out);
 
 /* The Laplace log likelihoods of the bends in the moves of x >= 0 over `lag` steps, for noise that

@@ -119,6 +119,10 @@ static void bocpd_running_median(const double *x, int64_t n, int width, double *
     }
 }
 
+static void bocpd_normal_quantiles(const double *p, int64_t n, double *out) {
+    for (int64_t i = 0; i < n; i++) out[i] = normal_score(p[i]);
+}
+
 /* A sort is quicker than an argsort, so each value's last bits give way to its place in a shuffle.
  */
 INLINE uint64_t last_bits(int64_t n) { return ~0ull >> __builtin_clzll(n); }
