@@ -69,7 +69,7 @@ def test_a_level_runs_only_with_every_feature_that_it_was_compiled_for(tmp_path,
     unused = "-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"
     subprocess.run(["cc", *unused, f"-I{SOURCE}", "lacking.c", "-o", "lacking"], check=True)
     avx2, avx512 = (
-        re.search('FEATURES "(.+)"', (SOURCE / "levels" / f"{level}.c").read_text())[1].split(",")
+        re.search('FEATURES "(.+)"', (SOURCE / "levels" / f"{level}.h").read_text())[1].split(",")
         for level in ("avx2", "avx512")
     )
     assert "avx512vl" in avx512  # GCC 15 emits it whether it is named or not

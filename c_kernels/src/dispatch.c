@@ -1,11 +1,8 @@
 /* Chooses the instruction set, and serves the calls that need no filter. */
 #include "filter.h"
-#include "learner/calls.h"
 
 #ifdef __x86_64__
 static const engine *const ENGINES[] = {&bocpd_baseline, &bocpd_avx2, &bocpd_avx512};
-static const learner *const LEARNERS[] = {&bocpd_learner_baseline, &bocpd_learner_avx2,
-                                          &bocpd_learner_avx512};
 
 /* __builtin_cpu_supports also checks that the operating system saves the wide registers. */
 int bocpd_level_count(void) {
@@ -15,13 +12,9 @@ int bocpd_level_count(void) {
 }
 #else
 static const engine *const ENGINES[] = {&bocpd_baseline};
-static const learner *const LEARNERS[] = {&bocpd_learner_baseline};
 
 int bocpd_level_count(void) { return 1; }
 #endif
-
-const learner *bocpd_learner = &bocpd_learner_baseline;
-void bocpd_learn_at(int level) { bocpd_learner = LEARNERS[level]; }
 
 const engine *bocpd_engine(int level) { return ENGINES[level]; }
 const char *bocpd_level_name(int level) { return ENGINES[level]->name; }

@@ -36,7 +36,7 @@ def build(compiler, folder):
     source = extension["SOURCE"]
     command = [*compiler, *extension["FLAGS"], "-Werror", f"-I{source}"]
     files = [*source.rglob("*.c"), Path(__file__).with_name("driver.c")]
-    objects = {file: folder / f"{file.stem}.o" for file in files}
+    objects = {file: folder / f"{file.parent.name}-{file.stem}.o" for file in files}
     if any(map_or_raise(lambda f: subprocess.call([*command, "-c", f, "-o", objects[f]]), files)):
         sys.exit(f"{shlex.join(compiler)} does not build the engine cleanly")
     link = [*compiler, "-static", *objects.values(), "-lm", "-o", folder / "driver"]
