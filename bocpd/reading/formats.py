@@ -3,6 +3,9 @@
 import io
 import json
 import re
+from contextlib import suppress
+from itertools import chain
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -53,23 +56,55 @@ def binary_columns(data: bytes, form: str) -> list[Column]:
     return frame_columns(frame, np.arange(len(frame)), "row")
 
 
+def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """A nested key is named like a.b, and comes after the plain ones."""
+    flat = {(prefix + key).strip(): v for key, v in record.items() if type(v) is not dict}
+    for key, v in record.items():
+        flat |= _flat(v, f"{prefix}{key}.") if type(v) is dict else {}
+    return flat
+
+
+def _typed(cells: list[Any]) -> tuple[Any, np.ndarray]:
+    """The kind and the array of a column of JSON values."""
+    types = {*map(type, cells)}
+    with suppress(OverflowError):
+        if types == {int}:
+            return "number", np.array(cells, np.int64)
+    with suppress(OverflowError):
+        if types <= {int, float, NoneType} or types == {bool}:
+            numbers = np.array(cells, float)
+            return "missing" if np.isnan(numbers).all() else "number", numbers
+    words = np.array(["" if v is None or v != v else str(v) for v in cells], object)
+    return column_kind(words), words
+
+
+def _record_columns(
+    records: list[dict[str, Any]], names: list[str], lines: np.ndarray, counts: str
+) -> list[Column]:
+    """Not by pandas, which takes milliseconds over one line."""
+    keys = [*dict.fromkeys(chain.from_iterable(records))]
+    nested = dict in {*map(type, chain.from_iterable(map(dict.values, records)))}
+    if nested or any(key != key.strip() for key in keys):
+        records = [*map(_flat, records)]
+        keys = [*dict.fromkeys(chain.from_iterable(records))]
+    return [
+        Column(check_width(j), name, *_typed([v.get(name) for v in records]), lines, counts)
+        for j, name in enumerate(names or keys, 1)
+    ]
+
+
 def json_columns(text: str, first: int, names: list[str]) -> list[Column]:
-    """The columns of JSON lines, or those of any `names`. A nested key is named like a.b."""
+    """The columns of JSON lines, or those of any `names`."""
     lines = {at: line.strip() for at, line in enumerate(text.split("\n"), first) if line.strip()}
-    try:
-        exact: Any = {"dtype": False, "precise_float": True}
-        exact |= {"convert_dates": False} if pd.__version__ < "3.1" else {}  # implied since
-        frame = pd.read_json(io.StringIO("\n".join(lines.values())), lines=True, **exact)
-        frame = frame.rename(columns=str.strip)  # which refuses the numbered items of an array
-        if any(isinstance(cell, dict) for cell in frame[:1].to_numpy().flat):
-            frame = pd.json_normalize(frame.to_dict("records"))
-        frame = frame.set_axis(list(lines)).reindex(columns=names or frame.columns)
-    except (ValueError, TypeError, AttributeError) as error:
+    records = []
+    with suppress(ValueError, RecursionError):
+        records = json.loads(f"[{','.join(lines.values())}]")
+    if len(records) != len(lines) or {*map(type, records)} - {dict}:
+        records = []
         for at, line in lines.items():
             with opening(f"line {at} ({show(line)}) as a JSON object"):
-                dict(**json.loads(line))
-        raise ValueError(f"cannot read the JSON lines: {error}") from error
-    return frame_columns(frame, frame.index.to_numpy(), "line")
+                records.append(dict(**json.loads(line)))
+    return _record_columns(records, names, np.array([*lines], int), "line")
 
 
 def list_columns(text: str) -> list[Column]:
@@ -86,8 +121,7 @@ def list_columns(text: str) -> list[Column]:
             raise ValueError(f"item {k} of its JSON is {show(item)}: give a list of objects")
     if not any(items):
         raise ValueError("its JSON holds no results")
-    frame = pd.json_normalize(items).rename(columns=str.strip)
-    return frame_columns(frame, np.arange(1, len(frame) + 1), "item")
+    return _record_columns(items, [], np.arange(1, len(items) + 1), "item")
 
 
 def sheet_text(data: bytes, options: Options) -> str:
