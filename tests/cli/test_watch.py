@@ -391,6 +391,12 @@ def test_a_rare_count_that_comes_at_the_same_time_in_both_passes_is_new(cli, mon
     assert steps_taken(monkeypatch, [rows[:20], rows[20:]], singly=True) == rows
 
 
+def test_a_few_counts_that_match_the_first_pass_by_chance_are_new(cli, monkeypatch):
+    counts = "426153" + "325441524032" + "325450133333"
+    rows = [f"{row[:20]}{count}.000\n" for row, count in zip(AUTUMN, counts, strict=False)]
+    assert steps_taken(monkeypatch, [rows[:18], rows[18:22], rows[22:]]) == rows
+
+
 def test_a_file_that_is_sorted_whole_loses_no_row_of_the_repeated_hour(cli):
     for end in 10, 14, 21, 27, 36:
         cli("watch --state s", stdin=gzip.compress("".join(AUTUMN[:end]).encode()))

@@ -11,7 +11,7 @@ from ...reading.times import comes_twice, held_over_clock_change
 
 _FEWEST_LABELS = 24  # fewer that repeat are categories, which tell no row from another
 _OPENING, _VARIED = 64, 8  # the first values identify an input, if so many of them differ
-_CHANCE = 0.01  # values that would come again less often than this show a replay
+_CHANCE = 1e-6  # values that would come again less often than this show a replay
 
 
 def texts(labels: Any) -> list[str]:
