@@ -15,7 +15,7 @@ from .timeline import Periods
 from .window import Stretch, Window
 
 # Values a turn apart differ by this much of what nearer ones do, where a cycle is so evident.
-_POSSIBLE, _LIKELY, _PLAIN = 0.88, 0.8, 0.6
+_LIKELY, _PLAIN = 0.8, 0.6
 
 
 class Shift(Protocol):
@@ -83,7 +83,7 @@ class Monitor:
         return self.habit.scale(x[x == x]), rows.positions[x == x]
 
     def has_longer_cycle(self, window: Window, periods: Periods) -> bool:
-        if self._repeats(window, window.first, window.end, tuned.TURNS - 1) > _POSSIBLE:
+        if self._repeats(window, window.first, window.end, tuned.TURNS - 1) > _LIKELY:
             return False
         return shows_longer_cycle(*self._observed(window.rows), self.habit.cycles, periods)
 

@@ -5,6 +5,7 @@ from bisect import bisect, insort
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import Any
 
 from ...plumbing.checks import check_integer, check_numbers
 from . import constants as tuned
@@ -52,6 +53,10 @@ class Schedule:
     quiet_until: int = 0
     anchor: list[float] = field(default_factory=list)
 
+    def saved(self) -> dict[str, Any]:
+        own = {name: getattr(self, name) for name in self.__slots__}
+        return own | {"starts": self.starts[:], "anchor": self.anchor[:]}
+
     def check(self, first: int, end: int, columns: int) -> None:
         """Refuse what cannot be that of a stream that remembers those steps."""
         for step in *self.starts, self.since, self.learnt, self.reported, self.roused:
@@ -72,9 +77,12 @@ class Schedule:
     @property
     def epoch(self) -> int:
         """The change that ended the last long calm, or 0."""
-        calms = [(end - max(first, self.since), end) for first, end in pairwise(self.firsts)]
-        longest = max(calms, default=(0, 0))[0]
-        return max((end for length, end in calms if 2 * length >= longest), default=0)
+        epoch = longest = 0
+        for first, end in pairwise(self.firsts):
+            length = end - (first if first > self.since else self.since)
+            if 2 * length >= longest:
+                epoch, longest = end, max(length, longest)
+        return epoch
 
     def note_learning(
         self, first: int, now: int, patience: int, periods: Sequence[float] | None

@@ -26,7 +26,7 @@ from .shapes import Shape
 from .sizes import MinSize
 from .timeline import Period
 from .upkeep import Upkeep
-from .window import Window
+from .window import Stretch, Window
 
 _LONGEST_WAIT = 64  # steps, to tell whether a change reaches `min_size`
 _AT_ONCE = 2**15  # steps of a batch that join the window
@@ -141,6 +141,7 @@ class SelfCalibrating(Upkeep):
         lasted = onset - after >= (2 * tuned.LASTING if tidy else tuned.FLEETING)
         s.starts = [*(s.starts if lasted else s.starts[:-1]), onset]
         s.forget_before(window.end - RECENT)
+        s.recheck *= s.epoch != onset  # one change is no cycle
         if self._shape.kind == "covariates":
             s.due = min(s.due, onset + 2 * OPENING)
         if sum([m.begin(window, onset, lasted) for m in self.live]):
@@ -208,13 +209,13 @@ class SelfCalibrating(Upkeep):
     def state(self) -> State:
         self._flush()
         rows = self.window.rows
-        return {name: v for name, v in vars(rows).items() if v is not None} | {
+        return {name: v for name in Stretch.__slots__ if (v := getattr(rows, name)) is not None} | {
             "values": rows.values.reshape(len(rows), *self.intake.layout.shape),
             "grains": self.window.grains,
             "habits": [m and m.habit.saved() for m in self.monitors],
             "monitors": [m and m.saved() for m in self.monitors],
             "model": self._model,
-            "schedule": {name: copy(getattr(self.schedule, name)) for name in Schedule.__slots__},
+            "schedule": self.schedule.saved(),
         }
 
     def saved(self) -> State:

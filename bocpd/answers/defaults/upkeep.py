@@ -28,6 +28,7 @@ class Upkeep(QuickSteps):
     schedule: Schedule
     periods: Periods
     _model: Model | None
+    _timeline: Timeline | None = None
 
     def _adopt(self, habits: Sequence[Habit | None]) -> None:
         """Give each a new monitor."""
@@ -51,9 +52,11 @@ class Upkeep(QuickSteps):
         """Refuses a duration that does not fit the times, once those have a spacing."""
         clock = self.intake.clock
         waits = clock.in_seconds and math.isnan(clock.unit)
-        periods = Timeline.of(clock).periods(None if waits else self.period)
-        self.periods = replace(periods, turns_a_level=tuned.TURNS / 2)
-        self.kept = max(KEPT, 3 * int(max(periods.given or [0])))
+        if waits or (timeline := Timeline.of(clock)) != self._timeline:
+            self._timeline = None if waits else timeline
+            periods = Periods() if waits else timeline.periods(self.period)
+            self.periods = replace(periods, turns_a_level=tuned.TURNS / 2)
+            self.kept = max(KEPT, 3 * int(max(periods.given or [0])))
 
     def _advance(self, end: int) -> None:
         self.window.advance(end, self.kept, self.pointers)

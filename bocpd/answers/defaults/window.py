@@ -1,8 +1,7 @@
 """The latest steps of a stream."""
 
 from collections.abc import Sequence
-from copy import copy
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -24,7 +23,7 @@ class Native(NamedTuple):
     arrays: Any
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Stretch:
     """Consecutive steps, from the stream's step `first`.
 
@@ -63,10 +62,19 @@ class Stretch:
 
     def between(self, first: int, end: int) -> "Stretch":
         """Those of the stream's steps that it has."""
+        if first <= self.first and end >= self.end:
+            return self
         a, b = max(first - self.first, 0), max(min(end, self.end) - self.first, 0)
-        weights, own = (None if v is None else v[a:b] for v in (self.weights, self.input))
+        weights = None if self.weights is None else self.weights[a:b]
         times = None if self.times is None else self.times[a : b + 1]
+        own = self.input[a:b] if self.kind else None
         return Stretch(self.first + a, self.values[a:b], times, weights, self.kind, own)
+
+    def holding(self, values: Floats) -> "Stretch":
+        """Those in place of its own. The rest is copied, as a view keeps a longer array alive."""
+        arrays = self.times, self.weights, self.input
+        times, weights, own = [None if array is None else array.copy() for array in arrays]
+        return Stretch(self.first, values, times, weights, self.kind, own)
 
     def following(
         self, values: Floats, elapsed: Floats | None, weights: Floats | None, own: Any
@@ -108,13 +116,13 @@ class Window:
         self.grains = np.zeros(shape) if grains is None else np.array(grains, float)
         if self.grains.shape != shape or not (self.grains >= 0).all():
             raise ValueError("the saved state's grains are damaged")
-        self._hold(replace(rows, values=rows.values.copy()))
+        self._hold(rows.holding(rows.values.copy()))
 
     def _hold(self, rows: Stretch) -> None:
         arrays = rows.values, rows.times, rows.weights, rows.input
-        room = np.empty(lib.BOCPD_ROOM * len(rows))
-        self._arrays = [ffi.NULL if array is None else read(array) for array in (*arrays, room)]
-        *views, room = self._arrays
+        self._arrays = [ffi.NULL if array is None else read(array) for array in arrays]
+        views, room = self._arrays[:], doubles(np.empty(lib.BOCPD_ROOM * len(rows)))
+        self._arrays.append(room)
         sizes = self.columns, rows.input.shape[1] if rows.kind else 0
         self.native = ffi.new(_ROWS, (rows.first, self.first, self.end, *views, *sizes, room))
         self._held, self._packed = rows, b""
@@ -124,7 +132,7 @@ class Window:
         """This opens it."""
         if not self.native:
             values, packed = np.empty((self.end - self.first, self.columns)), self._packed
-            self._hold(replace(self._held, values=values))
+            self._hold(self._held.holding(values))
             lib.bocpd_unpack(self.native, doubles(self.grains), packed)
         return self._held.between(self.first, self.end)
 
@@ -133,9 +141,7 @@ class Window:
             rows = self.rows
             room = np.empty(9 * rows.values.size, np.uint8)
             size = lib.bocpd_pack(self.native, doubles(self.grains), _bytes(room))
-            rows = replace(rows, values=rows.values[:, :0])
-            # Views would keep longer arrays alive.
-            self._held = Stretch(*(copy(getattr(rows, part.name)) for part in fields(rows)))
+            self._held = rows.holding(np.empty((0, 0)))
             self._packed, self.native, self._arrays = room[:size].tobytes(), None, []
 
     def expect(self, coming: Stretch) -> None:
