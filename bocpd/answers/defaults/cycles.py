@@ -56,14 +56,14 @@ def _smoothed(profile: Floats, noise: float) -> Floats:
 
 
 def turn_by_turn(cycle: Cycle, r: Floats, positions: Floats) -> tuple[Floats, Any]:
-    """What would correct the cycle, and the shares of its turns that are `matching` and `mirrored`.
+    """What would correct the cycle, and how many values are `live`, `matching` and `mirrored`.
 
     An outage or a new size spoils only its own turns.
     """
     n, length = len(r), cycle.period * math.ceil(2 * tuned.LASTING / cycle.period)
     given, left = (read(r), doubles(cycle(positions)), read(positions), n), np.empty(n)
-    shares = lib.bocpd_turn_by_turn(*given, length, doubles(np.empty(2 * n)), doubles(left))
-    return tamed(left, 3), shares
+    counts = lib.bocpd_turn_by_turn(*given, length, doubles(np.empty(2 * n)), doubles(left))
+    return tamed(left, 3), counts
 
 
 def _shaped(r: Floats, positions: Floats, period: float) -> Cycle:

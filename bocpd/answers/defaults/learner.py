@@ -190,6 +190,7 @@ def learn(
         return o
     if even := series.evened(o):
         return even
-    if series.alternates(o):
+    again = series.refitted(o)
+    if o.cycles and series.alternates(again):
         return replace(series, shifts=NO_SHIFTS, spread=None).segmented([])
-    return series.refitted(o)
+    return again

@@ -9,10 +9,11 @@ import numpy as np
 from ...engine.models.scales import typical_size
 from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
+from .candidates import about_level
 from .cycles import Cycle, turn_mean
 from .fits import NO_CUTS, Pieces
 from .robust import dot, fast_size, memory, middle, moves_of, rms, tamed
-from .seasons import about_level, find_cycles, refit, total
+from .seasons import find_cycles, refit, total
 from .timeline import Periods
 
 _MOST_ROWS = 256

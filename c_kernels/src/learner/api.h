@@ -133,9 +133,10 @@ int64_t bocpd_find_cuts(bocpd_search *s, double *room, int64_t *cuts);
 /* The profile at each position, by straight lines between its phases. */
 void bocpd_cycle_at(const double *profile, int size, double period, const double *positions,
                     int64_t n, double *out);
-/* The shares of the values in stretches that closely match a cycle, and that show its opposite. */
+/* How many values lie in stretches that move at all beside a cycle; of those, in stretches that
+ * closely match it, and that show its opposite. */
 typedef struct {
-    double matching, mirrored;
+    int64_t live, matching, mirrored;
 } bocpd_turns;
 
 /* Writes what a cycle's `swing` has `left` of r, with a level and maybe a size of its own in each

@@ -43,8 +43,8 @@ INLINE int64_t stretch_end(const double *positions, int64_t n, int64_t i, double
 static bocpd_turns bocpd_turn_by_turn(const double *r, double *swing, const double *positions,
                                       int64_t n, double length, double *room, double *left) {
     double *sizes = room, *misfits = room + n, *weights = swing, all = 0;
-    bocpd_turns found = {0, 0};
-    int64_t k = 0;
+    bocpd_turns found = {0, 0, 0};
+    int64_t k = 0, live = 0;
     for (int64_t i = 0, m; i < n; i += m, k++) {
         m = stretch_end(positions, n, i, length) - i;
         centred(r + i, m, left + i), centred(swing + i, m, swing + i);
@@ -55,10 +55,12 @@ static bocpd_turns bocpd_turn_by_turn(const double *r, double *swing, const doub
         sizes[k] = own - 2 * both + usual > 1.3 * least ? size : 1; /* if that does much better */
         subtract(left + i, sizes[k], swing + i, m, left + i);
         misfits[k] = bocpd_dot(left + i, left + i, m) / m + 1e-300;
-        found.matching += (least < 0.1 * own && size > 0.4) * (double)m / n;
-        found.mirrored += (least < 0.4 * own && size < -0.4) * (double)m / n;
+        if (!(own > 0.03 * usual)) continue;
+        weights[live++] = misfits[k], found.live += m; /* that part of the swing is used up */
+        found.matching += (least < 0.1 * own && size > 0.4) * m;
+        found.mirrored += (least < 0.4 * own && size < -0.4) * m;
     }
-    const double usual = 2 * bocpd_median(memcpy(weights, misfits, k * sizeof *room), k);
+    const double usual = live ? 2 * bocpd_median(weights, live) : 0;
     for (int64_t j = 0; j < k; j++)
         weights[j] = sizes[j] * lesser(usual / misfits[j], 1), all += weights[j] * sizes[j] / k;
     for (int64_t i = 0, j = 0, m; i < n; i += m, j++) {

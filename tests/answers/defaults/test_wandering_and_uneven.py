@@ -102,3 +102,14 @@ def test_a_swell_is_fitted_and_leaves_its_own_shocks(phi, theta, level):
     assert not len(swell.cuts)
     assert np.std(y - swell.path(y, None) - shocks) < 0.05
     assert swell.evidence == pytest.approx(-(shocks**2 + np.log(2 * np.pi)).sum() / 2, abs=25)
+
+
+@pytest.mark.parametrize("years", [4, 6])
+def test_a_step_hides_no_year_among_days_and_weeks(years):
+    t = np.arange(365 * years)
+    usual = 10 * wave(t, 365.25) - 8 * (t % 7 > 4) + t / 100
+    for r in map(np.random.default_rng, range(5)):
+        at = int(r.uniform(0.4, 0.85) * len(t))
+        result = detect(r.normal(usual + 6 * (t >= at)), times=np.datetime64("2021-01-04") + t)
+        assert result.changepoints.tolist() == [at]
+        assert "1 week and 1 year" in result.reason
