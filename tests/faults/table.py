@@ -218,7 +218,7 @@ FAULTS = {
         "cycles_and_scales",
     ),
     "cycle: the period is refined the wrong way": Fault(
-        C + "learner/cycles.h", "{-period * share,", "{period * share,", PARTS
+        C + "learner/turns.h", "{-period * share,", "{period * share,", PARTS
     ),
     "scale: no Jacobian": Fault(C + "learner/scale.h", "halves * M_LN2 / 2", "0", PARTS),
     "scale: the root loses its sign": Fault(DEFAULTS + "scale.py", "y * np.abs(y)", "y * y", PARTS),

@@ -7,7 +7,7 @@ import numpy as np
 from ...engine.models.scales import typical_size
 from ...plumbing.checks import Floats
 from . import constants as tuned
-from .cycles import Cycle, by_phase, fit_cycle, turn_by_turn, turn_mean
+from .cycles import Cycle, by_phase, count_turns, fit_cycle, turn_mean
 from .fits import NO_CUTS
 from .robust import (
     clipped,
@@ -50,7 +50,8 @@ def _unmixed(y: Floats, positions: Floats, cycle: Cycle, periods: Periods) -> Cy
     slow, quick = sorted(power.argsort()[-2:].tolist())
     if not 0 < slow < quick > 2 or 2 * quick > cycle.period:
         return cycle
-    if power[slow] + power[quick] < 0.93 * power.sum():
+    weaker = 2 * math.sqrt(min(power[slow], power[quick])) / len(cycle.profile)  # its height
+    if power[slow] + power[quick] < 0.93 * power.sum() or weaker < trimmed_size(moves_of(y)) / 2:
         return cycle
     first = first_fit(y, positions, cycle.period / quick, periods)
     second = first_fit(rest := y - first(positions), positions, cycle.period / slow, periods)
@@ -94,7 +95,7 @@ def despite_gaps(y: Floats, positions: Floats, cycle: Cycle, periods: Periods) -
         return None
     if parts > 1:
         cycle = first_fit(y, positions, cycle.period / parts, periods)
-    seen = turn_by_turn(cycle, about_level(y, positions, cycle.period), positions)[1]
+    seen = count_turns(cycle, about_level(y, positions, cycle.period), positions)
     return cycle if seen.matching > max(0.6 * seen.live, fewest / turns * len(y)) else None
 
 
@@ -118,7 +119,7 @@ def few_turns(y: Floats, positions: Floats, cycle: Cycle, periods: Periods) -> b
         return False
     parts = cycle.repeats(0.8)  # a multiple of a period that is not whole has sharper edges
     few = turns * parts < periods.turns_a_level * levels / parts
-    return bool(few or turn_by_turn(cycle, y, positions)[1].mirrored > 0.1 * len(y))
+    return bool(few or count_turns(cycle, y, positions).mirrored > 0.1 * len(y))
 
 
 def _roughness(y: Floats, period: float) -> float:

@@ -2,17 +2,20 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from bocpd_kernels import doubles, lib
+from bocpd_kernels import doubles, ffi, lib
 
+from ...engine.models.scales import MEDIAN_SIZE
 from ...plumbing.checks import Floats
 from . import constants as tuned
-from .robust import moves_of, read, rms, tamed, trimmed_size, upper
+from .robust import read, rms, upper
 
 _MOST_PHASES = 4096
 _REFINEMENTS = 4
+_PERIODIC = ffi.typeof("bocpd_periodic *")
 
 
 @dataclass(frozen=True)
@@ -27,10 +30,13 @@ class Cycle:
         lib.bocpd_cycle_at(*own, read(positions), len(out), doubles(out))
         return out
 
-    @property
+    @cached_property
     def power(self) -> Floats:
         """Of each harmonic."""
         return np.abs(np.fft.rfft(self.profile)) ** 2
+
+    def saved(self) -> dict[str, Any]:
+        return {"period": self.period, "profile": self.profile}
 
     def repeats(self, share: float) -> int:
         """The most times that this `share` of its power repeats within one period."""
@@ -39,9 +45,13 @@ class Cycle:
         return next((k for k in range(top, 1, -1) if top % k == 0 and power[::k].sum() > most), 1)
 
 
+def _phases(period: float) -> int:
+    return min(int(period) if period % 1 == 0 else 2 * math.ceil(period), _MOST_PHASES)
+
+
 def by_phase(x: Floats, positions: Floats, period: float, median: bool = False) -> Floats:
     """The mean or the median at each phase. A phase with no value takes its neighbours'."""
-    size = min(int(period) if period % 1 == 0 else 2 * math.ceil(period), _MOST_PHASES)
+    size = _phases(period)
     out, room = np.empty(size), doubles(np.empty(size + 2 * len(x) + 4))
     lib.bocpd_by_phase(read(x), read(positions), len(x), size, period, median, room, doubles(out))
     return out
@@ -55,37 +65,28 @@ def _smoothed(profile: Floats, noise: float) -> Floats:
     return np.fft.irfft(waves, len(profile))
 
 
-def turn_by_turn(cycle: Cycle, r: Floats, positions: Floats) -> tuple[Floats, Any]:
-    """What would correct the cycle, and how many values are `live`, `matching` and `mirrored`.
+class _Turns:
+    """Values with their level taken out, to which cycles are fitted turn by turn."""
 
-    An outage or a new size spoils only its own turns.
-    """
-    n, length = len(r), cycle.period * math.ceil(2 * tuned.LASTING / cycle.period)
-    given, left = (read(r), doubles(cycle(positions)), read(positions), n), np.empty(n)
-    counts = lib.bocpd_turn_by_turn(*given, length, doubles(np.empty(2 * n)), doubles(left))
-    return tamed(left, 3), counts
+    def __init__(self, r: Floats, positions: Floats) -> None:
+        self.given = read(r), read(positions), len(r)
+        self.room = doubles(np.empty(4 * len(r) + 2 * _MOST_PHASES + 4))
 
+    def at(self, period: float) -> Any:
+        """For C, while this lasts."""
+        own = _phases(period), period, 2 * tuned.LASTING, tuned.FAR / MEDIAN_SIZE, self.room
+        return ffi.new(_PERIODIC, (*self.given, *own))
 
-def _shaped(r: Floats, positions: Floats, period: float) -> Cycle:
-    """The cycle of that period."""
-    cycle = Cycle(period, by_phase(r, positions, period, median=True))
-    size = len(cycle.profile)
-    for _ in range(_REFINEMENTS):
-        left = turn_by_turn(cycle, r, positions)[0]
-        step = by_phase(left, positions, period)
-        noise = trimmed_size(moves_of(left)) * math.sqrt(size / max(len(r) - size, 1) / 2)
-        cycle = Cycle(period, cycle.profile + step)
-        if rms(step) < noise:
-            break
-    return Cycle(period, _smoothed(cycle.profile, noise))
+    def shaped(self, period: float) -> Cycle:
+        profile = np.empty(_phases(period))
+        noise = lib.bocpd_fit_profile(self.at(period), doubles(profile))
+        return Cycle(period, _smoothed(profile, noise))
 
 
-def _drift(cycle: Cycle, r: Floats, positions: Floats) -> tuple[float, float]:
-    """One Gauss-Newton step on the period, and its standard error, from the turns' own scatter."""
-    own, n = (read(cycle.profile), len(cycle.profile), cycle.period, read(positions)), len(r)
-    left = turn_by_turn(cycle, r, positions)[0]
-    found = lib.bocpd_cycle_drift(*own, doubles(left), n, doubles(np.empty(n)))
-    return found.step, found.error
+def count_turns(cycle: Cycle, r: Floats, positions: Floats) -> Any:
+    """How many values lie in turns that are `live`, `matching` and `mirrored`."""
+    turns = _Turns(r, positions)
+    return lib.bocpd_turn_by_turn(turns.at(cycle.period), read(cycle.profile))
 
 
 def fit_cycle(r: Floats, positions: Floats, period: float, exact: bool) -> Cycle:
@@ -93,15 +94,17 @@ def fit_cycle(r: Floats, positions: Floats, period: float, exact: bool) -> Cycle
 
     Unless the period is `exact` it is refined, and is whole if it may be.
     """
-    cycle = _shaped(r, positions, period)
+    turns = _Turns(r, positions)
+    cycle = turns.shaped(period)
     for _ in range(0 if exact else _REFINEMENTS):
-        step, doubt = _drift(cycle, r, positions)
+        drift = lib.bocpd_cycle_drift(turns.at(period), read(cycle.profile))
+        step, doubt = drift.step, drift.error
         period = max(cycle.period + min(max(step, -0.1 * period), 0.1 * period), 2.0)
         slack = max(tuned.FAR * doubt, period / (positions[-1] - positions[0]) / 2)  # half a step
         period = float(round(period)) if abs(period - round(period)) < slack else period
         if abs(period - cycle.period) < 1e-9 + doubt * bool(period % 1):
             break
-        cycle = _shaped(r, positions, period)
+        cycle = turns.shaped(period)
     return cycle
 
 

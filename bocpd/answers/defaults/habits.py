@@ -129,11 +129,11 @@ class Habit:
         return Native(ffi.new(_HABIT, members), (cycles, arrays))
 
     def saved(self) -> dict[str, Any]:
-        cycles = [vars(cycle) for cycle in self.cycles]
+        cycles = [cycle.saved() for cycle in self.cycles]
         return vars(self) | {
             "scale": vars(self.scale),
             "cycles": cycles,
-            "spread": self.spread and vars(self.spread),
+            "spread": self.spread and self.spread.saved(),
         }
 
     @classmethod

@@ -133,26 +133,6 @@ int64_t bocpd_find_cuts(bocpd_search *s, double *room, int64_t *cuts);
 /* The profile at each position, by straight lines between its phases. */
 void bocpd_cycle_at(const double *profile, int size, double period, const double *positions,
                     int64_t n, double *out);
-/* How many values lie in stretches that move at all beside a cycle; of those, in stretches that
- * closely match it, and that show its opposite. */
-typedef struct {
-    int64_t live, matching, mirrored;
-} bocpd_turns;
-
-/* Writes what a cycle's `swing` has `left` of r, with a level and maybe a size of its own in each
- * stretch of that `length`. That is weighted for a correction to the cycle: a stretch counts by its
- * size, and less if it fits badly. It uses up the swing, and `room` holds 2 n numbers. */
-bocpd_turns bocpd_turn_by_turn(const double *r, double *swing, const double *positions, int64_t n,
-                               double length, double *room, double *left);
-
-typedef struct {
-    double step, error;
-} bocpd_drift;
-
-/* One Gauss-Newton step on the period, from what the cycle has `left` of n > 0 values, and its
- * standard error, from the turns' own scatter. It uses up those, and `room` holds n numbers. */
-bocpd_drift bocpd_cycle_drift(const double *profile, int size, double period,
-                              const double *positions, double *left, int64_t n, double *room);
 /* The mean or the median of the n > 0 values nearest each phase. A phase with none takes a line
  * between its neighbours. `room` holds size + 2 n + 4 numbers. */
 void bocpd_by_phase(const double *x, const double *positions, int64_t n, int size, double period,
@@ -162,6 +142,36 @@ void bocpd_by_phase(const double *x, const double *positions, int64_t n, int siz
 void bocpd_shrink_harmonics(double *waves, int n, int size, double noise, double *room);
 /* The mean of the `width` <= n values around each. At either end it goes on along a line. */
 void bocpd_running_mean(const double *x, int64_t n, int64_t width, double *out);
+
+/* The fit of such a cycle to n > 0 values r, with their level taken out: turns.h. */
+
+typedef struct {
+    const double *r, *positions;
+    int64_t n;
+    int size;
+    double period;
+    double least; /* steps in a stretch of whole turns */
+    double far;   /* in median sizes */
+    double *room; /* for 4 n + 2 size + 4 numbers */
+} bocpd_periodic;
+
+/* Writes the profile, and returns the sd of each of its entries. */
+double bocpd_fit_profile(const bocpd_periodic *s, double *profile);
+
+/* How many values lie in stretches that move at all beside the cycle; of those, in stretches that
+ * closely match it, and that show its opposite. */
+typedef struct {
+    int64_t live, matching, mirrored;
+} bocpd_turns;
+
+bocpd_turns bocpd_turn_by_turn(const bocpd_periodic *s, const double *profile);
+
+/* One Gauss-Newton step on the period, and its standard error, from the turns' own scatter. */
+typedef struct {
+    double step, error;
+} bocpd_drift;
+
+bocpd_drift bocpd_cycle_drift(const bocpd_periodic *s, const double *profile);
 
 /* The evidence for a period, from the periodogram of `size` points: periods.h. Harmonics of a
  * `known` period that divides it do not count. */

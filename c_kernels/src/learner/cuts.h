@@ -21,10 +21,11 @@ INLINE vec rough_exp(vec x) {
     return times_power(1 + part * (0.7036 + 0.2426 * part), whole);
 }
 
-/* Of a segment of `count` values: log(Gamma(a) / b^a / sqrt(size)), by Stirling's series. */
+/* Of a segment of `count` values: log(Gamma(a) / b^a / sqrt(size)), by Stirling's formula, with a
+ * shift in place of its next term. */
 INLINE vec marginal(const plan *p, fit f, vec count, bool sloped) {
     const vec a = p->s.alpha + 0.5 * count, b = 0.5 * f.left, size = sloped ? f.w * f.scatter : f.w;
-    return a * (M_LN2 * log2_ratio(a, b, a - b) - 1) - 0.5 * rough_log(a * size) + (1.0 / 12) / a;
+    return a * (M_LN2 * log2_ratio(a, b, a - b) - 1) - 0.5 * rough_log((a - 0.15) * size);
 }
 
 /* A segment that may be the last, from the place of that `index`. `best` is the log probability of
