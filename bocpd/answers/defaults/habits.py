@@ -18,7 +18,7 @@ from .excursions import brief, runs_of
 from .fits import trusted
 from .learner import learn
 from .ordinary import Ordinary
-from .readings import LEAST_NOISE
+from .readings import LEAST_NOISE, LONGEST_LINE, lines_of
 from .robust import dot, middle, moves_of, read
 from .scale import Scale
 from .schedule import KEPT, LATEST, OPENING, RECENT
@@ -26,7 +26,6 @@ from .timeline import Periods
 from .trials import LEVELS, LINES, Trial
 from .window import Native, Stretch
 
-_LONGEST_LINE = 64  # steps between interpolated readings; longer lines are segments
 _HABIT, _CYCLES, _DOUBLES = map(ffi.typeof, ("bocpd_habit *", "bocpd_cycle[]", "double[]"))
 _SAME = "noise", "slope", "origin", "phi", "reach", "resolution", "straight", "hold", "burst"
 _SAME_FLAGS = "heavy", "normal", "tidy"
@@ -43,6 +42,7 @@ class Habit:
         straight: If lines fill the `hold` steps between readings, the most that one bends.
         slope: Of the line, which is 0 at the position `origin`.
         phi: The noise's memory; 1 if the series wanders.
+        curved: Whether it follows a smooth curve, which a monitor takes piece by piece.
         noise: The sd of an innovation.
         heavy: Whether the innovations have spikes or heavy tails.
         normal: Whether they are Normal.
@@ -64,6 +64,7 @@ class Habit:
     slope: float = 0.0
     origin: float = 0.0
     phi: float = 0.0
+    curved: bool = False
     heavy: bool = False
     normal: bool = False
     tidy: bool = True
@@ -156,7 +157,7 @@ class Habit:
         for name in "slope", "origin", "reach", "resolution", "straight":
             check_number(name, getattr(habit, name), -1e300, 1e300)
         check_number("phi", habit.phi, 0, 1)
-        check_integer("hold", habit.hold, 1, _LONGEST_LINE)
+        check_integer("hold", habit.hold, 1, LONGEST_LINE)
         check_integer("burst", habit.burst, 0, 2 * tuned.LASTING)
         width = rows.input.shape[1] if rows.kind == "covariates" else 0
         rate = rows.kind in ("trials", "exposure")
@@ -215,6 +216,7 @@ def _habit(o: Ordinary, rows: Stretch) -> Habit:
         slope=slope,
         origin=float(rows.positions[-1]),
         phi=1.0 if o.wanders and o.curve is None else trial.phi,
+        curved=o.curve is not None,
         heavy=heavy,
         normal=normal,
         tidy=normal or (fits and not trial.phi),
@@ -225,18 +227,10 @@ def _habit(o: Ordinary, rows: Stretch) -> Habit:
 def _without_lines(x: Floats) -> dict[str, Any]:
     """If x is interpolated, blank all but the first value of each line, and describe those."""
     seen = np.flatnonzero(x == x)
-    bends = np.abs(moves_of(moves_of(x[seen])))
-    straight = float(bends.mean()) / 20
-    if np.count_nonzero(bends > straight) > 0.4 * len(bends):
+    if not (lines := lines_of(x[seen])):
         return {}
-    first, end = runs_of(bends > straight)
-    knots = first[end - first == 1]  # a step bends twice in a row, and a spike three times
-    if len(knots) < max(0.75 * len(first), tuned.LASTING / 3):
-        return {}
-    if (hold := int(middle(moves_of(knots)))) > _LONGEST_LINE:
-        return {}
-    x[seen[2:][bends <= straight]] = np.nan
-    return {"straight": straight, "hold": hold}
+    x[seen[2:][~lines.bent]] = np.nan
+    return {"straight": lines.straight, "hold": lines.hold}
 
 
 def learn_habit(rows: Stretch, column: int, periods: Periods) -> tuple[Habit, Model] | None:

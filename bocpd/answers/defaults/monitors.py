@@ -64,6 +64,8 @@ class Monitor:
 
     def is_familiar(self, window: Window, onset: int, starts: Sequence[int]) -> bool:
         """Whether it only shows what the habit leaves out: a curve, or a cycle's new shape."""
+        if self.habit.curved and window.end - onset > 2 * tuned.LASTING:  # it crept up
+            return True
         for period in [cycle.period for cycle in self.habit.cycles]:
             if any(abs(onset - start - period) <= 1 + period / 16 for start in starts):
                 x = window.rows.between(onset - round(period), window.end).values[:, self.column]
