@@ -28,7 +28,7 @@ from .window import Native, Stretch
 
 _HABIT, _CYCLES, _DOUBLES = map(ffi.typeof, ("bocpd_habit *", "bocpd_cycle[]", "double[]"))
 _SAME = "noise", "slope", "origin", "phi", "reach", "resolution", "straight", "hold", "burst"
-_SAME_FLAGS = "heavy", "normal", "tidy"
+_SAME_FLAGS = "curved", "heavy", "normal", "tidy"
 
 
 @dataclass(frozen=True)
@@ -185,11 +185,7 @@ def _only_steps(trial: Trial) -> bool:
     ):
         return False
     jump = middle(np.abs(moves_of(trial.pieces.levels))) * math.sqrt(1 - trial.phi**2)
-    if jump <= trial.noise or brief(trial.pieces.counts[:-1]).mean() >= 0.1:
-        return False
-    # Steps can also be cut from slow noise, but that moves farther in 6 steps than in 2.
-    near, far = (middle(np.abs(moves_of(trial.track.y, lag))) ** 2 for lag in (2, 6))
-    return bool(far < 1.9 * near * (1 + trial.phi**2 + trial.phi**4))
+    return bool(jump > trial.noise and brief(trial.pieces.counts[:-1]).mean() < 0.1)
 
 
 def _habit(o: Ordinary, rows: Stretch) -> Habit:

@@ -39,11 +39,8 @@ class Monitor:
         if not self.pointer:
             raise MemoryError("no memory for the stream's monitors")
 
-    def fit(
-        self, window: Window, since: int, firsts: Sequence[int], onset: int, old: "Monitor | None"
-    ) -> None:
-        own = since, firsts, len(firsts), onset, old.pointer if old else ffi.NULL
-        lib.bocpd_fit_monitor(self.pointer, window.native, *own)
+    def fit(self, window: Window, since: int, firsts: Sequence[int], onset: int) -> None:
+        lib.bocpd_fit_monitor(self.pointer, window.native, since, firsts, len(firsts), onset)
 
     def refit(self, window: Window, onset: int) -> bool:
         return bool(lib.bocpd_refit_monitor(self.pointer, window.native, onset))

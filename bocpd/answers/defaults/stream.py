@@ -83,6 +83,7 @@ class SelfCalibrating(Upkeep):
     def take_alarm(self) -> Alarm | None:
         try:
             self._flush()
+            self._read_clock()
             alarm = self._decide()
             self._allow_quick_steps()
             self.window.close()

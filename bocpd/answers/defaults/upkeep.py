@@ -53,10 +53,10 @@ class Upkeep(QuickSteps):
         clock = self.intake.clock
         waits = clock.in_seconds and math.isnan(clock.unit)
         if waits or (timeline := Timeline.of(clock)) != self._timeline:
-            self._timeline = None if waits else timeline
             periods = Periods() if waits else timeline.periods(self.period)
             self.periods = replace(periods, turns_a_level=tuned.TURNS / 2)
             self.kept = max(KEPT, 3 * int(max(periods.given or [0])))
+            self._timeline = None if waits else timeline
 
     def _advance(self, end: int) -> None:
         self.window.advance(end, self.kept, self.pointers)
@@ -74,14 +74,13 @@ class Upkeep(QuickSteps):
         for m in self.live:
             if (new := habits[m.column]) and m.habit.outweighs(new, rows.end):
                 habits[m.column] = m.habit
-        earlier = self.monitors or [None] * window.columns
         patience = min((h.patience(len(rows)) for h in habits if h), default=len(rows))
         s.note_learning(rows.first, rows.end, patience, periods.given)
         self._adopt(habits)
         self._model = next((own[1] for own in learnt if own), None)
         s.admit([step for m in self.live for step in m.habit.changes])
         for m in self.live:
-            m.fit(window, s.since, s.firsts, onset, earlier[m.column])
+            m.fit(window, s.since, s.firsts, onset)
 
     def _is_stale(self, brief: bool) -> bool:
         """Whether an alarm should have the habits learnt again first.

@@ -56,10 +56,6 @@ static int64_t fit_or_cut(const bocpd_habit *h, const bocpd_rows *rows, int64_t 
         own->phi = 1; /* too soon to tell a line from a curve */
     else if (young && onset > from) remember_moves(h, rows, from, onset < to ? onset : to, own);
     const misfit left = bocpd_fit_piece(h, rows, from, to, onset, own);
-    if (young && left.bends && left.memory > own->phi && !onset) {
-        own->phi = left.memory;
-        bocpd_fit_piece(h, rows, from, to, 0, own);
-    }
     return left.cut ? left.cut : left.bends && !young ? (from + to) / 2 : 0;
 }
 
@@ -92,7 +88,7 @@ static piece next(const bocpd_habit *h, const piece *last, int64_t first) {
 }
 
 void bocpd_fit_monitor(bocpd_monitor *m, const bocpd_rows *rows, int64_t since,
-                       const int64_t *firsts, int k, int64_t onset, const bocpd_monitor *old) {
+                       const int64_t *firsts, int k, int64_t onset) {
     const bocpd_habit *h = habit_of(m);
     m->forgets_at = since + h->recent;
     m->latest.own.noise = h->noise, m->latest.heights.level = NAN;
@@ -101,8 +97,6 @@ void bocpd_fit_monitor(bocpd_monitor *m, const bocpd_rows *rows, int64_t since,
         if (j) m->before = m->latest, end_piece(m);
         piece own = next(h, &m->latest.own, first);
         own.phi = h->phi;
-        if (old && j + 1 == k && end - first < h->fleeting && h->n_cycles)
-            own.more = old->latest.own.more;
         fit_pieces(m, rows, later(first, since), end, first < onset && onset < end ? onset : 0,
                    own);
     }

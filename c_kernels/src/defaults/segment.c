@@ -3,8 +3,6 @@
 #include "habit.h"
 #include "terms.h"
 
-enum { UNREPORTED = 100 }; /* values, after which a step will raise no alarm */
-
 INLINE double middle_of(double a, double b, double c) {
     return greater(lesser(a, b), lesser(greater(a, b), c));
 }
@@ -64,18 +62,20 @@ static double noise_of(const sample *s, double *r, int n, double trim) {
 }
 
 /* The variance against which a term is judged: the `usual` sd's, unless the values are far quieter,
- * or wander. Their memory may well be longer than the blocks that show it, so it counts twice. */
-static double chance_variance(const sample *s, const products *p, double usual, double trim,
-                              double *room) {
+ * or wander. Unless that is along a curve, their memory may well be longer than the blocks that
+ * show it, so it counts twice. */
+static double chance_variance(const sample *s, const bocpd_habit *h, const products *p,
+                              double usual, double *room) {
     if (s->n < 2 * COLUMNS) {
         memcpy(room, s->y, s->n * sizeof *room);
-        if (s->n >= SHORT) usual = lesser(usual, 2 * noise_of(s, room, s->n, trim));
+        if (s->n >= SHORT) usual = lesser(usual, 2 * noise_of(s, room, s->n, h->trim));
         return usual * usual + rounding(p);
     }
     const fit full = solve(p, ~0u);
     const double left = full.squares / (s->n - __builtin_popcount(full.terms));
     const double lasting = greater(long_variance(s, &full, room), left);
-    return greater(lasting * (lasting / left), lesser(usual * usual, 4 * left) + rounding(p));
+    return greater(h->curved ? lasting : lasting * (lasting / left),
+                   lesser(usual * usual, 4 * left) + rounding(p));
 }
 
 /* Sets the segment's noise, if that is plainly other than it was. Returns it in the habit's sds, or
@@ -129,7 +129,7 @@ misfit bocpd_fit_piece(const bocpd_habit *h, const bocpd_rows *rows, int64_t fro
     const products p = multiply(&s);
     double usual = greater(own->noise / h->noise, 1);
     const double sd = s.n < 2 * COLUMNS ? usual : own->noise / h->noise;
-    const double price = 2 * h->sure * chance_variance(&s, &p, sd, h->trim, room);
+    const double price = 2 * h->sure * chance_variance(&s, h, &p, sd, room);
     const fit f = solve(&p, choose(&s, &p, h->n_cycles, degree, price));
     usual = greater(usual, measure_noise(&s, h, &f, before, own, room));
     const bool explains = f.squares <= 4 * s.n * usual * usual + rounding(&p);
@@ -139,10 +139,9 @@ misfit bocpd_fit_piece(const bocpd_habit *h, const bocpd_rows *rows, int64_t fro
     if (s.n >= 2 * SHORT && (moves || own->phi > h->phi))
         out.memory = lag_one(&s, f.coefficients[MORE]);
     out.bends = !has(&f, STEP) && has(&f, Y - 1);
-    const int rival = has(&f, STEP) ? s.step : s.kink;
-    const bool missed = has(&f, STEP) && h->tidy && s.n - rival > UNREPORTED;
-    if ((missed || (has(&f, KINK) && (explains || h->tidy))) && rival >= 2 && 2 * rival < before)
-        out.cut = step_past(rows, from, to, s.centre + s.half * (s.u[rival - 1] + s.u[rival]) / 2);
+    if (has(&f, KINK) && (explains || h->tidy) && s.kink >= 2 && 2 * s.kink < before)
+        out.cut =
+            step_past(rows, from, to, s.centre + s.half * (s.u[s.kink - 1] + s.u[s.kink]) / 2);
     if (!explains) return out;
 
     own->more += f.coefficients[MORE];

@@ -19,7 +19,7 @@ typedef struct {
     double steady, wobble; /* of a rate; `steady` is 0 for any other series */
     bool bounded;          /* whether that rate is of trials */
     double phi, reach, resolution, straight;
-    bool heavy, normal, tidy, stepwise;
+    bool curved, heavy, normal, tidy, stepwise;
     int hold, burst;
     double noise;
     double bar;                    /* the log evidence that raises an alarm */
@@ -93,10 +93,9 @@ bocpd_verdict bocpd_monitor_verdict(const bocpd_monitor *m, int64_t after);
 /* A monitor follows each segment in as many pieces as its path needs: pieces.c. These fit pieces,
  * and take it through them to the rows' end. A change may have begun at the `onset`. */
 
-/* From nothing at the step `since`, through the segments with those k first steps. A last one that
- * is still short keeps the size of its cycle from the `old` monitor, unless that is NULL. */
+/* From nothing at the step `since`, through the segments with those k first steps. */
 void bocpd_fit_monitor(bocpd_monitor *m, const bocpd_rows *rows, int64_t since,
-                       const int64_t *firsts, int k, int64_t onset, const bocpd_monitor *old);
+                       const int64_t *firsts, int k, int64_t onset);
 /* The last piece. Returns whether that changed it. */
 bool bocpd_refit_monitor(bocpd_monitor *m, const bocpd_rows *rows, int64_t onset);
 /* A new segment, in place of the last unless that `lasted`. Returns whether noise has come where
