@@ -30,7 +30,8 @@ CACHE = Path("build/problems")
 # The cases whose errors have the longest tails. One seed in `WHOLE` has all the others too.
 TOUCHY, WHOLE = ((WORKLOAD, 1), (FAR_FROM_PRIOR, 2), (FAR_FROM_PRIOR, 3)), 10
 KNOWN = {  # seeds
-    "autoregressive_nig": (19_233,),
+    "autoregressive_nig": (19_233, 19_866),
+    "bernoulli_beta": (29_639,),
     "binomial_beta": (39_237,),
     "correlated_nig": (59_012,),
     "gaussian_nig": (79_205, 79_275),

@@ -108,11 +108,13 @@ def test_an_old_run_revives_when_the_data_leaves_the_prior(seed, assert_passed):
     [
         # A run that has only just taken the lead says little of how far the prior is.
         (FAR_FROM_PRIOR, "poisson_gamma", 129_376, 2),
+        (FAR_FROM_PRIOR, "bernoulli_beta", 29_639, 2),
         (FAR_FROM_PRIOR, "binomial_beta", 39_237, 3),
         (WITH_INPUTS, "student_t_grid", 159_170, 0),
         (WORKLOAD, "linear_trend_nig", 99_105, 1),
         # A low hazard puts changes off.
         (FAR_FROM_PRIOR, "autoregressive_nig", 19_233, 2),
+        (FAR_FROM_PRIOR, "autoregressive_nig", 19_866, 2),
         (FAR_FROM_PRIOR, "gaussian_nig", 79_275, 2),
         (FAR_FROM_PRIOR, "independent_nig", 89_091, 2),
         (FAR_FROM_PRIOR, "linear_trend_nig", 99_201, 2),
