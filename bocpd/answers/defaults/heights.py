@@ -32,7 +32,7 @@ def _chance(level: Floats, clock: Floats, cycle: Cycle) -> Floats | None:
     if not (noise := median(misfits)) or len(cuts) < 3 * tuned.TURNS:
         return None
     # A step bends the fit to a turn's rise or to its fall, and leaves the other alone.
-    weights = spread / np.maximum(misfits / noise, 1.5) ** 4
+    weights = spread * (noise / np.maximum(misfits, 1.5 * noise)) ** 4
     turns = halves[firsts] // 2 - halves[0] // 2
     total = np.bincount(turns, weights)
     if np.count_nonzero(seen := np.bincount(turns, spread) > median(spread) / 2) < tuned.TURNS:

@@ -1,5 +1,6 @@
 """The scale on which a series' noise is the same at every level."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,7 +29,8 @@ class Scale:
 
     def inverse(self, y: Floats) -> Floats:
         if self.power == 1:
-            return self.floor * np.sinh(y.clip(-700, 700))
+            most = min(345 - math.log(self.floor), 700)  # so that its square is finite
+            return self.floor * np.sinh(y.clip(-most, most))
         return y * np.abs(y) if self.power else y
 
     @property

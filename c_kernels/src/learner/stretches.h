@@ -73,6 +73,7 @@ INLINE fit alone(const plan *p, vec i, bool sloped) {
 /* Step i > 0 given the one before, in the lanes that are `wanted`. Adds to the log `jacobian`.
  * Values at one time count as a step apart. */
 INLINE fit row(const plan *p, vec i, bits wanted, vec *jacobian, bool sloped) {
+    if (!ANY(wanted)) return (fit){0};
     fit f = alone(p, i = CHOOSE(wanted, i, splat(1)), sloped);
     if (p->s.phi) {
         const whole_numbers at = truncated(i - 1);
