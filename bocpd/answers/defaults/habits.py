@@ -196,7 +196,9 @@ def _habit(o: Ordinary, rows: Stretch) -> Habit:
     few_spikes = int(o.aside.sum()) <= 2 + len(o.aside) / 1000
     heavy = not few_spikes or trial.tails >= 1.5 or o.rough
     normal = fits and not heavy
-    steps = normal and not o.wanders and _only_steps(trial)
+    # A step in every few turns is more likely a cycle of uneven size.
+    uneven = o.cycles and tuned.TURNS * (len(trial.cuts) - 1) * o.cycles[0].period > len(o.aside)
+    steps = normal and not o.wanders and not uneven and _only_steps(trial)
     first, end = runs_of(o.aside)
     bursts = np.count_nonzero(end - first > 1) > 2
     heights = np.abs(o.level[first] - o.level[first - 1])

@@ -48,7 +48,7 @@ class QuickSteps(Stepper):
         return cast(Shape, self.intake.model)
 
     def _allow(self, steps: int) -> None:
-        self.room = min(steps, max(STRIDE // self.width, 64))
+        self.room = min(steps, STRIDE - self.window.end % STRIDE)  # then they can be packed
         self.plain = self.width == 1 and self._shape == Shape()
 
     @abstractmethod

@@ -99,7 +99,7 @@ class Schedule:
 
     def plan_search(self, first: int, now: int) -> None:
         n = now - first
-        self.search = now + max(n // tuned.TURNS, OPENING) if n < KEPT else 0
+        self.search = now + n // tuned.TURNS if n < KEPT else 0
 
     def rouse(self, now: int) -> None:
         self.roused, self.recheck = now, self.recheck or now + OPENING

@@ -54,8 +54,8 @@ void bocpd_sides(const bocpd_habit *h, const bocpd_rows *rows, int64_t from, int
     for (int k = 0; k < h->n_coefficients; k++) {
         double sum = 0, count = 0;
         for (int64_t i = from; i < rows->end; i++) {
-            const double input = reading_at(h, rows, i).input[k];
-            if (input == input) sum += input, count++;
+            const reading r = reading_at(h, rows, i);
+            if (r.x == r.x && r.input[k] == r.input[k]) sum += r.input[k], count++;
         }
         held += h->coefficients[k] * sum / count;
     }

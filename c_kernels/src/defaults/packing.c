@@ -58,11 +58,11 @@ double bocpd_round_stride(const bocpd_monitor *m, const bocpd_rows *rows, int co
 typedef struct {
     double grain;
     int64_t last;
-    uint64_t n, listed[LISTED];
+    uint64_t most, n, listed[LISTED];
 } coder;
 
 INLINE void list(coder *c, uint64_t bits) {
-    if (c->grain && c->n < LISTED) c->listed[c->n++] = bits;
+    if (c->n < c->most) c->listed[c->n++] = bits;
 }
 
 /* Seven bits of its code to a byte. */
@@ -100,7 +100,8 @@ INLINE unsigned char *each_value(const bocpd_rows *rows, const double *grains,
         to = from - from % BOCPD_GRAINED + BOCPD_GRAINED;
         const int columns = rows->columns, n = (to < rows->end ? to : rows->end) - from;
         for (int j = 0; j < columns; j++) {
-            coder c = {.grain = *grains++};
+            const double grain = *grains++; /* with none, they may yet be whole numbers */
+            coder c = {.grain = grain ? grain : 1, .most = grain ? LISTED : 0};
             double *x = value_at(rows, j, from);
             for (int i = 0; i < n; i++)
                 if (in) in = get(&c, in, x + i * columns);

@@ -82,6 +82,21 @@ def test_a_cycle_of_another_shape_raises_no_alarm_at_each_turn():
     assert 1 <= np.mean([len(onsets(x, 600)) for x in days]) < 4.5
 
 
+def test_turns_of_uneven_size_are_not_taken_for_plain_steps():
+    def uneven(r):
+        return r.normal(10 * wave(120) * np.interp(T, T[::120], r.normal(1, 0.2, N // 120)))
+
+    assert np.mean([len(onsets(uneven(r), 1000)) for r in generators(20)]) < 1
+
+
+@pytest.mark.parametrize("period", [7, 12, 50.3, 288])
+def test_a_cycle_is_learnt_within_five_turns(period):
+    for r in generators(5):
+        detector = OnlineChangeDetector()
+        detector.batch_update(r.normal(20 * wave(period))[: round(5.2 * period)])
+        assert detector.__getstate__()["state"]["habits"][0]["cycles"]
+
+
 def test_a_clean_wave_may_drift_from_its_period():
     for r in generators(5):
         x = r.normal(200 * wave(50.3) + 8 * (T >= AT))
