@@ -17,7 +17,7 @@ from trees import ROOT, build, check_imports, copy_sources, python, require
 CORE = (
     *("merge", "alarms", "math", "hazard", "inputs", "models", "numerics", "cross_checks"),
     *("saving", "custom_pair", "offline", "limits", "properties", "oracle", "contract"),
-    *("times", "step_inputs", "pairs", "format"),
+    *("times", "step_inputs", "pairs", "format", "foresight"),
 )
 PATIENCE = 900  # seconds, after which a fault counts as an endless loop
 

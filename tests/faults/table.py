@@ -149,6 +149,15 @@ FAULTS = {
     "price: no care under a far prior": Fault(
         C + "engine/price.h", "(1 - trust) * p.care", "0 * p.care", "merge"
     ),
+    "price: a new run leads at once": Fault(
+        C + "engine/price.h", "newly, d + plausible", "newly, d", "contract"
+    ),
+    "price: alike runs stay at stake": Fault(
+        C + "engine/price.h", "f->odds ? vmin(distance", "false ? vmin(distance", "foresight"
+    ),
+    "merge: hides a stale half step": Fault(
+        C + "families/gamma.h", "vmin(g_a, g_b) > 0", "vmin(g_a, g_b) >= 0", "merge"
+    ),
     "merge: pairs overlap at entry 64": Fault(
         C + "engine/merge.h", "cheap &= ~carry; cheap", "; cheap", "merge"
     ),
