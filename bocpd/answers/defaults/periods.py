@@ -61,6 +61,13 @@ class Spectrum:
         rho = np.fft.irfft(calm, self.size // 2)
         return [2 + int((rho[2 : longest + 1] + rho[4 : 2 * longest + 1 : 2]).argmax())]
 
+    def _beneath(self, period: float, multiples: Sequence[float]) -> float:
+        """The period, or a multiple whose own wave is the stronger: then it is only an overtone."""
+        bins = {p: round(self.size / p) for p in (period, *multiples)}
+        strong = math.log(self.span) + tuned.SURE
+        tried = [p for p, j in bins.items() if p == period or self.ratio[j] > strong]
+        return max(tried, key=lambda p: self.power[bins[p]])
+
     def _bars(self, periods: Sequence[float], suggested: Sequence[float]) -> list[float]:
         """Every other period was tried too, unless one was suggested."""
         sure, tried = tuned.SURE, tuned.SURE + math.log(self.span)
@@ -89,7 +96,8 @@ class Spectrum:
         times = round(best / peak)
         if peak in scores and times > tuned.LASTING and best == round(peak * times):
             parts.append(peak)  # some multiple that high is nearly whole by chance
-        return min(p for p in parts if scores[p] >= min(scores[best], 0.7 * scores[best]))
+        part = min(p for p in parts if scores[p] >= min(scores[best], 0.7 * scores[best]))
+        return self._beneath(part, [p for p in parts if p in (2 * part, 3 * part)])
 
     def confirms(
         self, period: float, known: float, left: "Spectrum", suggested: Sequence[float]

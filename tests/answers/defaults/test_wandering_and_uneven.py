@@ -6,7 +6,9 @@ from scipy.signal import lfilter
 
 from bocpd import detect
 from bocpd.answers.defaults.fits import NO_CUTS
+from bocpd.answers.defaults.seasons import find_cycles
 from bocpd.answers.defaults.swell import fit_swell
+from bocpd.answers.defaults.timeline import Periods
 
 pytestmark = pytest.mark.filterwarnings("error")
 N, AT = 2400, 1610
@@ -113,3 +115,10 @@ def test_a_step_hides_no_year_among_days_and_weeks(years):
         result = detect(r.normal(usual + 6 * (t >= at)), times=np.datetime64("2021-01-04") + t)
         assert result.changepoints.tolist() == [at]
         assert "1 week and 1 year" in result.reason
+
+
+def test_a_strong_overtone_hides_no_cycle_in_a_long_series():
+    r, t = np.random.default_rng(0), np.arange(600_000)
+    heights = 20 * (1 + 0.1 * r.normal(size=len(t)))[t // 200]
+    cycles = find_cycles(r.normal(heights * np.maximum(wave(t, 200), 0)), t * 1.0, Periods())
+    assert [cycle.period for cycle in cycles] == [200]
