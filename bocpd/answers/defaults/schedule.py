@@ -1,6 +1,7 @@
 """When a stream learns again, and what it remembers."""
 
 import math
+import sys
 from bisect import bisect, insort
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -20,6 +21,7 @@ RECENT = 2816
 """Of those, the fewest that it judges an event against. The most is twice that."""
 LATEST = 1024
 """Values from which it learns all but the scale and the cycles."""
+_LARGEST = sys.float_info.max
 _LONGEST_REST = 16 * KEPT  # steps between learnings
 
 
@@ -57,15 +59,15 @@ class Schedule:
         own = {name: getattr(self, name) for name in self.__slots__}
         return own | {"starts": self.starts[:], "anchor": self.anchor[:]}
 
-    def check(self, first: int, end: int, columns: int) -> None:
-        """Refuse what cannot be that of a stream that remembers those steps."""
+    def check(self, end: int, columns: int) -> None:
+        """Refuse what cannot be that of a stream before that step."""
         for step in *self.starts, self.since, self.learnt, self.reported, self.roused:
             check_integer("a saved step", step, 0, end)
         for step in self.due, self.search, self.recheck:
             check_integer("a saved step", step, 0, end + _LONGEST_REST)
-        check_integer("a saved step", self.quiet_until, 0, end + max(end - first, OPENING))
+        check_integer("a saved step", self.quiet_until, 0, end + 2 * OPENING)
         check_integer("a saved count", self.learnt_from, 1, max(end, OPENING))
-        check_numbers("a saved level", self.anchor or [0] * columns, -1e300, 1e300, columns)
+        check_numbers("a saved level", self.anchor or [0] * columns, -_LARGEST, _LARGEST, columns)
         if self.starts != sorted(set(self.starts)):
             raise ValueError("the saved state's changes are out of order")
 

@@ -30,7 +30,6 @@ from .window import Stretch, Window
 
 _LONGEST_WAIT = 64  # steps, to tell whether a change reaches `min_size`
 _AT_ONCE = 2**15  # steps of a batch that join the window
-_evidence = attrgetter("evidence")
 
 
 def _seal(state: State) -> int:
@@ -116,7 +115,7 @@ class SelfCalibrating(Upkeep):
 
     def _finding(self) -> Shift | None:
         found = [m.finding(self._last_change) for m in self.live]
-        return max(filter(None, found), key=_evidence, default=None)
+        return max(filter(None, found), key=attrgetter("evidence"), default=None)
 
     def _checked(self, found: Shift | None) -> Shift | None:
         """The surest news that still stands when the last pieces have been fitted again."""
@@ -229,7 +228,7 @@ class SelfCalibrating(Upkeep):
         new.intake = shape.intake()._replace(clock=self.intake.clock)
         new.window, new._model = Window(rows, state.get("grains")), state.get("model")
         new.schedule = Schedule(**{k: copy(v) for k, v in state["schedule"].items()})
-        new.schedule.check(rows.first, rows.end, new.window.columns)
+        new.schedule.check(rows.end, new.window.columns)
         if len(state["habits"]) not in (0, new.window.columns):
             raise ValueError("the saved state's habits do not fit its columns")
         new._adopt([own and Habit.restored(own, rows) for own in state["habits"]])

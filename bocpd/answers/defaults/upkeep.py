@@ -16,6 +16,7 @@ from .timeline import Period, Periods, Timeline
 
 _POINTERS = ffi.typeof("bocpd_monitor *[]")
 _LONGEST_SEGMENT = 2000  # the most steps that the prior expects between changes
+_ROLL_CALL = 128  # steps between looks at the empty columns
 
 
 class Upkeep(QuickSteps):
@@ -72,12 +73,12 @@ class Upkeep(QuickSteps):
         learnt = [learn_habit(seen, j, periods) for j in range(window.columns)]
         habits = [own and own[0] for own in learnt]
         for m in self.live:
-            if (new := habits[m.column]) and m.habit.outweighs(new, rows.end):
+            if not (new := habits[m.column]) or m.habit.outweighs(new, rows.end):
                 habits[m.column] = m.habit
-        patience = min((h.patience(len(rows)) for h in habits if h), default=len(rows))
+        patience = min((h.patience(len(rows)) for h in habits if h), default=0)
         s.note_learning(rows.first, rows.end, patience, periods.given)
         self._adopt(habits)
-        self._model = next((own[1] for own in learnt if own), None)
+        self._model = next((own[1] for own in learnt if own), self._model)
         s.admit([step for m in self.live for step in m.habit.changes])
         for m in self.live:
             m.fit(window, s.since, s.firsts, onset)
@@ -118,10 +119,20 @@ class Upkeep(QuickSteps):
             m.has_longer_cycle(window, self.periods) for m in self.live
         )
 
+    def _column_began(self) -> bool:
+        """Whether one that was empty now has values enough for a habit."""
+        empty = [not m for m in self.monitors]
+        if not any(empty) or self.window.end % _ROLL_CALL:
+            return False
+        values = self.window.rows.values[:, empty]
+        return bool((values == values).sum(axis=0).max() >= OPENING)
+
     def _next_stop(self) -> int:
         """The step count at which there is more to do than run the monitors."""
         now, s = self.window.end, self.schedule
         stop = max(s.due, now + 1)
+        if len(self.live) < len(self.monitors):
+            stop = min(stop, now - now % _ROLL_CALL + _ROLL_CALL)
         for at in s.quiet_until, s.search, s.recheck, *[m.settles_at for m in self.live]:
             stop = at if now < at < stop else stop
         return stop
@@ -131,6 +142,7 @@ class Upkeep(QuickSteps):
         s, now = self.schedule, self.window.end
         if (
             now >= s.due
+            or self._column_began()
             or (now == s.search and self._finds_cycle())
             or (now == s.recheck and self._renews())
         ):

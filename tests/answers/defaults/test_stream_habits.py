@@ -97,6 +97,17 @@ def test_a_cycle_is_learnt_within_five_turns(period):
         assert detector.__getstate__()["state"]["habits"][0]["cycles"]
 
 
+@pytest.mark.parametrize("gap", [7000, 15_000])
+def test_a_stream_hears_steps_after_a_gap_that_is_longer_than_its_memory(gap):
+    x = np.random.default_rng(0).normal(np.r_[0 * T, np.full(gap, np.nan), 20 + 6 * (T >= 300)])
+    assert onsets(x)[-1] == N + gap + 300
+
+
+def test_a_column_that_begins_late_is_soon_watched():
+    x = np.random.default_rng(0).normal(np.c_[0 * T, np.where(T < 1500, np.nan, 6 * (T >= AT))])
+    assert onsets(x) == [AT]
+
+
 def test_a_clean_wave_may_drift_from_its_period():
     for r in generators(5):
         x = r.normal(200 * wave(50.3) + 8 * (T >= AT))
