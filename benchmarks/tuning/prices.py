@@ -4,7 +4,7 @@ It looks for the fewest runs that keep every error well inside the contract, sta
 constants in use. Run it from the project's root: `python -m benchmarks.tuning.prices`.
 
 The committed constants are not its plain output. Its 300 seeds are too few to show a breach in one
-input of 1,400. So its result was scaled by hand, on some 900 more seeds, by factors that
+input of 1,400. So its result was then scaled, on some 900 more seeds, by factors that
 most pairs share. The seeds that breached are in `problems.KNOWN`.
 """
 

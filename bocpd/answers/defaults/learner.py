@@ -122,7 +122,7 @@ class _Series:
             return None
         if (chance := uneven_turns(o.level, self.clock, o.cycles[0])) is None:
             return None
-        even = replace(self, y=self.y - chance).segmented(o.cycles)
+        even = replace(self, y=np.subtract(self.y, chance, out=chance)).segmented(o.cycles)
         return even if len(even.trial.cuts) < len(o.trial.cuts) else None
 
     def alternates(self, o: Ordinary) -> bool:
