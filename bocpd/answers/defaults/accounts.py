@@ -14,27 +14,12 @@ from .search import as_swell, best_levels, enriched, sobered
 from .trials import LEVELS, Track, Trial
 
 
-def _lesser_spikes(trial: Trial) -> Flags:
-    """Segments measure the noise better than neighbours did."""
-    n = len(trial.track.y)
-    heavy = trial.phi < 0.5 and n > 4 * tuned.LASTING and trial.tails > 1 + 3 * math.sqrt(6 / n)
-    if heavy and not brief(trial.pieces.counts).any():
-        return np.abs(trial.shocks) > tuned.FAR - 1.5
-    return np.zeros(n, bool)
-
-
 def _roams(y: Floats) -> bool:
     """Whether it keeps moving on to new levels, where noise would come back to the old ones."""
     near, far = (np.abs(moves_of(y, lag)) for lag in (tuned.LASTING, 4 * tuned.LASTING))
     # The upper quartile: the median of hopping lies between two modes, and one step moves a mean.
     onward = upper(far, 4) > 1.5 * upper(near, 4)
     return onward and typical_size(near) > 3 * typical_size(moves_of(y))
-
-
-def _set_aside(far: Flags, aside: Flags, trial: Trial) -> Trial:
-    """Adds those of the trial's values to `aside`, and leaves it the rest."""
-    aside[np.flatnonzero(~aside)[far]] = True
-    return trial.without(far)
 
 
 def _heights(y: Floats, aside: Flags, trial: Trial) -> Floats:
@@ -50,9 +35,6 @@ def account_of(track: Track, spread: Floats | None) -> tuple[Flags, Trial, bool,
     y, positions = track.y, track.positions
     aside = find_excursions(y, positions, track.least, spread)
     trial = enriched(best_levels(track[~aside] if np.count_nonzero(aside) else track))
-    if np.count_nonzero(far := _lesser_spikes(trial)):
-        trial = _set_aside(far, aside, trial)
-        trial = trial.again()  # apart, so that the old one's arrays are free by now
     if swelling := as_swell(trial):
         trial = swelling
     roams = len(y) > 4 * tuned.LASTING and len(trial.cuts) > 2 and _roams(y)
@@ -71,8 +53,9 @@ def account_of(track: Track, spread: Floats | None) -> tuple[Flags, Trial, bool,
         height = middle(_heights(y, aside, trial)) if np.count_nonzero(aside) else 0.0
         short = missed(counts, trial.pieces.levels, aside & (not roams), height)
         if short.any():
-            trial = _set_aside(short.repeat(counts), aside, trial)
-            trial = trial.again()
+            aside[np.flatnonzero(~aside)[far := short.repeat(counts)]] = True
+            trial = trial.without(far)
+            trial = trial.again()  # apart, so that the old one's arrays are free by now
     spiky = len(trial.cuts) > 1 and len(runs_of(aside)[0]) > tuned.LASTING / 2
     sober = swelling or sobered(trial, trial.plain_steps(), spiky)
     return aside, sober, False, _wanders(sober) and not (sober.pinned.size and trial.phi < 0.75)

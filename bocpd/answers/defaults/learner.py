@@ -25,7 +25,7 @@ from .robust import (
 )
 from .scale import Scale, choose_scale
 from .search import only_alternates
-from .seasons import find_cycles, refit, total, try_cycles
+from .seasons import refit, total, try_cycles
 from .shifts import NO_SHIFTS, Shifts, find_shifts
 from .timeline import Periods
 from .trials import LEVELS, LINES, SWINGS, Track, Trial
@@ -118,7 +118,7 @@ class _Series:
 
     def evened(self, o: Ordinary) -> Ordinary | None:
         """With every turn of its cycle the same size, if that does away with changes."""
-        if not o.cycles or len(o.trial.cuts) < 2:
+        if len(o.trial.cuts) < 2:
             return None
         if (chance := uneven_turns(o.level, self.clock, o.cycles[0])) is None:
             return None
@@ -127,7 +127,7 @@ class _Series:
 
     def alternates(self, o: Ordinary) -> bool:
         """Whether its cycle is only levels that take turns."""
-        period = o.cycles[0].period if o.cycles and not self.periods.given else 0
+        period = 0 if self.periods.given else o.cycles[0].period
         misfits = o.trial.phi or tuned.TURNS * len(o.trial.cuts) * period > len(self.y)
         if period < 2 * tuned.LASTING or not misfits or o.trial.kind == SWINGS:
             return False
@@ -135,28 +135,16 @@ class _Series:
         return only_alternates(track[~o.aside])
 
     def refitted(self, o: Ordinary) -> Ordinary:
-        """Changes bend a cycle's first fit, or hide it. The least of them may be its own."""
-        changes, cycles = len(o.trial.cuts), list(o.cycles)
-        if self.hold > 1 or o.wanders or o.binned or changes < (1 if cycles else tuned.TURNS):
-            return o
-        if not cycles and 2 * len(o.trial.plain_steps()) > changes:
+        """Changes bend a cycle's first fit. The least of them may be the cycle's own."""
+        if self.hold > 1 or o.wanders or o.binned or not (changes := len(o.trial.cuts)):
             return o
         surest = o.trial.again(0, tuned.ROUGH**2) if changes > 2 else o.trial
         rest = self.y - fitted_by(o.level, o.aside, surest, o.rough)
-        if cycles:
-            cycles = refit(cycles, rest, self.clock, self.periods)
-        elif 0 < len(surest.cuts) < changes / 2:
-            cycles = find_cycles(rest, self.positions, self.periods)
-        if not cycles:
-            return o
+        cycles = refit(o.cycles, rest, self.clock, self.periods)
         # A move that half a turn's mean would not show makes no change, and hides none.
         shown = math.sqrt(cycles[-1].period / 2 / o.trial.lasting)
-        if o.cycles and rms(self.y - total(cycles, self.clock) - o.level) * shown < o.noise / 2:
-            return o
-        again = self.segmented(cycles)
-        fewer = len(again.trial.cuts) < 0.75 * changes
-        explains = again.noise < (1.05 if fewer else 0.9) * o.noise
-        return again if o.cycles or (explains and not self.alternates(again)) else o
+        moved = rms(self.y - total(cycles, self.clock) - o.level)
+        return o if moved * shown < o.noise / 2 else self.segmented(cycles)
 
 
 def learn(
@@ -186,11 +174,10 @@ def learn(
         *known, max(least_noise(y), _count_noise(y, scale)), periods, not latest, plain
     )
     o = series.segmented(cycles)
-    if latest:
+    if latest or not cycles:
         return o
     if even := series.evened(o):
         return even
-    again = series.refitted(o)
-    if o.cycles and series.alternates(again):
+    if series.alternates(o := series.refitted(o)):
         return replace(series, shifts=NO_SHIFTS, spread=None).segmented([])
-    return again
+    return o
