@@ -31,6 +31,7 @@ class Schedule:
 
     Attributes:
         starts: The changes that the monitors know.
+        unrest: The first of the brief segments whose place the last of those took, or else that.
         since: Where monitors may begin.
         learnt: When the habits were learnt.
         learnt_from: How many steps there were to learn from.
@@ -44,6 +45,7 @@ class Schedule:
     """
 
     starts: list[int] = field(default_factory=list)
+    unrest: int = 0
     since: int = 0
     learnt: int = 0
     learnt_from: int = OPENING
@@ -61,7 +63,7 @@ class Schedule:
 
     def check(self, end: int, columns: int) -> None:
         """Refuse what cannot be that of a stream before that step."""
-        for step in *self.starts, self.since, self.learnt, self.reported, self.roused:
+        for step in *self.starts, self.unrest, self.since, self.learnt, self.reported, self.roused:
             check_integer("a saved step", step, 0, end)
         for step in self.due, self.search, self.recheck:
             check_integer("a saved step", step, 0, end + _LONGEST_REST)
@@ -84,7 +86,7 @@ class Schedule:
             length = end - (first if first > self.since else self.since)
             if 2 * length >= longest:
                 epoch, longest = end, max(length, longest)
-        return epoch
+        return self.unrest if self.since < self.unrest < epoch == self.starts[-1] else epoch
 
     def note_learning(
         self, first: int, now: int, patience: int, periods: Sequence[float] | None

@@ -139,6 +139,7 @@ class SelfCalibrating(Upkeep):
         s, window, after = self.schedule, self.window, self._last_change
         tidy = all(m.habit.tidy for m in self.live)
         lasted = onset - after >= (2 * tuned.LASTING if tidy else tuned.FLEETING)
+        s.unrest = onset if lasted else s.unrest
         s.starts = [*(s.starts if lasted else s.starts[:-1]), onset]
         s.forget_before(window.end - RECENT)
         s.recheck *= s.epoch != onset  # one change is no cycle

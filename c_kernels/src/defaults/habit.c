@@ -75,7 +75,10 @@ void bocpd_sides(const bocpd_habit *h, const bocpd_rows *rows, int64_t from, int
 /* At a step, at a kink and in noise, third differences are as large as second ones. */
 bool bocpd_is_smooth(const bocpd_habit *h, const bocpd_rows *rows, int64_t onset) {
     double differences[4] = {NAN, NAN, NAN, NAN}, second = 0, third = 0;
-    for (int64_t i = later(onset - h->lasting, rows->first); i < rows->end; i++) {
+    /* Earlier strides have been rounded. A step in those would have been heard by now. */
+    const int64_t exact = rows->end % BOCPD_GRAINED;
+    const int64_t first = later(rows->first, exact < h->lasting ? 0 : rows->end - exact);
+    for (int64_t i = later(onset - h->lasting, first); i < rows->end; i++) {
         double next = *value_at(rows, h->column, i);
         for (int k = 0; k < 4; k++) {
             const double last = differences[k];

@@ -182,7 +182,7 @@ static float nearest_of(const ladder *m) {
 INLINE summary measure(const ladder *m, int length) {
     const lanes up = latest(m, length) - (lanes){0, length, 0, 0};
     lanes down = -up;
-    if (length == NEW_LEVEL && !m->habit->tidy) down[NEAREST - FALL] = nearest_of(m);
+    if (length == NEW_LEVEL) down[NEAREST - FALL] = nearest_of(m);
     return (summary){
         .part = {up, down, up * (lanes){1, 0.5, 0, 0} * up + (lanes){0, 0, length, 0}}};
 }

@@ -108,6 +108,12 @@ def test_a_column_that_begins_late_is_soon_watched():
     assert onsets(x) == [AT]
 
 
+@pytest.mark.parametrize("period", [16, 32, 44, 100])
+def test_a_square_wave_that_starts_raises_alarms_for_only_a_few_turns(period):
+    square = 8 * np.sign(wave(period) + 1e-9) * (T >= 900)
+    assert np.mean([len(onsets(r.normal(square))) for r in generators(5)]) <= 2 * 6
+
+
 def test_a_clean_wave_may_drift_from_its_period():
     for r in generators(5):
         x = r.normal(200 * wave(50.3) + 8 * (T >= AT))
