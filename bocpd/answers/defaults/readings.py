@@ -38,14 +38,24 @@ def lines_of(x: Floats) -> Lines | None:
     return Lines(bent, straight, hold) if hold <= LONGEST_LINE else None
 
 
+def _with_repeats(firsts: Indices, n: int, hold: int) -> Indices:
+    """Those readings, and the ones that were due since, if the value has stood still for long."""
+    age = np.arange(n) - firsts.repeat(np.diff(firsts, append=n))
+    return np.flatnonzero((age == 0) | ((age % hold == 0) & (age > max(tuned.LASTING, hold))))
+
+
 def fresh_readings(x: Floats) -> tuple[Indices | slice, int]:
     """The steps that neither repeat a reading nor lead to the next, and the usual steps between.
 
     Counts and rounded values repeat by chance. Unlike a held reading, they also come back.
     """
-    if 3 * np.count_nonzero(moved := x[1:] != x[:-1]) > 2 * len(x):
-        if (lines := lines_of(x)) and lines.hold <= tuned.LASTING < np.count_nonzero(lines.bent):
-            return np.concatenate([[True], lines.bent, [False]]).nonzero()[0], lines.hold
+    moved = x[1:] != x[:-1]
+    if 2 * np.count_nonzero(moved) > len(x) and (lines := lines_of(x)):
+        firsts = np.concatenate([[True], lines.bent]).nonzero()[0]
+        regular = 2 * np.count_nonzero(moves_of(firsts) == lines.hold) > len(firsts)
+        if len(firsts) > tuned.LASTING and (regular or lines.hold <= tuned.LASTING):
+            return _with_repeats(firsts, len(x), lines.hold), lines.hold
+    if 3 * np.count_nonzero(moved) > 2 * len(x):
         return slice(None), 1
     edges = np.concatenate([[True], moved, [True]]).nonzero()[0]
     firsts, holds = edges[:-1], moves_of(edges)
@@ -54,8 +64,7 @@ def fresh_readings(x: Floats) -> tuple[Indices | slice, int]:
         2 * len(np.unique(x[firsts])) < len(firsts) and np.gcd.reduce(holds[1:-1]) == 1
     ):
         return slice(None), 1
-    age = np.arange(len(x)) - firsts.repeat(holds)
-    return np.flatnonzero((age == 0) | ((age % hold == 0) & (age > tuned.LASTING))), hold
+    return _with_repeats(firsts, len(x), hold), hold
 
 
 def least_noise(y: Floats) -> float:

@@ -147,7 +147,7 @@ def enriched(best: Trial) -> Trial:
     simpler = len(lines.cuts) <= max(len(cuts) / 2, 2) or 1 - lines.phi > 5 * (1 - best.phi)
     simpler |= tilted and len(lines.cuts) < len(cuts)
     if best.kind == LEVELS and lines.shortest > SPIKE:  # a line fits any two values
-        if lines.noiseless and not best.noiseless:
+        if lines.noiseless and not best.noiseless and lines.misfit < best.misfit:
             return lines
         # The lines may explain the very misfit that raised the bar.
         bar = best.evidence + tuned.SURE / 2 * min(best.inflation, lines.inflation)

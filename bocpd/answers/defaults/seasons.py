@@ -54,7 +54,9 @@ def try_cycles(y: Floats, positions: Floats, periods: Periods) -> tuple[list[Cyc
     while len(cycles) < _ROUNDS and (period := spectrum.likeliest(periods.suggested, known)):
         if any(_is_harmonic(period, cycle.period, span) for cycle in cycles):
             break
-        cycle, y = fitted(y, positions, period, periods)
+        cycle, level = fitted(y, positions, period, periods)
+        if level is not y:  # its step is no evidence for the cycle
+            y, spectrum = level, Spectrum(level, positions, spectrum.phi)
         first = first or cycle
         left = Spectrum(rest := y - cycle(positions), positions, spectrum.phi)
         sure = spectrum.confirms(cycle.period, known, left, periods.suggested)

@@ -179,7 +179,7 @@ class Trial:
         """With its measures and none of its values, for a result to keep."""
         trial, none = Trial.__new__(Trial), np.empty(0)
         trial.track = Track(none, none, self.track.least)
-        for name in "kind", "cuts", "phi", "noise", "inflation", "pinned":
+        for name in "kind", "cuts", "phi", "noise", "inflation", "pinned", "swell":
             setattr(trial, name, getattr(self, name))
         return trial
 

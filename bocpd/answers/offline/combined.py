@@ -22,7 +22,7 @@ from .posterior import Counted
 from .segmentation import Segmentation
 
 _APART = 5  # steps within which two views have found the same thing
-_QUANTITIES = "mean", "sd", "slope", "spikes", "phase"
+_QUANTITIES = "mean", "sd", "slope", "amplitude", "spikes", "phase"
 
 
 @dataclass(frozen=True)

@@ -122,23 +122,42 @@ class Described:
             shown["mean"] = o.scale.inverse(before[:, 0]), o.scale.inverse(after[:, 0])
         if o.wanders:  # a turn is of the path, not of its noise
             judged["sd"] = (*judged["sd"][:2], 0 * judged["sd"][2])
-        return {name: (*shown[name], effect[:, 0]) for name, (*_, effect) in judged.items()}
+        found = {name: (*shown[name], effect[:, 0]) for name, (*_, effect) in judged.items()}
+        return found | self._amplitudes(sd) if o.trial.kind == SWINGS and not self.lines else found
+
+    def _amplitudes(self, sd: Floats) -> Contrasts:
+        """Half the cycle's range. A move of the level that is at all like it in size goes first."""
+        o, p = self.ordinary, self._pieces
+        cycle, level = o.cycle(self.positions), self._each(p.levels - p.slopes * p.centres)
+        size = self._each(1 + p.slopes)
+        low, high = (o.scale.inverse(level + size * v) for v in (cycle.min(), cycle.max()))
+        half, noise = np.abs(high - low) / 2, np.hypot(sd[:-1], sd[1:])
+        return {"amplitude": (half[:-1], half[1:], moves_of(size) * cycle.std() / noise / 2)}
 
     def jumps(self) -> Contrasts:
         """For the changes of a series that wanders: in its value, or in the sd of its moves."""
-        y, inverse = self._y, self.ordinary.scale.inverse
-        p, values = self._pieces, inverse(y)
-        first, last = self._edges[1:-1].clip(max=len(y) - 1), (self._edges[1:-1] - 1).clip(0)
+        y, inverse, swell = self._y, self.ordinary.scale.inverse, self.ordinary.trial.swell
+        p, edges = self._pieces, self._edges
 
         def sd_of_moves(series: Floats) -> Floats:
             moves = np.diff(series, prepend=series[0])
             moves[p.counts.cumsum() - p.counts] = 0
             return self._sd(moves)
 
-        sd, shown = sd_of_moves(y), sd_of_moves(values)
-        jumped = np.abs(y[first] - y[last]) > (tuned.FAR - 1) * np.maximum(sd[:-1], sd[1:])
+        # Under quick noise, it takes a few values to show where the series stands.
+        reach = round(1 / (1 - swell.theta)) if swell else 1
+        at, near = edges[1:-1, None], np.arange(reach)
+        sides = (
+            np.maximum(at - 1 - near, edges[:-2, None]),
+            np.minimum(at + near, edges[2:, None] - 1),
+        )
+        before, after = (y.take(side, mode="clip").mean(axis=1) for side in sides)
+        sd, shown, counts = sd_of_moves(y), sd_of_moves(inverse(y)), np.maximum(moves_of(edges), 1)
+        most, doubt = np.maximum(sd[:-1], sd[1:]), np.sqrt(1 / counts[:-1] + 1 / counts[1:])
+        jump = np.abs(after - before)
+        jumped = jump > np.minimum((tuned.FAR - 1) * most, np.abs(moves_of(sd)) / doubt)
         return {
-            "mean": (values[last], values[first], jumped * 1.0),
+            "mean": (inverse(before), inverse(after), jumped * 1.0),
             "sd": (shown[:-1], shown[1:], ~jumped * 1.0),
         }
 

@@ -88,7 +88,7 @@ def test_an_outage_or_a_new_size_spoils_no_other_turn(shape, period):
         assert halved == pytest.approx([1200], abs=0.75 * period)
 
 
-@pytest.mark.parametrize("every", [3, 8])
+@pytest.mark.parametrize("every", [3, 8, 20])
 def test_a_step_in_interpolated_readings_is_at_the_next_one(every):
     for r in map(np.random.default_rng, range(5)):
         x = np.interp(T, T[::every], (noise(r) + 6 * (T >= AT))[::every])
@@ -122,3 +122,29 @@ def test_a_strong_overtone_hides_no_cycle_in_a_long_series():
     heights = 20 * (1 + 0.1 * r.normal(size=len(t)))[t // 200]
     cycles = find_cycles(r.normal(heights * np.maximum(wave(t, 200), 0)), t * 1.0, Periods())
     assert [cycle.period for cycle in cycles] == [200]
+
+
+@pytest.mark.parametrize("end", [330, 400, 600])
+def test_an_outage_in_interpolated_readings_is_found(end):
+    x = np.interp(T[:600], T[:606:6], np.random.default_rng(0).normal(100, size=101))
+    x[300:end] = 0
+    assert changes(x) == pytest.approx([300, end][: 1 + (end < 600)], abs=1)
+
+
+def test_a_jump_in_a_noisy_walk_is_measured_as_one():
+    for r in map(np.random.default_rng, range(10)):
+        table = detect(noise(r).cumsum() / 5 + noise(r) + 6 * (T >= AT), min_size=3).changes
+        (jump,) = table[abs(table["index"] - AT) < 3].itertuples()
+        assert (jump.quantity, jump.size) == ("mean", pytest.approx(6, abs=2))
+
+
+def test_a_new_size_of_a_cycle_is_measured_as_its_amplitude():
+    x = np.random.default_rng(0).normal(100 + 20 * (1 + (T >= 1200)) * wave(T, 48))
+    (change,) = detect(x, min_size=2).changes.itertuples()
+    assert change.quantity == "amplitude"
+    assert (change.before, change.after, change.percent) == pytest.approx((20, 40, 100), rel=0.05)
+
+
+@pytest.mark.parametrize("at", range(10, 100, 10))
+def test_a_clean_step_is_no_cycle(at):
+    assert detect(10 + 5.0 * (T[:100] >= at)).reason == "levels in independent noise"
