@@ -183,7 +183,8 @@ class SelfCalibrating(Upkeep):
             return True
         s, count = self.schedule, self.window.end - found.onset
         level = np.array(s.anchor or before["mean"])
-        gap, doubt = np.abs(after["mean"] - level), 3 * after["scale"] / math.sqrt(count)
+        gap = np.maximum(np.abs(after["mean"] - level), np.abs(after["mean"] - before["mean"]))
+        doubt = 3 * after["scale"] / math.sqrt(count)
         noise = np.abs(after["scale"] - before["scale"]) * (count >= 2 * tuned.LASTING)
         low, high = (
             np.nanmax(self.min_size.share(np.fmax(g, noise), level) * (g == g))
@@ -215,6 +216,7 @@ class SelfCalibrating(Upkeep):
             "grains": self.window.grains,
             "habits": [m and m.habit.saved() for m in self.monitors],
             "monitors": [m and m.saved() for m in self.monitors],
+            "layout": lib.BOCPD_MONITOR_LAYOUT,
             "model": self._model,
             "schedule": self.schedule.saved(),
         }
@@ -233,9 +235,13 @@ class SelfCalibrating(Upkeep):
         if len(state["habits"]) not in (0, new.window.columns):
             raise ValueError("the saved state's habits do not fit its columns")
         new._adopt([own and Habit.restored(own, rows) for own in state["habits"]])
-        for m in new.live:
+        same = state.get("layout") == lib.BOCPD_MONITOR_LAYOUT
+        for m in new.live if same else ():
             m.load(state["monitors"][m.column], rows.end)
         if "seal" in state and state["seal"] != _seal(state):
             raise ValueError("the saved state is damaged: its checksum is wrong")
+        for m in () if same else new.live:  # another version's are built again from the rows
+            new.schedule.forget_before(rows.first)
+            m.fit(new.window, new.schedule.since, new.schedule.firsts, 0)
         vars(self).update(vars(new), room=0, width=1)
         del self.fresh[:]

@@ -68,7 +68,14 @@ void bocpd_sides(const bocpd_habit *h, const bocpd_rows *rows, int64_t from, int
     out[1] = noise_in(h, old, n, room);
     out[3] = hypot(sqrt(share) * out[1], sqrt(1 - share) * noise_in(h, new, m, room));
     const bool mean = flicker(h, old, n, room);
-    out[0] = h->phi == 1 ? old[n - 1] : centre_of(old, n, mean);
+    /* With a long memory the series may have left its usual level before the change. */
+    const int64_t few = n < h->lasting / 2 ? n : h->lasting / 2;
+    const double last = old[n - 1],
+                 lately = bocpd_median(memcpy(room, old + n - few, few * sizeof *old), few);
+    const double usual = centre_of(old, n, mean);
+    out[0] = h->phi == 1                                              ? last
+             : h->phi > 0.5 && fabs(lately - usual) > h->far * out[1] ? lately
+                                                                      : usual;
     out[2] = h->phi == 1 ? new[0] : centre_of(new, m, mean);
 }
 

@@ -172,9 +172,9 @@ INLINE double spike_evidence(const ladder *m, sums s) {
 }
 
 /* A burst comes and goes, where a new level keeps even its nearest value far off. */
-static float nearest_of(const ladder *m) {
+static float nearest_of(const ladder *m, int length) {
     double low = INFINITY, high = -INFINITY;
-    for (int k = 0; k < NEW_LEVEL && (low > 0 || high < 0); k++)
+    for (int k = 0; k < length && (low > 0 || high < 0); k++)
         low = lesser(value(m, k).size, low), high = greater(value(m, k).size, high);
     return greater(low, -high);
 }
@@ -182,7 +182,7 @@ static float nearest_of(const ladder *m) {
 INLINE summary measure(const ladder *m, int length) {
     const lanes up = latest(m, length) - (lanes){0, length, 0, 0};
     lanes down = -up;
-    if (length == NEW_LEVEL) down[NEAREST - FALL] = nearest_of(m);
+    if (length >= NEW_LEVEL && length < 2 * NEW_LEVEL) down[NEAREST - FALL] = nearest_of(m, length);
     return (summary){
         .part = {up, down, up * (lanes){1, 0.5, 0, 0} * up + (lanes){0, 0, length, 0}}};
 }

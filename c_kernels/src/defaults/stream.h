@@ -64,6 +64,8 @@ typedef struct bocpd_monitor bocpd_monitor;
 /* NULL if out of memory. The habit must outlast it, and it must be fitted or loaded before use. */
 bocpd_monitor *bocpd_new_monitor(const bocpd_habit *habit);
 void bocpd_free_monitor(bocpd_monitor *m);
+#define BOCPD_MONITOR_LAYOUT                                                                       \
+    1 /* raise it whenever a member of monitor.h moves or means another thing */
 /* Its state is so many 32-bit words. Loading fails unless they can be those before that step. */
 int bocpd_monitor_words(void);
 void bocpd_save_monitor(const bocpd_monitor *m, double *words);

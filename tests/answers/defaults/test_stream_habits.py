@@ -227,6 +227,26 @@ def test_any_split_gives_the_same_state_through_curves_and_new_cycles(beside):
     assert_equal(detector.__getstate__(), whole.__getstate__())
 
 
+@pytest.mark.parametrize("cut", [700, 1800])
+def test_monitors_of_another_layout_are_built_again(cut):
+    x = np.random.default_rng(0).normal(10 * wave(24) + 4 * (T >= 600) + 5 * (T >= AT))
+    detector = OnlineChangeDetector()
+    detector.batch_update(x[:cut])
+    saved = detector.__getstate__()
+    saved["state"] |= {"layout": 0, "monitors": [np.zeros(3)]}
+    saved["state"].pop("seal", None)
+    detector.__setstate__(saved)
+    assert [alarm.index for alarm in detector.batch_update(x[cut:])] == [AT]
+
+
+def test_the_level_before_a_jump_in_a_noisy_walk_is_the_latest():
+    for r in generators():
+        x = r.normal(r.normal(size=N).cumsum() + 40 * (T >= AT), 2)
+        alarms = OnlineChangeDetector(min_size=20).batch_update(x)
+        (jump,) = [alarm.after - alarm.before for alarm in alarms if alarm.index == AT]
+        assert jump == pytest.approx(40, abs=15)
+
+
 @pytest.mark.parametrize("damage", [lambda v: v[:-1], lambda v: v * np.nan, lambda v: v + 1])
 def test_a_damaged_monitor_is_refused(damage):
     detector = OnlineChangeDetector()
