@@ -8,6 +8,7 @@ from bocpd_kernels import doubles, ffi, lib
 
 from ...plumbing.checks import Floats
 from . import constants as tuned
+from .excursions import SPIKE
 from .habits import Habit
 from .robust import moves_of
 from .seasons import shows_longer_cycle, total
@@ -63,9 +64,15 @@ class Monitor:
         """Whether it only shows what the habit leaves out: a curve, or a cycle's new shape."""
         if self.habit.curved and window.end - onset > 2 * tuned.LASTING:  # it crept up
             return True
+        if self.habit.cycles and starts and onset - starts[-1] < tuned.LASTING:
+            y, _ = self._observed(window.rows.between(starts[-1], window.end))
+            if len(y) and np.ptp(y) < tuned.FAR * self.habit.noise:
+                return True  # an outage has begun, and only the cycle has moved since
         for period in [cycle.period for cycle in self.habit.cycles]:
             if any(abs(onset - start - period) <= 1 + period / 16 for start in starts):
-                x = window.rows.between(onset - round(period), window.end).values[:, self.column]
+                # The values before it must repeat too, or it is the end of an outage.
+                first = onset - round(period) - SPIKE
+                x = window.rows.between(first, window.end).values[:, self.column]
                 if len(x) > period and np.abs(moves_of(x, round(period))).mean() < np.ptp(x) / 8:
                     return True
         return bool(lib.bocpd_is_smooth(self.native.pointer, window.native, onset))

@@ -1,6 +1,6 @@
 /* A place in a cycle. */
 #pragma once
-#include "order.h"
+#include "scalars.h"
 
 /* floor(x), which the baseline instruction set lacks. Past 2^62 no phase means anything. */
 INLINE int64_t whole(double x) {
@@ -8,9 +8,11 @@ INLINE int64_t whole(double x) {
     return n - (n > x);
 }
 
-/* A place's phase. Positions mostly ascend, so `turn` saves a division: it is the last one's start. */
+/* A place's phase. Positions mostly ascend, so `turn` saves a division: it is the last one's start.
+ */
 INLINE int phase_of(int64_t place, int size, int64_t *turn) {
-    if ((uint64_t)place - (uint64_t)*turn >= (uint64_t)size) *turn = place - (place % size + size) % size;
+    if ((uint64_t)place - (uint64_t)*turn >= (uint64_t)size)
+        *turn = place - (place % size + size) % size;
     return (int)(place - *turn);
 }
 

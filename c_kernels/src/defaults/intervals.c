@@ -1,4 +1,4 @@
-#include "order.h"
+#include "scalars.h"
 
 /* A change whose step has probability p is sought within this many times 1 / p steps. For a shift
  * of d sd, p is about d^2 / 2, and 99% of location errors are under 20 / d^2. */

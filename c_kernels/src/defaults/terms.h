@@ -1,6 +1,6 @@
 /* Least squares on a segment's values in noise with memory, and the choice among its terms. */
 #pragma once
-#include "order.h"
+#include "scalars.h"
 
 /* MORE, LAG and DRIFT are the cycle's, and the path's powers begin at LINE. STEP and KINK are their
  * rivals, so that none of them hides a change. */

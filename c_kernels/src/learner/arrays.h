@@ -1,6 +1,6 @@
 /* Vector loops over arrays of any length. */
 #pragma once
-#include "../defaults/order.h"
+#include "../defaults/scalars.h"
 #include "../math/elementary.h"
 
 #define EACH_VECTOR(i, n) for (int64_t i = 0; i < (n); i += LANES)

@@ -1,5 +1,5 @@
 #define LEARNER_ITSELF
-#include "../defaults/order.h"
+#include "../defaults/scalars.h"
 
 #define BODY "../learner/learner.h"
 #include "avx512.h"

@@ -146,6 +146,15 @@ def test_a_cycle_that_changes_raises_one_alarm_and_hides_no_later_step(kind):
     assert all(abs(each[0] - 900) < 20 and abs(each - AT).min() <= 3 for each in found)
 
 
+@pytest.mark.parametrize("lasts", [20, 46, 48])
+@pytest.mark.parametrize("early", [2, 3, 10])
+def test_an_outage_in_working_hours_raises_one_alarm_at_each_end(early, lasts):
+    first = 1224 - early  # so many steps before the hours end
+    for r in generators(3):
+        x = r.normal(25 + 30 * (T % 48 < 24)) * ((first > T) | (first + lasts <= T))
+        assert onsets(x, 400) == [first, first + lasts]
+
+
 def test_a_burst_far_above_the_usual_ones_raises_an_alarm():
     def heard(r):
         x = np.exp(0.8 * ar(r, 0.8))

@@ -1,4 +1,4 @@
-/* Order statistics. */
+/* Scalar arithmetic that the defaults share. */
 #pragma once
 #include <math.h>
 #include <stdbool.h>
