@@ -33,7 +33,7 @@ def _chance(level: Floats, clock: Floats, cycle: Cycle) -> Floats | None:
         return None
     # A step bends the fit to a turn's rise or to its fall, and leaves the other alone.
     weights = spread * (noise / np.maximum(misfits, 1.5 * noise)) ** 4
-    turns = halves[firsts] // 2 - halves[0] // 2
+    numbers, turns = np.unique(halves[firsts] // 2, return_inverse=True)
     total = np.bincount(turns, weights)
     if np.count_nonzero(seen := np.bincount(turns, spread) > median(spread) / 2) < tuned.TURNS:
         return None
@@ -41,7 +41,7 @@ def _chance(level: Floats, clock: Floats, cycle: Cycle) -> Floats | None:
     sd = typical_size(moves_of(sizes)) / math.sqrt(2)
     if not sd**2 * median(spread) > 2 * noise or max(sd, np.abs(sizes).mean()) > _MOST:
         return None
-    cuts = best_levels(Track(sizes, np.flatnonzero(seen).astype(float), sd)).cuts
+    cuts = best_levels(Track(sizes, numbers[seen].astype(float), sd)).cuts
     left = np.concatenate([part - median(part) for part in np.split(sizes, cuts)])
     chance = np.zeros(len(seen))
     chance[seen] = left * (np.abs(left) < (tuned.FAR - 1) * sd)

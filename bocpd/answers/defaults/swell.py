@@ -77,7 +77,7 @@ def fit_swell(
             break
         gains = _gains(pieces, fit.phi, fit)
         gains[cuts] = 0
-        if (most := (gains := gains[candidates]).max()) < price / 2:
+        if not (most := (gains := gains[candidates]).max()) > price / 2:
             break
         more = np.union1d(cuts, candidates[gains >= min(most, 1.5 * price)])
         better = lib.bocpd_fit_swell(*_segments(parts := Pieces.of(y, more, regressor)))
