@@ -112,7 +112,7 @@ class Described:
         """Their effects are judged on the ordinary scale, where the noise is even."""
         o, p, every = self.ordinary, self._pieces, np.arange(len(self.bounds) - 1)
         firsts, lasts = self.positions[self.bounds[:-1]], self.positions[self.bounds[1:] - 1]
-        sd = np.maximum(self._noise, o.trial.track.least * (not o.rough) + 1e-300)
+        sd = np.maximum(self._noise, o.trial.track.least * (not o.rough) + 1e-150)
         working = {"mean": self._level(every, self.bounds[1:] - 1), "sd": sd}
         working |= {"slope": self._each(p.slopes)} if self.lines else {}
         judged = contrasts_of(working, firsts, lasts, self._each(p.counts) / o.trial.lasting)

@@ -152,3 +152,9 @@ def test_a_step_in_noise_with_several_modes_is_placed_closely(modes, step):
 def test_frequent_changes_of_variance_are_found():
     each = (regimes.variance_shift(1000, segment_length=50, seed=seed) for seed in range(20))
     assert np.mean([accuracy(detect(g.data).changepoints, g.changepoints).f1 for g in each]) > 0.8
+
+
+def test_a_huge_step_between_levels_without_noise_is_a_rise_of_the_mean():
+    for r in generators():
+        first = changes(np.r_[np.zeros(80), np.full(500, 1e12), r.normal(1e12, 1, 220)]).iloc[0]
+        assert first[["index", "quantity", "direction"]].tolist() == [80, "mean", "up"]
