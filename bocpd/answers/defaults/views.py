@@ -47,7 +47,7 @@ class View:
 
     def compact(self) -> "View":
         """The same, with each number held once."""
-        if not self.beside:
+        if not self.beside or self.joined is not None:
             return self
         records, layout = self.records(), self.model.layout()
         beside = {k: layout.column(records, k).reshape(v.shape) for k, v in self.beside.items()}

@@ -22,6 +22,7 @@ from .posterior import Counted
 from .segmentation import Segmentation
 
 _APART = 5  # steps within which two views have found the same thing
+_BLOCK = 2**16  # steps at a time, as this is where detect holds the most memory
 _QUANTITIES = "mean", "sd", "slope", "amplitude", "spikes", "phase"
 
 
@@ -61,8 +62,11 @@ def combine(answers: Sequence[Answer], n: int) -> tuple[dict[int, tuple[int, int
     probability, none = np.zeros(n), 1.0
     for answer, dropped in zip(answers, repeated, strict=True):
         if answer.finds != "turn":
-            own = answer.found._located.cleared(answer.found.probability, dropped)
-            probability += np.multiply(own, 1 - probability, out=own)
+            own = answer.found.probability
+            own = answer.found._located.cleared(own, dropped) if dropped else own
+            for first in range(0, n, _BLOCK):
+                part = probability[first : first + _BLOCK]
+                part += own[first : first + _BLOCK] * (1 - part)
             none *= 1 - answer.found.any_change
     return sources, probability, 1 - none
 

@@ -197,7 +197,7 @@ class Unaided:
         )
         for j, o in enumerate(learnt):
             if j not in pooled or len(o.trial.cuts):
-                views.append((level_view(o, positions, each), j))
+                views.append((level_view(o, positions, each).compact(), j))
             views += (spike_view(o, n, each), j), (phase_view(o, positions), j)
         return [(view.compact(), column) for view, column in views if view]
 

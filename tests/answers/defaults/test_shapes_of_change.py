@@ -158,3 +158,12 @@ def test_a_huge_step_between_levels_without_noise_is_a_rise_of_the_mean():
     for r in generators():
         first = changes(np.r_[np.zeros(80), np.full(500, 1e12), r.normal(1e12, 1, 220)]).iloc[0]
         assert first[["index", "quantity", "direction"]].tolist() == [80, "mean", "up"]
+
+
+def test_a_long_series_has_the_probability_of_its_step_and_of_its_new_spikes():
+    r, t = np.random.default_rng(0), np.arange(150_000)
+    spikes = r.random(len(t)) < np.where(t < 140_000, 0.002, 0.05)
+    found = detect(r.normal(size=len(t)) + 3 * (t >= 70_000) + 30 * spikes)
+    assert found.changes["quantity"].tolist() == ["mean", "spikes"]
+    masses = np.add.reduceat(found.probability, [0, 69_900, 70_100, 139_000, 141_000])
+    assert masses == pytest.approx([0, 1, 0, 1, 0], abs=0.2)
