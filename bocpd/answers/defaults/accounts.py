@@ -10,7 +10,7 @@ from . import constants as tuned
 from .excursions import SPIKE, Flags, brief, find_excursions, flickers, missed, runs_of
 from .fits import NO_CUTS
 from .robust import middle, moves_of, normal_scores, upper
-from .search import as_swell, best_levels, enriched, sobered
+from .search import as_creep, as_swell, best_levels, enriched, sobered
 from .trials import LEVELS, Track, Trial
 
 
@@ -34,7 +34,10 @@ def account_of(track: Track, spread: Floats | None) -> tuple[Flags, Trial, bool,
     """The spikes and bursts, the best trial, whether that is of ranks, and whether it wanders."""
     y, positions = track.y, track.positions
     aside = find_excursions(y, positions, track.least, spread)
-    trial = enriched(best_levels(track[~aside] if np.count_nonzero(aside) else track))
+    trial = best_levels(track[~aside] if np.count_nonzero(aside) else track)
+    if track.grain:
+        return aside, (trial := as_creep(trial)), False, _wanders(trial)
+    trial = enriched(trial)
     if swelling := as_swell(trial):
         trial = swelling
     roams = len(y) > 4 * tuned.LASTING and len(trial.cuts) > 2 and _roams(y)

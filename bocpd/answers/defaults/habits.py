@@ -1,34 +1,26 @@
 """What a stream keeps of its ordinary behaviour: enough to say what each step should be."""
 
-import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from bocpd_kernels import ffi
 
-from ...engine.models import RegressionNIG
-from ...engine.models.model import Model
 from ...engine.models.scales import MEDIAN_SIZE
-from ...plumbing.checks import Floats, check_integer, check_number, check_numbers
+from ...plumbing.checks import check_integer, check_number, check_numbers
 from . import constants as tuned
-from .conditional import learn_rate, learn_regression
 from .cycles import Cycle
-from .excursions import brief, runs_of
-from .fits import trusted
-from .learner import learn
-from .ordinary import Ordinary
-from .readings import LEAST_NOISE, LONGEST_LINE, lines_of
-from .robust import dot, middle, moves_of, read
+from .readings import LONGEST_LINE
+from .robust import read
 from .scale import Scale
-from .schedule import KEPT, LATEST, OPENING, RECENT
-from .timeline import Periods
-from .trials import LEVELS, LINES, Trial
+from .schedule import KEPT, LATEST, RECENT
 from .window import Native, Stretch
 
 _HABIT, _CYCLES, _DOUBLES = map(ffi.typeof, ("bocpd_habit *", "bocpd_cycle[]", "double[]"))
-_SAME = "noise", "slope", "origin", "phi", "reach", "resolution", "straight", "hold", "burst"
-_SAME_FLAGS = "curved", "heavy", "normal", "tidy"
+_NUMBERS = "slope", "origin", "reach", "resolution", "straight", "grain"
+_SHARES = "phi", "swell", "gain"
+_FLAGS = "curved", "heavy", "normal", "tidy"
+_SAME = *_NUMBERS, *_SHARES, "noise", "jumps", "hold", "burst", "stuck", *_FLAGS
 
 
 @dataclass(frozen=True)
@@ -40,8 +32,13 @@ class Habit:
         reach: How far its ordinary spikes and bursts go, or 0.
         resolution: Innovations that differ by less are equal, on a line or cycle with no noise.
         straight: If lines fill the `hold` steps between readings, the most that one bends.
+        grain: What it moves by, if it is a slow signal that has been rounded.
+        stuck: How many repeats of one value then mean that it has stopped.
         slope: Of the line, which is 0 at the position `origin`.
         phi: The noise's memory; 1 if the series wanders.
+        swell: The memory of a slow swell under quick noise, for which `phi` only stands in.
+        gain: The share of an innovation that moves that swell; 1 if there is none.
+        jumps: How far its ordinary innovations go down and up, if they are large and they last.
         curved: Whether it follows a smooth curve, which a monitor takes piece by piece.
         noise: The sd of an innovation.
         heavy: Whether the innovations have spikes or heavy tails.
@@ -61,9 +58,14 @@ class Habit:
     reach: float = 0.0
     resolution: float = 0.0
     straight: float = 0.0
+    grain: float = 0.0
+    stuck: int = 0
     slope: float = 0.0
     origin: float = 0.0
     phi: float = 0.0
+    swell: float = 0.0
+    jumps: tuple[float, ...] = (0.0, 0.0)
+    gain: float = 1.0
     curved: bool = False
     heavy: bool = False
     normal: bool = False
@@ -105,7 +107,7 @@ class Habit:
         ]
         arrays = ffi.new(_CYCLES, cycles), ffi.new(_DOUBLES, self.coefficients)
         steady, wobble = self.dispersion or (0, 0)
-        members = {name: getattr(self, name) for name in _SAME + _SAME_FLAGS} | {
+        members = {name: getattr(self, name) for name in _SAME} | {
             "column": column,
             "power": self.scale.power,
             "floor": self.scale.floor,
@@ -147,6 +149,7 @@ class Habit:
 
         own: dict[str, Any] = {
             **{name: tuple(map(float, saved[name])) for name in ("coefficients", "dispersion")},
+            "jumps": check_numbers("a jump", saved.get("jumps", cls.jumps), -1e300, 1e300, 2),
             "scale": Scale(**saved["scale"]),
             "cycles": tuple(map(cycle, saved["cycles"])),
             "spread": saved["spread"] and cycle(saved["spread"]),
@@ -154,110 +157,15 @@ class Habit:
         }
         habit = cls(**saved | own)
         check_numbers("a habit", [habit.noise, habit.scale.floor], 1e-300, 1e300)
-        for name in "slope", "origin", "reach", "resolution", "straight":
+        for name in _NUMBERS:
             check_number(name, getattr(habit, name), -1e300, 1e300)
-        check_number("phi", habit.phi, 0, 1)
+        for name in _SHARES:
+            check_number(name, getattr(habit, name), 0, 1)
         check_integer("hold", habit.hold, 1, LONGEST_LINE)
+        check_integer("stuck", habit.stuck, 0, 2**30)
         check_integer("burst", habit.burst, 0, 2 * tuned.LASTING)
         width = rows.input.shape[1] if rows.kind == "covariates" else 0
         rate = rows.kind in ("trials", "exposure")
         if (len(habit.coefficients), len(habit.dispersion)) != (width, 2 * rate):
             raise ValueError("the saved state's habits do not fit its inputs")
         return habit
-
-
-def _echoes(shocks: Floats) -> bool:
-    """Whether sums of four vary too much, as they do if the memory skips a step."""
-    sums = moves_of(shocks.cumsum(), 4)
-    return len(sums) > 0 and dot(sums, sums) / 4 > (1.2 + 4 / math.sqrt(len(sums))) * dot(
-        shocks, shocks
-    )
-
-
-def _only_steps(trial: Trial) -> bool:
-    """Whether it is of lasting levels in much the same noise, which differ by more than its sd."""
-    if (
-        trial.kind != LEVELS
-        or not len(trial.cuts)
-        or len(trial.track.y) < OPENING
-        or not trial.settled
-        or trial.unevenness >= 0.1
-    ):
-        return False
-    jump = middle(np.abs(moves_of(trial.pieces.levels))) * math.sqrt(1 - trial.phi**2)
-    return bool(jump > trial.noise and brief(trial.pieces.counts[:-1]).mean() < 0.1)
-
-
-def _habit(o: Ordinary, rows: Stretch) -> Habit:
-    trial = o.trial
-    lines = trial.kind == LINES and not o.wanders
-    slope = float(trial.pieces.slopes[trusted(trial.pieces.counts)]) if lines else 0.0
-    fits = max(trial.dependence, trial.allowed) < 1.2 and not _echoes(trial.shocks)
-    few_spikes = int(o.aside.sum()) <= 2 + len(o.aside) / 1000
-    heavy = not few_spikes or trial.tails >= 1.5 or o.rough
-    normal = fits and not heavy
-    # A step in every few turns is more likely a cycle of uneven size.
-    uneven = o.cycles and tuned.TURNS * (len(trial.cuts) - 1) * o.cycles[0].period > len(o.aside)
-    steps = normal and not o.wanders and not uneven and _only_steps(trial)
-    first, end = runs_of(o.aside)
-    bursts = np.count_nonzero(end - first > 1) > 2
-    heights = np.abs(o.level[first] - o.level[first - 1])
-    return Habit(
-        o.noise,
-        o.scale,
-        o.cycles,
-        o.spread,
-        o.hold,
-        burst=2 * min(int((end - first).max()), tuned.LASTING) if bursts else 0,
-        reach=middle(heights) if len(first) > 2 and not normal else 0.0,
-        resolution=o.noise * trial.noiseless,
-        slope=slope,
-        origin=float(rows.positions[-1]),
-        phi=1.0 if o.wanders and o.curve is None else trial.phi,
-        curved=o.curve is not None,
-        heavy=heavy,
-        normal=normal,
-        tidy=normal or (fits and not trial.phi),
-        changes=tuple((rows.first + o.segmented[trial.cuts]).tolist()) if steps else (),
-    )
-
-
-def _without_lines(x: Floats) -> dict[str, Any]:
-    """If x is interpolated, blank all but the first value of each line, and describe those."""
-    seen = np.flatnonzero(x == x)
-    if not (lines := lines_of(x[seen])):
-        return {}
-    x[seen[2:][~lines.bent]] = np.nan
-    return {"straight": lines.straight, "hold": lines.hold}
-
-
-def learn_habit(rows: Stretch, column: int, periods: Periods) -> tuple[Habit, Model] | None:
-    """With the model of its last trial, or `None` if the column has too few values."""
-    x, positions, own = rows.values[:, column].copy(), rows.positions, dict[str, Any]()
-    for beside in rows.input.T if rows.kind else ():
-        x[np.isnan(beside) | ((beside == 0) & (rows.kind != "covariates"))] = np.nan
-    if rows.weights is not None:
-        x[~(rows.weights > 0)] = np.nan
-    if np.count_nonzero(x == x) < 4:
-        return None
-    if rows.first and np.ptp(x[x == x]) < LEAST_NOISE:  # it has died away, which is no bad input
-        x[x == x] = np.nanmin(x)
-    if rows.kind == "covariates":
-        fit = learn_regression(
-            x, rows.input, RegressionNIG.from_data(x, covariates=rows.input), positions, periods
-        )
-        own["coefficients"] = fit.coefficients
-        x -= (rows.input * fit.coefficients).sum(axis=1)
-    elif rows.kind:
-        size = rows.input[:, 0]
-        rates = learn_rate(x, size, rows.kind == "trials", positions, periods)
-        dispersion, rate = rates.dispersion, np.array(np.nansum(x) / size[x == x].sum())
-        assert dispersion
-        own["dispersion"] = dispersion.steady, dispersion.wobble * float(dispersion.unit(rate))
-        y = dispersion.stabilised(x / np.where(x == x, size, 1))
-        o = learn(y, positions, periods, plain=True, latest=LATEST)
-        habit = replace(_habit(o, rows), **own, noise=1.0, spread=None, hold=1)
-        return replace(habit, normal=False), rates.model
-    lines = {} if own else _without_lines(x)
-    o = learn(x, positions, periods, plain=bool(own), latest=LATEST)
-    return replace(_habit(o, rows), **own, **lines), o.trial.model()

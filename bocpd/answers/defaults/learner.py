@@ -13,9 +13,10 @@ from .bins import in_bins
 from .cycles import Cycle, fit_spread
 from .excursions import SPIKE
 from .heights import uneven_turns
+from .memories import as_memories
 from .ordinary import Ordinary
 from .paths import curve_of, sawtooth_of, wandering_path
-from .readings import LEAST_NOISE, fresh_readings, least_noise
+from .readings import LEAST_NOISE, creep_of, fresh_readings, least_noise
 from .robust import (
     clipped,
     middle,
@@ -28,7 +29,7 @@ from .search import only_alternates
 from .seasons import refit, total, try_cycles
 from .shifts import NO_SHIFTS, Shifts, find_shifts
 from .timeline import Periods
-from .trials import LEVELS, LINES, SWINGS, Track, Trial
+from .trials import LEVELS, LINES, MEMORIES, SWINGS, Track, Trial
 
 _FARTHEST = 1e12  # noise sds; nothing farther is any surer, and its square would swamp the rest
 
@@ -93,21 +94,25 @@ class _Series:
         reach = _FARTHEST * max(trimmed_size(moves_of(level)), least)
         low, high = (centre := middle(level)) - reach, centre + reach
         y = level if low <= level.min() and level.max() <= high else clipped(level, low, high)
-        track = Track(y, self.positions, least, swing, cycles[0].period if cycles else 0)
+        period, grain = (cycles[0].period, 0.0) if cycles else (0, creep_of(y))
+        track = Track(y, self.positions, least, swing, period, grain)
         parts = account_of(track, self.spread(self.clock) if self.spread else None)
         known = self.scale, tuple(cycles), self.spread, self.hold, self.steps, level
         o = Ordinary(*known, *parts, shifts=self.shifts)
-        binned = self.whole and not (self.plain or o.wanders) and in_bins(level, o.trial, o.rough)
-        if not binned:
-            return self._with_path(o)
+        o, free = self._with_path(o), self.whole and not self.plain
+        smooth = o.sawtooth is not None or (o.curve is not None and not o.trial.swell)
+        if free and not smooth and (own := as_memories(track, o.aside, o.trial)):
+            return replace(o, trial=own, rough=False, wanders=False, curve=None)
+        if not (binned := free and not o.wanders and in_bins(level, o.trial, o.rough)):
+            return o
         ranks = Trial(ranks_of(level, self.positions), LEVELS, binned.cuts, 0.0)
         return replace(o, trial=ranks, rough=True, binned=binned)
 
     def _with_path(self, o: Ordinary) -> Ordinary:
-        """Any that passes for its changes. A stream knows a sawtooth or a swell from its record."""
+        """Any that passes for its changes. A stream follows a swell as it goes."""
         trial = o.trial
         bends = len(trial.cuts) * (not o.rough and trial.kind == LINES)
-        teeth = sawtooth_of(trial.track.y) if self.whole and (bends > 1 or o.wanders) else None
+        teeth = sawtooth_of(trial.track.y) if bends > 1 or o.wanders else None
         if teeth is not None:
             return replace(o, wanders=True, sawtooth=teeth)
         if self.whole and trial.swell and not o.rough:
@@ -129,14 +134,15 @@ class _Series:
         """Whether its cycle is only levels that take turns."""
         period = 0 if self.periods.given else o.cycles[0].period
         misfits = o.trial.phi or tuned.TURNS * len(o.trial.cuts) * period > len(self.y)
-        if period < 2 * tuned.LASTING or not misfits or o.trial.kind == SWINGS:
+        if period < 2 * tuned.LASTING or not misfits or o.trial.kind in (SWINGS, MEMORIES):
             return False
         track = Track(o.level, self.positions, self.rounding, self.y - o.level, period)
         return only_alternates(track[~o.aside])
 
     def refitted(self, o: Ordinary) -> Ordinary:
         """Changes bend a cycle's first fit. The least of them may be the cycle's own."""
-        if self.hold > 1 or o.wanders or o.binned or not (changes := len(o.trial.cuts)):
+        changes = len(o.trial.cuts)
+        if self.hold > 1 or o.wanders or o.binned or o.trial.kind == MEMORIES or not changes:
             return o
         surest = o.trial.again(0, tuned.ROUGH**2) if changes > 2 else o.trial
         rest = self.y - fitted_by(o.level, o.aside, surest, o.rough)

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from bocpd_kernels import doubles, lib
 
 from ...engine.models.scales import MEDIAN_SIZE, typical_size
 from ...plumbing.checks import Floats
@@ -20,7 +21,8 @@ def _spline(trial: Trial, jumps: Flags) -> tuple[Floats, float]:
     """A cubic spline that steps at the `jumps`, and its squared error in noise variances."""
     y, at = trial.track.y, trial.track.positions
     t, cuts, steps = (at - at[0]) / (at[-1] - at[0]), trial.cuts, trial.cuts[jumps]
-    knots = t[cuts[:: -(-len(cuts) // _MOST_KNOTS)]] if len(cuts) > len(steps) + 1 else ()
+    some = cuts[np.linspace(0, len(cuts) - 1, min(len(cuts), _MOST_KNOTS)).round().astype(int)]
+    knots = t[some] if len(cuts) > len(steps) + 1 else ()
     cubes = [np.maximum(t - knot, 0) ** 3 for knot in (0, *knots)]
     hinges = [np.maximum(t - t[step], 0) for step in steps[:_MOST_KNOTS]]  # a step may scale it
     powers = np.array([t, t * t, *cubes, *hinges])
@@ -68,7 +70,10 @@ def wandering_path(trial: Trial, wanders: bool) -> Floats | None:
 
 
 def without_usual_jumps(trial: Trial, inflation: float) -> Floats:
-    """A walk, less the jumps that are in line with the large moves that it keeps making."""
+    """Its values, less the jumps that are in line with the large moves that it keeps making.
+
+    A new segment would take one for its own first value, at no cost.
+    """
     y, most = trial.track.y, tuned.FAR - 1.5
     if not len(trial.cuts) or not (usual := typical_size(sizes := np.abs(moves := moves_of(y)))):
         return y
@@ -79,7 +84,8 @@ def without_usual_jumps(trial: Trial, inflation: float) -> Floats:
     # The search is a little readier than the filter will be, so that it misses none.
     at, jumps = trial.again(0, math.sqrt(inflation)).cuts - 1, np.zeros(len(y))
     jumps[at + 1] = moves[at] * ((sizes[at] > most) & (sizes[at] <= tail[last]))
-    return y - jumps.cumsum()
+    lib.bocpd_carry(doubles(jumps), len(y), trial.phi)
+    return y - jumps
 
 
 def sawtooth_of(y: Floats) -> Floats | None:

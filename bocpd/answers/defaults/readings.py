@@ -8,9 +8,11 @@ import numpy as np
 from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
 from .excursions import Flags, flickers, runs_of
-from .robust import middle, moves_of, trimmed_size
+from .robust import middle, moves_of, ranked, trimmed_size, upper
 
 LEAST_NOISE = 1e-99
+STUCK = 3
+"""A value that lasts this many times as long as any other has stopped moving."""
 LONGEST_LINE = 64
 """Steps between interpolated readings. Longer lines are segments."""
 
@@ -57,14 +59,34 @@ def fresh_readings(x: Floats) -> tuple[Indices | slice, int]:
             return _with_repeats(firsts, len(x), lines.hold), lines.hold
     if 3 * np.count_nonzero(moved) > 2 * len(x):
         return slice(None), 1
-    edges = np.concatenate([[True], moved, [True]]).nonzero()[0]
-    firsts, holds = edges[:-1], moves_of(edges)
-    hold = int(middle(holds))
+    holds = holds_of(x)
+    firsts, hold = holds.cumsum() - holds, int(middle(holds))
     if not 1 < hold <= tuned.LASTING < len(holds) or (
         2 * len(np.unique(x[firsts])) < len(firsts) and np.gcd.reduce(holds[1:-1]) == 1
     ):
         return slice(None), 1
     return _with_repeats(firsts, len(x), hold), hold
+
+
+def holds_of(y: Floats) -> Indices:
+    """How many times in a row each value comes."""
+    return moves_of(np.concatenate([[True], y[1:] != y[:-1], [True]]).nonzero()[0])
+
+
+def creep_of(y: Floats) -> float:
+    """The grain of a slow signal that is rounded so coarsely that it moves one at a time, or 0.
+
+    It flickers as it crosses from one to the next, and then stays longer than noise would.
+    """
+    moves = np.abs(moves_of(y))
+    if 2 * len(at := moves.nonzero()[0]) > len(moves) or not flickers(moves > 0):
+        return 0.0
+    grain, holds = middle(moves[at]), holds_of(y)
+    stuck = holds.max() > STUCK * ranked(holds, len(holds) - 2)
+    if stuck or upper(moves[at], 20) > 1.5 * grain or 3 * middle(holds) > 2 * tuned.LASTING:
+        return 0.0
+    away = np.count_nonzero(np.abs(moves_of(y, tuned.LASTING)) > grain / 2)
+    return grain if away > 1.5 * len(at) else 0.0
 
 
 def least_noise(y: Floats) -> float:

@@ -10,11 +10,11 @@ from .excursions import SPIKE
 from .fits import NO_CUTS, Pieces
 from .paths import curve_of
 from .robust import dot, moves_of, variogram
-from .swell import fit_swell
+from .swell import Swell, fit_swell
 from .trials import LEVELS, LINES, SWINGS, Track, Trial
 
 
-def _climb(trial: Trial, expected: int = 0) -> Trial:
+def climb(trial: Trial, expected: int = 0) -> Trial:
     """Until the memory and the number of changes hold still."""
     for turn in range(6):
         last, trial, expected = trial, trial.again(expected), 0
@@ -35,16 +35,22 @@ def _best_of_kind(track: Track, kind: str, cuts: Indices) -> Trial:
     """
     start, y, n = Trial(track, kind, cuts), track.y, len(track.y)
     if not start.phi or not (one := variogram(y, 1)):
-        return _climb(start)
+        return climb(start)
     if kind == LEVELS and n > 16 * tuned.LASTING:
         start = start.with_memory(min(start.phi, 1 - one / max(variogram(y, n // 16), one)))
-    wary, phi = _climb(start), variogram(y, 2) / one - 1
+    wary, phi = climb(start), variogram(y, 2) / one - 1
     phi = phi if phi > 4 / math.sqrt(n) else 0.0
     if not wary.phi or phi > wary.phi - max(0.1 * (1 - wary.phi), 0.03):
         return wary
-    eager = _climb(start.with_memory(phi), n // (3 * tuned.LASTING) + 1)
+    eager = climb(start.with_memory(phi), n // (3 * tuned.LASTING) + 1)
     allowance = tuned.SURE * (eager.phi < wary.phi / 2)  # for the memory that it does without
     return eager if eager.settled and eager.evidence > wary.evidence - allowance else wary
+
+
+def _allowing_for(swell: Swell, trial: Trial) -> Trial:
+    plain = Trial(trial.track, trial.kind, swell.cuts)
+    allowed = min(max(swell.lasting * (1 - plain.phi) / (1 + plain.phi), 1.5), 2 * tuned.LASTING)
+    return plain.held_to(allowed, swell.cuts)
 
 
 def as_swell(trial: Trial) -> Trial | None:
@@ -55,7 +61,7 @@ def as_swell(trial: Trial) -> Trial | None:
         return None
     regressor = trial.track.regressor(trial.kind)
     swell = fit_swell(y, regressor, pinned, trial.cuts, trial.evidence)
-    if len(cuts := swell.cuts) == len(trial.cuts):
+    if len(swell.cuts) == len(trial.cuts):
         return None
     # The prior's freedom in each segment costs true steps about 0.7 nats apiece.
     evidence, steps = swell.evidence - 0.7 * len(trial.cuts), trial.evidence
@@ -66,10 +72,20 @@ def as_swell(trial: Trial) -> Trial | None:
     whole = swell.explains(y, regressor)
     if trial.kind == LINES and not (whole and curve_of(trial, bent=False) is None):
         return None
-    plain = Trial(trial.track, trial.kind, cuts)
-    allowed = min(max(swell.lasting * (1 - plain.phi) / (1 + plain.phi), 1.5), 2 * tuned.LASTING)
-    held = plain.held_to(allowed, cuts)
+    held = _allowing_for(swell, trial)
     held.swell = swell if whole else None
+    return held
+
+
+def as_creep(levels: Trial) -> Trial:
+    """With only the plain steps. Those of one grain would explain any rounded signal best."""
+    if not len(levels.cuts):
+        return levels
+    y, pinned = levels.track.y, levels.plain_steps()
+    pinned = pinned[np.abs(y[pinned] - y[pinned - 1]) > 1.5 * levels.track.grain]
+    swell = fit_swell(y, None, pinned, levels.cuts, -math.inf, levels.track.grain)
+    held = _allowing_for(swell, levels)
+    held.swell = swell
     return held
 
 
@@ -99,7 +115,7 @@ def only_alternates(track: Track) -> bool:
     if variogram(y, 2) > 1.4 * variogram(y, 1):  # the noise has memory
         return False
     plain = Trial(Track(y, track.positions, track.least), LEVELS, NO_CUTS, 0.0)
-    plain = _climb(plain, int(2 * n / track.period))
+    plain = climb(plain, int(2 * n / track.period))
     price = 3 * math.log(n)  # of the cycle's period, shape and any shift
     return plain.settled and not plain.phi and plain.evidence > best_levels(track).evidence - price
 

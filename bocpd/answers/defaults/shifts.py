@@ -12,7 +12,7 @@ from . import constants as tuned
 from .candidates import about_level
 from .cycles import Cycle, turn_mean
 from .fits import NO_CUTS, Pieces
-from .robust import dot, fast_size, memory, middle, moves_of, rms, tamed
+from .robust import dot, fast_size, memory, middle, moves_of, rms, running_median, tamed
 from .seasons import find_cycles, refit, total
 from .timeline import Periods
 
@@ -162,6 +162,7 @@ def find_shifts(
     if len(cuts) > 2 and np.abs(sizes - np.sign(sizes[0])).max() < 0.5:
         return NO_SHIFTS, cycles  # sharp edges move a step at a time if the period is not whole
     if not len(cuts):
+        lags[1:-1] = running_median(lags, 1)[1:-1]  # a step in the level jerks one
         shifts = _drift(at, lags, period)
     if shifts is NO_SHIFTS or not (found := find_cycles(y, shifts(positions), periods)):
         return NO_SHIFTS, cycles

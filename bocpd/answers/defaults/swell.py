@@ -58,15 +58,29 @@ def _gains(pieces: Pieces, phi: float, fit: Any) -> Floats:
     return out
 
 
+def carried(pieces: Pieces) -> tuple[float, float] | None:
+    """If their residuals surely swell: its `phi`, and the share of a shock that is the swell's."""
+    fit = lib.bocpd_fit_swell(*_segments(pieces))
+    sure = fit.evidence > fit.plain + tuned.SURE and fit.theta < fit.phi
+    return (fit.phi, 1 - fit.theta / fit.phi) if sure else None
+
+
 def fit_swell(
-    y: Floats, regressor: Floats | None, plain: Indices, candidates: Indices, rival: float
+    y: Floats,
+    regressor: Floats | None,
+    plain: Indices,
+    candidates: Indices,
+    rival: float,
+    grain: float = 0.0,
 ) -> Swell:
     """With the `candidates` that it needs, starting from those that look `plain`.
 
-    It gives up if the log evidence of its `rival` is out of reach.
+    It gives up if the log evidence of its `rival` is out of reach. A step must explain more than
+    one move by a `grain`.
     """
     price, cuts = math.log(len(y)) + tuned.SURE / 2, plain
     fit = lib.bocpd_fit_swell(*_segments(pieces := Pieces.of(y, cuts, regressor)))
+    price += grain**2 / 2 / (fit.variance + 1e-300)
     if fit.evidence + _MORE_STEPS * _MOST_GAIN > rival and len(cuts):
         # A swell can lead far from one level to the next, but it takes its time.
         sudden = _gains(Pieces.of(y, NO_CUTS, regressor), 1, fit)[plain] > price

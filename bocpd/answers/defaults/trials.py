@@ -24,6 +24,8 @@ from .robust import moves_of, read
 from .swell import Swell
 
 LEVELS, LINES, SWINGS = "levels", "straight lines", "levels and sizes of the cycle"
+MEMORIES = "levels and memories"
+_REGRESSIONS = SWINGS, MEMORIES
 
 _SHORTEST = 30  # a shorter series gets this one's hazard
 _TRACK, _MEASURES, _SEARCH = (ffi.typeof(f"bocpd_{s} *") for s in ("track", "measures", "search"))
@@ -66,6 +68,7 @@ class Track:
         least: The least noise sd to believe in.
         swing: The cycle that has been taken out of them, if its size may change.
         period: That cycle's.
+        grain: What it moves by, if it is a slow signal that has been rounded; else 0.
     """
 
     y: Floats
@@ -73,13 +76,21 @@ class Track:
     least: float
     swing: Floats | None = None
     period: float = 0.0
+    grain: float = 0.0
 
     def regressor(self, kind: str) -> Floats | None:
+        if kind == MEMORIES:
+            return self._lagged
         return {LEVELS: None, LINES: self.positions, SWINGS: self.swing}[kind]
+
+    @cached_property
+    def _lagged(self) -> Floats:
+        """The value before each, about their centre."""
+        return np.concatenate([self.y[:1], self.y[:-1]]) - self.native(LEVELS).centre
 
     def __getitem__(self, kept: Any) -> "Track":
         swing = None if self.swing is None else self.swing[kept]
-        return Track(self.y[kept], self.positions[kept], self.least, swing, self.period)
+        return Track(self.y[kept], self.positions[kept], self.least, swing, self.period, self.grain)
 
     @cached_property
     def _natives(self) -> dict[str, tuple[Any, Any]]:
@@ -222,9 +233,9 @@ class Trial:
         seen = max(self.misfit**2 / square - 1, m.levels) if expected else m.levels
         kappa = max((k + 1) / (m.widest**2 + k * seen), PSEUDOCOUNT[0])
         alpha = max((k + 1) / (2 + m.noise.varied * (not expected)), 1.0)
-        if even or self.noiseless:  # rounding is no noise to learn
+        if even or track.grain or self.noiseless:  # rounding is no noise to learn
             alpha = max(alpha, len(track.y))
-        slope = variance(square) if self.kind == SWINGS else 0.0
+        slope = variance(square) if self.kind in _REGRESSIONS else 0.0
         if self.kind == LINES:  # as steep as the lines so far, or as one across the whole range
             steep = m.slopes + (2 * m.widest / (track.positions[-1] - track.positions[0] + 1)) ** 2
             slope = min(max(1 / steep, PSEUDOCOUNT[0]), PSEUDOCOUNT[1])
@@ -234,7 +245,7 @@ class Trial:
         """If `even`, every segment has the same noise."""
         kappa, alpha, beta, slope = self._prior(0, even)
         prior = self.track.native(self.kind).centre, kappa, alpha, beta
-        if self.kind == SWINGS:
+        if self.kind in _REGRESSIONS:
             return RegressionNIG(*prior, 0.0, slope)
         if self.phi:
             return CorrelatedNIG(*prior, self.phi, slope or None)
@@ -269,7 +280,7 @@ class Trial:
         search = ffi.new(_SEARCH, (*given, certain := integers(pinned), len(certain), stride))
         cuts = np.empty(n, np.int64)
         count = lib.bocpd_find_cuts(search, doubles(np.empty(2 * n + 2)), integers(cuts))
-        phi = 0.0 if kind == SWINGS else math.nan
+        phi = 0.0 if kind in _REGRESSIONS else math.nan
         return Trial(track, kind, cuts[:count].copy(), phi, search.evidence)
 
     def held_to(self, inflation: float, pinned: Indices) -> "Trial":

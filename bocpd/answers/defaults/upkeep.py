@@ -8,7 +8,8 @@ from bocpd_kernels import ffi
 
 from ...engine.models import Model
 from . import constants as tuned
-from .habits import Habit, learn_habit
+from .habits import Habit
+from .lessons import learn_habit
 from .monitors import Monitor
 from .quick import QuickSteps
 from .schedule import KEPT, LATEST, OPENING, RECENT, Schedule

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from typing import cast
 
 import numpy as np
 
@@ -16,7 +17,17 @@ from .ordinary import Ordinary
 from .paths import without_usual_jumps
 from .robust import dot, median, memory, rms, tamed
 from .search import best_levels
-from .trials import LEVELS, SWINGS, Trial, best_path, default_hazard, gaps_of, pins, variance
+from .trials import (
+    LEVELS,
+    MEMORIES,
+    SWINGS,
+    Trial,
+    best_path,
+    default_hazard,
+    gaps_of,
+    pins,
+    variance,
+)
 
 _PLOTTED = 4096  # means of blocks, which are enough to show the turns of any series
 
@@ -96,6 +107,8 @@ def level_view(o: Ordinary, positions: Floats, sensitivity: float) -> View:
     beside, weight = _timing(model, positions), 1 / inflation
     if trial.kind == SWINGS:
         beside["covariates"] = o.cycle(positions)
+    elif trial.kind == MEMORIES:
+        beside["covariates"] = placed(cast(Floats, trial.track.regressor(MEMORIES)), steps, n)
     if o.spread and not o.rough:
         beside["weights"] = weight / o.sizes(positions) ** 2
     elif weight < 0.75:
@@ -107,7 +120,7 @@ def level_view(o: Ordinary, positions: Floats, sensitivity: float) -> View:
     hazard = default_hazard(n, sensitivity, seen)
     # The runs of a walk differ only in their noise, so a few stand for them all.
     budget = max(2**19 // n, 64) if o.wanders else None
-    y = without_usual_jumps(trial, inflation) if o.wanders and o.curve is None else trial.track.y
+    y = without_usual_jumps(trial, inflation) if trial.phi > 0.5 else trial.track.y
     return View(placed(y, steps, n), model, hazard, beside, budget=budget)
 
 

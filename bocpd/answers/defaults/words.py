@@ -7,6 +7,7 @@ from .conditional import Conditional
 from .cycles import Cycle
 from .ordinary import Ordinary
 from .timeline import Timeline
+from .trials import MEMORIES
 
 
 def _cycles(cycles: Sequence[Cycle], timeline: Timeline) -> str:
@@ -17,7 +18,7 @@ def _cycles(cycles: Sequence[Cycle], timeline: Timeline) -> str:
 
 def ordinary_words(o: Ordinary, timeline: Timeline) -> str:
     trial = o.trial
-    noise = "noise" if o.rough else "independent noise"
+    noise = "noise" if o.rough or trial.kind == MEMORIES else "independent noise"
     if (lasting := (1 + trial.phi) / (1 - trial.phi)) > 1:
         noise = f"noise with a memory of {lasting:.1f} steps"
     ranks = ", judged by its ranks as it is far from Normal" * o.rough

@@ -23,7 +23,7 @@ from .segmentation import Segmentation
 
 _APART = 5  # steps within which two views have found the same thing
 _BLOCK = 2**16  # steps at a time, as this is where detect holds the most memory
-_QUANTITIES = "mean", "sd", "slope", "amplitude", "spikes", "phase"
+_QUANTITIES = "mean", "sd", "slope", "amplitude", "phi", "spikes", "phase"
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from ..defaults.cycles import Cycle
 from ..defaults.fits import Pieces
 from ..defaults.robust import memory, rms
 from ..defaults.seasons import total
-from ..defaults.trials import SWINGS, variance
+from ..defaults.trials import MEMORIES, SWINGS, variance
 from ..defaults.views import View, placed
 from .describing import Described
 
@@ -29,7 +29,8 @@ def _precision(sd: float, reach: float) -> float:
 def _lasting(described: Described) -> float:
     """The steps that tell as much about a mean as one independent step."""
     o, pieces = described.ordinary, described._pieces
-    phi = min(pieces.phi(1 + described.lines) if o.rough else o.trial.phi, 1 - 1 / len(o.steps))
+    unknown = o.rough or o.trial.kind == MEMORIES
+    phi = min(pieces.phi(1 + described.lines) if unknown else o.trial.phi, 1 - 1 / len(o.steps))
     left = pieces.noise(phi, o.trial.track.least * (not o.rough) + 1e-150).shocks
     return (1 + phi) / (1 - phi) * max(memory(left, len(pieces.counts)), 1)
 

@@ -12,7 +12,7 @@ from ..defaults import constants as tuned
 from ..defaults.fits import Pieces
 from ..defaults.ordinary import Ordinary
 from ..defaults.robust import moves_of, rms
-from ..defaults.trials import LINES, SWINGS
+from ..defaults.trials import LINES, MEMORIES, SWINGS
 from .estimates import contrasts_of
 
 
@@ -115,8 +115,14 @@ class Described:
         sd = np.maximum(self._noise, o.trial.track.least * (not o.rough) + 1e-150)
         working = {"mean": self._level(every, self.bounds[1:] - 1), "sd": sd}
         working |= {"slope": self._each(p.slopes)} if self.lines else {}
-        judged = contrasts_of(working, firsts, lasts, self._each(p.counts) / o.trial.lasting)
+        worth = self._each(p.counts) / o.trial.lasting
+        if o.trial.kind == MEMORIES:
+            phi = working["phi"] = self._phis()
+            worth *= (1 - np.abs(phi)) / (1 + np.abs(phi))
+        judged = contrasts_of(working, firsts, lasts, worth)
         shown = {name: (v[:-1], v[1:]) for name, v in self.estimates.items()}
+        if "phi" in working:
+            shown["phi"] = phi[:-1], phi[1:]
         if self.lines:
             before, after, _ = judged["mean"]
             shown["mean"] = o.scale.inverse(before[:, 0]), o.scale.inverse(after[:, 0])
@@ -124,6 +130,11 @@ class Described:
             judged["sd"] = (*judged["sd"][:2], 0 * judged["sd"][2])
         found = {name: (*shown[name], effect[:, 0]) for name, (*_, effect) in judged.items()}
         return found | self._amplitudes(sd) if o.trial.kind == SWINGS and not self.lines else found
+
+    def _phis(self) -> Floats:
+        """Each segment's lag-one correlation."""
+        r, cuts = self._pieces.residuals, self._edges[self._filled[1:]]
+        return self._each(Pieces.of(r, cuts, np.append(0, r[:-1])).slopes.clip(-0.999, 0.999))
 
     def _amplitudes(self, sd: Floats) -> Contrasts:
         """Half the cycle's range. A move of the level that is at all like it in size goes first."""

@@ -39,7 +39,7 @@ typedef struct {
 
 enum { LONGEST_HOLD = 12 };
 
-/* The last two values, and how many in a row were only filled in. */
+/* The last two values, and how many in a row were the same, or only filled in. */
 typedef struct {
     double last, before;
     int64_t filled;
@@ -52,8 +52,8 @@ typedef struct {
 INLINE bool is_fresh(readings *s, const bocpd_habit *h, double x) {
     const bool filled =
         h->straight ? fabs(x - 2 * s->last + s->before) <= h->straight : x == s->last;
-    *s = (readings){x, s->last, h->hold > 1 && filled ? s->filled + 1 : 0};
-    return !s->filled || (s->filled > LONGEST_HOLD && s->filled % h->hold == 0);
+    *s = (readings){x, s->last, filled ? s->filled + 1 : 0};
+    return h->hold == 1 || !s->filled || (s->filled > LONGEST_HOLD && s->filled % h->hold == 0);
 }
 
 INLINE double rescaled(double power, double floor, double x) {

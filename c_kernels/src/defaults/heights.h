@@ -24,6 +24,7 @@ typedef struct {
     heights recent, now, last, current;
     uint64_t count;
     uint32_t step[HELD];
+    float away[HELD];
     double base; /* the level on the habit's scale, with all that is expected */
 } peaks;
 
@@ -41,7 +42,8 @@ INLINE void pass_peaks(peaks *p) {
 }
 
 INLINE void open_peaks(peaks *p, const past_heights *past, const bocpd_habit *h, const scorer *s) {
-    const double variance = s->phi < 1 ? s->noise * s->noise / (1 - s->phi * s->phi) : 0;
+    const double variance =
+        s->phi < 1 ? s->noise * s->noise * variance_after(s, 1 / (1 - s->phi * s->phi)) : 0;
     *p = (peaks){.past = *past, .recent = p->recent};
     p->past.typical = greater(past->typical, lesser(variance / (h->noise * h->noise), 1e60));
     for (int side = 0; side < 2; side++)
@@ -71,7 +73,7 @@ INLINE bool add_height(peaks *p, const bocpd_habit *h, const scorer *s, departur
     if (++p->count % (2 * HELD) == 0) pass_peaks(p);
     if (away * away > 4 * p->past.typical) extend(p, away);
     else if (p->now.of[0][0]) p->now = (heights){0}; /* a lower one is never news, nor hides any */
-    p->step[p->count % HELD] = (uint32_t)step;
+    p->step[p->count % HELD] = (uint32_t)step, p->away[p->count % HELD] = away;
     p->base = d.scaled - d.y + p->past.level;
     const double more = lesser(away * away, 64 * p->past.typical) - p->past.typical;
     if (settled) p->past.typical += more / lesser(p->count + 8, 2 * KEPT);
@@ -84,8 +86,16 @@ static double in_units(const peaks *p, const bocpd_habit *h, double away) {
 }
 
 static bool exceeds(const peaks *p, const bocpd_habit *h, double away, double seen, double margin) {
+    seen += copysign(h->grain / h->noise, away);
     return fabs(away) > margin * fabs(seen) ||
            (h->power && in_units(p, h, away) > margin * in_units(p, h, seen));
+}
+
+/* Whether a run of k + 1 values is more than what the memory leaves of one shock. */
+static bool is_kept_up(const peaks *p, const bocpd_habit *h, int k, int sign) {
+    const double kept = pow(h->phi, k), first = p->away[(p->count - k) % HELD];
+    const double left = sign * (p->away[p->count % HELD] - kept * first);
+    return left > sqrt(p->past.typical * (1 - kept * kept));
 }
 
 /* The most values in a row that are all far out, beyond any as many by the margin, and beyond any
@@ -98,7 +108,8 @@ INLINE int record_run(const peaks *p, const bocpd_habit *h) {
     int run = 0;
     for (int k = 1; k < HELD && now[k] > far && p->count > HELD; k++)
         if (exceeds(p, h, sign * now[k], sign * seen[k], h->margin) &&
-            exceeds(p, h, sign * now[k], sign * seen[(k - apart) / 2], (1 + h->margin) / 2))
+            exceeds(p, h, sign * now[k], sign * seen[(k - apart) / 2], (1 + h->margin) / 2) &&
+            is_kept_up(p, h, k, sign))
             run = k + 1;
     return run;
 }

@@ -274,7 +274,9 @@ INLINE int64_t step_of(const ladder *m, int ago) {
 /* The score of that step. If `alert`, returns whether it brings news. */
 INLINE bool climb(ladder *m, score found, int64_t step, bool alert) {
     const bool spike = m->scorer->far == 1;
-    const counted more = {found.z / GRAIN, lesser(found.z * found.z, SQUARE_CAP) / GRAIN,
+    /* A rounded signal's flickers and its still stretches say nothing of its noise. */
+    const double square = fabs(found.size) < 1.5 * m->habit->grain ? 1 : found.z * found.z;
+    const counted more = {found.z / GRAIN, lesser(square, SQUARE_CAP) / GRAIN,
                           within(found.size * m->fineness, 0x1p23),
                           (uint32_t)(step - m->step) << 8 | spike};
     m->totals[(uint64_t)(m->count + 1) % RING] = total(m, 0) + (running)more;

@@ -64,6 +64,11 @@ INLINE int burst(const bocpd_monitor *m) {
     return mature ? record_run(&m->peaks, habit_of(m)) : 0;
 }
 
+/* A rounded signal's scores do not show that it has stopped moving. */
+INLINE bool is_stuck(const bocpd_monitor *m) {
+    return habit_of(m)->stuck && m->scorer.given.filled == habit_of(m)->stuck;
+}
+
 static bool step(bocpd_monitor *m, reading r, bool alert) {
     const bocpd_habit *habit = habit_of(m);
     scorer *s = &m->scorer;
@@ -73,13 +78,15 @@ static bool step(bocpd_monitor *m, reading r, bool alert) {
     m->position = r.position;
     const departure d = depart(habit, &m->latest.own, r);
     if (!(d.spread < INFINITY) || d.y != d.y || !is_fresh(&s->given, habit, r.x)) return false;
-    const bool high = add_height(&m->peaks, habit, s, d, now) && alert && burst(m);
+    const bool high = (add_height(&m->peaks, habit, s, d, now) && alert && burst(m)) ||
+                      (alert && is_stuck(m));
     const bool opens = s->phi && s->last != s->last;
     const double v = opens ? 0 : resolved(s, innovation(s, habit, d.y, d.spread));
     if (!opens && continues_burst(s, habit, v)) return high;
     const score found = opens ? (score){0} : take(s, habit, v, d.spread);
     if (fabs(found.z) < (habit->normal ? CAP : DOUBTED)) {
-        s->last = d.y;
+        const double gain = s->gain < 1 ? greater(s->gain, 1.0 / (s->seen + 1)) : 1;
+        s->last = d.y - (1 - gain) * found.size * d.spread;
         s->since = 0;
     }
     return (s->seen > 1 && climb(&m->ladder, found, now, alert)) || high;
@@ -155,7 +162,9 @@ static bocpd_verdict verdict(const bocpd_monitor *m) {
     if (!any) {
         const int run = burst(m);
         const uint32_t first = m->peaks.step[(m->peaks.count + 1 - run) % HELD];
-        const int64_t onset = run ? m->end - ((uint32_t)m->end - first) : 0;
+        const int64_t onset = run           ? m->end - ((uint32_t)m->end - first)
+                              : is_stuck(m) ? m->end - 1 - habit_of(m)->stuck
+                                            : 0;
         return (bocpd_verdict){onset, onset, onset, .evidence = habit_of(m)->bar};
     }
     double evidence[REACH] = {0}, before[REACH], all = 0;

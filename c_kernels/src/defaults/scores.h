@@ -23,10 +23,10 @@ typedef struct {
     uint64_t seen, placed; /* innovations in this segment, and those ranked */
     int n, far;            /* how many of those are kept, and how many in a row were far */
     double sorted[KEPT], waiting[DELAY];       /* those, and then infinities; the latest of all */
-    double noise, phi, resolution;             /* the segment's */
+    double noise, phi, gain, resolution;       /* the segment's */
     double believed, mean, precision, squares; /* of all but the far ones */
     double streak;      /* how many of the latest were far, with their sign */
-    double last, since; /* the last value that was believed, and the time since */
+    double last, since; /* the last value or swell that was believed, and the time since */
     readings given;
 } scorer;
 
@@ -35,7 +35,9 @@ typedef struct {
 } score;
 
 INLINE void open_segment(scorer *s, const bocpd_habit *h, const piece *own) {
-    s->noise = own->noise, s->phi = own->phi, s->resolution = resolution_of(h, own->path[0]);
+    s->noise = own->noise, s->resolution = resolution_of(h, own->path[0]);
+    const bool swells = h->gain < 1 && own->phi == h->phi;
+    s->phi = swells ? h->swell : own->phi, s->gain = swells ? h->gain : 1;
     s->seen = s->placed = s->n = s->far = 0;
     for (int k = 0; k < KEPT; k++) s->sorted[k] = INFINITY;
     s->believed = s->streak = s->mean = s->precision = s->squares = s->since = 0;
@@ -67,6 +69,11 @@ INLINE double median(const scorer *s) { return s->sorted[s->n / 2]; }
 /* Uniform on (0, 1). */
 INLINE double jitter(uint64_t n) { return ((double)(scrambled(n) >> 12) + 0.5) * 0x1p-52; }
 
+/* In innovations' variances, where so many have added up. All but the last are the swell's. */
+INLINE double variance_after(const scorer *s, double shocks) {
+    return 1 + s->gain * s->gain * (shocks - 1);
+}
+
 /* y less what it owes to the last value, in units in which all innovations are alike. */
 INLINE double innovation(const scorer *s, const bocpd_habit *h, double y, double spread) {
     const double phi = s->phi, steps = s->since / h->hold;
@@ -75,7 +82,7 @@ INLINE double innovation(const scorer *s, const bocpd_habit *h, double y, double
     if ((steps == 1 && spread == 1) || !s->seen) return y - phi * s->last;
     const double k = steps > 1e-9 ? steps : 1, rho = pow(phi, k);
     const double pull = phi < 1 ? (1 - rho) / (1 - phi) : k;
-    const double variance = phi < 1 ? (1 - rho * rho) / (1 - phi * phi) : k;
+    const double variance = variance_after(s, phi < 1 ? (1 - rho * rho) / (1 - phi * phi) : k);
     return s->mean + (y - rho * s->last - pull * s->mean) / (spread * sqrt(variance));
 }
 
@@ -86,7 +93,8 @@ INLINE double resolved(const scorer *s, double v) {
 
 /* How far from their median the ranked innovations, or ordinary ones, go on one side. */
 INLINE double farthest(const scorer *s, const bocpd_habit *h, bool up) {
-    return greater(fabs(s->sorted[up ? s->n - 1 : 0] - median(s)), greater(3 * s->noise, h->reach));
+    const double ordinary = greater(3 * s->noise, greater(h->reach, h->jumps[up]));
+    return greater(fabs(s->sorted[up ? s->n - 1 : 0] - median(s)), ordinary);
 }
 
 /* By its rank among those before it, of which `below` are less. Ties are broken at random. */
@@ -123,12 +131,12 @@ INLINE score take(scorer *s, const bocpd_habit *h, double v, double spread) {
         below < n && s->sorted[below] == v ? count_below(s, nextafter(v, INFINITY)) - below : 0;
     const double freedom = s->believed - 1 + PRIOR_WORTH;
     double own = 1 / (spread * spread);
-    const double variance = variance_of(s);
+    const double variance = greater(variance_of(s), h->grain ? h->noise * h->noise : 0);
     score out = {0, 0};
     double away = v - s->mean;
     if (n) {
         const double unit = variance * (1 + own / s->precision);
-        const bool student = h->normal && !ties;
+        const bool student = (h->normal && !ties) || h->grain;
         out.z = student ? copysign(by_student(away * away / unit, freedom), away)
                         : by_rank(s, h, v, below, ties);
         out.z = within(out.z, CAP);

@@ -18,9 +18,9 @@ typedef struct {
     double slope, origin;
     double steady, wobble; /* of a rate; `steady` is 0 for any other series */
     bool bounded;          /* whether that rate is of trials */
-    double phi, reach, resolution, straight;
+    double phi, swell, gain, reach, jumps[2], resolution, straight, grain;
     bool curved, heavy, normal, tidy, stepwise;
-    int hold, burst;
+    int hold, burst, stuck;
     double noise;
     double bar;                    /* the log evidence that raises an alarm */
     double margin;                 /* the factor by which a change must beat what has been seen */
@@ -65,7 +65,7 @@ typedef struct bocpd_monitor bocpd_monitor;
 bocpd_monitor *bocpd_new_monitor(const bocpd_habit *habit);
 void bocpd_free_monitor(bocpd_monitor *m);
 #define BOCPD_MONITOR_LAYOUT                                                                       \
-    1 /* raise it whenever a member of monitor.h moves or means another thing */
+    2 /* raise it whenever a member of monitor.h moves or means another thing */
 /* Its state is so many 32-bit words. Loading fails unless they can be those before that step. */
 int bocpd_monitor_words(void);
 void bocpd_save_monitor(const bocpd_monitor *m, double *words);

@@ -100,14 +100,16 @@ int64_t bocpd_plain_steps(const bocpd_track *track, const double *r, const int64
 
 typedef struct {
     double phi, theta, variance; /* of the ARMA(1, 1) noise that they add up to */
-    double evidence;             /* the log likelihood */
+    double evidence, plain;      /* the log likelihood, and that with no white noise */
 } bocpd_swell;
 
 bocpd_swell bocpd_fit_swell(const double *r, const int64_t *counts, int64_t k);
 /* Writes the innovations. */
 void bocpd_swell_shocks(const double *r, const int64_t *counts, int64_t k, double phi, double theta,
                         double *out);
-/* Replaces those by what a step at each place would add to the log likelihood. */
+/* In place, from the shocks of AR(1) noise to the noise. */
+void bocpd_carry(double *x, int64_t n, double phi);
+/* Replaces the innovations by what a step at each place would add to the log likelihood. */
 void bocpd_step_gains(double *e, const int64_t *counts, int64_t k, double phi, double theta,
                       double variance);
 

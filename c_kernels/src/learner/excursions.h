@@ -15,12 +15,26 @@ static double plain_slope(const double *y, const double *positions, int64_t n, d
     return bocpd_select(room, n - 1, (n - 2) / 2);
 }
 
+/* The mirrored median lags behind a steep end. So each of the `reach` values there, from the one at
+ * `level`, may follow the line through the medians further in, if that is nearer. */
+static void follow_end(const double *level, double *median, int inward, int reach) {
+    const double near = median[inward * reach], rise = (near - median[inward * 2 * reach]) / reach;
+    for (int k = 0; k < reach; k++) {
+        const double line = near + rise * (reach - k), own = level[inward * k];
+        if (fabs(own - line) < fabs(own - median[inward * k])) median[inward * k] = line;
+    }
+}
+
 static void bocpd_spike_scores(const double *y, const double *positions, const double *spread,
                                int64_t n, int reach, double least, double *room, double *away) {
     double *level = room, *size = room + n, *noise = room;
     const double slope = plain_slope(y, positions, n, room);
     for (int64_t i = 0; i < n; i++) level[i] = y[i] - slope * (positions[i] - positions[0]);
     bocpd_running_median(level, n, 2 * (int)lesser(reach, n / 4) + 1, away);
+    if (n > 4 * reach) {
+        follow_end(level, away, 1, reach);
+        follow_end(level + n - 1, away + n - 1, -1, reach);
+    }
     for (int64_t i = 0; i < n; i++) {
         const double before = level[i ? i - 1 : 1], after = level[i + 1 < n ? i + 1 : i - 1];
         const double move = lesser(fabs(level[i] - before), fabs(level[i] - after)),

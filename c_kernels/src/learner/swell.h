@@ -48,7 +48,8 @@ static bocpd_swell bocpd_fit_swell(const double *r, const int64_t *counts, int64
         least -=
             vertex(cost[best - 1], least, cost[best + 1]) * (cost[best - 1] - cost[best + 1]) / 4;
     return (bocpd_swell){phi[best], theta[best / LANES][best % LANES], variance[best],
-                         -n / 2 * (least + log(2 * M_PI) + 1)};
+                         -n / 2 * (least + log(2 * M_PI) + 1),
+                         -n / 2 * (cost[0] + log(2 * M_PI) + 1)};
 }
 
 static void bocpd_swell_shocks(const double *r, const int64_t *counts, int64_t k, double phi,
@@ -60,6 +61,10 @@ static void bocpd_swell_shocks(const double *r, const int64_t *counts, int64_t k
             out[i] = next - phi * a, a = next;
         }
     }
+}
+
+static void bocpd_carry(double *x, int64_t n, double phi) {
+    for (int64_t i = 1; i < n; i++) x[i] += phi * x[i - 1];
 }
 
 /* A step moves the innovation i steps later by c + (1 - c) theta^i, and a mean moves each by c. */

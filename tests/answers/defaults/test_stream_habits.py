@@ -40,6 +40,11 @@ def lines(r, k):
     return np.interp(T, T[::k], r.normal(size=len(T[::k])))
 
 
+def teeth(r):
+    resets = np.append(0, r.integers(40, 90, N).cumsum())
+    return (T - resets[resets.searchsorted(T, "right") - 1]) / 2
+
+
 # A series, the size of a plain step in it, and the steps that it may take to learn.
 ORDINARY = {
     "lines between every 4th": (lambda r: lines(r, 4), 7, 200),
@@ -48,6 +53,7 @@ ORDINARY = {
     "a warm-up": (lambda r: r.normal(25 * np.exp(-T / 40)), 6, 0),
     "a parabola": (lambda r: r.normal((T / 30) ** 2), 15, 300),
     "growth in steady noise": (lambda r: r.normal(20 * np.exp(T / 500)), 15, 300),
+    "a sawtooth": (lambda r: r.normal(teeth(r), 0.3), 150, 800),
     "a clean wave of 61.7 steps": (lambda r: r.normal(300 * wave(61.7)), 8, 500),
 }
 
@@ -57,6 +63,20 @@ def test_only_a_step_raises_an_alarm(kind):
     make, size, since = ORDINARY[kind]
     found = [onsets(make(r) + size * (T >= AT), since) for r in generators()]
     assert sum(len(each) == 1 and abs(each[0] - AT) <= 3 for each in found) >= 8
+
+
+RESTLESS = {
+    "a walk under noise": (lambda r: r.normal(r.normal(0, 0.4, N).cumsum()), 12),
+    "a swell under noise": (lambda r: r.normal(2 * ar(r, 0.99)), 10),
+    "large shocks that die away": (lambda r: lfilter([1], [1, -0.5], r.standard_t(3, N)), 12),
+}
+
+
+@pytest.mark.parametrize("kind", RESTLESS)
+def test_most_restless_streams_raise_an_alarm_only_at_a_step(kind):
+    make, size = RESTLESS[kind]
+    found = [onsets(make(r) + size * (T >= AT), 600) for r in generators(40)]
+    assert sum(each == pytest.approx([AT], abs=3) for each in found) >= 28
 
 
 CURVES = {

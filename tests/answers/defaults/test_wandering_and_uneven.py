@@ -36,6 +36,8 @@ KINDS = {
         lambda r: 8 * wave(T, r.uniform(9, 20)) + 5 * wave(T, r.uniform(50, 250)) + noise(r),
         3,
     ),
+    "memory and heavy tails": (lambda r: lfilter([1], [1, -0.9], r.standard_t(4, N)), 40),
+    "a logistic curve": (lambda r: 200 / (1 + np.exp((1200 - T) / 200)) + noise(r), 8),
     "peaks of uneven height": (lambda r: 25 * peaks(r, 144) + noise(r), 5),
     "a wave whose phase drifts": (lambda r: 12 * wave(T + 5 * wave(T, 1700), 40) + noise(r), 3),
     "hours of work, in a period that is not whole": (
@@ -58,6 +60,40 @@ def test_only_a_step_is_a_change(kind, stepped):
         changes(make(np.random.default_rng(s)) + stepped * size * (T >= AT)) for s in range(20)
     ]
     assert sum(own == pytest.approx([AT] * stepped, abs=5) for own in found) >= 14
+
+
+@pytest.mark.parametrize("curve", [T**2 / 100, 900 * wave(T, 5000), 5 * np.maximum(T - 2000, 0)])
+def test_the_ends_of_a_steep_curve_are_no_outliers(curve):
+    results = [detect(curve + noise(r)) for r in map(np.random.default_rng, range(10))]
+    assert all(12 < at < N - 12 for result in results for at in result.outliers)
+    spike = detect(curve + noise(np.random.default_rng(0)) + 2000 * (T == N - 1))
+    assert spike.outliers.tolist() == [N - 1]
+
+
+def switching(r, before, after):
+    """AR(1) noise of sd 1 on either side, or else a walk."""
+    x, shocks = np.zeros(N), r.normal(size=N)
+    for i, phi in enumerate(np.where(T < AT, before, after)):
+        x[i] = phi * x[i - 1] + shocks[i] * (np.sqrt(1 - phi**2) or 1)
+    return x
+
+
+@pytest.mark.parametrize(("before", "after"), [(0, 0.9), (0.3, 0.95), (0.9, 0), (0, 1)])
+def test_a_new_memory_is_one_change(before, after):
+    tables = [
+        detect(switching(r, before, after)).changes for r in map(np.random.default_rng, range(10))
+    ]
+    right = [t for t in tables if t["index"].tolist() == pytest.approx([AT], abs=40)]
+    assert len(right) >= 9
+    if after < 1:
+        named = [(t.before[0], t.after[0]) for t in right if t.quantity[0] == "phi"]
+        assert len(named) >= 8
+        assert np.mean(named, axis=0) == pytest.approx([before, after], abs=0.04)
+
+
+def test_growth_is_no_new_memory():
+    for r in map(np.random.default_rng, range(5)):
+        assert "memories" not in detect(np.exp(T[:1000] / 100) + noise(r)[:1000]).reason
 
 
 def test_a_day_without_its_peak_is_news_among_uneven_ones():
