@@ -65,6 +65,7 @@ typedef struct {
     const bocpd_habit *habit;
     const scorer *scorer;
     int64_t count, step;   /* this segment's scores, and the step of the last */
+    uint64_t above;        /* a bit for each of the last scores, set if its size is positive */
     double trials, spikes; /* as many scores as it remembers, and those that began a spike */
     lanes units;           /* of the running sums. A size is in the habit's noise sds. */
     double fineness;       /* running sizes in one of the data's */
@@ -97,7 +98,7 @@ INLINE void pass_on(history *h) {
 }
 
 INLINE void open_ladder(ladder *m, const summary *records) {
-    m->count = m->step = m->trials = m->spikes = 0;
+    m->count = m->step = m->above = m->trials = m->spikes = 0;
     m->units = (lanes){GRAIN, GRAIN, lesser(m->scorer->noise / m->habit->noise, 1e20) / 256, 1};
     m->fineness = 256 / m->scorer->noise;
     m->totals[0] = (running){0};
@@ -173,16 +174,18 @@ INLINE double spike_evidence(const ladder *m, sums s) {
 
 /* A burst comes and goes, where a new level keeps even its nearest value far off. */
 static float nearest_of(const ladder *m, int length) {
-    double low = INFINITY, high = -INFINITY;
-    for (int k = 0; k < length && (low > 0 || high < 0); k++)
-        low = lesser(value(m, k).size, low), high = greater(value(m, k).size, high);
-    return greater(low, -high);
+    float nearest = INFINITY;
+    for (int k = 0; k < length; k++) nearest = lesser(fabs(value(m, k).size), nearest);
+    return nearest;
 }
 
 INLINE summary measure(const ladder *m, int length) {
     const lanes up = latest(m, length) - (lanes){0, length, 0, 0};
     lanes down = -up;
-    if (length >= NEW_LEVEL && length < 2 * NEW_LEVEL) down[NEAREST - FALL] = nearest_of(m, length);
+    if (length >= NEW_LEVEL && length < 2 * NEW_LEVEL) {
+        const uint32_t all = (1u << length) - 1, sides = (m->above + 1) & all;
+        down[NEAREST - FALL] = sides > 1 ? 0 : nearest_of(m, length);
+    }
     return (summary){
         .part = {up, down, up * (lanes){1, 0.5, 0, 0} * up + (lanes){0, 0, length, 0}}};
 }
@@ -281,6 +284,7 @@ INLINE bool climb(ladder *m, score found, int64_t step, bool alert) {
                           (uint32_t)(step - m->step) << 8 | spike};
     m->totals[(uint64_t)(m->count + 1) % RING] = total(m, 0) + (running)more;
     m->count++, m->step = step, m->trials++, m->spikes += spike;
+    m->above = m->above << 1 | (found.size > 0);
     bool news = false;
 #pragma GCC unroll 16
     for (int r = 0; r < RUNGS; r++) {

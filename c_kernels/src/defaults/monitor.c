@@ -60,6 +60,7 @@ static void forget(bocpd_monitor *m) {
 
 /* How many of the last values make a record burst, or 0. */
 INLINE int burst(const bocpd_monitor *m) {
+    if (!m->peaks.now.of[0][1]) return 0;
     const bool mature = m->ladder.histories[0].record.of[COUNT] >= MATURE * LADDER[0].length;
     return mature ? record_run(&m->peaks, habit_of(m)) : 0;
 }

@@ -22,11 +22,8 @@ double bocpd_repeats(const bocpd_habit *h, const bocpd_rows *rows, int64_t from,
     for (int i = 0; i < third; i++) rise += y[n - 1 - i] - y[i];
     for (int i = 0; third && i < n; i++) y[i] -= i * rise / (third * (n - third));
     for (int lag = 1; lag <= n / turns; lag++) {
-        double sums[4] = {0};
-        const int m = (n - lag) & ~3;
-        for (int i = 0; i < m; i += 4)
-            for (int k = 0; k < 4; k++) sums[k] += fabs(y[n - m + i + k] - y[n - m + i + k - lag]);
-        const double difference = (sums[0] + sums[1] + sums[2] + sums[3]) / m;
+        const int m = n - lag;
+        const double difference = bocpd_distance(y + lag, y, m) / m;
         if (lag > 1) least = lesser(difference * (lag - 1) / all + 1 / sqrt(m), least);
         all += difference;
     }

@@ -11,6 +11,8 @@ double bocpd_median_size(double *x, int64_t n);
 /* Writes x, clipped to `far` of those, to another array. */
 void bocpd_tame(const double *x, int64_t n, double far, double *out);
 double bocpd_dot(const double *a, const double *b, int64_t n);
+/* The sum of |a - b|. */
+double bocpd_distance(const double *a, const double *b, int64_t n);
 /* The median of the `width` values around each of n, mirrored at the ends. The width is odd, at
  * most 255 and less than 2 n. */
 void bocpd_running_median(const double *x, int64_t n, int width, double *out);

@@ -65,6 +65,12 @@ static double bocpd_dot(const double *a, const double *b, int64_t n) {
     return sum_lanes((sums[0] + sums[1]) + (sums[2] + sums[3]));
 }
 
+static double bocpd_distance(const double *a, const double *b, int64_t n) {
+    vec sum = {0};
+    EACH_VECTOR (i, n) sum += vabs(part(a + i, n - i, 0) - part(b + i, n - i, 0));
+    return sum_lanes(sum);
+}
+
 /* Writes x less its mean, and returns that. Sums from the first value keep a constant exact. */
 static double centred(const double *x, int64_t n, double *out) {
     const double first = *x;
