@@ -76,7 +76,7 @@ def _habit(o: Ordinary, rows: Stretch) -> Habit:
     return Habit(
         o.noise,
         o.scale,
-        o.cycles,
+        tuple(map(replace, o.cycles)),  # without what they have cached
         o.spread,
         o.hold,
         burst=2 * min(int((end - first).max()), tuned.LASTING) if bursts else 0,

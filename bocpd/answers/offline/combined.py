@@ -13,7 +13,7 @@ from ...engine.models.model import Contrasts, Stats
 from ...plumbing.checks import Floats, Indices
 from ..defaults.conditional import Conditional
 from ..defaults.ordinary import Ordinary
-from ..defaults.robust import moves_of
+from ..defaults.robust import dot, moves_of
 from ..defaults.seasons import total
 from .describing import Described
 from .estimates import Differences, by_column, largest
@@ -35,10 +35,17 @@ class Answer:
     column: int | None
 
 
+def _shares(changepoints: Indices, n: int) -> list[int]:
+    """The bounds of the steps that are nearest to each."""
+    return [0, *((changepoints[1:] + changepoints[:-1] + 1) // 2).tolist(), n]
+
+
 def combine(answers: Sequence[Answer], n: int) -> tuple[dict[int, tuple[int, int]], Floats, float]:
     """Each changepoint's answer and its place there; the probability at each step, and of any.
 
     Of two that may be the same change, the one with the narrower interval stands. Turns come last.
+    Among `m` steps, the odds that two changes are one are `m sum p(t) q(t)`, where `q` counts once
+    for each view that has found it.
     """
     if len(answers) == 1 and answers[0].finds != "turn":
         found = answers[0].found
@@ -51,15 +58,21 @@ def combine(answers: Sequence[Answer], n: int) -> tuple[dict[int, tuple[int, int
     ]
     owner, sources = np.full(n + _APART + 1, -1, np.int16), dict[int, tuple[int, int]]()
     repeated: list[list[int]] = [[] for _ in answers]
+    shares, standing = [_shares(answer.found.changepoints, n) for answer in answers], np.zeros(n)
     for turn, _, k, j, first, last in sorted(entries):
-        at = int(answers[k].found.changepoints[j])
-        first, last = (at, at) if turn else (first, last)
+        at, share = int(answers[k].found.changepoints[j]), slice(*shares[k][j : j + 2])
+        if turn:
+            first, last, share = at, at, slice(0)
         near = owner[max(first - _APART, 0) : last + _APART + 1]
-        if ((near >= 0) & (near != k)).any():
+        p, q = answers[k].found.probability[share], standing[share]
+        both, others = dot(p, q), np.count_nonzero(owner[share] >= 0) or 1
+        if ((near >= 0) & (near != k)).any() or len(p) * both > others:
             repeated[k].append(j)
+            q *= 1 + p / (both + 1e-300)
         else:
             owner[at], sources[at] = k, (k, j)
-    probability, none = np.zeros(n), 1.0
+            q += p
+    probability, none = np.multiply(standing, 0, standing), 1.0
     for answer, dropped in zip(answers, repeated, strict=True):
         if answer.finds != "turn":
             own = answer.found.probability

@@ -20,10 +20,11 @@ from ...engine.models.intake import whole_series
 from ...engine.observations import REAL, as_floats
 from ...engine.steps import Inputs
 from ...plumbing.checks import Floats, Indices, distinct
-from ..defaults.columns import is_plain, pooled_view, useful_columns
+from ..defaults.columns import useful_columns
 from ..defaults.conditional import Conditional, as_counts, learn_rate, learn_regression
 from ..defaults.learner import learn
 from ..defaults.ordinary import Ordinary
+from ..defaults.pooling import is_plain, joint_views
 from ..defaults.timeline import Period, Timeline, place
 from ..defaults.trials import LINES, best_path, default_hazard
 from ..defaults.views import View, level_view, phase_view, placed, spike_view, turns_of
@@ -190,11 +191,8 @@ class Unaided:
         n, each = len(positions), self.sensitivity / len(learnt)
         plain = [j for j, o in enumerate(learnt) if is_plain(o)]
         pooled = plain if len(plain) > 1 else []
-        views: list[Any] = (
-            [(pooled_view([learnt[j] for j in pooled], n, self.sensitivity), None)]
-            if pooled
-            else []
-        )
+        joint = joint_views([learnt[j] for j in pooled], n, self.sensitivity) if pooled else []
+        views: list[Any] = [(view, None) for view in joint]
         for j, o in enumerate(learnt):
             if j not in pooled or len(o.trial.cuts):
                 views.append((level_view(o, positions, each).compact(), j))

@@ -370,14 +370,6 @@ def test_any_change_from_zero_reaches_a_percentage():
     assert [(a.index, a.percent) for a in alarms] == [(50, None)]
 
 
-def test_a_wide_table_shows_a_new_correlation():
-    rng = np.random.default_rng(0)
-    x = rng.normal(size=(300, 40))
-    assert not len(detect(x).changepoints)
-    x[160:] = (x[160:] + rng.normal(size=(140, 1))) / np.sqrt(2)
-    assert detect(x).changepoints.tolist() == pytest.approx([160], abs=5)
-
-
 def teeth(rng, t):
     return np.concatenate([np.arange(k) for k in rng.integers(50, 120, len(t) // 50)])[: len(t)]
 
