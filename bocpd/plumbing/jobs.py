@@ -117,14 +117,13 @@ class Threads(Executor):
         future: Future[Any] = Future()
         self.queue.put((future, partial(fn, *args, **kwargs)))
         if len(self.threads) < self.workers:
-            thread = threading.Thread(target=self._serve, name="bocpd", daemon=True)
-            thread.start()
-            self.threads.append(thread)
+            self.threads.append(threading.Thread(target=self._serve, name="bocpd", daemon=True))
+            self.threads[-1].start()  # last, as Ctrl-C may come while it starts
         return future
 
     def __exit__(self, *error: object) -> None:
-        for _ in range(len(self.threads) + 1):  # Ctrl-C may have come as one more was starting
+        for _ in self.threads:
             self.queue.put(None)
         deadline = time.monotonic() + _GRACE
-        for thread in self.threads:
+        for thread in filter(threading.Thread.is_alive, self.threads):
             thread.join(max(deadline - time.monotonic(), 0))

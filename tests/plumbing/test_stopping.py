@@ -15,6 +15,7 @@ from scipy import stats
 
 import bocpd
 from bocpd.plumbing import parallel
+from bocpd.plumbing.jobs import Threads
 from bocpd.plumbing.parallel import map_ahead, map_in_order
 
 MODEL = bocpd.GaussianNIG(0, 1, 1, 1)
@@ -95,6 +96,23 @@ def test_either_backend_stops(work, backend, hazard):
     with pytest.raises(KeyboardInterrupt):
         map_in_order(work, "ab", workers=2)
     work.assert_stopped()
+
+
+@pytest.mark.parametrize("started", [False, True])
+def test_a_thread_that_was_starting_is_waited_for(started, monkeypatch):
+    start, joined, release = threading.Thread.start, [], threading.Event()
+
+    def interrupted(thread):
+        if started:
+            start(thread)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(threading.Thread, "start", interrupted)
+    monkeypatch.setattr(threading.Thread, "join", lambda thread, _: joined.append(thread))
+    with pytest.raises(KeyboardInterrupt), Threads(1) as pool:
+        pool.submit(release.wait)
+    release.set()
+    assert len(joined) == started
 
 
 PROGRAM = """
