@@ -157,9 +157,11 @@ def enriched(best: Trial) -> Trial:
         jumps = moves_of(Pieces.of(track.y, cuts).levels)
         if np.mean(jumps[1:] * jumps[:-1] > 0) < 0.5:
             return best  # levels follow a line as a staircase
-    if not best.phi and _flat(best):
+    # Segments that each lie at one time say nothing of a slope.
+    timeless = len(cuts) > 2 and 2 * len(cuts) > np.count_nonzero(moves_of(track.positions))
+    if not (best.phi or timeless) and _flat(best):
         return best
-    lines = _best_of_kind(track, LINES, cuts)
+    lines = _best_of_kind(track, LINES, NO_CUTS if timeless else cuts)
     simpler = len(lines.cuts) <= max(len(cuts) / 2, 2) or 1 - lines.phi > 5 * (1 - best.phi)
     simpler |= tilted and len(lines.cuts) < len(cuts)
     if best.kind == LEVELS and lines.shortest > SPIKE:  # a line fits any two values

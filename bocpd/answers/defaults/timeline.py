@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from numbers import Real
 from typing import Any
@@ -14,6 +14,8 @@ from ...engine.steps.clock import DAY, Clock, check_spacing, usual_spacing
 from ...engine.steps.stamps import stamps_of
 from ...plumbing.checks import Floats, NotNumericError, check_number
 from . import constants as tuned
+from .fits import NO_CUTS, Pieces
+from .robust import dot, middle, rms
 
 YEAR = 365.2425 * DAY
 _UNITS = {"year": YEAR, "week": 7 * DAY, "day": DAY, "hour": 3600.0, "minute": 60.0, "second": 1.0}
@@ -108,9 +110,29 @@ class Timeline:
         return f"{count:,.4g} {unit}{'s' * (count != 1)}"
 
 
-def place(times: Any, steps: int) -> tuple[Floats, Timeline]:
+def _climbs_by_row(positions: Floats, x: Floats) -> bool:
+    """Whether rows of one time climb as fast as the series does, so their times were cut short."""
+    rows = np.flatnonzero(x == x).astype(float)
+    x, cuts = x[x == x], np.flatnonzero(np.diff(positions[x == x])) + 1
+    if len(x) < len(cuts) + tuned.LASTING:
+        return False
+    r, time = Pieces.of(x, cuts).residuals, Pieces.of(rows, cuts).residuals
+    within, overall = dot(r, time) / dot(time, time), Pieces.of(x, NO_CUTS, rows).slopes[0]
+    doubt = rms(r - within * time) / math.sqrt(dot(time, time))
+    return bool(abs(within) > tuned.FAR * doubt and abs(overall - within) < abs(within) / 2)
+
+
+def place(times: Any, values: Floats) -> tuple[Floats, Timeline]:
     """Each step's position, in steps of the usual length."""
     if times is None:
-        return np.arange(steps, dtype=float), Timeline()
+        return np.arange(len(values), dtype=float), Timeline()
     elapsed, clock = Clock.of(usual_spacing(times)).read(stamps_of(times), 0)
-    return np.minimum(elapsed, 1e9).cumsum() - elapsed[0], Timeline.of(clock)
+    positions, timeline = np.minimum(elapsed, 1e9).cumsum() - elapsed[0], Timeline.of(clock)
+    columns = values.reshape(len(values), -1).T
+    if elapsed[1:].all() or not any(_climbs_by_row(positions, x) for x in columns):
+        return positions, timeline
+    # Each row is now a step. A gap also takes the rows that the times on either side of it lack.
+    ticks, first, counts = np.unique(positions, return_index=True, return_counts=True)
+    rows, gaps, moves = middle(counts.astype(float)), np.diff(ticks), np.ones(len(values))
+    moves[first[1:]] += (gaps > 1.5) * (rows * (gaps + 1) - counts[1:] - counts[:-1]).clip(0)
+    return moves.cumsum() - 1, replace(timeline, seconds=timeline.seconds / rows)

@@ -235,7 +235,7 @@ class Unaided:
             values[self._common(len(values))["weights"] == 0] = np.nan
         if not np.count_nonzero(values == values):
             raise ValueError(_MISSING)
-        positions, timeline = place(self.inputs.get("times"), len(values))
+        positions, timeline = place(self.inputs.get("times"), values)
         if self.inputs.keys() - {*_COMMON, "times"}:
             return self._with_inputs(values, positions, timeline)
 

@@ -7,12 +7,17 @@
 
 /* The median slope, or 0 if chance explains it: that would only tilt a short series. */
 static double plain_slope(const double *y, const double *positions, int64_t n, double *room) {
-    int64_t rises = 0;
-    for (int64_t i = 1; i < n; i++) rises += (y[i] > y[i - 1]) - (y[i] < y[i - 1]);
-    if (fabs((double)rises) <= 2 * sqrt(n)) return 0;
-    for (int64_t i = 1; i < n; i++)
-        room[i - 1] = (y[i] - y[i - 1]) / greater(positions[i] - positions[i - 1], 1);
-    return bocpd_select(room, n - 1, (n - 2) / 2);
+    int64_t rises = 0, moves = 0;
+    for (int64_t i = 1; i < n; i++) {
+        const int64_t passes = positions[i] > positions[i - 1]; /* rows of one time have none */
+        rises += passes * ((y[i] > y[i - 1]) - (y[i] < y[i - 1])), moves += passes;
+    }
+    if (fabs((double)rises) <= 2 * sqrt(moves + 1)) return 0;
+    for (int64_t i = 1, k = 0; i < n; i++) {
+        const double gap = positions[i] - positions[i - 1];
+        room[k] = (y[i] - y[i - 1]) / greater(gap, 1), k += gap > 0;
+    }
+    return bocpd_select(room, moves, (moves - 1) / 2);
 }
 
 /* The mirrored median lags behind a steep end. So each of the `reach` values there, from the one at

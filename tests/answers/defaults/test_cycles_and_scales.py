@@ -51,7 +51,7 @@ def test_a_size_is_in_units_or_of_the_level(size, share):
     [("5min", "1 day", 288), ("h", "2 weeks", 336), ("B", "1 week", 5), ("MS", "1 year", 12)],
 )
 def test_a_duration_is_counted_in_steps_and_named_again(spacing, period, steps):
-    positions, timeline = place(pd.date_range("2024", periods=60, freq=spacing), 60)
+    positions, timeline = place(pd.date_range("2024", periods=60, freq=spacing), np.zeros(60))
     assert_allclose(positions, np.arange(60))
     assert timeline.periods(check_period(period)).given == [steps]
     assert timeline.words(steps) == period
