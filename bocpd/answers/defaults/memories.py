@@ -7,6 +7,7 @@ import numpy as np
 from ...plumbing.checks import Floats
 from . import constants as tuned
 from .excursions import Flags
+from .robust import moves_of, rms
 from .search import best_levels, climb, enriched
 from .trials import MEMORIES, Track, Trial
 
@@ -18,11 +19,11 @@ def _uneven_memory(y: Floats) -> bool:
     if (k := len(y) // _BLOCK) < 2 * tuned.TURNS:
         return False
     blocks = y[: k * _BLOCK].reshape(k, _BLOCK)
-    blocks = blocks - blocks.mean(axis=1, keepdims=True)
+    blocks = blocks - np.einsum("ij->i", blocks)[:, None] / _BLOCK
     pairs = (blocks[:, 1:], blocks[:, :-1]), (blocks, blocks)
     lagged, squares = (np.einsum("ij,ij->i", *pair) for pair in pairs)
     phi = lagged / (squares + 1e-300)
-    return bool(phi.var() > (1 + 2 / math.sqrt(k)) * np.square(np.diff(phi)).mean() / 2)
+    return rms(phi - phi.sum() / k) > math.sqrt(0.5 + k**-0.5) * rms(moves_of(phi))
 
 
 def as_memories(track: Track, aside: Flags, rival: Trial) -> Trial | None:

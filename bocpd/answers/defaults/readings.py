@@ -78,9 +78,10 @@ def creep_of(y: Floats) -> float:
 
     It flickers as it crosses from one to the next, and then stays longer than noise would.
     """
-    moves = np.abs(moves_of(y))
-    if 2 * len(at := moves.nonzero()[0]) > len(moves) or not flickers(moves > 0):
+    moved = y[1:] != y[:-1]
+    if 2 * np.count_nonzero(moved) > len(moved) or not flickers(moved):
         return 0.0
+    moves, at = np.abs(moves_of(y)), moved.nonzero()[0]
     grain, holds = middle(moves[at]), holds_of(y)
     stuck = holds.max() > STUCK * ranked(holds, len(holds) - 2)
     if stuck or upper(moves[at], 20) > 1.5 * grain or 3 * middle(holds) > 2 * tuned.LASTING:
