@@ -42,7 +42,7 @@ ASAN = $(shell $(CC) -print-file-name=libasan.so) $(shell $(CC) -print-file-name
 
 # These spend their time in Python, on paths through the C that other tests take too.
 UNSANITIZED := benchmarks/* cli/* reading/* tracking/test_history* test_* answers/test_plots.py \
-	answers/defaults/test_defaults.py \
+	answers/defaults/test_defaults.py answers/test_many.py plumbing/test_stopping.py \
 	$(patsubst %,workbench/test_%.py,bench compare datasets fit metrics ranks study)
 
 $(SANITIZED)/$(EXTENSION): $(SOURCES) | $(STAMP)
