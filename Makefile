@@ -54,7 +54,7 @@ sanitized: $(SANITIZED)/$(EXTENSION)
 sanitize: sanitized $(STAMP)-test ## The tests under ASan and UBSan (Linux, GCC)
 	cp c_kernels/bocpd_kernels/*.py $(SANITIZED)/c_kernels/bocpd_kernels/
 	export PYTHONPATH="$(CURDIR)/$(SANITIZED)/c_kernels" LD_PRELOAD="$(ASAN)" \
-		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:malloc_context_size=0 && \
+		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:malloc_context_size=0:quarantine_size_mb=16 && \
 	"$(BIN)/python" -c 'import bocpd_kernels as k; assert "$(SANITIZED)" in k.__file__' && \
 	"$(BIN)/python" -m pytest -n auto --capture=sys -m "not reference" \
 		$(UNSANITIZED:%=--ignore-glob='tests/%') $(ARGS)
