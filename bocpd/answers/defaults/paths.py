@@ -6,12 +6,12 @@ import numpy as np
 from bocpd_kernels import doubles, lib
 
 from ...engine.models.scales import MEDIAN_SIZE, typical_size
-from ...plumbing.checks import Floats
+from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
 from .excursions import Flags, brief
 from .fits import Pieces
 from .robust import median, moves_of, running_median
-from .trials import Trial
+from .trials import LINES, Trial
 
 _MOST_KNOTS = 12
 _FEWEST_RESETS = 5
@@ -69,23 +69,40 @@ def wandering_path(trial: Trial, wanders: bool) -> Floats | None:
     return None
 
 
-def without_usual_jumps(trial: Trial, inflation: float) -> Floats:
-    """Its values, less the jumps that are in line with the large moves that it keeps making.
+def _stay(trial: Trial, cuts: Indices) -> Flags:
+    """Which jumps last. A step of d adds (1 - phi) d to each later y[t] - phi y[t - 1]."""
+    y, phi = trial.track.y, trial.phi
+    if trial.kind == LINES:
+        pieces, at = trial.pieces, trial.track.positions
+        y = y - (pieces.slopes.repeat(pieces.counts) * np.diff(at, prepend=at[0])).cumsum()
+    drive, starts = y - phi * np.append(y[0], y[:-1]), np.append(0, cuts)
+    sums = np.add.reduceat(drive, starts) - drive[starts]
+    counts = np.maximum(np.diff(cuts, prepend=0, append=len(y)) - 1, 1e-9)
+    due, seen = (1 - phi) * (y[cuts] - y[cuts - 1]), moves_of(sums / counts)
+    doubt = trial.noise**2 * (1 / counts[1:] + 1 / counts[:-1])
+    nats = np.where(np.isin(cuts, trial.pinned), 0, tuned.SURE / 2)  # a plain step needs no more
+    return due * (seen - due / 2) > nats * doubt
+
+
+def without_usual_jumps(trial: Trial, inflation: float) -> tuple[Floats, Indices]:
+    """Its values and pinned cuts, less the jumps in line with the large moves that it keeps making.
 
     A new segment would take one for its own first value, at no cost.
     """
     y, most = trial.track.y, tuned.FAR - 1.5
     if not len(trial.cuts) or not (usual := typical_size(sizes := np.abs(moves := moves_of(y)))):
-        return y
+        return y, trial.pinned
     sizes /= np.maximum(running_median(sizes, 4 * tuned.LASTING) / MEDIAN_SIZE, usual)
     tail = np.concatenate([[most], np.sort(sizes[sizes > most]), [np.inf]])
     if (last := int((tail[1:] > 1.8 * tail[:-1]).argmax())) <= 2 + len(y) / 500:
-        return y
+        return y, trial.pinned
     # The search is a little readier than the filter will be, so that it misses none.
-    at, jumps = trial.again(0, math.sqrt(inflation)).cuts - 1, np.zeros(len(y))
-    jumps[at + 1] = moves[at] * ((sizes[at] > most) & (sizes[at] <= tail[last]))
+    cuts, jumps = trial.again(0, math.sqrt(inflation), trial.pinned).cuts, np.zeros(len(y))
+    cuts = cuts[(sizes[cuts - 1] > most) & (sizes[cuts - 1] <= tail[last]) & ~_stay(trial, cuts)]
+    jumps[cuts] = moves[cuts - 1]
+    pinned = trial.pinned[jumps[trial.pinned] == 0]
     lib.bocpd_carry(doubles(jumps), len(y), trial.phi)
-    return y - jumps
+    return y - jumps, pinned
 
 
 def sawtooth_of(y: Floats) -> Floats | None:

@@ -39,10 +39,11 @@ def _best_of_kind(track: Track, kind: str, cuts: Indices) -> Trial:
     if kind == LEVELS and n > 16 * tuned.LASTING:
         start = start.with_memory(min(start.phi, 1 - one / max(variogram(y, n // 16), one)))
     wary, phi = climb(start), variogram(y, 2) / one - 1
-    phi = phi if phi > 4 / math.sqrt(n) else 0.0
+    least = max(phi - 4 / math.sqrt(n), 0.0)  # chance and the steps themselves add to it
+    phi = phi if least else 0.0
     if not wary.phi or phi > wary.phi - max(0.1 * (1 - wary.phi), 0.03):
         return wary
-    eager = climb(start.with_memory(phi), n // (3 * tuned.LASTING) + 1)
+    eager = climb(start.with_memory(least), n // (3 * tuned.LASTING) + 1)
     allowance = tuned.SURE * (eager.phi < wary.phi / 2)  # for the memory that it does without
     return eager if eager.settled and eager.evidence > wary.evidence - allowance else wary
 
@@ -137,6 +138,16 @@ def _flat(trial: Trial) -> bool:
     return 10 * len(trial.plain_steps()) > 9 * len(cuts)
 
 
+def _past_shocks(best: Trial, lines: Trial) -> Trial:
+    """Large shocks cut up lines and levels alike, so compare them where a cut costs more."""
+    shocked = len(best.cuts) > 2 and lines.phi and lines.inflation > 1.5
+    if not shocked or lines.evidence < best.evidence:
+        return best
+    few, many = (trial.again(0, tuned.ROUGH) for trial in (lines, best))
+    simpler = few.settled and 2 * len(few.cuts) < len(many.cuts)
+    return few if simpler and few.evidence > many.evidence + tuned.SURE else best
+
+
 def enriched(best: Trial) -> Trial:
     """These levels, unless a richer kind of segment is surely better."""
     track = best.track
@@ -170,7 +181,7 @@ def enriched(best: Trial) -> Trial:
         # The lines may explain the very misfit that raised the bar.
         bar = best.evidence + tuned.SURE / 2 * min(best.inflation, lines.inflation)
     if not (lines.evidence > bar and lines.settled and simpler):
-        return best
+        return _past_shocks(best, lines)
     if len(lines.cuts) >= len(cuts) > 0:  # the lines began with these cuts, and so a better prior
         bar += max(best.again().evidence - best.evidence, 0)
     return lines if lines.evidence > bar else best

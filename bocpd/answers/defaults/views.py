@@ -113,14 +113,16 @@ def level_view(o: Ordinary, positions: Floats, sensitivity: float) -> View:
         beside["weights"] = weight / o.sizes(positions) ** 2
     elif weight < 0.75:
         beside["weights"] = np.full(n, weight)
-    if len(trial.pinned):
-        beside["change_prior"] = pins(steps[trial.pinned], n)
+    y, pinned = trial.track.y, trial.pinned
+    if trial.phi > 0.5:
+        y, pinned = without_usual_jumps(trial, inflation)
+    if len(pinned):
+        beside["change_prior"] = pins(steps[pinned], n)
     # Memory makes some of the trial's changes, which must not make more of them likely.
     seen = len(trial.cuts) * (1 - trial.phi**2) * (trial.allowed == 1)
     hazard = default_hazard(n, sensitivity, seen)
     # The runs of a walk differ only in their noise, so a few stand for them all.
     budget = max(2**19 // n, 64) if o.wanders else None
-    y = without_usual_jumps(trial, inflation) if trial.phi > 0.5 else trial.track.y
     return View(placed(y, steps, n), model, hazard, beside, budget=budget)
 
 

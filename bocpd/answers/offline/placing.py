@@ -22,6 +22,13 @@ def _best_kink(y: Floats, at: Floats) -> tuple[int, float]:
     return best, len(y) * line.misfit**2 - gain[0]
 
 
+def _sudden(y: Floats, at: Floats, lines: Pieces) -> bool:
+    """Whether neither line explains the move between them. Memory hides that from their misfit."""
+    cut = lines.counts[0]
+    left = np.abs(y[cut] - y[cut - 1] - lines.slopes * (at[cut] - at[cut - 1])).min()
+    return bool(left > (tuned.FAR - 1) * typical_size(moves_of(lines.residuals)))
+
+
 def at_kinks(values: Floats, positions: Floats, changepoints: Indices, lasting: float) -> Indices:
     """Each changepoint, moved to the kink between its neighbours if no jump is needed there.
 
@@ -42,7 +49,8 @@ def at_kinks(values: Floats, positions: Floats, changepoints: Indices, lasting: 
             sd = np.sqrt(np.add.reduceat(apart.residuals**2, [0, cut]) / (apart.counts + 2))
             free = len(y) * apart.misfit**2
             allowed = 3 * tuned.SURE * lasting * free / len(y)
-            if joined - free < allowed and (not lasting or sd.max() < 1.5 * sd.min()):
+            bends = not lasting or (sd.max() < 1.5 * sd.min() and not _sudden(y, at, apart))
+            if joined - free < allowed and bends:
                 edges[j] = edges[j - 1] + best
                 moved[j - 1] = steps[best]
     return moved

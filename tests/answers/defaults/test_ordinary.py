@@ -119,6 +119,11 @@ def test_short_segments_and_memory_are_told_apart():
         assert np.mean(scores) >= 0.75
 
 
+def test_a_long_series_of_short_segments_is_not_taken_for_memory():
+    series = [regimes.mean_shift(4000, segment_length=20, seed=seed) for seed in range(30)]
+    assert sum(accuracy(offline(g.data), g.changepoints).f1 > 0.9 for g in series) >= 25
+
+
 def test_stairs_that_go_far_up_and_down_are_no_swell():
     for r in generators():
         lengths = r.integers(100, 200, 30)

@@ -62,6 +62,38 @@ def test_only_a_step_is_a_change(kind, stepped):
     assert sum(own == pytest.approx([AT] * stepped, abs=5) for own in found) >= 14
 
 
+def shocked(r, phi, df, n=N):
+    """AR(1) noise of sd 1, whose shocks have heavy tails."""
+    x = lfilter([1], [1, -phi], r.standard_t(df, n + 200))[200:]
+    return x / x.std()
+
+
+@pytest.mark.parametrize("slope", [0, 20 / N])
+@pytest.mark.parametrize(("phi", "df"), [(0.7, 8), (0.8, 5)])
+def test_a_jump_that_lasts_is_no_usual_shock(phi, df, slope):
+    found = [
+        changes(shocked(np.random.default_rng(s), phi, df) + slope * T - 4 * (T >= AT))
+        for s in range(20)
+    ]
+    assert sum(any(abs(at - AT) <= 2 for at in own) for own in found) >= 17
+
+
+def test_large_shocks_do_not_make_stairs_of_a_line():
+    series = [shocked(np.random.default_rng(s), 0.9, 5) + 20 * T / N for s in range(40)]
+    assert sum(len(changes(x)) > 2 for x in series) <= 4
+
+
+def test_a_usual_shock_is_no_step_however_plain():
+    found = [changes(shocked(np.random.default_rng(s), 0.9, 3, 4000)) for s in range(40)]
+    assert sum(map(len, found)) <= 24
+
+
+def test_a_step_on_a_line_is_not_moved_to_a_kink():
+    for r in map(np.random.default_rng, range(40)):
+        x = noise(r, 0.8)[:400] + T[:400] / 20 + 4 * (T[:400] >= 230)
+        assert all(abs(at - 230) <= 3 for at in changes(x))
+
+
 @pytest.mark.parametrize("curve", [T**2 / 100, 900 * wave(T, 5000), 5 * np.maximum(T - 2000, 0)])
 def test_the_ends_of_a_steep_curve_are_no_outliers(curve):
     results = [detect(curve + noise(r)) for r in map(np.random.default_rng, range(10))]
