@@ -49,8 +49,8 @@ def at_kinks(values: Floats, positions: Floats, changepoints: Indices, lasting: 
             sd = np.sqrt(np.add.reduceat(apart.residuals**2, [0, cut]) / (apart.counts + 2))
             free = len(y) * apart.misfit**2
             allowed = 3 * tuned.SURE * lasting * free / len(y)
-            bends = not lasting or (sd.max() < 1.5 * sd.min() and not _sudden(y, at, apart))
-            if joined - free < allowed and bends:
+            meet = joined - free < allowed and (not lasting or sd.max() < 1.5 * sd.min())
+            if meet and not (lasting and _sudden(y, at, apart)):
                 edges[j] = edges[j - 1] + best
                 moved[j - 1] = steps[best]
     return moved

@@ -89,9 +89,10 @@ def test_a_usual_shock_is_no_step_however_plain():
 
 
 def test_a_step_on_a_line_is_not_moved_to_a_kink():
-    for r in map(np.random.default_rng, range(40)):
-        x = noise(r, 0.8)[:400] + T[:400] / 20 + 4 * (T[:400] >= 230)
-        assert all(abs(at - 230) <= 3 for at in changes(x))
+    path = T[:400] / 20 + 4 * (T[:400] >= 230)
+    found = [changes(noise(r, 0.8)[:400] + path) for r in map(np.random.default_rng, range(40))]
+    assert all(abs(at - 230) <= 3 for own in found for at in own)
+    assert sum(map(bool, found)) >= 38
 
 
 @pytest.mark.parametrize("curve", [T**2 / 100, 900 * wave(T, 5000), 5 * np.maximum(T - 2000, 0)])
