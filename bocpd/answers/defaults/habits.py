@@ -44,6 +44,7 @@ class Habit:
         heavy: Whether the innovations have spikes or heavy tails.
         normal: Whether they are Normal.
         tidy: Whether they are independent, between changes that are plain steps.
+        contested: Whether steps between levels would have done nearly as well.
         changes: Where the learner saw the level step, if it does nothing else in Normal noise.
         coefficients: Of the covariates.
         dispersion: `steady` and `wobble`, for trials or an exposure.
@@ -70,6 +71,7 @@ class Habit:
     heavy: bool = False
     normal: bool = False
     tidy: bool = True
+    contested: bool = False
     changes: tuple[int, ...] = ()
     coefficients: tuple[float, ...] = ()
     dispersion: tuple[float, ...] = ()
@@ -88,7 +90,7 @@ class Habit:
 
         A warm-up passes for wandering, and small steps for memory until there have been several.
         """
-        if self.phi and self.stepwise:
+        if self.contested or (self.phi and self.stepwise):
             return min(steps, LATEST // 2)
         provisional = self.phi > 0.7 or (self.normal and (self.phi or self.changes))
         return steps if provisional and steps < KEPT else 4 * steps

@@ -44,7 +44,7 @@ def _only_steps(trial: Trial) -> bool:
     ):
         return False
     jump = middle(np.abs(moves_of(trial.pieces.levels))) * math.sqrt(1 - trial.phi**2)
-    return bool(jump > trial.noise and brief(trial.pieces.counts[:-1]).mean() < 0.1)
+    return bool(jump > trial.noise / 2 and brief(trial.pieces.counts[:-1]).mean() < 0.1)
 
 
 def _usual_jumps(y: Floats) -> tuple[float, ...]:
@@ -94,6 +94,7 @@ def _habit(o: Ordinary, rows: Stretch) -> Habit:
         heavy=heavy,
         normal=normal,
         tidy=normal or (fits and not trial.phi),
+        contested=trial.contested,
         changes=tuple((rows.first + o.segmented[trial.cuts]).tolist()) if steps else (),
     )
 

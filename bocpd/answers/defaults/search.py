@@ -64,8 +64,7 @@ def as_swell(trial: Trial) -> Trial | None:
     swell = fit_swell(y, regressor, pinned, trial.cuts, trial.evidence)
     if len(swell.cuts) == len(trial.cuts):
         return None
-    # The prior's freedom in each segment costs true steps about 0.7 nats apiece.
-    evidence, steps = swell.evidence - 0.7 * len(trial.cuts), trial.evidence
+    evidence, steps = swell.evidence - trial.needless * len(trial.cuts), trial.evidence
     if abs(evidence - steps) < len(trial.cuts) + 2:  # a quick search may be that far out
         steps = trial.again(stride=2).evidence
     if evidence < steps:
@@ -75,6 +74,7 @@ def as_swell(trial: Trial) -> Trial | None:
         return None
     held = _allowing_for(swell, trial)
     held.swell = swell if whole else None
+    held.contested = evidence < steps + tuned.SURE
     return held
 
 
@@ -184,4 +184,5 @@ def enriched(best: Trial) -> Trial:
         return _past_shocks(best, lines)
     if len(lines.cuts) >= len(cuts) > 0:  # the lines began with these cuts, and so a better prior
         bar += max(best.again().evidence - best.evidence, 0)
+    lines.contested = len(cuts) > 1 and lines.evidence < bar + tuned.SURE
     return lines if lines.evidence > bar else best

@@ -20,7 +20,7 @@ from ...engine.models.scales import MEDIAN_SIZE
 from ...plumbing.checks import Floats, Indices, distinct
 from . import constants as tuned
 from .fits import NO_CUTS, Pieces
-from .robust import moves_of, read
+from .robust import moves_of, read, rms
 from .swell import Swell
 
 LEVELS, LINES, SWINGS = "levels", "straight lines", "levels and sizes of the cycle"
@@ -128,6 +128,7 @@ class Trial:
         allowed: The inflation that the search allowed for.
         pinned: The cuts that it was given.
         swell: One that explains the rest of the noise, and did away with more cuts.
+        contested: Whether it only just did better than several steps between levels.
         misfit: The residuals' root mean square.
         noiseless: Whether it leaves no more than rounding, in patterns that mean nothing.
         noise: The sd of an innovation. `tails` and `skew` are as `Innovations` has them.
@@ -140,6 +141,7 @@ class Trial:
     allowed = 1.0
     pinned = NO_CUTS
     swell: Swell | None = None
+    contested = False
 
     def __init__(
         self,
@@ -240,6 +242,14 @@ class Trial:
             steep = m.slopes + (2 * m.widest / (track.positions[-1] - track.positions[0] + 1)) ** 2
             slope = min(max(1 / steep, PSEUDOCOUNT[0]), PSEUDOCOUNT[1])
         return kappa, alpha, variance(alpha * square), slope
+
+    @property
+    def needless(self) -> float:
+        """The nats that each cut pays for freedom that it does not use: a noise of its own, and a
+        level anywhere in the prior's range, where its own are each near the last."""
+        anywhere = self.noise / math.sqrt((1 - self.phi**2) * self._prior(0)[0])
+        near = rms(moves_of(self.pieces.levels)) + self.track.least
+        return 0.5 + max(math.log(anywhere / near), 0)
 
     def model(self, even: bool = False) -> KernelModel:
         """If `even`, every segment has the same noise."""
