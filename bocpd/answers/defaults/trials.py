@@ -246,10 +246,11 @@ class Trial:
     @property
     def needless(self) -> float:
         """The nats that each cut pays for freedom that it does not use: a noise of its own, and a
-        level anywhere in the prior's range, where its own are each near the last."""
+        level anywhere in the prior's range, where its own follow the last, or take turns."""
         anywhere = self.noise / math.sqrt((1 - self.phi**2) * self._prior(0)[0])
-        near = rms(moves_of(self.pieces.levels)) + self.track.least
-        return 0.5 + max(math.log(anywhere / near), 0)
+        levels = self.pieces.levels
+        near = min(rms(np.append(moves_of(levels, lag) / anywhere, 1)) for lag in (1, 2))
+        return 0.5 - min(math.log(near), 0)
 
     def model(self, even: bool = False) -> KernelModel:
         """If `even`, every segment has the same noise."""

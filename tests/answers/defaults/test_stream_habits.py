@@ -199,6 +199,16 @@ def test_steps_that_keep_coming_do_not_become_ordinary(make, recall):
     assert np.mean([score.precision for score in scores]) > 0.75
 
 
+@pytest.mark.parametrize(("size", "length"), [(0.8, 300), (1, 150)])
+def test_small_steps_that_keep_coming_are_not_taken_for_a_swell(size, length):
+    def heard(r):
+        levels = r.choice([-size, size], 16).cumsum()
+        x = r.normal(levels.repeat(r.integers(length // 2, 3 * length // 2, 16)))
+        return min(len(onsets(x)), 15)
+
+    assert np.mean([heard(r) for r in generators(20)]) > 12
+
+
 def test_a_detector_holds_little_memory_whenever_it_stops():
     x, held = np.random.default_rng(0).normal(size=10_800), []
     OnlineChangeDetector().batch_update(x)
