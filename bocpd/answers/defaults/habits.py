@@ -19,7 +19,7 @@ from .window import Native, Stretch
 _HABIT, _CYCLES, _DOUBLES = map(ffi.typeof, ("bocpd_habit *", "bocpd_cycle[]", "double[]"))
 _NUMBERS = "slope", "origin", "reach", "resolution", "straight", "grain"
 _SHARES = "phi", "swell", "gain"
-_FLAGS = "curved", "heavy", "normal", "tidy"
+_FLAGS = "by_row", "curved", "heavy", "normal", "tidy"
 _SAME = *_NUMBERS, *_SHARES, "noise", "jumps", "hold", "burst", "stuck", *_FLAGS
 
 
@@ -39,6 +39,7 @@ class Habit:
         swell: The memory of a slow swell under quick noise, for which `phi` only stands in.
         gain: The share of an innovation that moves that swell; 1 if there is none.
         jumps: How far its ordinary innovations go down and up, if they are large and they last.
+        by_row: Whether each row is a step, as the stream's times were cut short.
         curved: Whether it follows a smooth curve, which a monitor takes piece by piece.
         noise: The sd of an innovation.
         heavy: Whether the innovations have spikes or heavy tails.
@@ -67,6 +68,7 @@ class Habit:
     swell: float = 0.0
     jumps: tuple[float, ...] = (0.0, 0.0)
     gain: float = 1.0
+    by_row: bool = False
     curved: bool = False
     heavy: bool = False
     normal: bool = False

@@ -20,7 +20,7 @@ from .readings import LEAST_NOISE, STUCK, holds_of, lines_of
 from .robust import dot, middle, moves_of, ranked, running_median
 from .schedule import LATEST, OPENING
 from .swell import carried
-from .timeline import Periods
+from .timeline import Periods, climbs_by_row
 from .trials import LEVELS, LINES, Trial
 from .window import Stretch
 
@@ -108,6 +108,12 @@ def _without_lines(x: Floats) -> dict[str, Any]:
     return {"straight": lines.straight, "hold": lines.hold}
 
 
+def _by_row(rows: Stretch, column: int, periods: Periods) -> tuple[Habit, Model] | None:
+    counts = holds_of(rows.positions)
+    learnt = learn_habit(replace(rows, times=None), column, periods.scaled(middle(counts)))
+    return learnt and (replace(learnt[0], by_row=True), learnt[1])
+
+
 def learn_habit(rows: Stretch, column: int, periods: Periods) -> tuple[Habit, Model] | None:
     """With the model of its last trial, or `None` if the column has too few values."""
     x, positions, own = rows.values[:, column].copy(), rows.positions, dict[str, Any]()
@@ -119,6 +125,8 @@ def learn_habit(rows: Stretch, column: int, periods: Periods) -> tuple[Habit, Mo
         return None
     if rows.first and np.ptp(x[x == x]) < LEAST_NOISE:  # it has died away, which is no bad input
         x[x == x] = np.nanmin(x)
+    if rows.times is not None and climbs_by_row(positions, x):
+        return _by_row(rows, column, periods)
     if rows.kind == "covariates":
         fit = learn_regression(
             x, rows.input, RegressionNIG.from_data(x, covariates=rows.input), positions, periods

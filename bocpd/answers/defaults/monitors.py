@@ -1,6 +1,7 @@
 """The C monitor of one column of a stream. `stream.h` explains its calls."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
@@ -86,7 +87,8 @@ class Monitor:
     def _observed(self, rows: Stretch) -> tuple[Floats, Floats]:
         """On the habit's scale, and their positions."""
         x = rows.values[:, self.column]
-        return self.habit.scale(x[x == x]), rows.positions[x == x]
+        positions = (replace(rows, times=None) if self.habit.by_row else rows).positions
+        return self.habit.scale(x[x == x]), positions[x == x]
 
     def has_longer_cycle(self, window: Window, periods: Periods) -> bool:
         if self._repeats(window, window.first, window.end, tuned.TURNS - 1) > _LIKELY:

@@ -63,6 +63,11 @@ class Periods:
     def exact(self, period: float) -> bool:
         return self.given is not None or period in self.suggested
 
+    def scaled(self, factor: float) -> "Periods":
+        """In steps of which so many make one of their own."""
+        given = self.given and [period * factor for period in self.given]
+        return replace(self, given=given, suggested=[period * factor for period in self.suggested])
+
 
 @dataclass(frozen=True)
 class Timeline:
@@ -110,7 +115,7 @@ class Timeline:
         return f"{count:,.4g} {unit}{'s' * (count != 1)}"
 
 
-def _climbs_by_row(positions: Floats, x: Floats) -> bool:
+def climbs_by_row(positions: Floats, x: Floats) -> bool:
     """Whether rows of one time climb as fast as the series does, so their times were cut short."""
     rows = np.flatnonzero(x == x).astype(float)
     x, cuts = x[x == x], np.flatnonzero(np.diff(positions[x == x])) + 1
@@ -129,7 +134,7 @@ def place(times: Any, values: Floats) -> tuple[Floats, Timeline]:
     elapsed, clock = Clock.of(usual_spacing(times)).read(stamps_of(times), 0)
     positions, timeline = np.minimum(elapsed, 1e9).cumsum() - elapsed[0], Timeline.of(clock)
     columns = values.reshape(len(values), -1).T
-    if elapsed[1:].all() or not any(_climbs_by_row(positions, x) for x in columns):
+    if elapsed[1:].all() or not any(climbs_by_row(positions, x) for x in columns):
         return positions, timeline
     # Each row is now a step. A gap also takes the rows that the times on either side of it lack.
     ticks, first, counts = np.unique(positions, return_index=True, return_counts=True)

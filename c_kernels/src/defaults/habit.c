@@ -50,7 +50,7 @@ void bocpd_sides(const bocpd_habit *h, const bocpd_rows *rows, int64_t from, int
                  double *out) {
     for (int k = 0; k < 4; k++) out[k] = NAN;
     if (onset <= from) return;
-    double held = h->slope * (position_at(rows, onset) - h->origin);
+    double held = h->slope * (position_at(h, rows, onset) - h->origin);
     for (int k = 0; k < h->n_coefficients; k++) {
         double sum = 0, count = 0;
         for (int64_t i = from; i < rows->end; i++) {

@@ -88,13 +88,13 @@ INLINE double *value_at(const bocpd_rows *rows, int column, int64_t step) {
 }
 
 /* The first step has one before it, too. */
-INLINE double position_at(const bocpd_rows *rows, int64_t step) {
-    return rows->times ? rows->times[step - rows->origin + 1] : step;
+INLINE double position_at(const bocpd_habit *h, const bocpd_rows *rows, int64_t step) {
+    return rows->times && !h->by_row ? rows->times[step - rows->origin + 1] : step;
 }
 
 INLINE reading reading_at(const bocpd_habit *h, const bocpd_rows *rows, int64_t step) {
     const int64_t i = step - rows->origin;
-    return (reading){*value_at(rows, h->column, step), position_at(rows, step),
+    return (reading){*value_at(rows, h->column, step), position_at(h, rows, step),
                      rows->weights ? rows->weights[i] : 1,
                      rows->input ? rows->input + i * rows->width : NULL};
 }

@@ -98,7 +98,7 @@ void bocpd_follow(bocpd_monitor *m, const bocpd_rows *rows, int64_t to) {
     open_segment(&m->scorer, habit, &m->latest.own);
     open_ladder(&m->ladder, m->latest.rungs);
     open_peaks(&m->peaks, &m->latest.heights, habit, &m->scorer);
-    m->end = m->latest.from, m->position = position_at(rows, m->end - 1);
+    m->end = m->latest.from, m->position = position_at(habit, rows, m->end - 1);
     while (m->end < to) step(m, reading_at(habit, rows, m->end), false);
 }
 
@@ -120,7 +120,8 @@ int bocpd_monitors_step(bocpd_monitor *const *each, const bocpd_model *model, co
     bool alarm = false;
     for (int j = 0; j < model->dim; j++) {
         if (!each[j]) continue;
-        const double position = each[j]->position + rest[BOCPD_ELAPSED];
+        const double elapsed = habit_of(each[j])->by_row ? 1 : rest[BOCPD_ELAPSED];
+        const double position = each[j]->position + elapsed;
         alarm |= step(each[j], (reading){row[j], position, rest[BOCPD_WEIGHT], rest + BOCPD_INPUTS},
                       true);
     }

@@ -7,7 +7,8 @@ enum { BLOCKS = 256 };
 double bocpd_repeats(const bocpd_habit *h, const bocpd_rows *rows, int64_t from, int64_t to,
                      double turns) {
     if (from >= to) return 1;
-    const double first = position_at(rows, from), span = position_at(rows, to - 1) - first + 1;
+    const double first = position_at(h, rows, from);
+    const double span = position_at(h, rows, to - 1) - first + 1;
     const double width = ceil(span / BLOCKS);
     const int n = (int)lesser(span / width, BLOCKS), third = n / 3;
     double y[BLOCKS + 1] = {0}, seen[BLOCKS + 1] = {0}, rise = 0, all = 0, least = 1;

@@ -103,9 +103,10 @@ static double lag_one(const sample *s, double more) {
 }
 
 /* The first step past that position, or 0 if it would leave either side empty. */
-static int64_t step_past(const bocpd_rows *rows, int64_t from, int64_t to, double position) {
+static int64_t step_past(const bocpd_habit *h, const bocpd_rows *rows, int64_t from, int64_t to,
+                         double position) {
     int64_t i = from;
-    while (i < to && position_at(rows, i) <= position) i++;
+    while (i < to && position_at(h, rows, i) <= position) i++;
     return i > from && i < to ? i : 0;
 }
 
@@ -141,7 +142,7 @@ misfit bocpd_fit_piece(const bocpd_habit *h, const bocpd_rows *rows, int64_t fro
     out.bends = !has(&f, STEP) && has(&f, Y - 1);
     if (has(&f, KINK) && (explains || h->tidy) && s.kink >= 2 && 2 * s.kink < before)
         out.cut =
-            step_past(rows, from, to, s.centre + s.half * (s.u[s.kink - 1] + s.u[s.kink]) / 2);
+            step_past(h, rows, from, to, s.centre + s.half * (s.u[s.kink - 1] + s.u[s.kink]) / 2);
     if (!explains) return out;
 
     own->more += f.coefficients[MORE];

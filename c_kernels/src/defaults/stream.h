@@ -19,7 +19,7 @@ typedef struct {
     double steady, wobble; /* of a rate; `steady` is 0 for any other series */
     bool bounded;          /* whether that rate is of trials */
     double phi, swell, gain, reach, jumps[2], resolution, straight, grain;
-    bool curved, heavy, normal, tidy, stepwise;
+    bool by_row, curved, heavy, normal, tidy, stepwise;
     int hold, burst, stuck;
     double noise;
     double bar;                    /* the log evidence that raises an alarm */

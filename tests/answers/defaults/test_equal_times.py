@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from bocpd import detect
+from bocpd import OnlineChangeDetector, detect
 
 
 @pytest.mark.parametrize("rows", [2, 10, 50])
@@ -24,3 +24,15 @@ def test_a_climb_whose_times_were_cut_short(unit, step):
     times = (np.datetime64("2024-01-02T07:20") + 5 * t).astype(f"datetime64[{unit}]")
     x = np.random.default_rng(1).normal(0.2 * t + step * (np.arange(len(t)) >= 2010))
     assert detect(x, times=times).changepoints.tolist() == [2010] * bool(step)
+
+
+@pytest.mark.parametrize("rows", [5, 50, 288])
+@pytest.mark.parametrize("slope", [0.2, 2])
+def test_a_stream_hears_a_step_on_such_a_climb(rows, slope):
+    t = np.arange(1200)
+    x = np.random.default_rng(0).normal(slope * t + 8 * (t >= 1010))
+    alarms = OnlineChangeDetector().batch_update(x, times=t // rows)
+    assert [alarm.index for alarm in alarms] == [1010]
+    single = OnlineChangeDetector()
+    each = [single.update(value, times=time) for value, time in zip(x, t // rows, strict=True)]
+    assert [alarm.detected_at for alarm in each if alarm] == [alarms[0].detected_at]
