@@ -13,6 +13,7 @@ from ...plumbing.checks import Floats
 from . import constants as tuned
 from .robust import read, rms, upper
 
+ALWAYS = -math.inf, math.inf
 _MOST_PHASES = 4096
 _REFINEMENTS = 4
 _PERIODIC = ffi.typeof("bocpd_periodic *")
@@ -20,20 +21,31 @@ _PERIODIC = ffi.typeof("bocpd_periodic *")
 
 @dataclass(frozen=True)
 class Cycle:
-    """A `profile` at evenly spaced phases of a `period`, in steps. Phase 0 is at position 0."""
+    """A `profile` at evenly spaced phases of a `period`, in steps. Phase 0 is at position 0.
+
+    It is 0 before the first position of its `span`, and from the second on.
+    """
 
     period: float
     profile: Floats
+    span: tuple[float, float] = ALWAYS
 
     def __call__(self, positions: Floats) -> Floats:
         out, own = np.empty(len(positions)), (read(self.profile), len(self.profile), self.period)
         lib.bocpd_cycle_at(*own, read(positions), len(out), doubles(out))
+        if self.span != ALWAYS:
+            out[(positions < self.span[0]) | (positions >= self.span[1])] = 0
         return out
 
     @cached_property
     def power(self) -> Floats:
         """Of each harmonic."""
         return np.abs(np.fft.rfft(self.profile)) ** 2
+
+    @property
+    def beat(self) -> float:
+        """The shortest period in which most of it repeats. Sharp edges fit a multiple better."""
+        return self.period / self.repeats(0.8)
 
     def saved(self) -> dict[str, Any]:
         return {"period": self.period, "profile": self.profile}

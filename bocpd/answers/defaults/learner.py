@@ -11,6 +11,7 @@ from . import constants as tuned
 from .accounts import account_of, fitted_by, ranks_of
 from .bins import in_bins
 from .cycles import Cycle, fit_spread
+from .eras import Eras, find_eras
 from .excursions import SPIKE
 from .heights import uneven_turns
 from .memories import as_memories
@@ -170,17 +171,19 @@ def learn(
     scale, y, cycles, tried = _scaled(x, positions, periods, plain)
     shifts, (fresh, hold) = NO_SHIFTS, fresh_readings(x)
     if tried and hold == 1 and not (latest or plain):
-        shifts, cycles = find_shifts(y, positions, tried, cycles, periods)
+        shifted = find_shifts(y, positions, tried, cycles, periods)
+        shifts, cycles = find_eras(y, positions, tried, shifted, periods)
+    lasting = bool(cycles) and not isinstance(shifts, Eras)
     steps, y, positions = steps[fresh], y[fresh], positions[fresh]
     clock = shifts(positions)
-    spread = _spread(y, clock, cycles) if cycles and hold == 1 and len(y) > tuned.LASTING else None
+    spread = _spread(y, clock, cycles) if lasting and hold == 1 and len(y) > tuned.LASTING else None
     steps, y, positions, clock = steps[-latest:], y[-latest:], positions[-latest:], clock[-latest:]
     known = scale, hold, steps, y, positions, clock, shifts, spread
     series = _Series(
         *known, max(least_noise(y), _count_noise(y, scale)), periods, not latest, plain
     )
     o = series.segmented(cycles)
-    if latest or not cycles:
+    if latest or not lasting:
         return o
     if even := series.evened(o):
         return even

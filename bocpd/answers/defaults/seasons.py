@@ -41,7 +41,13 @@ def find_cycles(y: Floats, positions: Floats, periods: Periods) -> list[Cycle]:
     return try_cycles(y, positions, periods)[0]
 
 
-def try_cycles(y: Floats, positions: Floats, periods: Periods) -> tuple[list[Cycle], Cycle | None]:
+def first_cycle(y: Floats, positions: Floats, periods: Periods) -> Cycle | None:
+    return next(iter(try_cycles(y, positions, periods, 1)[0]), None)
+
+
+def try_cycles(
+    y: Floats, positions: Floats, periods: Periods, most: int = _ROUNDS
+) -> tuple[list[Cycle], Cycle | None]:
     """Those found, and the first that was tried."""
     span, cycles = positions[-1] - positions[0] + 1, list[Cycle]()
     if periods.given is not None:
@@ -51,7 +57,7 @@ def try_cycles(y: Floats, positions: Floats, periods: Periods) -> tuple[list[Cyc
     if len(y) < 2 * tuned.LASTING or not 2 * tuned.LASTING <= span < 8 * len(y):
         return cycles, None
     spectrum, known, first = Spectrum(y, positions), 0.0, None
-    while len(cycles) < _ROUNDS and (period := spectrum.likeliest(periods.suggested, known)):
+    while len(cycles) < most and (period := spectrum.likeliest(periods.suggested, known)):
         if any(_is_harmonic(period, cycle.period, span) for cycle in cycles):
             break
         cycle, level = fitted(y, positions, period, periods)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ...engine.models import BernoulliBeta, RegressionNIG
 from .conditional import Conditional
-from .cycles import Cycle
+from .cycles import ALWAYS, Cycle
 from .ordinary import Ordinary
 from .timeline import Timeline
 from .trials import MEMORIES
@@ -12,6 +12,8 @@ from .trials import MEMORIES
 
 def _cycles(cycles: Sequence[Cycle], timeline: Timeline) -> str:
     lengths = [*dict.fromkeys(timeline.words(cycle.period) for cycle in cycles)]
+    if cycles and cycles[0].span != ALWAYS:
+        return f", with a cycle of {', then '.join(timeline.words(c.beat) for c in cycles)}"
     count = "cycles" if lengths[1:] else "a cycle"
     return f", with {count} of {' and '.join(lengths)}" if lengths else ""
 

@@ -23,7 +23,7 @@ from .segmentation import Segmentation
 
 _APART = 5  # steps within which two views have found the same thing
 _BLOCK = 2**16  # steps at a time, as this is where detect holds the most memory
-_QUANTITIES = "mean", "sd", "slope", "amplitude", "phi", "spikes", "phase"
+_QUANTITIES = "mean", "sd", "slope", "amplitude", "phi", "spikes", "phase", "period"
 
 
 @dataclass(frozen=True)
@@ -191,7 +191,7 @@ class Combined(Segmentation):
             found = stacks
         most = largest(found, moves_of(self.positions.take(self.bounds, mode="clip")))
         for j, name in enumerate(names := most.quantity.tolist()):
-            if name == "phase":
+            if name in ("phase", "period"):
                 most.gap[j] = self._described[most.column[j]].displaced(j)
         if "spikes" not in names:
             return most

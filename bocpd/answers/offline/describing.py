@@ -9,6 +9,7 @@ import numpy as np
 from ...engine.models.model import Contrasts, Stats
 from ...plumbing.checks import Floats, Indices
 from ..defaults import constants as tuned
+from ..defaults.eras import Eras
 from ..defaults.fits import Pieces
 from ..defaults.ordinary import Ordinary
 from ..defaults.robust import moves_of, rms
@@ -173,13 +174,16 @@ class Described:
         }
 
     def phases(self) -> Contrasts:
-        """The steps by which the cycles come later than they did."""
-        shifts, at = self.ordinary.shifts, self.positions[self.bounds[1:-1]]
-        later = shifts.sizes.take(shifts.at.searchsorted(at), mode="clip")
-        return {"phase": (np.zeros(len(later)), later, np.ones(len(later)))}
+        """The steps by which the cycles come later than they did, or else their new period."""
+        o, at = self.ordinary, self.positions[self.bounds[1:-1]]
+        which, ones = o.shifts.nearest(at), np.ones(len(at))
+        if isinstance(o.shifts, Eras):
+            periods = np.array([cycle.beat for cycle in o.cycles])
+            return {"period": (periods[which], periods[which + 1], ones)}
+        return {"phase": (0 * ones, o.shifts.sizes[which], ones)}
 
     def displaced(self, change: int) -> float:
-        """How far that change of phase typically moves a value, in the data's units."""
+        """How far that change of phase or period typically moves a value, in the data's units."""
         o, (first, end) = self.ordinary, self.bounds[change + 1 : change + 3]
         at, level = self.positions[first:end], np.nanmean(self._pieces.levels)
         which = np.full(len(at), o.shifts.at.searchsorted(at[0]))
