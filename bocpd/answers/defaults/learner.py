@@ -26,6 +26,7 @@ from .robust import (
     trimmed_size,
 )
 from .scale import Scale, choose_scale
+from .schedule import LATEST
 from .search import only_alternates
 from .seasons import refit, total, try_cycles
 from .shifts import NO_SHIFTS, Shifts, find_shifts
@@ -155,11 +156,12 @@ class _Series:
 
 
 def learn(
-    x: Floats, positions: Floats, periods: Periods, plain: bool = False, latest: int = 0
+    x: Floats, positions: Floats, periods: Periods, plain: bool = False, recent: int = 0
 ) -> Ordinary:
     """From one column with an observed value, at ascending `positions`.
 
-    If `plain`, it is on the right scale already. With `latest`, only so many values are segmented.
+    If `plain`, it is on the right scale already. A stream says how many values are `recent`, and
+    only the `LATEST` readings among those are segmented.
     """
     if len(steps := (x == x).nonzero()[0]) < len(x):
         x, positions = x[steps], positions[steps]
@@ -169,21 +171,21 @@ def learn(
             "multiply it by a constant"
         )
     scale, y, cycles, tried = _scaled(x, positions, periods, plain)
-    shifts, (fresh, hold) = NO_SHIFTS, fresh_readings(x)
-    if tried and hold == 1 and not (latest or plain):
+    shifts, (fresh, hold) = NO_SHIFTS, fresh_readings(x[-recent:])
+    if tried and hold == 1 and not (recent or plain):
         shifted = find_shifts(y, positions, tried, cycles, periods)
         shifts, cycles = find_eras(y, positions, tried, shifted, periods)
-    lasting = bool(cycles) and not isinstance(shifts, Eras)
-    steps, y, positions = steps[fresh], y[fresh], positions[fresh]
-    clock = shifts(positions)
+    clock, lasting = shifts(positions), bool(cycles) and not isinstance(shifts, Eras)
     spread = _spread(y, clock, cycles) if lasting and hold == 1 and len(y) > tuned.LASTING else None
-    steps, y, positions, clock = steps[-latest:], y[-latest:], positions[-latest:], clock[-latest:]
+    steps, y, positions, clock = (
+        v[-recent:][fresh][-LATEST if recent else 0 :] for v in (steps, y, positions, clock)
+    )
     known = scale, hold, steps, y, positions, clock, shifts, spread
     series = _Series(
-        *known, max(least_noise(y), _count_noise(y, scale)), periods, not latest, plain
+        *known, max(least_noise(y), _count_noise(y, scale)), periods, not recent, plain
     )
     o = series.segmented(cycles)
-    if latest or not lasting:
+    if recent or not lasting:
         return o
     if even := series.evened(o):
         return even

@@ -18,7 +18,7 @@ from .learner import learn
 from .ordinary import Ordinary
 from .readings import LEAST_NOISE, STUCK, holds_of, lines_of
 from .robust import dot, middle, moves_of, ranked, running_median
-from .schedule import LATEST, OPENING
+from .schedule import OPENING
 from .swell import carried
 from .timeline import Periods, climbs_by_row
 from .trials import LEVELS, LINES, Trial
@@ -108,14 +108,13 @@ def _without_lines(x: Floats) -> dict[str, Any]:
     return {"straight": lines.straight, "hold": lines.hold}
 
 
-def _by_row(rows: Stretch, column: int, periods: Periods) -> tuple[Habit, Model] | None:
-    counts = holds_of(rows.positions)
-    learnt = learn_habit(replace(rows, times=None), column, periods.scaled(middle(counts)))
-    return learnt and (replace(learnt[0], by_row=True), learnt[1])
+def learn_habit(
+    rows: Stretch, column: int, periods: Periods, recent: int
+) -> tuple[Habit, Model] | None:
+    """With the model of its last trial, or `None` if the column has too few values.
 
-
-def learn_habit(rows: Stretch, column: int, periods: Periods) -> tuple[Habit, Model] | None:
-    """With the model of its last trial, or `None` if the column has too few values."""
+    Only so many `recent` values show what it now does, beside its cycles.
+    """
     x, positions, own = rows.values[:, column].copy(), rows.positions, dict[str, Any]()
     for beside in rows.input.T if rows.kind else ():
         x[np.isnan(beside) | ((beside == 0) & (rows.kind != "covariates"))] = np.nan
@@ -126,7 +125,9 @@ def learn_habit(rows: Stretch, column: int, periods: Periods) -> tuple[Habit, Mo
     if rows.first and np.ptp(x[x == x]) < LEAST_NOISE:  # it has died away, which is no bad input
         x[x == x] = np.nanmin(x)
     if rows.times is not None and climbs_by_row(positions, x):
-        return _by_row(rows, column, periods)
+        periods = periods.scaled(middle(holds_of(positions)))
+        learnt = learn_habit(replace(rows, times=None), column, periods, recent)
+        return learnt and (replace(learnt[0], by_row=True), learnt[1])
     if rows.kind == "covariates":
         fit = learn_regression(
             x, rows.input, RegressionNIG.from_data(x, covariates=rows.input), positions, periods
@@ -140,9 +141,9 @@ def learn_habit(rows: Stretch, column: int, periods: Periods) -> tuple[Habit, Mo
         assert dispersion
         own["dispersion"] = dispersion.steady, dispersion.wobble * float(dispersion.unit(rate))
         y = dispersion.stabilised(x / np.where(x == x, size, 1))
-        o = learn(y, positions, periods, plain=True, latest=LATEST)
+        o = learn(y, positions, periods, plain=True, recent=recent)
         habit = replace(_habit(o, rows), **own, noise=1.0, spread=None, hold=1)
         return replace(habit, normal=False), rates.model
-    lines = {} if own else _without_lines(x)
-    o = learn(x, positions, periods, plain=bool(own), latest=LATEST)
+    lines = {} if own else _without_lines(x[-recent:])
+    o = learn(x, positions, periods, plain=bool(own), recent=recent)
     return replace(_habit(o, rows), **own, **lines), o.trial.model()

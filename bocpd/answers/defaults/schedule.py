@@ -38,6 +38,8 @@ class Schedule:
         due: When they will be next, at the latest.
         search: When a longer cycle will next be looked for, or 0.
         recheck: The same for a cycle that began at the `epoch`.
+        surprises: How many segments have begun since the habits were learnt.
+        storm: Where the last run of those began. The stream's noise is learnt from there on.
         roused: When a monitor last had news, whatever came of it.
         reported: The step of the last alarm. Only a later onset is news.
         quiet_until: No alarm comes sooner.
@@ -52,6 +54,8 @@ class Schedule:
     due: int = OPENING
     search: int = 0
     recheck: int = 0
+    surprises: int = 0
+    storm: int = 0
     roused: int = 0
     reported: int = 0
     quiet_until: int = 0
@@ -63,7 +67,8 @@ class Schedule:
 
     def check(self, end: int, columns: int) -> None:
         """Refuse what cannot be that of a stream before that step."""
-        for step in *self.starts, self.unrest, self.since, self.learnt, self.reported, self.roused:
+        past = self.unrest, self.since, self.learnt, self.reported, self.roused, self.storm
+        for step in *self.starts, *past, self.surprises:
             check_integer("a saved step", step, 0, end)
         for step in self.due, self.search, self.recheck:
             check_integer("a saved step", step, 0, end + _LONGEST_REST)
@@ -92,7 +97,7 @@ class Schedule:
         self, first: int, now: int, patience: int, periods: Sequence[float] | None
     ) -> None:
         n = now - first
-        self.learnt, self.learnt_from = now, n
+        self.learnt, self.learnt_from, self.surprises = now, n, 0
         self.forget_before(first)
         self.due = now + min(max(patience, 2 * OPENING, now // 4 * (patience > n)), _LONGEST_REST)
         for period in periods or ():
@@ -100,6 +105,12 @@ class Schedule:
                 self.due = min(self.due, first + math.ceil(2 * period))
         if periods is None:
             self.plan_search(first, now)
+
+    def note_storm(self, now: int) -> None:
+        """It began at the `epoch`, if the calm before that was the longer of the two."""
+        epoch = self.epoch
+        calm = epoch - max([self.since, *(first for first in self.starts if first < epoch)])
+        self.storm = max(epoch * (calm > now - epoch), self.storm)
 
     def plan_search(self, first: int, now: int) -> None:
         n = now - first

@@ -142,6 +142,7 @@ class SelfCalibrating(Upkeep):
         s.unrest = onset if lasted else s.unrest
         s.starts = [*(s.starts if lasted else s.starts[:-1]), onset]
         s.forget_before(window.end - RECENT)
+        s.surprises += 1
         s.recheck *= s.epoch != onset  # one change is no cycle
         if self._shape.kind == "covariates":
             s.due = min(s.due, onset + 2 * OPENING)

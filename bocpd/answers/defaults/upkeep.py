@@ -63,6 +63,11 @@ class Upkeep(QuickSteps):
     def _advance(self, end: int) -> None:
         self.window.advance(end, self.kept, self.pointers)
 
+    def _in_storm(self) -> bool:
+        """Whether changes keep coming that the habits do not expect. Those may then be out of date,
+        and so may all that came before."""
+        return self.schedule.surprises > 2 and not any(m.habit.stepwise for m in self.live)
+
     def _learn(self, onset: int = 0) -> None:
         """From the whole window, in which a change may have begun at the `onset`."""
         self._renews()
@@ -71,12 +76,15 @@ class Upkeep(QuickSteps):
         # The first few values of a new level would pass for memory, or for wandering.
         new_level = not rows.kind and rows.end - onset < min(2 * tuned.LASTING, len(rows) / 2)
         seen = rows.between(0, onset) if new_level else rows
-        learnt = [learn_habit(seen, j, periods) for j in range(window.columns)]
+        if self._in_storm():
+            s.note_storm(rows.end)
+        recent = min(max(rows.end - s.storm, 5 * OPENING), len(rows))
+        learnt = [learn_habit(seen, j, periods, recent) for j in range(window.columns)]
         habits = [own and own[0] for own in learnt]
         for m in self.live:
             if not (new := habits[m.column]) or m.habit.outweighs(new, rows.end):
                 habits[m.column] = m.habit
-        patience = min((h.patience(len(rows)) for h in habits if h), default=0)
+        patience = min((h.patience(recent) for h in habits if h), default=0)
         s.note_learning(rows.first, rows.end, patience, periods.given)
         self._adopt(habits)
         self._model = next((own[1] for own in learnt if own), self._model)
@@ -93,7 +101,7 @@ class Upkeep(QuickSteps):
         """
         n = self.schedule.learnt_from
         longest = max((m.habit.longest for m in self.live), default=0)
-        surprised = brief and any(m.habit.tidy for m in self.live)
+        surprised = self._in_storm() or (brief and any(m.habit.tidy for m in self.live))
         eager = self._shape.kind or surprised or n < 2 * tuned.TURNS * longest
         wait = min(n, LATEST) / 16 if eager else n * n / (n + LATEST / 4)
         return self.window.end - self.schedule.learnt >= max(wait, OPENING)

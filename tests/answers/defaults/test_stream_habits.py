@@ -209,6 +209,21 @@ def test_small_steps_that_keep_coming_are_not_taken_for_a_swell(size, length):
     assert np.mean([heard(r) for r in generators(20)]) > 12
 
 
+@pytest.mark.parametrize(
+    "later",
+    [
+        lambda r: lfilter([0.6], [1, -0.8], r.normal(size=3000)),
+        lambda r: r.normal(size=3000).cumsum(),
+        lambda r: r.normal(size=500).repeat(6),
+    ],
+    ids=["memory", "walk", "held"],
+)
+def test_a_new_kind_of_noise_is_soon_ordinary(later):
+    counts = [len(onsets(np.r_[r.normal(size=5000), later(r)])) for r in generators()]
+    assert min(counts) >= 1
+    assert np.mean(counts) < 4.5
+
+
 def test_a_detector_holds_little_memory_whenever_it_stops():
     x, held = np.random.default_rng(0).normal(size=10_800), []
     OnlineChangeDetector().batch_update(x)
