@@ -1,7 +1,7 @@
-"""A cycle that gives way to one of another period, as when a job's schedule is changed."""
+"""A cycle that starts, stops or takes on another period, as when a job's schedule is changed."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -11,12 +11,13 @@ from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
 from .candidates import about_level, first_fit
 from .cycles import ALWAYS, Cycle
-from .robust import dot, rms, tamed, trimmed_size
+from .robust import dot, memory, middle, rms, tamed, trimmed_size
 from .seasons import first_cycle, total
 from .shifts import Shifts
 from .timeline import Periods
 
-_PARTS = 3  # of a series, in each of which a cycle is sought
+Known = dict[int, Cycle]
+"""Cycles in order, each under a step at which it holds. One that has stopped is flat."""
 
 
 class Eras(Shifts):
@@ -27,69 +28,118 @@ class Eras(Shifts):
         return [np.choose(which + side, each) for side in (0, 1)]
 
 
-def _loses_time(r: Floats, positions: Floats, cycle: Cycle) -> bool:
-    """Whether each turn is told far better by the last one than by the cycle."""
-    start = positions.searchsorted(positions[0] + (lag := cycle.beat))
-    last = np.interp(positions[start:] - lag, positions, r)
-    misfit, rival = trimmed_size(r - cycle(positions)), trimmed_size(r[start:] - last) / 2**0.5
-    return misfit > 1.25 * rival + tuned.MISFIT * rms(cycle.profile)
+def _thirds(n: int) -> list[slice]:
+    return [slice(n * j // 3, n * (j + 1) // 3) for j in range(3)]
 
 
-def _fits_in_part(r: Floats, swing: Floats, parts: Sequence[slice]) -> bool:
-    """Whether the swing explains far less of one part than it does of another."""
-    shares = [
-        max(dot(r[p], swing[p]), 0) / (rms(r[p]) * rms(swing[p]) * len(r[p]) + 1e-300)
-        for p in parts
+def _centre(steps: slice) -> int:
+    return int(steps.start + steps.stop) // 2
+
+
+def _size(r: Floats, swing: Floats) -> float:
+    """How much of that swing there is in r."""
+    return dot(r, swing) / (dot(swing, swing) + 1e-300)
+
+
+def _is_uneven(r: Floats, positions: Floats, cycle: Cycle, norm: Callable[[Floats], float]) -> bool:
+    """Whether the cycle is far smaller in one third than in another, or each turn is told far
+    better by the last one than by it."""
+    swing, lag = cycle(positions), cycle.beat
+    sizes = [_size(r[p], swing[p]) for p in _thirds(len(r))]
+    if min(sizes) < max(sizes) / 2:
+        return True
+    start = min(positions.searchsorted(positions[0] + lag), len(r) - 1)
+    moves = r[start:] - np.interp(positions[start:] - lag, positions, r)
+    return norm(r - swing) > 1.25 * norm(moves) / math.sqrt(2) + tuned.MISFIT * rms(swing)
+
+
+def _may_change(y: Floats, positions: Floats, tried: Cycle, believed: bool) -> bool:
+    """A quick look: whether it explains a quarter of some third, yet does not hold throughout."""
+    r, swing = tamed(about_level(y, positions, tried.period), 50), tried(positions)
+    strong = any(_size(r[p], swing[p]) * rms(swing[p]) > rms(r[p]) / 2 for p in _thirds(len(y)))
+    return strong and (not believed or _is_uneven(r, positions, tried, rms))
+
+
+def _holds(r: Floats, positions: Floats, cycle: Cycle, others: Iterable[Cycle]) -> bool:
+    """Whether it neither wanders nor fades in its era, and no other goes on there in its place."""
+    if cycle.profile.any():
+        return not _is_uneven(r, positions, cycle, trimmed_size)
+    return all(_size(r, other(positions)) < 1 / 3 for other in others)
+
+
+def _distinct(known: Known, positions: Floats) -> Known:
+    """Those that slip most of a turn from the one before, over the series."""
+    turns = [np.ptp(positions) / cycle.beat * cycle.profile.any() for cycle in known.values()]
+    slips = np.abs(np.diff(turns, prepend=-math.inf))
+    return {step: known[step] for step, slip in zip(known, slips, strict=True) if slip > 0.75}
+
+
+def _in_thirds(y: Floats, positions: Floats, periods: Periods) -> Known:
+    """A third with no cycle holds the change of period, if there is one."""
+    found = {_centre(p): first_cycle(y[p], positions[p], periods) for p in _thirds(len(y))}
+    known = _distinct({step: cycle for step, cycle in found.items() if cycle}, positions)
+    if len(known) != 1:
+        return known
+    (only,) = known.values()
+    return {step: cycle or replace(only, profile=0 * only.profile) for step, cycle in found.items()}
+
+
+def _crossing(old: Floats, new: Floats) -> int:
+    """Where the residuals of one fit give way to those of another."""
+    return 1 + int((np.abs(old) - np.abs(new))[:-1].cumsum().argmin())
+
+
+def _bound(y: Floats, r: Floats, positions: Floats, old: Cycle, new: Cycle) -> int:
+    """Roughly from `r`, whose running level blurs a step there, and then from each side's own."""
+    swings = old(positions), new(positions)
+    at, reach = _crossing(*(r - swing for swing in swings)), 2 * max(old.beat, new.beat)
+    first, end = positions.searchsorted([positions[at] - reach, positions[at] + reach])
+    first = max(first - 1, 0)  # so that a gap leaves neither side empty
+    before, after = (y[first:end] - swing[first:end] for swing in swings)
+    levels = middle(before[: at - first]), middle(after[at - first :])
+    return int(first) + _crossing(before - levels[0], after - levels[1])
+
+
+def _eras(y: Floats, r: Floats, positions: Floats, known: Known) -> list[tuple[slice, Cycle]]:
+    """Of those that last for two turns. A briefer one only lay across a change."""
+    cuts = [
+        a + _bound(y[a:b], r[a:b], positions[a:b], known[a], known[b]) for a, b in pairwise(known)
     ]
-    return max(shares) ** 2 > max(2 * min(shares) ** 2, 0.25)
+    eras = [*zip(map(slice, [0, *cuts], [*cuts, len(y)]), known.values(), strict=True)]
+    kept = {_centre(e): cycle for e, cycle in eras if np.ptp(positions[e]) >= 2 * cycle.period}
+    if len(kept) == len(known):
+        return eras
+    return _eras(y, r, positions, kept) if kept else []
 
 
-def _distinct(cycles: dict[int, Cycle], span: float) -> dict[int, Cycle]:
-    """Those that slip a quarter of a turn from the one before, over that span."""
-    turns = [0, *(span / cycle.beat for cycle in cycles.values())]
-    slips = dict(zip(cycles, np.abs(np.diff(turns)), strict=True))
-    return {step: cycle for step, cycle in cycles.items() if slips[step] > 0.25}
-
-
-def _bounds(r: Floats, positions: Floats, cycles: dict[int, Cycle]) -> list[int]:
-    """Of the cycles' eras. Each cycle is known to hold at the step that is its key."""
-    bounds = [0]
-    for first, end in pairwise(cycles):
-        old, new = (np.abs(r[first:end] - cycles[k](positions[first:end])) for k in (first, end))
-        bounds.append(first + 1 + int((old - new).cumsum().argmin()))
-    return [*bounds, len(r)]
+def _refitted(cycle: Cycle, y: Floats, positions: Floats, periods: Periods) -> Cycle:
+    return first_fit(y, positions, cycle.period, periods) if cycle.profile.any() else cycle
 
 
 def find_eras(
     y: Floats, positions: Floats, tried: Cycle, rival: tuple[Shifts, list[Cycle]], periods: Periods
 ) -> tuple[Shifts, list[Cycle]]:
-    """With their cycles, or else the `rival`. Each must fill most of one part of the series."""
-    n, (shifts, usual) = len(y), rival
-    if periods.given is not None or n < 2 * tuned.LASTING * _PARTS:
+    """With their cycles, or else the `rival`. Each must fill most of a third of the series."""
+    (shifts, usual), sought = rival, periods.given is None and len(y) >= 6 * tuned.LASTING
+    if not (sought and _may_change(y, positions, tried, bool(usual))):
         return rival
-    parts = [slice(n * j // _PARTS, n * (j + 1) // _PARTS) for j in range(_PARTS)]
-    r = tamed(about_level(y, positions, tried.period), 50)
-    if not (_fits_in_part(r, tried(positions), parts) or _loses_time(r, positions, tried)):
-        return rival
-    found = {(p.start + p.stop) // 2: first_cycle(y[p], positions[p], periods) for p in parts}
-    cycles, swing = {step: cycle for step, cycle in found.items() if cycle}, np.zeros(n)
+    known, swing = _in_thirds(y, positions, periods), np.zeros(len(y))
     for _ in range(3):  # better ends give better periods and a better level, and the reverse
-        if len(cycles := _distinct(cycles, np.ptp(positions) / _PARTS)) < 2:
+        if len(known := _distinct(known, positions)) < 2:
             return rival
-        longest = max(cycle.period for cycle in cycles.values())
+        longest = max(cycle.period for cycle in known.values())
         r = swing + about_level(y - swing, positions, longest)
-        bounds = _bounds(r, positions, cycles)
-        eras = dict(zip(cycles, map(slice, bounds, bounds[1:]), strict=True))
-        for step, era in eras.items():
-            if np.ptp(positions[era]) < 2 * cycles[step].period:
-                return rival
-            cycles[step] = first_fit(y[era], positions[era], cycles[step].period, periods)
-        spans = pairwise([-math.inf, *(at := positions[bounds[1:-1]]), math.inf])
-        timed = [replace(cycle, span=next(spans)) for cycle in cycles.values()]
-        swing = total(timed, positions)
-    if any(_loses_time(r[era], positions[era], cycles[step]) for step, era in eras.items()):
-        return rival  # it is a wave that wanders
+        if len(eras := _eras(y, r, positions, known)) < 2:
+            return rival
+        known = {_centre(e): _refitted(cycle, y[e], positions[e], periods) for e, cycle in eras}
+        at = positions[[era.start for era, _ in eras[1:]]]
+        spans = pairwise([-math.inf, *at, math.inf])
+        cycles = [replace(cycle, span=next(spans)) for cycle in known.values()]
+        swing = total(cycles, positions)
+    if not all(_holds(r[e], positions[e], known[_centre(e)], known.values()) for e, _ in eras):
+        return rival
     swings = swing, total(usual, shifts(positions))
-    new, old = (rms(tamed(about_level(y - own, positions, longest), 50)) for own in swings)
+    new, old = (tamed(about_level(y - own, positions, longest), 50) for own in swings)
     # A drift has fitted a lag to every few turns, so it need only be nearly matched.
-    return (Eras(at, 0 * at), timed) if new < old * (1.05 if shifts.drift else 0.9) else rival
+    bar = 1.05 if shifts.drift else max(math.exp(-(tuned.SURE**2) * memory(new) / len(y)), 0.9)
+    return (Eras(at, 0 * at), cycles) if rms(new) < bar * rms(old) else rival

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -177,9 +178,11 @@ def learn(
         shifts, cycles = find_eras(y, positions, tried, shifted, periods)
     clock, lasting = shifts(positions), bool(cycles) and not isinstance(shifts, Eras)
     spread = _spread(y, clock, cycles) if lasting and hold == 1 and len(y) > tuned.LASTING else None
-    steps, y, positions, clock = (
-        v[-recent:][fresh][-LATEST if recent else 0 :] for v in (steps, y, positions, clock)
-    )
+
+    def kept(values: Any) -> Any:
+        return values[-recent:][fresh][-LATEST if recent else 0 :]
+
+    steps, y, positions, clock = map(kept, (steps, y, positions, clock))
     known = scale, hold, steps, y, positions, clock, shifts, spread
     series = _Series(
         *known, max(least_noise(y), _count_noise(y, scale)), periods, not recent, plain

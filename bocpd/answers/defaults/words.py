@@ -13,7 +13,8 @@ from .trials import MEMORIES
 def _cycles(cycles: Sequence[Cycle], timeline: Timeline) -> str:
     lengths = [*dict.fromkeys(timeline.words(cycle.period) for cycle in cycles)]
     if cycles and cycles[0].span != ALWAYS:
-        return f", with a cycle of {', then '.join(timeline.words(c.beat) for c in cycles)}"
+        each = [f"a cycle of {timeline.words(c.beat)}" * bool(c.profile.any()) for c in cycles]
+        return f", with {', then '.join(words or 'no cycle' for words in each)}"
     count = "cycles" if lengths[1:] else "a cycle"
     return f", with {count} of {' and '.join(lengths)}" if lengths else ""
 

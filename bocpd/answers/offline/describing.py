@@ -174,13 +174,24 @@ class Described:
         }
 
     def phases(self) -> Contrasts:
-        """The steps by which the cycles come later than they did, or else their new period."""
-        o, at = self.ordinary, self.positions[self.bounds[1:-1]]
-        which, ones = o.shifts.nearest(at), np.ones(len(at))
-        if isinstance(o.shifts, Eras):
+        """The steps by which the cycles come later than they did."""
+        shifts, at = self.ordinary.shifts, self.positions[self.bounds[1:-1]]
+        which, ones = shifts.nearest(at), np.ones(len(at))
+        if isinstance(shifts, Eras):
+            return self._eras(which)
+        return {"phase": (0 * ones, shifts.sizes[which], ones)}
+
+    def _eras(self, which: Indices) -> Contrasts:
+        """A move of the level by more than the noise sd goes before the cycle's own change."""
+        o, level = self.ordinary, self._each(self._pieces.levels)
+        found = {} if o.wanders else {"mean": self.contrasts()["mean"]}
+        ranges = np.array([[cycle.profile.min(), cycle.profile.max()] for cycle in o.cycles])
+        sides, ones = ((which, level[:-1]), (which + 1, level[1:])), np.ones(len(which))
+        if ranges.all():
             periods = np.array([cycle.beat for cycle in o.cycles])
-            return {"period": (periods[which], periods[which + 1], ones)}
-        return {"phase": (0 * ones, o.shifts.sizes[which], ones)}
+            return found | {"period": (periods[which], periods[which + 1], ones)}
+        old, new = (np.ptp(o.scale.inverse(ranges[j] + own[:, None]), 1) / 2 for j, own in sides)
+        return found | {"amplitude": (old, new, ones)}
 
     def displaced(self, change: int) -> float:
         """How far that change of phase or period typically moves a value, in the data's units."""

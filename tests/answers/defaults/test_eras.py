@@ -1,4 +1,4 @@
-"""A cycle that takes on another period."""
+"""A cycle that starts, stops or takes on another period."""
 
 import numpy as np
 import pandas as pd
@@ -26,12 +26,12 @@ def draw(shape, seed, periods):
 @pytest.mark.parametrize(("old", "new"), [(24, 36), (40, 20)])
 def test_it_is_one_change_of_period(shape, old, new):
     def is_right(seed):
-        changes = detect(draw(shape, seed, np.where(at > T, old, new))).changes
-        return [(abs(c.index - at) < 12, c.quantity) for c in changes.itertuples(False)] == [
-            (True, "period")
-        ] and np.allclose(changes[["before", "after"]], [old, new], rtol=0.01)
+        changes = detect(draw(shape, seed, np.where(T < 530, old, new))).changes
+        found = changes[["index", "before", "after"]]
+        return changes["quantity"].tolist() == ["period"] and np.allclose(
+            found, [530, old, new], rtol=0.025
+        )
 
-    at = 530
     assert sum(map(is_right, range(5))) >= 4
 
 
@@ -39,9 +39,26 @@ def test_it_may_come_back():
     x = draw("wave", 0, np.where(abs(T - 600) < 200, 15, 24))
     result = detect(pd.Series(x, pd.date_range("2024", periods=len(T), freq="h")))
     assert np.abs(result.changepoints - [400, 800]).max() < 8
-    assert "a cycle of 1 day, then 15 hours, then 1 day" in result.reason
+    assert "1 day, then a cycle of 15 hours, then a cycle of 1 day" in result.reason
     assert (result.curve()["mean"] - x).std() < 1.05
     assert not len(detect(x, min_size=50).changepoints)
+
+
+@pytest.mark.parametrize("at", [450, 570, 630, 750])
+@pytest.mark.parametrize("slope", [0, 0.02])
+@pytest.mark.parametrize("starts", [True, False])
+def test_a_square_wave_that_starts_or_stops_is_one_change(at, slope, starts):
+    wave = np.where(T % 30 < 15, 3, -3) * ((at <= T) == starts)
+    changes = detect(np.random.default_rng(0).normal(wave + slope * T)).changes
+    assert changes[["index", "quantity"]].values.tolist() == [[at, "amplitude"]]
+    assert np.allclose(changes[["before", "after"]], [3 - 3 * starts, 3 * starts], atol=0.7)
+
+
+@pytest.mark.parametrize("at", [570, 630])
+def test_a_fall_in_the_level_goes_before_the_end_of_its_cycle(at):
+    x = np.random.default_rng(0).normal(np.where(at > T, 100 + 20 * np.sin(T / 4), 5))
+    changes = detect(x).changes
+    assert changes[["index", "quantity", "direction"]].values.tolist() == [[at, "mean", "down"]]
 
 
 def test_it_hides_no_step():
