@@ -107,10 +107,10 @@ class Schedule:
             self.plan_search(first, now)
 
     def note_storm(self, now: int) -> None:
-        """It began at the `epoch`, if the calm before that was the longer of the two."""
+        """It began at the `epoch`, if the calm before that was long, and the longer of the two."""
         epoch = self.epoch
         calm = epoch - max([self.since, *(first for first in self.starts if first < epoch)])
-        self.storm = max(epoch * (calm > now - epoch), self.storm)
+        self.storm = max(epoch * (calm > max(now - epoch, 2 * tuned.FLEETING)), self.storm)
 
     def plan_search(self, first: int, now: int) -> None:
         n = now - first
