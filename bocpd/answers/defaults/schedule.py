@@ -106,11 +106,12 @@ class Schedule:
         if periods is None:
             self.plan_search(first, now)
 
-    def note_storm(self, now: int) -> None:
-        """It began at the `epoch`, if the calm before that was long, and the longer of the two."""
-        epoch = self.epoch
+    def in_storm(self, now: int) -> bool:
+        """Whether changes have kept coming since the `epoch`, which ended a longer calm."""
+        if self.surprises < 3 or (epoch := self.epoch) <= self.storm:
+            return False
         calm = epoch - max([self.since, *(first for first in self.starts if first < epoch)])
-        self.storm = max(epoch * (calm > max(now - epoch, 2 * tuned.FLEETING)), self.storm)
+        return calm > max(now - epoch, 2 * tuned.FLEETING)
 
     def plan_search(self, first: int, now: int) -> None:
         n = now - first

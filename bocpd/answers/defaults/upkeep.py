@@ -64,9 +64,9 @@ class Upkeep(QuickSteps):
         self.window.advance(end, self.kept, self.pointers)
 
     def _in_storm(self) -> bool:
-        """Whether changes keep coming that the habits do not expect. Those may then be out of date,
-        and so may all that came before."""
-        return self.schedule.surprises > 2 and not any(m.habit.stepwise for m in self.live)
+        """Unless the habits expect that, they are out of date, as is all that came before."""
+        stepwise = any(m.habit.stepwise for m in self.live)
+        return not stepwise and self.schedule.in_storm(self.window.end)
 
     def _learn(self, onset: int = 0) -> None:
         """From the whole window, in which a change may have begun at the `onset`."""
@@ -76,8 +76,7 @@ class Upkeep(QuickSteps):
         # The first few values of a new level would pass for memory, or for wandering.
         new_level = not rows.kind and rows.end - onset < min(2 * tuned.LASTING, len(rows) / 2)
         seen = rows.between(0, onset) if new_level else rows
-        if self._in_storm():
-            s.note_storm(rows.end)
+        s.storm = s.epoch if self._in_storm() else s.storm
         recent = min(max(rows.end - s.storm, 5 * OPENING), len(rows))
         learnt = [learn_habit(seen, j, periods, recent) for j in range(window.columns)]
         habits = [own and own[0] for own in learnt]
