@@ -7,8 +7,9 @@ import numpy as np
 from ...engine.models.scales import typical_size
 from ...plumbing.checks import Floats
 from . import constants as tuned
-from .excursions import SPIKE, Flags, brief, find_excursions, flickers, missed, runs_of
+from .excursions import SPIKE, Flags, brief, find_excursions, missed, runs_of
 from .fits import NO_CUTS
+from .readings import moves_in
 from .robust import middle, moves_of, normal_scores, upper
 from .search import as_creep, as_swell, best_levels, enriched, sobered
 from .trials import LEVELS, Track, Trial
@@ -79,8 +80,8 @@ def _doubted(y: Floats, aside: Flags, trial: Trial) -> float:
     n, changes, spikes = len(y), len(trial.cuts), np.count_nonzero(aside)
     hops = changes > 1 and np.count_nonzero(brief(trial.pieces.counts)) > 2
     if trial.kind == LEVELS and not hops:
-        moved = y[1:] != y[:-1]
-        ties = np.count_nonzero(moved) < 0.9 * len(moved) and flickers(moved)
+        moved, flickers, _ = moves_in(y)
+        ties = moved < 0.9 * (n - 1) and flickers
         # A second mode was taken for spikes wherever it happened to be rare.
         near = (tuned.FAR - 2) * trial.noise
         two_modes = spikes > SPIKE and middle(np.abs(_heights(y, aside, trial))) < near

@@ -10,11 +10,12 @@ from ...engine.models.native import NativeModel
 from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
 from .cycles import Cycle
-from .excursions import SPIKE, Flags, find_excursions, flickers, missed
+from .excursions import SPIKE, Flags, find_excursions, missed
 from .fits import trusted
 from .learner import learn
 from .ordinary import Ordinary
 from .rates import Dispersion, fit_dispersion, segment_rates
+from .readings import moves_in
 from .robust import memory, middle
 from .seasons import find_cycles, total
 from .timeline import Periods
@@ -192,7 +193,7 @@ def as_counts(x: Floats, o: Ordinary, positions: Floats) -> Conditional | None:
         return None
     if (seen := x[o.steps]).min() < 0 or seen.max() > 1e15 or (seen % 1).any():
         return None
-    if not flickers(np.diff(seen) != 0):  # every value lasts, so there is no chance in it
+    if not moves_in(seen).flickers:  # every value lasts, so there is no chance in it
         return None
     if not (binary := seen.max() == 1):
         noise = np.mean(np.diff(seen) ** 2 / (seen[1:] + seen[:-1] + 1e-9)) / np.mean(

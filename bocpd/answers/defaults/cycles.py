@@ -69,12 +69,14 @@ def by_phase(x: Floats, positions: Floats, period: float, median: bool = False) 
     return out
 
 
-def _smoothed(profile: Floats, noise: float) -> Floats:
+def _smoothed(period: float, profile: Floats, noise: float) -> Cycle:
     """Less the harmonics that `noise`, the sd of each entry, could explain."""
     waves = np.fft.rfft(profile)
     room = doubles(np.empty(len(waves)))
     lib.bocpd_shrink_harmonics(doubles(waves.view(float)), len(waves), len(profile), noise, room)
-    return np.fft.irfft(waves, len(profile))
+    cycle = Cycle(period, np.fft.irfft(waves, len(profile)))
+    vars(cycle)["power"] = np.abs(waves) ** 2  # which spares a transform
+    return cycle
 
 
 class _Turns:
@@ -92,7 +94,7 @@ class _Turns:
     def shaped(self, period: float) -> Cycle:
         profile = np.empty(_phases(period))
         noise = lib.bocpd_fit_profile(self.at(period), doubles(profile))
-        return Cycle(period, _smoothed(profile, noise))
+        return _smoothed(period, profile, noise)
 
 
 def count_turns(cycle: Cycle, r: Floats, positions: Floats) -> Any:
@@ -127,7 +129,9 @@ def fit_spread(r: Floats, positions: Floats, period: float) -> Cycle | None:
         return None
     roots = np.cbrt(by_phase(sizes / usual, positions, period))  # which are nearly Normal
     noise = 0.33 * math.sqrt(len(roots) / len(r))
-    spread = np.maximum(roots.sum() / len(roots) + _smoothed(roots, noise), 0.5) ** 3
+    spread = (
+        np.maximum(roots.sum() / len(roots) + _smoothed(period, roots, noise).profile, 0.5) ** 3
+    )
     spread *= rms(1 / spread)
     return Cycle(period, spread) if spread.max() > 2 * spread.min() else None
 

@@ -54,10 +54,10 @@ def _is_uneven(r: Floats, positions: Floats, cycle: Cycle, norm: Callable[[Float
 
 
 def _may_change(y: Floats, positions: Floats, tried: Cycle, believed: bool) -> bool:
-    """A quick look: whether it explains a quarter of some third, yet does not hold throughout."""
+    """A quick look: whether it explains much of some third, yet does not hold throughout."""
     r, swing = tamed(about_level(y, positions, tried.period), 50), tried(positions)
-    strong = any(_size(r[p], swing[p]) * rms(swing[p]) > rms(r[p]) / 2 for p in _thirds(len(y)))
-    return strong and (not believed or _is_uneven(r, positions, tried, rms))
+    share = max(_size(r[p], swing[p]) * _size(swing[p], r[p]) for p in _thirds(len(y)))
+    return (share > 0.5 and not believed) or (share > 0.25 and _is_uneven(r, positions, tried, rms))
 
 
 def _holds(r: Floats, positions: Floats, cycle: Cycle, others: Iterable[Cycle]) -> bool:

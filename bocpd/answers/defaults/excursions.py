@@ -21,12 +21,6 @@ def runs_of(flags: Flags) -> tuple[Indices, Indices]:
     return edges[::2], edges[1::2]
 
 
-def flickers(moved: Flags) -> bool:
-    """Whether more than a few values are left as soon as they are reached."""
-    first, end = runs_of(moved)
-    return bool(np.count_nonzero(end - first > 1) > SPIKE)
-
-
 def brief(counts: Indices) -> Flags:
     """Which segments of these lengths hop too soon to be levels."""
     return 3 * counts <= 2 * tuned.LASTING

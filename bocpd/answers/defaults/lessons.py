@@ -94,7 +94,7 @@ def _habit(o: Ordinary, rows: Stretch) -> Habit:
         heavy=heavy,
         normal=normal,
         tidy=normal or (fits and not trial.phi),
-        contested=trial.contested,
+        contested=trial.contested and not heavy,
         changes=tuple((rows.first + o.segmented[trial.cuts]).tolist()) if steps else (),
     )
 

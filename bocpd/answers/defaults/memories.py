@@ -31,7 +31,9 @@ def as_memories(track: Track, aside: Flags, rival: Trial) -> Trial | None:
     if rival.noiseless or track.grain or not _uneven_memory(track.y):
         return None
     track = track[~aside]
-    trial = climb(Trial(track, MEMORIES, rival.cuts[:0], 0.0))
+    trial = Trial(track, MEMORIES, rival.cuts[:0], 0.0).again()
+    if trial.shortest >= tuned.LASTING:  # or else it has cut out bursts, and would cut out more
+        trial = climb(trial)
     if not len(trial.cuts) or trial.inflation > 1.5 or trial.shortest < _BLOCK:
         return None
     phis = trial.pieces.slopes

@@ -4,11 +4,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from bocpd_kernels import lib
 
 from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
-from .excursions import Flags, flickers, runs_of
-from .robust import middle, moves_of, ranked, trimmed_size, upper
+from .excursions import SPIKE, Flags, runs_of
+from .robust import middle, moves_of, ranked, read, trimmed_size, upper
 
 LEAST_NOISE = 1e-99
 STUCK = 3
@@ -26,18 +27,31 @@ class Lines(NamedTuple):
     hold: int
 
 
+class Moves(NamedTuple):
+    """How many values have `moved` from the last, and the `least` move. A series `flickers` if more
+    than a few values are left as soon as they are reached."""
+
+    moved: int
+    flickers: bool
+    least: float
+
+
+def moves_in(y: Floats) -> Moves:
+    moves = lib.bocpd_count_moves(read(y), len(y))
+    return Moves(moves.moved, moves.flickers > SPIKE, moves.least)
+
+
 def lines_of(x: Floats) -> Lines | None:
     """If straight lines join the readings."""
-    bends = np.abs(moves_of(moves_of(x)))
-    straight = float(bends.sum()) / 20 / max(len(bends), 1)
-    if np.count_nonzero(bent := bends > straight) > 0.4 * len(bends):
+    bends = lib.bocpd_count_bends(read(x), len(x), 1 / 20)
+    if bends.bent > 0.4 * (len(x) - 2):
         return None
-    first, end = runs_of(bent)
+    first, end = runs_of(bent := np.abs(moves_of(moves_of(x))) > bends.straight)
     knots = first[end - first == 1]  # a step bends twice in a row, and a spike three times
     if len(knots) < max(0.75 * len(first), tuned.LASTING / 3):
         return None
     hold = int(middle(moves_of(knots)))
-    return Lines(bent, straight, hold) if hold <= LONGEST_LINE else None
+    return Lines(bent, bends.straight, hold) if hold <= LONGEST_LINE else None
 
 
 def _with_repeats(firsts: Indices, n: int, hold: int) -> Indices:
@@ -51,13 +65,13 @@ def fresh_readings(x: Floats) -> tuple[Indices | slice, int]:
 
     Counts and rounded values repeat by chance. Unlike a held reading, they also come back.
     """
-    moved = x[1:] != x[:-1]
-    if 2 * np.count_nonzero(moved) > len(x) and (lines := lines_of(x)):
+    moved = moves_in(x).moved
+    if 2 * moved > len(x) and (lines := lines_of(x)):
         firsts = np.concatenate([[True], lines.bent]).nonzero()[0]
         regular = 2 * np.count_nonzero(moves_of(firsts) == lines.hold) > len(firsts)
         if len(firsts) > tuned.LASTING and (regular or lines.hold <= tuned.LASTING):
             return _with_repeats(firsts, len(x), lines.hold), lines.hold
-    if 3 * np.count_nonzero(moved) > 2 * len(x):
+    if 3 * moved > 2 * len(x):
         return slice(None), 1
     holds = holds_of(x)
     firsts, hold = holds.cumsum() - holds, int(middle(holds))
@@ -78,10 +92,10 @@ def creep_of(y: Floats) -> float:
 
     It flickers as it crosses from one to the next, and then stays longer than noise would.
     """
-    moved = y[1:] != y[:-1]
-    if 2 * np.count_nonzero(moved) > len(moved) or not flickers(moved):
+    moved, flickers, _ = moves_in(y)
+    if 2 * moved >= len(y) or not flickers:
         return 0.0
-    moves, at = np.abs(moves_of(y)), moved.nonzero()[0]
+    at = (moves := np.abs(moves_of(y))).nonzero()[0]
     grain, holds = middle(moves[at]), holds_of(y)
     stuck = holds.max() > STUCK * ranked(holds, len(holds) - 2)
     if stuck or upper(moves[at], 20) > 1.5 * grain or 3 * middle(holds) > 2 * tuned.LASTING:
@@ -92,11 +106,11 @@ def creep_of(y: Floats) -> float:
 
 def least_noise(y: Floats) -> float:
     """What rounding hides: float64's, or the data's own if its values repeat."""
-    moves, centre = np.abs(moves_of(y)), middle(y)
+    (moved, flickers, smallest), centre = moves_in(y), middle(y)
     least = max(4 * math.ulp(abs(centre)), tuned.ROUNDED * trimmed_size(y - centre), 1e-150)
-    if not (moved := np.count_nonzero(moves)):
+    if not moved:
         return max(least, 1e-9 * abs(y[0]), LEAST_NOISE)
-    if moved == len(moves):
+    if moved == len(y) - 1:
         return least
     # A flicker by the least move is noise. If every value lasts, there is none.
-    return max(least, float(moves[moves > 0].min()) / (3 if flickers(moves > 0) else 100))
+    return max(least, smallest / (3 if flickers else 100))

@@ -74,7 +74,7 @@ def as_swell(trial: Trial) -> Trial | None:
         return None
     held = _allowing_for(swell, trial)
     held.swell = swell if whole else None
-    held.contested = trial.contests(evidence - steps)
+    held.contested = evidence < steps + tuned.SURE
     return held
 
 
@@ -184,5 +184,5 @@ def enriched(best: Trial) -> Trial:
         return _past_shocks(best, lines)
     if len(lines.cuts) >= len(cuts) > 0:  # the lines began with these cuts, and so a better prior
         bar += max(best.again().evidence - best.evidence, 0)
-    lines.contested = best.contests(lines.evidence - bar)
+    lines.contested = len(cuts) > 1 and lines.evidence < bar + tuned.SURE
     return lines if lines.evidence > bar else best

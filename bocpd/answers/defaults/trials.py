@@ -216,10 +216,6 @@ class Trial:
         steps = (1 + self.phi) / (1 - self.phi) * self._measures.memory
         return bool(n / k > max(tuned.SETTLED * steps * self.numbers, tuned.LASTING))
 
-    def contests(self, margin: float) -> bool:
-        """Whether it is of several steps in plain noise, and lost by too few nats to be sure."""
-        return len(self.cuts) > 1 and self.inflation < 1.5 and margin < tuned.SURE
-
     def plain_steps(self) -> Indices:
         """The cuts between lasting segments at which the level jumps far: no noise does that."""
         if not len(self.cuts):

@@ -23,6 +23,24 @@ void bocpd_rank_keys(const double *x, int64_t n, double centre, int64_t *keys, i
 /* From those, once sorted: evenly spaced Normal quantiles, in the order of x. */
 void bocpd_normal_scores(const int64_t *keys, const int *owners, int64_t n, double *out);
 
+/* Repeats and bends: readings.h. */
+
+/* How many values differ from the last, how many runs of two or more do, and the least move. */
+typedef struct {
+    int64_t moved, flickers;
+    double least;
+} bocpd_moves;
+
+bocpd_moves bocpd_count_moves(const double *y, int64_t n);
+
+/* That `share` of the mean size of a second difference, and how many are greater. */
+typedef struct {
+    double straight;
+    int64_t bent;
+} bocpd_bends;
+
+bocpd_bends bocpd_count_bends(const double *x, int64_t n, double share);
+
 /* The Laplace log likelihoods of the bends in the moves of x >= 0 over `lag` steps, for noise that
  * grows as the level to the powers 0, 1/2 and 1: scale.h. Returns how many bends are not 0. `room`
  * holds 3 n numbers. */

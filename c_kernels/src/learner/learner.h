@@ -2,6 +2,7 @@
 #include "cuts.h"
 #include "excursions.h"
 #include "periods.h"
+#include "readings.h"
 #include "scale.h"
 #include "swell.h"
 #include "trial.h"
