@@ -1,6 +1,6 @@
 """Made-up series of ordinary kinds, with and without a change, and whether the defaults agree."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -9,8 +9,6 @@ import pandas as pd
 from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy.signal import lfilter
-
-import bocpd
 
 STEPS = 900
 LEARNING = 400
@@ -56,6 +54,17 @@ def _held(rng: Generator, values: NDArray) -> NDArray:
     return values[T - T % rng.integers(3, 9)]
 
 
+def _teeth(rng: Generator) -> NDArray:
+    """A steady climb that falls back to 0 at uneven times."""
+    resets = np.append(0, rng.integers(25, 50, STEPS // 25).cumsum())
+    return (T - resets[resets.searchsorted(T, "right") - 1]) / 2
+
+
+def _peaks(rng: Generator) -> NDArray:
+    """A cycle whose turns differ in height."""
+    return rng.normal(20, 3, STEPS)[T // 30] * np.sin(np.pi * T / 30) ** 2
+
+
 KINDS = {
     "small step": Kind(lambda r, on: _noise(r) + 0.6 * on, 40),
     "wider noise": Kind(lambda r, on: _noise(r) * (1 + 0.7 * on), 30),
@@ -86,6 +95,17 @@ KINDS = {
     ),
     "swell": Kind(lambda r, on: _noise(r, 0.97) + 0.25 * _noise(r) + 6 * on),
     "held readings": Kind(lambda r, on: _held(r, _noise(r) + 4 * on), 15),
+    "interpolated": Kind(lambda r, on: np.interp(T, T[::5], (_noise(r) + 5 * on)[::5]), 15),
+    "rounded gauge": Kind(lambda r, on: np.round(1.5 * _noise(r, 0.995) + 6 * on)),
+    "two modes": Kind(lambda r, on: _noise(r) + 20 * (r.random(STEPS) < 0.3) + 4 * on),
+    "large shocks": Kind(lambda r, on: lfilter([1], [1, -0.7], r.standard_t(4, STEPS)) + 9 * on),
+    "noisy walk": Kind(lambda r, on: 0.3 * _noise(r).cumsum() + _noise(r) + 8 * on),
+    "curve": Kind(lambda r, on: 40 * np.exp(-T / r.uniform(200, 500)) + _noise(r) + 5 * on),
+    "sawtooth": Kind(lambda r, on: _teeth(r) + 0.2 * _noise(r) + 40 * on),
+    "uneven peaks": Kind(lambda r, on: _peaks(r) + _noise(r) + 6 * on),
+    "clock change": Kind(lambda r, on: 6 * np.sin((T - 5 * on) / 4) + _noise(r), 15),
+    "new period": Kind(lambda r, on: 4 * np.sin(np.cumsum(0.25 + 0.12 * on)) + _noise(r), 20),
+    "new memory": Kind(lambda r, on: np.where(on, _noise(r, 0.8), _noise(r)), 30, streams=False),
 }
 
 
@@ -94,6 +114,8 @@ WAYS = "detect", "stream"
 
 def find(way: str, x: NDArray, turns: bool) -> list[int]:
     """The steps at which the defaults place a change."""
+    import bocpd  # afresh, as a number in it may have been moved
+
     if way == "stream":
         alarms = bocpd.OnlineChangeDetector().batch_update(x)
         return [alarm.index for alarm in alarms if alarm.detected_at >= LEARNING]
@@ -116,11 +138,11 @@ def is_right(found: list[int], truth: list[int], margin: int) -> bool:
     )
 
 
-def answers(seeds: int) -> pd.Series:
+def answers(kinds: Sequence[str], seeds: int) -> pd.Series:
     """1 for each right answer and 0 for each wrong one, by way, kind, changed and seed."""
     right = {}
-    for (name, kind), changed, seed in product(KINDS.items(), (False, True), range(seeds)):
-        x, truth = draw(name, seed, changed)
+    for name, changed, seed in product(kinds, (False, True), range(seeds)):
+        kind, (x, truth) = KINDS[name], draw(name, seed, changed)
         for way in WAYS if kind.streams else WAYS[:1]:
             right[way, name, changed, seed] = is_right(find(way, x, kind.turns), truth, kind.margin)
     return pd.Series(right, dtype=int).rename_axis(["way", "kind", "changed", "seed"])

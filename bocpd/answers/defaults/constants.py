@@ -1,4 +1,5 @@
-"""The defaults' tuned numbers. `python -m benchmarks.tuning.constants` shows each one's worth."""
+"""The tuned numbers that the defaults share. `python -m benchmarks.tuning.constants` shows the worth
+of these and the rest."""
 
 FAR = 5.0
 """Noise sds beyond which a value is no ordinary noise."""
