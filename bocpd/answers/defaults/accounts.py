@@ -42,6 +42,14 @@ def account_of(track: Track, spread: Floats | None) -> tuple[Flags, Trial, bool,
     if swelling := as_swell(trial):
         trial = swelling
     roams = len(y) > 4 * tuned.LASTING and len(trial.cuts) > 2 and _roams(y)
+    if len(trial.cuts) and not swelling and trial.shortest < 2 * tuned.LASTING:
+        counts = trial.pieces.counts
+        height = middle(_heights(y, aside, trial)) if np.count_nonzero(aside) else 0.0
+        short = missed(counts, trial.pieces.levels, aside & (not roams), height)
+        if short.any():
+            aside[np.flatnonzero(~aside)[far := short.repeat(counts)]] = True
+            trial = trial.without(far)
+            trial = trial.again()  # apart, so that the old one's arrays are free by now
     shaped = len(y) >= 4 * tuned.LASTING and not (roams or trial.noiseless or _wanders(trial))
     if shaped and (most := _doubted(y, aside, trial)) >= 0:
         # No shape of noise explains a plain step between lasting levels, unless hopping does.
@@ -52,14 +60,6 @@ def account_of(track: Track, spread: Floats | None) -> tuple[Flags, Trial, bool,
         ranks = as_swell(ranks) or sobered(ranks, pinned, spiky=True)
         if len(ranks.cuts) <= most and not _wanders(ranks):
             return aside, ranks, True, False
-    if len(trial.cuts) and not swelling and trial.shortest < 2 * tuned.LASTING:
-        counts = trial.pieces.counts
-        height = middle(_heights(y, aside, trial)) if np.count_nonzero(aside) else 0.0
-        short = missed(counts, trial.pieces.levels, aside & (not roams), height)
-        if short.any():
-            aside[np.flatnonzero(~aside)[far := short.repeat(counts)]] = True
-            trial = trial.without(far)
-            trial = trial.again()  # apart, so that the old one's arrays are free by now
     spiky = len(trial.cuts) > 1 and len(runs_of(aside)[0]) > tuned.LASTING / 2
     sober = swelling or sobered(trial, trial.plain_steps(), spiky)
     return aside, sober, False, _wanders(sober) and not (sober.pinned.size and trial.phi < 0.75)

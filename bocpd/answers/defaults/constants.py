@@ -1,5 +1,4 @@
-"""The tuned numbers that the defaults share. `python -m benchmarks.tuning.constants` shows the worth
-of these and the rest."""
+"""The tuned numbers that the defaults share. `benchmarks.tuning.constants` shows their worth."""
 
 FAR = 5.0
 """Noise sds beyond which a value is no ordinary noise."""

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
-from .robust import moves_of, ranked, read
+from .robust import middle, moves_of, ranked, read
 
 Flags = NDArray[np.bool_]
 SPIKE = 2
@@ -50,6 +50,11 @@ def missed(counts: Indices, levels: Floats, aside: Flags, height: float = 0.0) -
     out, back = moves[:-1] * height, -moves[1:] * height
     alike = (np.minimum(out, back) > 0) & (np.maximum(out, back) < 1.25 * height**2)
     found |= usual & alike & (counts < 2 * tuned.LASTING - 4)
+    # Those too faint to stand out value by value: nearly all its visits to one side are brief.
+    for away in np.minimum(moves[:-1], -moves[1:]), np.minimum(-moves[:-1], moves[1:]):
+        visits = away[(away > 0) & (counts <= tuned.LASTING)]
+        if len(visits) > max(0.7 * np.count_nonzero(away > 0), 2):
+            found |= (away > 0) & (away < 2 * middle(visits)) & (counts < 2 * tuned.LASTING)
     found[-1] = counts[-1] == 1  # a longer one was judged by its size
     return found & (counts.sum() > 4 * SPIKE) & (4 * counts[found].sum() < counts.sum())
 

@@ -167,3 +167,14 @@ def test_a_long_series_has_the_probability_of_its_step_and_of_its_new_spikes():
     assert found.changes["quantity"].tolist() == ["mean", "spikes"]
     masses = np.add.reduceat(found.probability, [0, 69_900, 70_100, 139_000, 141_000])
     assert masses == pytest.approx([0, 1, 0, 1, 0], abs=0.2)
+
+
+@pytest.mark.parametrize("height", [4, 6])
+@pytest.mark.parametrize("step", [0, -2.5])
+def test_faint_bursts_that_recur_are_no_segments(height, step):
+    def is_right(r):
+        bursts = sum((at <= T) & (at + r.integers(6, 13) > T) for at in r.integers(N, size=12))
+        found = detect(r.normal(height * (bursts > 0) + step * (T >= AT))).changepoints
+        return len(found) == bool(step) and (abs(found - AT) < 13).all()
+
+    assert sum(map(is_right, generators())) >= 7
