@@ -43,17 +43,13 @@ def missed(counts: Indices, levels: Floats, aside: Flags, height: float = 0.0) -
         return np.zeros(len(counts), bool)
     first, end = runs_of(aside)
     moves = moves_of(np.concatenate([levels[:2][-1:], levels, levels[-1:]]))
-    bursts = brief(counts) & (moves[1:] * moves[:-1] < 0)
-    usual = np.count_nonzero(end - first > 1) + np.count_nonzero(bursts) > 3
-    found = (counts <= SPIKE) | (bursts & usual & (counts <= 2 * (end - first).max(initial=0)))
-    # Bursts that come together make a longer segment, which goes no farther than they do.
-    out, back = moves[:-1] * height, -moves[1:] * height
-    alike = (np.minimum(out, back) > 0) & (np.maximum(out, back) < 1.25 * height**2)
-    found |= usual & alike & (counts < 2 * tuned.LASTING - 4)
-    # Those too faint to stand out value by value: nearly all its visits to one side are brief.
-    for away in np.minimum(moves[:-1], -moves[1:]), np.minimum(-moves[:-1], moves[1:]):
-        visits = away[(away > 0) & (counts <= tuned.LASTING)]
-        if len(visits) > max(0.7 * np.count_nonzero(away > 0), 2):
+    found, known = counts <= SPIKE, np.full(np.count_nonzero(end - first > 1), height)
+    for side in 1, -1:
+        away = np.minimum(side * moves[:-1], -side * moves[1:])
+        # Nearly all its visits to that side are brief. Two that come together last longer.
+        visits = np.append(side * known, away[counts <= tuned.LASTING])
+        visits, stays = visits[visits > 0], np.count_nonzero(away[counts > tuned.LASTING] > 0)
+        if len(visits) > 2 * max(stays, 1):
             found |= (away > 0) & (away < 2 * middle(visits)) & (counts < 2 * tuned.LASTING)
     found[-1] = counts[-1] == 1  # a longer one was judged by its size
     return found & (counts.sum() > 4 * SPIKE) & (4 * counts[found].sum() < counts.sum())
