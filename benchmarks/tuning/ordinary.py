@@ -105,6 +105,9 @@ KINDS = {
     "uneven peaks": Kind(lambda r, on: _peaks(r) + _noise(r) + 6 * on),
     "clock change": Kind(lambda r, on: 6 * np.sin((T - 5 * on) / 4) + _noise(r), 15),
     "new period": Kind(lambda r, on: 4 * np.sin(np.cumsum(0.25 + 0.12 * on)) + _noise(r), 20),
+    "shared by columns": Kind(
+        lambda r, on: r.standard_normal((STEPS, 6)) + 0.35 * on[:, None], 30, streams=False
+    ),
     "new memory": Kind(lambda r, on: np.where(on, _noise(r, 0.8), _noise(r)), 30, streams=False),
 }
 

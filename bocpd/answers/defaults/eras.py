@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from operator import call
 
 import numpy as np
 
@@ -24,8 +25,9 @@ class Eras(Shifts):
     """Each of the positions `at` ends one cycle's `span`, and begins the next one's."""
 
     def sides(self, cycles: Sequence[Cycle], positions: Floats, which: Indices) -> list[Floats]:
-        each = [replace(cycle, span=ALWAYS)(positions) for cycle in cycles]
-        return [np.choose(which + side, each) for side in (0, 1)]
+        parts = np.split(positions, which.searchsorted(range(1, len(self.at))))
+        whole = [replace(cycle, span=ALWAYS) for cycle in cycles]
+        return [np.concatenate([*map(call, whole[side:], parts)]) for side in (0, 1)]
 
 
 def _thirds(n: int) -> list[slice]:

@@ -153,26 +153,39 @@ def spike_view(o: Ordinary, n: int, sensitivity: float) -> View | None:
     return View(placed(outcomes, o.steps[free], n), model, hazard, beside, "spikes")
 
 
+def _whitened(values: Floats, phi: float) -> Floats:
+    """In place."""
+    values -= phi * np.append(values[0], values[:-1])
+    return values
+
+
+def _about_shifts(o: Ordinary, at: Floats) -> tuple[Floats, Floats]:
+    """In noise sds: the values about the mean of the nearest shift's two sides, and half the gap
+    between those."""
+    left = np.where(o.aside, 0, o.residuals) / o.sizes(at)
+    phi = Pieces.of(left).phi(1)
+    left, nearest = tamed(_whitened(left, phi), tuned.FAR), o.shifts.nearest(at)
+    noise = rms(left) * math.sqrt(memory(left - left.mean()))
+    half = _whitened(np.subtract(*o.shifts.sides(o.cycles, at, nearest)) / o.sizes(at) / -2, phi)
+    sd = max(noise, tuned.MISFIT * rms(half), 1e-150)
+    left += np.where(at < o.shifts.at[nearest], -half, half)
+    left[o.aside] = np.nan
+    half[nearest % 2 == 1] *= -1
+    return left / sd, half / sd
+
+
 def phase_view(o: Ordinary, positions: Floats) -> View | None:
     """Shifts of the cycles. About the mean of its two sides, each is a slope that changes sign."""
     if not len(shifts := o.shifts.at):
         return None
     n, at = len(positions), positions[o.steps]
-    nearest = o.shifts.nearest(at)
-    old, new = o.shifts.sides(o.cycles, at, nearest)
-    left, half = (v / o.sizes(at) for v in (np.where(o.aside, 0, o.residuals), (new - old) / 2))
-    phi = Pieces.of(left).phi(1)
-    left, half = (v - phi * np.append(v[0], v[:-1]) for v in (left, half))
-    left = tamed(left, tuned.FAR)
-    sd = max(rms(left) * math.sqrt(memory(left - left.mean())), tuned.MISFIT * rms(half), 1e-150)
-    left, half = left / sd, half / sd
-    values = np.where(o.aside, np.nan, left + np.where(at < shifts[nearest], -half, half))
-    near = np.abs(at - shifts[nearest]) < max(2 * o.cycles[0].period, n / 100)
+    near = np.abs(at - shifts[o.shifts.nearest(at)]) < max(2 * o.cycles[0].period, n / 100)
+    values, half = (placed(v, o.steps, n) for v in _about_shifts(o, at))
     prior = np.zeros(n)
     prior[o.steps[near]] = min(len(shifts) / (np.count_nonzero(near) + 1), 0.5)
-    beside = {"covariates": placed(half * (-1) ** nearest, o.steps, n), "change_prior": prior}
     model = RegressionNIG(0, n, n, n, 0, 1)  # only the slope is free
-    return View(placed(values, o.steps, n), model, default_hazard(n), beside, "phase")
+    beside = {"covariates": half, "change_prior": prior}
+    return View(values, model, default_hazard(n), beside, "phase")
 
 
 def turns_of(x: Floats, o: Ordinary, positions: Floats, sensitivity: float) -> Indices:

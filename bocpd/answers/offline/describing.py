@@ -16,6 +16,8 @@ from ..defaults.robust import moves_of, rms
 from ..defaults.trials import LINES, MEMORIES, SWINGS
 from .estimates import contrasts_of
 
+_SAMPLED = 2**16  # steps, which are enough to compare two cycles
+
 
 @dataclass(frozen=True)
 class Described:
@@ -53,10 +55,11 @@ class Described:
 
     @cached_property
     def _pieces(self) -> Pieces:
-        o = self.ordinary
+        o, cuts = self.ordinary, self._edges[self._filled[1:]]
+        if not (self.lines or o.trial.kind == SWINGS):
+            return Pieces.of(self._y, cuts)
         at = self.positions[o.segmented]
-        regressor = at if self.lines else o.cycle(at) if o.trial.kind == SWINGS else None
-        return Pieces.of(self._y, self._edges[self._filled[1:]], regressor)
+        return Pieces.of(self._y, cuts, at if self.lines else o.cycle(at))
 
     def _level(self, which: Indices, steps: Indices) -> Floats:
         """On the ordinary scale, with no cycle: of those segments, at those steps."""
@@ -196,8 +199,8 @@ class Described:
     def displaced(self, change: int) -> float:
         """How far that change of phase or period typically moves a value, in the data's units."""
         o, (first, end) = self.ordinary, self.bounds[change + 1 : change + 3]
-        at, level = self.positions[first:end], np.nanmean(self._pieces.levels)
-        which = np.full(len(at), o.shifts.at.searchsorted(at[0]))
+        at, level = self.positions[first:end][:_SAMPLED], np.nanmean(self._pieces.levels)
+        which = np.full(len(at), o.shifts.nearest(at[:1])[0])
         old, new = (o.scale.inverse(level + side) for side in o.shifts.sides(o.cycles, at, which))
         return rms(new - old)
 
