@@ -43,14 +43,15 @@ def missed(counts: Indices, levels: Floats, aside: Flags, height: float = 0.0) -
         return np.zeros(len(counts), bool)
     first, end = runs_of(aside)
     moves = moves_of(np.concatenate([levels[:2][-1:], levels, levels[-1:]]))
-    found, known = counts <= SPIKE, np.full(np.count_nonzero(end - first > 1), height)
+    found, runs = counts <= SPIKE, np.count_nonzero(end - first > 1)
     for side in 1, -1:
         away = np.minimum(side * moves[:-1], -side * moves[1:])
-        # Nearly all its visits to that side are brief. Two that come together last longer.
-        visits = np.append(side * known, away[counts <= tuned.LASTING])
-        visits, stays = visits[visits > 0], np.count_nonzero(away[counts > tuned.LASTING] > 0)
-        if len(visits) > 2 * max(stays, 1):
-            found |= (away > 0) & (away < 2 * middle(visits)) & (counts < 2 * tuned.LASTING)
+        known = np.full(runs * (side * height > 0), abs(height))
+        visits = np.append(known, away[(away > 0) & (counts <= tuned.LASTING)])
+        stays = np.count_nonzero(away[counts > tuned.LASTING] > 0)
+        # It bursts to that side, or its visits there are mostly brief. Two together last longer.
+        if len(known) > 2 or len(visits) > 2 * max(stays, 1):
+            found |= (away > 0) & (away < 2 * middle(visits)) & (counts < 2 * tuned.LASTING - 4)
     found[-1] = counts[-1] == 1  # a longer one was judged by its size
     return found & (counts.sum() > 4 * SPIKE) & (4 * counts[found].sum() < counts.sum())
 

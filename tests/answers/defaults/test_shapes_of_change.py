@@ -178,3 +178,12 @@ def test_faint_bursts_that_recur_are_no_segments(height, step):
         return len(found) == bool(step) and (abs(found - AT) < 13).all()
 
     assert sum(map(is_right, generators())) >= 7
+
+
+def test_faint_bursts_go_with_plain_ones_among_many_levels():
+    def is_right(r):
+        depths = np.resize([20, 0, 5, 0, 0], 25)[T // 60] * (abs(T % 60 - 28) < 4)
+        found = detect(r.normal(4 * np.resize([0, 1], 25)[T // 60] - depths), period=False)
+        return len(found.changepoints) == 24
+
+    assert sum(map(is_right, generators())) >= 8
