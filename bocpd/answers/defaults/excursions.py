@@ -48,7 +48,7 @@ def missed(counts: Indices, levels: Floats, aside: Flags, height: float = 0.0) -
         away = np.minimum(side * moves[:-1], -side * moves[1:])
         known = np.full(runs * (side * height > 0), abs(height))
         visits = np.append(known, away[(away > 0) & (counts <= tuned.LASTING)])
-        stays = np.count_nonzero(away[counts > tuned.LASTING] > 0)
+        stays = int(np.count_nonzero(away[counts > tuned.LASTING] > 0))
         # It bursts to that side, or its visits there are mostly brief. Two together last longer.
         if len(known) > 2 or len(visits) > 2 * max(stays, 1):
             found |= (away > 0) & (away < 2 * middle(visits)) & (counts < 2 * tuned.LASTING - 4)
