@@ -14,11 +14,12 @@ from .candidates import about_level, first_fit
 from .cycles import ALWAYS, Cycle
 from .robust import dot, memory, middle, rms, tamed, trimmed_size
 from .seasons import first_cycle, total
-from .shifts import Shifts
+from .shifts import Shifts, find_shifts, swings_of
 from .timeline import Periods
 
 Known = dict[int, Cycle]
 """Cycles in order, each under a step at which it holds. One that has stopped is flat."""
+Timing = tuple[Shifts, list[Cycle]]
 
 
 class Eras(Shifts):
@@ -43,10 +44,11 @@ def _size(r: Floats, swing: Floats) -> float:
     return dot(r, swing) / (dot(swing, swing) + 1e-300)
 
 
-def _is_uneven(r: Floats, positions: Floats, cycle: Cycle, norm: Callable[[Floats], float]) -> bool:
-    """Whether the cycle is far smaller in one third than in another, or each turn is told far
+def _is_uneven(
+    r: Floats, swing: Floats, positions: Floats, lag: float, norm: Callable[[Floats], float]
+) -> bool:
+    """Whether the swing is far smaller in one third than in another, or each turn is told far
     better by the last one than by it."""
-    swing, lag = cycle(positions), cycle.beat
     sizes = [_size(r[p], swing[p]) for p in _thirds(len(r))]
     if min(sizes) < max(sizes) / 2:
         return True
@@ -55,17 +57,19 @@ def _is_uneven(r: Floats, positions: Floats, cycle: Cycle, norm: Callable[[Float
     return norm(r - swing) > 1.25 * norm(moves) / math.sqrt(2) + tuned.MISFIT * rms(swing)
 
 
-def _may_change(y: Floats, positions: Floats, tried: Cycle, believed: bool) -> bool:
+def _may_change(r: Floats, positions: Floats, tried: Cycle, believed: bool) -> bool:
     """A quick look: whether it explains much of some third, yet does not hold throughout."""
-    r, swing = tamed(about_level(y, positions, tried.period), 50), tried(positions)
-    share = max(_size(r[p], swing[p]) * _size(swing[p], r[p]) for p in _thirds(len(y)))
-    return (share > 0.5 and not believed) or (share > 0.25 and _is_uneven(r, positions, tried, rms))
+    swing = tried(positions)
+    share = max(_size(r[p], swing[p]) * _size(swing[p], r[p]) for p in _thirds(len(r)))
+    if share > 0.5 and not believed:
+        return True
+    return share > 0.25 and _is_uneven(r, swing, positions, tried.beat, rms)
 
 
 def _holds(r: Floats, positions: Floats, cycle: Cycle, others: Iterable[Cycle]) -> bool:
     """Whether it neither wanders nor fades in its era, and no other goes on there in its place."""
     if cycle.profile.any():
-        return not _is_uneven(r, positions, cycle, trimmed_size)
+        return not _is_uneven(r, cycle(positions), positions, cycle.beat, trimmed_size)
     return all(_size(r, other(positions)) < 1 / 3 for other in others)
 
 
@@ -118,13 +122,8 @@ def _refitted(cycle: Cycle, y: Floats, positions: Floats, periods: Periods) -> C
     return first_fit(y, positions, cycle.period, periods) if cycle.profile.any() else cycle
 
 
-def find_eras(
-    y: Floats, positions: Floats, tried: Cycle, rival: tuple[Shifts, list[Cycle]], periods: Periods
-) -> tuple[Shifts, list[Cycle]]:
-    """With their cycles, or else the `rival`. Each must fill most of a third of the series."""
-    (shifts, usual), sought = rival, periods.given is None and len(y) >= 6 * tuned.LASTING
-    if not (sought and _may_change(y, positions, tried, bool(usual))):
-        return rival
+def _find_eras(y: Floats, positions: Floats, rival: Timing, periods: Periods) -> Timing:
+    """Or else the `rival`. Each must fill most of a third of the series."""
     known, swing = _in_thirds(y, positions, periods), np.zeros(len(y))
     for _ in range(3):  # better ends give better periods and a better level, and the reverse
         if len(known := _distinct(known, positions)) < 2:
@@ -140,8 +139,21 @@ def find_eras(
         swing = total(cycles, positions)
     if not all(_holds(r[e], positions[e], known[_centre(e)], known.values()) for e, _ in eras):
         return rival
+    shifts, usual = rival
     swings = swing, total(usual, shifts(positions))
     new, old = (tamed(about_level(y - own, positions, longest), 50) for own in swings)
     # A drift has fitted a lag to every few turns, so it need only be nearly matched.
     bar = 1.05 if shifts.drift else max(math.exp(-(tuned.SURE**2) * memory(new) / len(y)), 0.9)
     return (Eras(at, 0 * at), cycles) if rms(new) < bar * rms(old) else rival
+
+
+def find_timing(
+    y: Floats, positions: Floats, tried: Cycle, cycles: list[Cycle], periods: Periods
+) -> Timing:
+    """The `cycles` as they are, or found afresh with shifts of phase, or in eras."""
+    r = swings_of(y, positions, tried)
+    shifted = find_shifts(y, r, positions, tried, cycles, periods)
+    sought = periods.given is None and len(y) >= 6 * tuned.LASTING
+    if sought and _may_change(r, positions, tried, bool(shifted[1])):
+        return _find_eras(y, positions, shifted, periods)
+    return shifted

@@ -12,7 +12,7 @@ from . import constants as tuned
 from .accounts import account_of, fitted_by, ranks_of
 from .bins import in_bins
 from .cycles import Cycle, fit_spread
-from .eras import Eras, find_eras
+from .eras import Eras, find_timing
 from .excursions import SPIKE
 from .heights import uneven_turns
 from .memories import as_memories
@@ -30,7 +30,7 @@ from .scale import Scale, choose_scale
 from .schedule import LATEST
 from .search import only_alternates
 from .seasons import refit, total, try_cycles
-from .shifts import NO_SHIFTS, Shifts, find_shifts
+from .shifts import NO_SHIFTS, Shifts
 from .timeline import Periods
 from .trials import LEVELS, LINES, MEMORIES, SWINGS, Track, Trial
 
@@ -174,8 +174,7 @@ def learn(
     scale, y, cycles, tried = _scaled(x, positions, periods, plain)
     shifts, (fresh, hold) = NO_SHIFTS, fresh_readings(x[-recent:])
     if tried and hold == 1 and not (recent or plain):
-        shifted = find_shifts(y, positions, tried, cycles, periods)
-        shifts, cycles = find_eras(y, positions, tried, shifted, periods)
+        shifts, cycles = find_timing(y, positions, tried, cycles, periods)
     clock, lasting = shifts(positions), bool(cycles) and not isinstance(shifts, Eras)
     spread = _spread(y, clock, cycles) if lasting and hold == 1 and len(y) > tuned.LASTING else None
 

@@ -143,18 +143,23 @@ def _drift(at: Floats, lags: Floats, period: float) -> Shifts:
     return Shifts(drift=tuple(np.r_[e[0], v, e[1]] for e, v in zip(ends, (at, away), strict=True)))
 
 
+def swings_of(y: Floats, positions: Floats, tried: Cycle) -> Floats:
+    """The values about their level over its shortest turn, with the farthest tamed."""
+    return tamed(about_level(y, positions, _shortest(tried)[0]), 50)
+
+
 def find_shifts(
-    y: Floats, positions: Floats, tried: Cycle, cycles: list[Cycle], periods: Periods
+    y: Floats, r: Floats, positions: Floats, tried: Cycle, cycles: list[Cycle], periods: Periods
 ) -> tuple[Shifts, list[Cycle]]:
     """With the cycles, which are found afresh on their own clock if there are any shifts.
 
     A shift blurs the cycle that was `tried`, which may therefore not be among the `cycles`.
+    `r` is the `swings_of` y.
     """
     period, harmonics = _shortest(tried)
     if not 2 * _FEWEST_ROWS * period <= positions[-1] - positions[0] + 1 < 8 * len(y):
         return NO_SHIFTS, cycles
-    r = about_level(y, positions, period)
-    at, lags = _lags(tamed(r, 50), positions, period, harmonics)
+    at, lags = _lags(r, positions, period, harmonics)
     if len(at) < 2 * _FEWEST_ROWS:
         return NO_SHIFTS, cycles
     cuts, sizes = _jumps(lags, at, period)
