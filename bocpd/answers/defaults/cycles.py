@@ -47,6 +47,10 @@ class Cycle:
         """The shortest period in which most of it repeats. Sharp edges fit a multiple better."""
         return self.period / self.repeats(0.8)
 
+    @property
+    def flat(self) -> bool:
+        return not self.profile.any()
+
     def saved(self) -> dict[str, Any]:
         return {"period": self.period, "profile": self.profile}
 
@@ -129,9 +133,8 @@ def fit_spread(r: Floats, positions: Floats, period: float) -> Cycle | None:
         return None
     roots = np.cbrt(by_phase(sizes / usual, positions, period))  # which are nearly Normal
     noise = 0.33 * math.sqrt(len(roots) / len(r))
-    spread = (
-        np.maximum(roots.sum() / len(roots) + _smoothed(period, roots, noise).profile, 0.5) ** 3
-    )
+    swing = _smoothed(period, roots, noise).profile
+    spread = np.maximum(roots.sum() / len(roots) + swing, 0.5) ** 3
     spread *= rms(1 / spread)
     return Cycle(period, spread) if spread.max() > 2 * spread.min() else None
 

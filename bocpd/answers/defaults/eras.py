@@ -68,14 +68,15 @@ def _may_change(r: Floats, positions: Floats, tried: Cycle, believed: bool) -> b
 
 def _holds(r: Floats, positions: Floats, cycle: Cycle, others: Iterable[Cycle]) -> bool:
     """Whether it neither wanders nor fades in its era, and no other goes on there in its place."""
-    if cycle.profile.any():
+    if not cycle.flat:
         return not _is_uneven(r, cycle(positions), positions, cycle.beat, trimmed_size)
     return all(_size(r, other(positions)) < 1 / 3 for other in others)
 
 
 def _distinct(known: Known, positions: Floats) -> Known:
     """Those that slip most of a turn from the one before, over the series."""
-    turns = [np.ptp(positions) / cycle.beat * cycle.profile.any() for cycle in known.values()]
+    span = np.ptp(positions)
+    turns = [0 if cycle.flat else span / cycle.beat for cycle in known.values()]
     slips = np.abs(np.diff(turns, prepend=-math.inf))
     return {step: known[step] for step, slip in zip(known, slips, strict=True) if slip > 0.75}
 
@@ -119,7 +120,7 @@ def _eras(y: Floats, r: Floats, positions: Floats, known: Known) -> list[tuple[s
 
 
 def _refitted(cycle: Cycle, y: Floats, positions: Floats, periods: Periods) -> Cycle:
-    return first_fit(y, positions, cycle.period, periods) if cycle.profile.any() else cycle
+    return cycle if cycle.flat else first_fit(y, positions, cycle.period, periods)
 
 
 def _find_eras(y: Floats, positions: Floats, rival: Timing, periods: Periods) -> Timing:

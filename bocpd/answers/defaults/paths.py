@@ -10,7 +10,7 @@ from ...plumbing.checks import Floats, Indices
 from . import constants as tuned
 from .excursions import Flags, brief
 from .fits import Pieces
-from .robust import median, moves_of, running_median
+from .robust import median, moves_of, running_median, whitened
 from .trials import LINES, Trial
 
 _MOST_KNOTS = 12
@@ -75,7 +75,7 @@ def _stay(trial: Trial, cuts: Indices) -> Flags:
     if trial.kind == LINES:
         pieces, at = trial.pieces, trial.track.positions
         y = y - (pieces.slopes.repeat(pieces.counts) * np.diff(at, prepend=at[0])).cumsum()
-    drive, starts = y - phi * np.append(y[0], y[:-1]), np.append(0, cuts)
+    drive, starts = whitened(y, phi), np.append(0, cuts)
     sums = np.add.reduceat(drive, starts) - drive[starts]
     counts = np.maximum(np.diff(cuts, prepend=0, append=len(y)) - 1, 1e-9)
     due, seen = (1 - phi) * (y[cuts] - y[cuts - 1]), moves_of(sums / counts)

@@ -44,6 +44,11 @@ def moves_of(values: Any, lag: int = 1) -> Any:
     return values[lag:] - values[:-lag]
 
 
+def whitened(values: Floats, phi: float) -> Floats:
+    """Each less `phi` times the one before. The first stands in for that."""
+    return values - phi * np.append(values[0], values[:-1])
+
+
 def dot(a: Floats | Indices, b: Floats | Indices) -> float:
     """Not by BLAS, whose threads cost more than the sum does."""
     return lib.bocpd_dot(own := read(a), own if a is b else read(b), min(len(a), len(b)))

@@ -15,7 +15,7 @@ from .bins import BINS
 from .fits import Pieces
 from .ordinary import Ordinary
 from .paths import without_usual_jumps
-from .robust import dot, median, memory, rms, tamed
+from .robust import dot, median, memory, rms, tamed, whitened
 from .search import best_levels
 from .trials import (
     LEVELS,
@@ -153,20 +153,14 @@ def spike_view(o: Ordinary, n: int, sensitivity: float) -> View | None:
     return View(placed(outcomes, o.steps[free], n), model, hazard, beside, "spikes")
 
 
-def _whitened(values: Floats, phi: float) -> Floats:
-    """In place."""
-    values -= phi * np.append(values[0], values[:-1])
-    return values
-
-
 def _about_shifts(o: Ordinary, at: Floats) -> tuple[Floats, Floats]:
     """In noise sds: the values about the mean of the nearest shift's two sides, and half the gap
     between those."""
     left = np.where(o.aside, 0, o.residuals) / o.sizes(at)
     phi = Pieces.of(left).phi(1)
-    left, nearest = tamed(_whitened(left, phi), tuned.FAR), o.shifts.nearest(at)
+    left, nearest = tamed(whitened(left, phi), tuned.FAR), o.shifts.nearest(at)
     noise = rms(left) * math.sqrt(memory(left - left.mean()))
-    half = _whitened(np.subtract(*o.shifts.sides(o.cycles, at, nearest)) / o.sizes(at) / -2, phi)
+    half = whitened(np.subtract(*o.shifts.sides(o.cycles, at, nearest)) / o.sizes(at) / -2, phi)
     sd = max(noise, tuned.MISFIT * rms(half), 1e-150)
     left += np.where(at < o.shifts.at[nearest], -half, half)
     left[o.aside] = np.nan

@@ -11,10 +11,12 @@ from .trials import MEMORIES
 
 
 def _cycles(cycles: Sequence[Cycle], timeline: Timeline) -> str:
-    lengths = [*dict.fromkeys(timeline.words(cycle.period) for cycle in cycles)]
     if cycles and cycles[0].span != ALWAYS:
-        each = [f"a cycle of {timeline.words(c.beat)}" * bool(c.profile.any()) for c in cycles]
-        return f", with {', then '.join(words or 'no cycle' for words in each)}"
+        return ", with " + ", then ".join(
+            "no cycle" if cycle.flat else f"a cycle of {timeline.words(cycle.beat)}"
+            for cycle in cycles
+        )
+    lengths = [*dict.fromkeys(timeline.words(cycle.period) for cycle in cycles)]
     count = "cycles" if lengths[1:] else "a cycle"
     return f", with {count} of {' and '.join(lengths)}" if lengths else ""
 

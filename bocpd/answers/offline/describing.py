@@ -188,11 +188,12 @@ class Described:
         """A move of the level by more than the noise sd goes before the cycle's own change."""
         o, level = self.ordinary, self._each(self._pieces.levels)
         found = {} if o.wanders else {"mean": self.contrasts()["mean"]}
-        ranges = np.array([[cycle.profile.min(), cycle.profile.max()] for cycle in o.cycles])
-        sides, ones = ((which, level[:-1]), (which + 1, level[1:])), np.ones(len(which))
-        if ranges.all():
+        ones = np.ones(len(which))
+        if not any(cycle.flat for cycle in o.cycles):
             periods = np.array([cycle.beat for cycle in o.cycles])
             return found | {"period": (periods[which], periods[which + 1], ones)}
+        ranges = np.array([[cycle.profile.min(), cycle.profile.max()] for cycle in o.cycles])
+        sides = (which, level[:-1]), (which + 1, level[1:])
         old, new = (np.ptp(o.scale.inverse(ranges[j] + own[:, None]), 1) / 2 for j, own in sides)
         return found | {"amplitude": (old, new, ones)}
 
